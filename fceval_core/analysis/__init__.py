@@ -1,0 +1,1 @@
+"""Questions about stored runs, answered with SQL."""

@@ -1,0 +1,51 @@
+"""What a run will take, before it is launched."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fceval_core.analysis.summary import summarise
+from fceval_core.cases import Message, first_choice
+from fceval_core.errors import FcevalError
+from fceval_core.providers import connect
+from fceval_core.results import Usage
+from fceval_core.runs.folder import Run
+from fceval_core.spec import RunSpec
+from fceval_core.suites.base import Listing, Suite
+
+_CHARACTERS_PER_TOKEN = 3.5  # JSON is denser in tokens than prose
+_FRAMING_TOKENS = 30
+_CASES_MEASURED = 40
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    requests: int
+    cost: float | None  # without reasoning tokens, which cannot be foreseen
+    seconds: float | None  # known only from an earlier run of the same model
+
+
+def estimate(spec: RunSpec, suite: Suite, listings: Sequence[Listing], earlier: Sequence[Run]) -> Estimate:
+    requests = len(listings) * spec.rollouts
+    measured = [listing.load() for listing in listings[:: max(1, len(listings) // _CASES_MEASURED)]]
+    asked = answered = 0
+    for case in measured:
+        request = suite.request(case, spec.model.mode)
+        asked += sum(len(entry.content) for entry in request.history if isinstance(entry, Message))
+        asked += len(json.dumps([tool.record() for tool in request.tools]))
+        answered += len(json.dumps([first_choice(call.record()) for call in case.expected_calls]))
+    typical = [round(size / len(measured) / _CHARACTERS_PER_TOKEN) + _FRAMING_TOKENS for size in (asked, answered)]
+    price = connect.pricer(spec.model)(Usage(*typical))
+    at_once = 1 if connect.is_local(spec.model.name) else min(spec.concurrency, requests)
+    pace = _latency_ms(spec.model.name, earlier)
+    return Estimate(requests, price and price * requests, pace and pace / 1000 * requests / at_once)
+
+
+def _latency_ms(model: str, earlier: Sequence[Run]) -> float | None:
+    for run in earlier:
+        try:
+            if run.spec.model.name == model and (median := summarise(run).latency_ms):
+                return median
+        except FcevalError:
+            continue
+    return None

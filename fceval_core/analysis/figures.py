@@ -1,0 +1,57 @@
+"""Figures as people read them, the same in the terminal and in the browser."""
+
+from fceval_core.analysis.summary import OWN_VERDICT_ONLY, Tally
+from fceval_core.results import Fault
+
+FAULT_TITLES: dict[str, str] = {
+    Fault.FUNCTION_NAME_MISMATCH: "Wrong tool",
+    Fault.MISSING_CALL: "Call missing",
+    Fault.UNEXPECTED_CALL: "Call too many",
+    Fault.PARAMETER_VALUE_MISMATCH: "Wrong value",
+    Fault.TYPE_MISMATCH: "Wrong type",
+    Fault.MISSING_PARAMETERS: "Argument missing",
+    Fault.EXTRA_PARAMETERS: "Extra argument",
+    Fault.PARSE_ERROR: "Unreadable call",
+    Fault.RUNTIME_ERROR: "Tool or provider failed",
+    OWN_VERDICT_ONLY: "Failed by the suite's checker only",
+}
+NOTHING = "–"
+
+
+def percent(rate: float | None) -> str:
+    """Never rounded to a perfect or an empty score that it is not."""
+    if rate is None:
+        return NOTHING
+    return f"{rate if rate in (0, 1) else min(0.999, max(0.001, rate)):.1%}"
+
+
+def interval(bounds: tuple[float, float] | None) -> str:
+    return f"{bounds[0] * 100:.1f} to {bounds[1] * 100:.1f}%" if bounds else NOTHING
+
+
+def tally(counts: Tally) -> str:
+    return f"{counts.passed} of {counts.scored}" + (f", {counts.errored} errored" if counts.errored else "")
+
+
+def dollars(cost: float | None) -> str:
+    if cost is None:
+        return "unknown"
+    if cost == 0:
+        return "free"
+    return f"${cost:,.2f}" if cost >= 0.1 else f"${cost:.4f}" if cost >= 0.0001 else "under $0.0001"
+
+
+def latency(milliseconds: float | None) -> str:
+    if milliseconds is None:
+        return NOTHING
+    return f"{milliseconds:.0f} ms" if milliseconds < 999.5 else f"{milliseconds / 1000:.1f} s"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(1, seconds):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,142 @@
+"""A run in figures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from fceval_core.analysis import statistics, tables
+from fceval_core.jsontext import JsonObject
+from fceval_core.runs.folder import Run
+
+OWN_VERDICT_ONLY = "own_verdict_only"  # counted among the faults: failed by the suite, yet strictly right
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    passed: int
+    scored: int
+    errored: int
+
+    @property
+    def rate(self) -> float | None:
+        return self.passed / self.scored if self.scored else None
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    """Rates and means are over scored attempts, and None when there are none."""
+
+    total: Tally
+    cases: int
+    coverage: int  # equal for runs that cover the same cases
+    interval: tuple[float, float] | None
+    strict_rate: float | None
+    score: float | None
+    parts: tuple[float | None, float | None, float | None]  # function, parameters, validity
+    cost: float | None  # None unless every reply has a price
+    latency_ms: float | None  # median
+    input_tokens: int | None
+    output_tokens: int | None
+    cut_off: int
+    first_error: str | None
+    categories: dict[str, Tally]
+    faults: dict[str, int]  # failed attempts that have each fault
+    figures: dict[str, float]
+
+
+_SUMMARY = """
+WITH chosen AS MATERIALIZED (
+    SELECT * EXCLUDE (reason, calls, pairs, findings), if(passed IS NULL, reason, NULL) AS error
+    FROM attempts WHERE run = 0 {among}
+), by_case AS (
+    SELECT count(*) FILTER (passed) AS passed, count(passed) AS scored FROM chosen GROUP BY case_key
+), overall AS (SELECT sum(passed) / nullif(sum(scored), 0) AS rate FROM by_case)
+SELECT count(*) FILTER (passed) AS passed, count(passed) AS scored, count(*) - count(passed) AS errored,
+    count(DISTINCT case_key) AS cases, coalesce(bit_xor(DISTINCT hash(case_key)), 0) AS coverage,
+    avg(strict::INT) AS strict_rate, avg(score) AS score,
+    [avg(function_score), avg(parameter_score), avg(validity_score)] AS parts,
+    CASE WHEN count(*) FILTER (cost IS NULL AND passed IS NOT NULL) = 0 THEN sum(cost) END AS cost,
+    median(latency_ms) AS latency_ms, sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens,
+    count(*) FILTER (cut_off) AS cut_off, arg_min(error, journal_offset) AS first_error,
+    (SELECT count(*) FILTER (scored > 0) FROM by_case) AS scored_cases,
+    (SELECT sum((passed - rate * scored) ** 2) FROM by_case, overall) AS scatter,
+    (SELECT list((category, passed, scored, errored) ORDER BY category) FROM (
+        SELECT category, count(*) FILTER (passed) AS passed, count(passed) AS scored,
+            count(*) - count(passed) AS errored
+        FROM chosen GROUP BY category)) AS categories,
+    (SELECT histogram(fault) FROM (
+        SELECT unnest(if(strict, ['{own_verdict_only}'], faults)) AS fault FROM chosen WHERE NOT passed)) AS faults,
+    (SELECT list((key, mean) ORDER BY key) FROM (
+        SELECT key, avg(value) AS mean FROM (SELECT unnest(map_entries(figures), recursive := true) FROM chosen)
+        GROUP BY key)) AS figures
+FROM chosen
+"""
+_SHARED_KEYS = "SELECT case_key FROM cases GROUP BY case_key HAVING count(DISTINCT run) = {count}"
+
+
+def summarise(run: Run, shared_with: Sequence[Run] = ()) -> Summary:
+    """Over all of the run's cases, or only those that the runs in `shared_with` have too."""
+    runs = [run, *(other for other in shared_with if other.id != run.id)]
+    return _summarise(tuple((each.path, tables.stamp(each)) for each in runs))
+
+
+@lru_cache(maxsize=1024)
+def _summarise(stamped: tuple[tuple[Path, tuple[int, ...]], ...]) -> Summary:
+    runs = [Run.load(path) for path, _ in stamped]
+    among = f"AND case_key IN ({_SHARED_KEYS.format(count=len(runs))})" if len(runs) > 1 else ""
+    (row,) = tables.query(runs, _SUMMARY.format(among=among, own_verdict_only=OWN_VERDICT_ONLY))
+    total = Tally(row.pop("passed"), row.pop("scored"), row.pop("errored"))
+    scored_cases, scatter = row.pop("scored_cases"), row.pop("scatter")
+    row |= {
+        "total": total,
+        "interval": statistics.pass_interval(total.passed, total.scored, scored_cases, scatter) if total.scored else None,
+        "score": row["score"] and round(row["score"], 12),
+        "parts": tuple(row["parts"]),
+        "categories": {name: Tally(*counts) for name, *counts in row["categories"] or ()},
+        "faults": row["faults"] or {},
+        "figures": dict(row["figures"] or ()),
+    }
+    return Summary(**row)
+
+
+def shared_cases(runs: Sequence[Run]) -> int:
+    sql = f"SELECT count(*) AS shared FROM ({_SHARED_KEYS.format(count=len(runs))})"
+    return int(tables.query(runs, sql)[0]["shared"])
+
+
+def run_record(run: Run) -> JsonObject:
+    """The run as `--json` prints it and the Python API returns it."""
+    progress, summary = run.progress(), summarise(run)
+    total = summary.total
+    return {
+        "run_id": run.id,
+        "model": run.spec.model.name,
+        "label": run.label,
+        "suite": run.suite_title,
+        "mode": run.spec.model.mode,
+        "created": run.created,
+        "status": progress.status,
+        "message": progress.message,
+        "notes": progress.notes,
+        "planned": run.planned,
+        "attempts": total.scored + total.errored,
+        "scored": total.scored,
+        "passed": total.passed,
+        "errored": total.errored,
+        "pass_rate": total.rate,
+        "interval": summary.interval,
+        "strict_rate": summary.strict_rate,
+        "score": summary.score,
+        "score_parts": dict(zip(("function", "parameters", "validity"), summary.parts, strict=True)),
+        "cost": summary.cost,
+        "latency_ms": summary.latency_ms,
+        "input_tokens": summary.input_tokens,
+        "output_tokens": summary.output_tokens,
+        "categories": {
+            name: {"passed": tally.passed, "scored": tally.scored, "errored": tally.errored}
+            for name, tally in summary.categories.items()
+        },
+        "faults": summary.faults,
+        "figures": summary.figures,
+    }

@@ -1,0 +1,95 @@
+"""The public Python API."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Literal
+
+from fceval_core.analysis.summary import run_record
+from fceval_core.errors import FcevalError
+from fceval_core.exports.attempts import attempt_records
+from fceval_core.runs import control, folder
+from fceval_core.spec import DEFAULT_SAMPLE, ModelSpec, RunSpec, ScoringOptions, Selection
+from fceval_core.suites import open_suite, sampling
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """A stored run. Rates and scores are fractions of 1 over scored attempts, or None if there are none."""
+
+    run_id: str
+    model: str
+    status: str
+    attempts: int
+    scored: int
+    passed: int
+    errored: int
+    pass_rate: float | None
+    interval: tuple[float, float] | None
+    score: float | None
+    cost: float | None
+    categories: dict[str, dict[str, int]]
+    figures: dict[str, float]
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        """Every attempt, as `fceval export --format jsonl` writes it."""
+        return attempt_records(folder.find(self.run_id))
+
+
+def evaluate(
+    suite: str | os.PathLike[str],
+    model: str,
+    *,
+    num_examples: int | Literal["all"] | None = None,
+    num_rollouts: int = 1,
+    seed: int | None = None,
+    categories: Sequence[str] = (),
+    case_ids: Sequence[str] = (),
+    arguments: Mapping[str, Any] | None = None,
+    mode: Literal["native", "prompt"] = "native",
+    base_url: str | None = None,
+    api: Literal["chat", "responses"] | None = None,
+    temperature: float | None = None,
+    max_tokens: int | None = None,
+    concurrency: int = 8,
+    exact_strings: bool = False,
+    label: str | None = None,
+) -> Result:
+    """Run `model` on `suite` as `fceval run` does, and wait for the result. Works inside a notebook.
+
+    Raises FcevalError for bad input, and when the run has to stop (a bad key, an empty account).
+    """
+    selection = Selection(os.fspath(suite), dict(arguments or {}), _names(categories), num_examples, seed, _names(case_ids))
+    source = open_suite(selection.suite, selection.arguments)
+    called = ModelSpec(model, mode, base_url, api, temperature, max_tokens)
+    spec = control.checked(RunSpec(selection, called, num_rollouts, concurrency, ScoringOptions(exact_strings)), source)
+    run = control.create(spec, source, sampling.select(source, selection, DEFAULT_SAMPLE).listings, label)
+    progress = control.execute(run)
+    if progress.status == "stopped":
+        raise FcevalError(f"{progress.message} Then `fceval resume {run.id}` goes on from there.")
+    record = run_record(run)
+    return Result(**{field.name: record[field.name] for field in fields(Result)})
+
+
+def _names(given: Sequence[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(map(str, given))
+
+
+@dataclass(frozen=True)
+class Environment:
+    """A suite and its arguments, to evaluate several models on the same cases."""
+
+    suite: str
+    arguments: Mapping[str, Any]
+
+    def evaluate(self, model: str, num_rollouts: int = 1, **options: Any) -> Result:
+        """`options` are those of `fceval_core.evaluate`."""
+        return evaluate(self.suite, model, num_rollouts=num_rollouts, arguments=self.arguments, **options)
+
+
+def load_environment(config: Mapping[str, Any] | None = None) -> Environment:
+    """`config` holds a suite's own arguments, and under "suite" its name, which defaults to xlam."""
+    arguments = dict(config or {})
+    suite = os.fspath(arguments.pop("suite", "xlam"))
+    open_suite(suite, arguments)  # an unknown argument is reported now, not at the first run
+    return Environment(suite, arguments)

@@ -1,0 +1,41 @@
+"""The `fceval` command. Each command imports what it needs when it runs, so that --help is quick."""
+
+import os
+import sys
+
+import typer
+
+from fceval_core.cli import dashboard, listing, models, running
+from fceval_core.cli.output import BAD_INPUT, STOPPED, complain
+from fceval_core.errors import FcevalError
+
+app = typer.Typer(
+    help="Find out how well language models call tools. With no command, opens the dashboard.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    *(dashboard.ui, running.run, running.score, running.resume, running.cancel, running.rescore),
+    *(listing.runs, listing.cases, listing.export, models.models, models.check),
+):
+    app.command()(command)
+app.add_typer(models.endpoint_app, name="endpoint")
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if not arguments or arguments[0].startswith(("--port", "--host", "--no-browser")):
+        arguments = ["ui", *arguments]
+    try:
+        app(arguments, prog_name="fceval")
+    except FcevalError as error:
+        complain(str(error))
+        sys.exit(BAD_INPUT)
+    except BrokenPipeError:  # as in `fceval cases bfcl | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        place = f" ({error.filename})" if error.filename else ""
+        complain(f"{error.strerror or error}{place}; check the path, its permissions and the free disk space.")
+        sys.exit(BAD_INPUT if error.filename else STOPPED)

@@ -1,0 +1,3 @@
+from fceval_core.cli import main
+
+main()

@@ -1,0 +1,75 @@
+"""Commands about models and where they are served."""
+
+from typing import Annotated
+
+import typer
+
+from fceval_core.cli import options, output
+from fceval_core.spec import ModelSpec
+
+endpoint_app = typer.Typer(help="Save, list and remove named endpoints.", no_args_is_help=True, rich_markup_mode=None)
+_LIST_SECONDS = 20
+
+
+def models(endpoint: Annotated[str, typer.Argument(metavar="ENDPOINT")], base_url: options.BaseUrl = None) -> None:
+    """Ask an endpoint which models it serves."""
+    from fceval_core.providers import connect
+    from fceval_core.runs.control import wait_for
+
+    name = endpoint.removesuffix(":")
+    listed = wait_for(connect.list_models(name, base_url, _LIST_SECONDS))
+    if not listed:
+        output.tell(f"{name} publishes no list of models; write the model as {name}:NAME.")
+    for model in listed:
+        print(output.plain(model))
+
+
+def check(
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="ENDPOINT:NAME")],
+    mode: options.CallMode = "native",
+    base_url: options.BaseUrl = None,
+    api: options.Api = None,
+) -> None:
+    """Test the connection: tell a wrong key, URL or model, or dropped tools, from a weak model."""
+    from fceval_core.providers.diagnosis import diagnose
+    from fceval_core.runs.control import wait_for
+
+    diagnosis = wait_for(diagnose(ModelSpec(model, mode, base_url, api)))
+    print(output.plain(diagnosis.message))
+    raise typer.Exit(output.GATE_FAILED if diagnosis.outcome == "broken" else 0)
+
+
+@endpoint_app.command()
+def add(
+    name: str,
+    base_url: str,
+    kind: Annotated[str, typer.Option(help="The preset that it behaves like, such as anthropic or azure.")] = "compatible",
+    api: options.Api = None,
+    key_variable: Annotated[str, typer.Option(help="The environment variable that holds its key.")] = "",
+) -> None:
+    """Save a server, so that its models can be written NAME:MODEL."""
+    from fceval_core.providers import endpoints
+
+    saved = endpoints.save(name, base_url, kind, api, key_variable)
+    output.tell(f"Saved. Write its models as {name}:MODEL; a key, if it needs one, goes in {saved.key_variable}.")
+
+
+@endpoint_app.command("list")
+def list_endpoints() -> None:
+    """List the presets and the saved endpoints."""
+    from fceval_core.providers import endpoints, keys
+
+    known = [endpoints.find(name) for name in endpoints.PRESETS | endpoints.saved()]
+    rows = (
+        [each.name, each.base_url, each.api, each.key_variable + " (set)" * bool(keys.lookup(each.key_variable))]
+        for each in known
+    )
+    output.table(["Endpoint", "Base URL", "API", "Key"], rows, left=4)
+
+
+@endpoint_app.command()
+def remove(name: str) -> None:
+    """Forget a saved endpoint."""
+    from fceval_core.providers import endpoints
+
+    endpoints.remove(name)

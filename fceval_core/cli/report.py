@@ -1,0 +1,91 @@
+"""A run in the terminal: its progress, and its figures."""
+
+import sys
+import time
+from collections.abc import Sequence
+
+from fceval_core.analysis import figures
+from fceval_core.analysis.summary import run_record, summarise
+from fceval_core.cli import output
+from fceval_core.runs import control
+from fceval_core.runs.folder import Progress, Run
+
+_SECONDS_BETWEEN_LINES = 10
+
+
+def _describe(progress: Progress, planned: int) -> str:
+    if progress.stage:
+        return progress.stage + (f": {progress.stage_done:.0%}" if progress.stage_done is not None else "")
+    left = f", about {figures.duration(progress.seconds_left)} left" if progress.seconds_left else ""
+    return f"{progress.done}/{planned}, {progress.passed} passed, {progress.errored} errored{left}"
+
+
+def execute(run: Run) -> Progress:
+    """Work on the run, with a bar on a terminal and an occasional line in a log."""
+    output.tell(f"Run {run.id}: {run.label} on {figures.counted(run.cases, 'case')} of {run.suite_title}")
+    ended = _with_bar(run) if sys.stderr.isatty() else _with_lines(run)
+    for note in ended.notes:
+        output.tell(f"Note: {note}")
+    if ended.status == "stopped":
+        output.complain(ended.message)
+    if ended.status != "completed":
+        output.tell(f"The run was {ended.status} early. To go on: fceval resume {run.id}")
+    elif ended.errored:
+        errored = figures.counted(ended.errored, "attempt")
+        output.tell(f"{errored} errored, and no rate counts them. To try them again: fceval resume {run.id}")
+        output.tell(f"The first: {summarise(run).first_error}")
+    return ended
+
+
+def _with_bar(run: Run) -> Progress:
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = (bars.BarColumn(24), bars.TextColumn("{task.description}", markup=False))
+    with bars.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("", total=1)
+
+        def draw(progress: Progress) -> None:
+            done = (progress.stage_done or 0) if progress.stage else progress.done / run.planned
+            bar.update(task, completed=done, description=output.plain(_describe(progress, run.planned)))
+
+        return control.execute(run, draw)
+
+
+def _with_lines(run: Run) -> Progress:
+    last_time, last_stage = time.monotonic(), ""
+
+    def write(progress: Progress) -> None:
+        nonlocal last_time, last_stage
+        if progress.stage != last_stage or time.monotonic() - last_time > _SECONDS_BETWEEN_LINES:
+            last_time, last_stage = time.monotonic(), progress.stage
+            output.tell(_describe(progress, run.planned))
+
+    return control.execute(run, write)
+
+
+def show(runs: Sequence[Run], as_json: bool) -> None:
+    if as_json:
+        for run in runs:
+            output.emit(run_record(run))
+        return
+    summaries = [summarise(run) for run in runs]
+    rows = [
+        ["Run", *(run.id for run in runs)],
+        ["Pass rate", *(figures.percent(summary.total.rate) for summary in summaries)],
+        ["95% interval", *(figures.interval(summary.interval) for summary in summaries)],
+        ["Passed", *(f"{summary.total.passed} of {summary.total.scored}" for summary in summaries)],
+        ["Errored", *(str(summary.total.errored) for summary in summaries)],
+        ["Score", *(figures.percent(summary.score) for summary in summaries)],
+    ]
+    suite = runs[0].suite()
+    if suite.own_verdict:
+        rows.append(["Strict pass rate", *(figures.percent(summary.strict_rate) for summary in summaries)])
+    for name, title in suite.figure_titles.items():
+        rows.append([title, *(figures.percent(summary.figures.get(name)) for summary in summaries)])
+    rows.append(["Cost", *(figures.dollars(summary.cost) for summary in summaries)])
+    rows.append(["Median latency", *(figures.latency(summary.latency_ms) for summary in summaries)])
+    for category in sorted({name for summary in summaries for name in summary.categories}):
+        tallies = [summary.categories.get(category) for summary in summaries]
+        rows.append([f"- {category}", *(figures.tally(tally) if tally else figures.NOTHING for tally in tallies)])
+    output.table([runs[0].suite_title, *(run.label for run in runs)], rows)

@@ -1,0 +1,123 @@
+"""Commands that make or change runs."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fceval_core.cli import options, output
+from fceval_core.errors import FcevalError
+from fceval_core.spec import DEFAULT_SAMPLE, ModelSpec, RunSpec, ScoringOptions
+
+
+def run(
+    suite: options.SuiteName,
+    models: Annotated[list[str], typer.Option("-m", "--model", metavar="MODEL", help="ENDPOINT:NAME. Repeatable.")],
+    size: options.Size = None,
+    rollouts: Annotated[int, typer.Option("-r", "--rollouts", help="Attempts at each case.")] = 1,
+    max_tokens: Annotated[int | None, typer.Option("-t", "--max-tokens", help="Limit on a reply.")] = None,
+    temperature: Annotated[float | None, typer.Option("-T", "--temperature")] = None,
+    seed: options.Seed = None,
+    categories: options.Categories = None,
+    case_ids: options.CaseIds = None,
+    arguments: options.SuiteArguments = None,
+    concurrency: Annotated[int, typer.Option("-c", "--concurrency", help="Requests in flight at once.")] = 8,
+    mode: options.CallMode = "native",
+    base_url: options.BaseUrl = None,
+    api: options.Api = None,
+    timeout: Annotated[float, typer.Option(help="Seconds to wait for one reply.")] = 300,
+    max_retries: Annotated[int, typer.Option(help="Further tries after a passing failure.")] = 4,
+    exact_strings: options.ExactStrings = False,
+    tolerance: options.Tolerance = 1e-9,
+    label: options.Label = None,
+    fail_under: Annotated[
+        float | None, typer.Option(metavar="RATE", help="Exit with 1 if a pass rate is below this fraction.")
+    ] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Evaluate one or more models on the same cases."""
+    from fceval_core.cli import report
+    from fceval_core.runs import control
+    from fceval_core.suites import open_suite, sampling
+
+    if fail_under is not None and not 0 <= fail_under <= 1:
+        raise FcevalError(f"--fail-under is a fraction from 0 to 1, such as 0.8, not {fail_under:g}.")
+    selection = options.selection(suite, arguments, categories, size, seed, case_ids)
+    source, scoring = open_suite(suite, selection.arguments), ScoringOptions(exact_strings, tolerance)
+    called = [ModelSpec(name, mode, base_url, api, temperature, max_tokens, timeout, max_retries) for name in models]
+    sampled = sampling.select(source, selection, DEFAULT_SAMPLE)
+    specs = [control.checked(RunSpec(selection, model, rollouts, concurrency, scoring), source) for model in called]
+    taken = len(sampled.listings)
+    if sampled.by_default and taken == DEFAULT_SAMPLE:
+        output.tell(f"Sampling {taken} of {sampled.pool_size:,} cases; use -n to choose, or -n all.")
+    elif isinstance(selection.size, int) and taken < selection.size:
+        output.tell(f"There are only {taken} cases to choose from, so all are taken.")
+
+    runs, endings = [], []
+    for spec in specs:
+        name = label if label is None or len(specs) == 1 else f"{label} ({spec.model.name})"
+        runs.append(control.create(spec, source, sampled.listings, name))
+        endings.append(report.execute(runs[-1]))
+        if endings[-1].status == "cancelled":
+            break
+    report.show(runs, as_json)
+    below = [
+        made.label
+        for made, ending in zip(runs, endings, strict=True)
+        if fail_under and ending.done > ending.errored and ending.passed / (ending.done - ending.errored) < fail_under
+    ]
+    if below:
+        output.tell(f"The pass rate of {', '.join(below)} is under {fail_under:g}.")
+    if not all(ending.clean for ending in endings):
+        raise typer.Exit(output.STOPPED)
+    raise typer.Exit(output.GATE_FAILED if below else 0)
+
+
+def score(
+    suite: options.SuiteName,
+    replies: Annotated[Path, typer.Argument(metavar="REPLIES", help="A JSONL file of recorded replies.")],
+    arguments: options.SuiteArguments = None,
+    label: options.Label = None,
+    exact_strings: options.ExactStrings = False,
+    tolerance: options.Tolerance = 1e-9,
+    as_json: options.AsJson = False,
+) -> None:
+    """Turn recorded replies into a run. No model is called."""
+    from fceval_core.cli import report
+    from fceval_core.runs import imported
+
+    scoring = ScoringOptions(exact_strings, tolerance)
+    made = imported.score_file(options.selection(suite, arguments), replies, label, scoring)
+    for note in made.progress().notes:
+        output.tell(f"Note: {note}")
+    report.show([made], as_json)
+    raise typer.Exit(0 if made.progress().clean else output.STOPPED)
+
+
+def resume(run: options.RunName, as_json: options.AsJson = False) -> None:
+    """Go on with a run that stopped, and try its errored attempts again."""
+    from fceval_core.cli import report
+    from fceval_core.runs import control, folder
+
+    found = folder.find(run)
+    if control.has_work(found):
+        control.prepare_to_resume(found)
+        report.execute(found)
+    report.show([found], as_json)
+    raise typer.Exit(0 if found.progress().clean else output.STOPPED)
+
+
+def cancel(run: options.RunName) -> None:
+    """Stop a run that is going on elsewhere. It can be resumed."""
+    from fceval_core.runs import control, folder
+
+    found = folder.find(run)
+    output.tell(f"Run {found.id} " + ("will stop in a moment." if control.cancel(found) else "is not running."))
+
+
+def rescore(run: options.RunName, as_json: options.AsJson = False) -> None:
+    """Score a run's stored replies again by today's rules. No model is called."""
+    from fceval_core.cli import report
+    from fceval_core.runs import control, folder
+
+    report.show([control.rescore(folder.find(run))], as_json)

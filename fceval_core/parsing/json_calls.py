@@ -1,0 +1,60 @@
+"""Calls written as JSON."""
+
+import re
+from collections.abc import Collection
+
+from fceval_core.cases import Call
+from fceval_core.jsontext import Json
+
+_NAME_KEYS = ("name", "function", "tool", "tool_name", "function_name")
+_ARGUMENT_KEYS = ("arguments", "parameters", "args", "input", "params")
+_WRAPPER_KEYS = ("tool_calls", "function_calls", "calls", "tool_call", "function_call", "function")
+_ENVELOPE_KEYS = {"type", "id", "call_id"}
+
+_NAME = re.compile(rf"""["']?\b(?:{"|".join(_NAME_KEYS)})["']?\s*:\s*["']([^"'\n]{{1,200}})["']""")
+_ARGUMENTS = re.compile(r"""["']?\b(?:arguments|parameters)["']?\s*:""")
+
+
+def calls_in(value: Json, tools: Collection[str], marked: bool) -> list[Call]:
+    """The calls that a JSON value spells. Unless `marked` as a call, ordinary data is left alone."""
+    if isinstance(value, list):
+        return [call for item in value for call in calls_in(item, tools, marked)]
+    call = _call(value, tools, marked) if isinstance(value, dict) else None
+    if call is not None:
+        return [call]
+    if isinstance(value, dict):
+        for key in _WRAPPER_KEYS:
+            if isinstance(value.get(key), list | dict):
+                return calls_in(value[key], tools, marked)
+    return [Call("", str(value))] if marked and value else []
+
+
+def _call(value: dict[str, Json], tools: Collection[str], marked: bool) -> Call | None:
+    name_key = next((key for key in _NAME_KEYS if isinstance(value.get(key), str)), None)
+    if name_key is None:
+        if len(value) == 1 and (name := next(iter(value))) in tools and isinstance(value[name], dict):
+            return Call.read(name, value[name])
+        return None
+    name = value[name_key]
+    argument_key = next((key for key in _ARGUMENT_KEYS if key in value), None)
+    if argument_key is not None:
+        is_definition = argument_key == "parameters" and "description" in value
+        is_call = marked or (not is_definition and (name in tools or argument_key in _ARGUMENT_KEYS[:2]))
+        return Call.read(name, value[argument_key]) if is_call else None
+    if not marked and (name not in tools or "description" in value):
+        return None
+    stray = {key: item for key, item in value.items() if key != name_key and key not in _ENVELOPE_KEYS}
+    return Call(name, f"{stray} (not under an 'arguments' key)" if stray else {})
+
+
+def broken_calls_in(fragment: str, tools: Collection[str], marked: bool) -> list[Call]:
+    """The calls that a stretch of invalid JSON set out to make, each with unreadable arguments."""
+    names = list(_NAME.finditer(fragment))
+    begun = [
+        match[1]
+        for match in names
+        if match[1] in tools or _ARGUMENTS.match(fragment[match.end() : match.end() + 80].lstrip(", \t\r\n"))
+    ]
+    if not begun and marked:
+        begun = [names[0][1] if names else ""]
+    return [Call(name, fragment if index == 0 else "(same text)") for index, name in enumerate(begun)]

@@ -1,0 +1,81 @@
+"""What the wire protocols have in common."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from fceval_core.cases import Message, Tool
+from fceval_core.jsontext import Json, JsonObject
+from fceval_core.results import Reply
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """A conversation so far. The model's own replies go back exactly as they came."""
+
+    history: Sequence[Message | Reply]
+    tools: Sequence[Tool] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    """How requests are spelled. A server's refusal can change these for the rest of a run."""
+
+    model: str
+    temperature: float | None = None
+    max_tokens: int | None = None
+    token_limit_field: str = "max_tokens"
+    decline_storage: bool = False
+    flat_schemas: bool = False
+
+
+class ProviderError(Exception):
+    """No usable reply came. The attempt is errored, and the run goes on."""
+
+    def __init__(self, message: str, reply: Reply | None = None) -> None:
+        super().__init__(message)
+        self.reply = reply  # whatever was sent and received, which may still have been paid for
+
+
+class TransientError(ProviderError):
+    """Worth trying again."""
+
+    def __init__(self, message: str, *, wait: float | None = None, rate_limited: bool = False) -> None:
+        super().__init__(message)
+        self.wait = wait
+        self.rate_limited = rate_limited
+
+
+class UnreachableError(TransientError):
+    """No connection could be made."""
+
+
+class FatalError(ProviderError):
+    """Every other request would fail alike, so the run stops."""
+
+
+class Wire(Protocol):
+    """One wire protocol; each is a module."""
+
+    PATH: str
+
+    def body(self, request: Request, settings: Settings) -> JsonObject: ...
+
+    def read(self, raw: JsonObject) -> Reply: ...
+
+
+def call_id(given: Json, position: int) -> str:
+    """Some servers send no id, yet a result must name the call that it answers."""
+    return given if isinstance(given, str) and given else f"call_{position}"
+
+
+def count(source: Json, *path: str) -> int:
+    """A token count from a usage object, where any part may be absent or null."""
+    for key in path:
+        source = source.get(key) if isinstance(source, dict) else None
+    return source if isinstance(source, int) and source > 0 else 0
+
+
+def optional(**fields: Json) -> JsonObject:
+    """Only the fields that have a value: services refuse nulls and empty tool lists."""
+    return {name: value for name, value in fields.items() if value is not None and value != []}

@@ -1,0 +1,81 @@
+"""From a model's name to a model that can be asked."""
+
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+from dataclasses import replace
+
+from fceval_core import jsontext
+from fceval_core.errors import FcevalError
+from fceval_core.providers import endpoints, keys, prices
+from fceval_core.providers.base import ProviderError
+from fceval_core.providers.client import Model
+from fceval_core.providers.local import catalog, server
+from fceval_core.providers.local.catalog import Report
+from fceval_core.providers.refusals import Refusal
+from fceval_core.providers.transport import Transport
+from fceval_core.spec import ModelSpec
+
+
+def is_local(name: str) -> bool:
+    return endpoints.split(name)[0] == endpoints.LOCAL
+
+
+def prepare(spec: ModelSpec, typed: keys.Typed | None = None) -> ModelSpec:
+    """`spec` with its defaults written out, after every check that needs no network."""
+    if is_local(spec.name):
+        if spec.base_url:
+            raise FcevalError("local: runs inside fceval and takes no base URL; use compatible:NAME for a server.")
+        server.require_installed()
+        return replace(
+            spec,
+            name=f"{endpoints.LOCAL}:{catalog.find(endpoints.split(spec.name)[1]).name}",
+            temperature=spec.temperature or 0,
+            max_tokens=spec.max_tokens or server.DEFAULT_MAX_TOKENS,
+        )
+    endpoint = endpoints.resolve(spec)
+    endpoints.key_for(endpoint, typed)
+    return replace(spec, base_url=spec.base_url and endpoint.base_url)
+
+
+def pricer(spec: ModelSpec) -> prices.Pricer:
+    if is_local(spec.name):
+        return lambda usage: 0.0
+    return prices.pricer(endpoints.resolve(spec), endpoints.split(spec.name)[1])
+
+
+@asynccontextmanager
+async def open_model(spec: ModelSpec, report: Report, typed: keys.Typed | None = None) -> AsyncIterator[Model]:
+    """`report` hears of slow steps, such as the download of an embedded model."""
+    name = endpoints.split(spec.name)[1]
+    if is_local(spec.name):
+        async with server.serving(catalog.find(name), spec.mode, report) as (endpoint, key):
+            async with aclosing(Model(endpoint, name, key, replace(spec, max_retries=0), pricer(spec))) as model:
+                model.most_concurrent = 1  # more would only queue, and count the queue as latency
+                yield model
+        return
+    endpoint = endpoints.resolve(spec)
+    async with aclosing(Model(endpoint, name, endpoints.key_for(endpoint, typed), spec, pricer(spec))) as model:
+        yield model
+
+
+async def list_models(name: str, base_url: str | None, timeout: float, typed: keys.Typed | None = None) -> list[str]:
+    """ENDPOINT:NAME for each model that the endpoint says it serves; none if it keeps no list."""
+    if name == endpoints.LOCAL:
+        return [f"{name}:{model.name}" for model in catalog.BUILT_IN]
+    endpoint = endpoints.resolve(ModelSpec(f"{name}:any", base_url=base_url))
+    path = "/v1/models?limit=1000" if endpoint.api == "messages" else "/models"
+    async with aclosing(Transport(endpoint, endpoints.key_for(endpoint, typed), timeout)) as transport:
+        try:
+            response = await transport.get(path)
+        except ProviderError as error:
+            raise FcevalError(str(error)) from None
+    if response.status in (404, 405, 501):
+        return []
+    if response.status != 200:
+        raise FcevalError(str(Refusal.read(response).error(endpoint, "")))
+    try:
+        listed = jsontext.loads(response.text)
+        entries = listed if isinstance(listed, list) else listed["data"] or []
+        return sorted({f"{name}:{str(entry['id']).removeprefix('models/')}" for entry in entries})
+    except (ValueError, LookupError, TypeError):
+        return []

@@ -1,0 +1,86 @@
+"""Test connection: telling a fault in the set-up from a weak model, before a run is paid for."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from fceval_core.cases import Message, Tool
+from fceval_core.errors import FcevalError
+from fceval_core.parsing import read_calls
+from fceval_core.providers import connect, endpoints, keys
+from fceval_core.providers.base import ProviderError, Request
+from fceval_core.providers.client import Model
+from fceval_core.providers.local import catalog, server
+from fceval_core.results import Reply
+from fceval_core.spec import ModelSpec
+
+_TOOL = Tool(
+    "track_parcel",
+    "Look up where a parcel is now and when it will be delivered, given its tracking number.",
+    {
+        "type": "object",
+        "properties": {"tracking_number": {"type": "string", "description": "The number on the label."}},
+        "required": ["tracking_number"],
+    },
+)
+_QUESTION = (Message("user", "Use the tool to track the parcel with tracking number ZX4471."),)
+# The tool above is several times this long in any tokenizer.
+_FEWEST_TOOL_TOKENS = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnosis:
+    outcome: Literal["ready", "weak", "broken", "untested"]
+    message: str
+
+
+async def diagnose(spec: ModelSpec, typed: keys.Typed | None = None) -> Diagnosis:
+    """Sends one small request, and a second only if the first brings no call."""
+    try:
+        spec = connect.prepare(replace(spec, max_retries=0, timeout=min(spec.timeout, 120)), typed)
+        if connect.is_local(spec.name) and (obstacle := _why_not_now(spec.name)):
+            return Diagnosis("untested", obstacle)
+        async with connect.open_model(spec, lambda stage, done: None, typed) as model:
+            if spec.mode == "prompt":
+                await model.complete(Request([Message("user", "Say OK.")]))
+                return Diagnosis("ready", "The model answers, which is all that prompt mode needs.")
+            return await _try_tools(model)
+    except (FcevalError, ProviderError) as error:
+        return Diagnosis("broken", str(error))
+
+
+def _why_not_now(name: str) -> str | None:
+    if not catalog.find(endpoints.split(name)[1]).path.exists():
+        return "Not tested: this model is downloaded by its first run, and needs no connection after that."
+    return "Not tested: a run is using an embedded model just now." if server.is_busy() else None
+
+
+async def _try_tools(model: Model) -> Diagnosis:
+    reply = await model.complete(Request(_QUESTION, [_TOOL]))
+    if any(call.name == _TOOL.name and call.readable for call in reply.calls):
+        return Diagnosis("ready", f"Connected: it called the test tool in {(reply.latency_ms or 0) / 1000:.1f} s.")
+    if reply.calls:
+        return Diagnosis("weak", "The set-up works, but the model got the test call wrong. Expect a low score.")
+    if read_calls(reply.text, [_TOOL.name]):
+        return Diagnosis(
+            "broken",
+            "The model wrote its call as text and the server did not parse it; "
+            "give the server a tool-call parser for this model, or use prompt mode.",
+        )
+    return _blame(reply, await model.complete(Request(_QUESTION)))
+
+
+def _blame(with_tools: Reply, without: Reply) -> Diagnosis:
+    """A prompt that is no longer with tools than without never held them."""
+    if not (with_tools.usage and without.usage and without.usage.input):
+        return Diagnosis(
+            "weak",
+            "The model made no call. The server reports no token counts, so it may be dropping the tools; "
+            "prompt mode would tell.",
+        )
+    if with_tools.usage.input - without.usage.input < _FEWEST_TOOL_TOKENS:
+        return Diagnosis(
+            "broken",
+            "The server drops the tools before the model sees them (the prompt is no longer with them than "
+            "without); give it a chat template that supports tools, or use prompt mode.",
+        )
+    return Diagnosis("weak", "The set-up works: the model saw the tools but made no call. Expect a low score.")

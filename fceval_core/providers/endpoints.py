@@ -1,0 +1,193 @@
+"""Where models are served: the presets, the endpoints a user has saved, and ENDPOINT:NAME."""
+
+import ipaddress
+import json
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from filelock import FileLock
+
+from fceval_core import storage
+from fceval_core.errors import FcevalError, unknown
+from fceval_core.providers import keys
+from fceval_core.spec import ModelSpec
+
+LOCAL = "local"
+APIS = ("chat", "responses", "messages")
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    name: str
+    title: str
+    base_url: str
+    api: str = "chat"
+    key_variable: str = ""
+    needs_key: bool = False  # never on loopback
+    url_variable: str = ""
+    price_list: str = ""  # the provider's id in genai-prices
+    kind: str = ""  # for a saved endpoint, the preset that it behaves like
+
+    @property
+    def family(self) -> str:
+        return self.kind or self.name
+
+    @property
+    def is_loopback(self) -> bool:
+        host = urlsplit(self.base_url).hostname or ""
+        try:
+            return ipaddress.ip_address(host).is_loopback
+        except ValueError:
+            return host == "localhost"
+
+
+def _hosted(name: str, title: str, url: str, prefix: str, price_list: str, api: str = "chat") -> Endpoint:
+    url_variable = f"{prefix}_ENDPOINT" if name == "azure" else f"{prefix}_BASE_URL"
+    return Endpoint(name, title, url, api, f"{prefix}_API_KEY", True, url_variable, price_list)
+
+
+def _self_hosted(name: str, title: str, url: str) -> Endpoint:
+    return Endpoint(name, title, url, "chat", f"{name.upper()}_API_KEY", False, f"{name.upper()}_BASE_URL")
+
+
+PRESETS = {
+    endpoint.name: endpoint
+    for endpoint in (
+        _hosted("openai", "OpenAI", "https://api.openai.com/v1", "OPENAI", "openai", "responses"),
+        _hosted("anthropic", "Anthropic", "https://api.anthropic.com", "ANTHROPIC", "anthropic", "messages"),
+        _hosted("azure", "Azure OpenAI", "", "AZURE_OPENAI", "azure"),
+        _hosted("gemini", "Gemini", "https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI", "google"),
+        _hosted("openrouter", "OpenRouter", "https://openrouter.ai/api/v1", "OPENROUTER", "openrouter"),
+        _self_hosted("ollama", "Ollama", "http://localhost:11434/v1"),
+        _self_hosted("vllm", "vLLM", "http://localhost:8000/v1"),
+        _self_hosted("lmstudio", "LM Studio", "http://localhost:1234/v1"),
+        _self_hosted("compatible", "Any OpenAI-compatible server", ""),
+    )
+}
+
+
+def _file() -> Path:
+    return storage.home() / "endpoints.json"
+
+
+def _saved_records() -> dict[str, dict[str, str]]:
+    try:
+        records: dict[str, dict[str, str]] = json.loads(_file().read_text("utf-8"))["endpoints"]
+    except FileNotFoundError:
+        return {}
+    except (ValueError, LookupError, TypeError):
+        raise FcevalError(f"{_file()} is damaged; mend it, or delete it and add the endpoints again.") from None
+    return records
+
+
+def saved() -> dict[str, Endpoint]:
+    return {
+        name: replace(PRESETS[record["kind"]], name=name, title=name, url_variable="", **record)  # type: ignore[arg-type]
+        for name, record in _saved_records().items()
+    }
+
+
+def save(name: str, base_url: str, kind: str = "compatible", api: str | None = None, key_variable: str = "") -> Endpoint:
+    """Remember an endpoint under `name`. Only the name of its key's variable is stored, never a key."""
+    if not re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", name):
+        raise FcevalError("An endpoint's name is lower-case letters, digits, - and _, such as 'staging'.")
+    if name in PRESETS or name == LOCAL:
+        raise FcevalError(f"'{name}' is a built-in endpoint; choose another name.")
+    if kind not in PRESETS:
+        raise unknown("kind of endpoint", kind, PRESETS)
+    if key_variable and not re.fullmatch(r"[A-Z][A-Z0-9_]{0,63}", key_variable):
+        raise FcevalError("Give the name of the variable that holds the key, such as MY_API_KEY, not the key.")
+    record = {
+        "kind": kind,
+        "base_url": checked_url(base_url),
+        "api": _checked_api(api or PRESETS[kind].api, kind),
+        "key_variable": key_variable or f"FCEVAL_{name.upper().replace('-', '_')}_API_KEY",
+    }
+    _update(name, record)
+    return saved()[name]
+
+
+def remove(name: str) -> None:
+    if name not in _saved_records():
+        raise unknown("saved endpoint", name, _saved_records())
+    _update(name, None)
+
+
+def _update(name: str, record: dict[str, str] | None) -> None:
+    storage.home().mkdir(parents=True, exist_ok=True)
+    with FileLock(_file().with_suffix(".lock")):
+        records = {other: value for other, value in (_saved_records() | {name: record}).items() if value}
+        storage.replace_text(_file(), json.dumps({"format": 1, "endpoints": records}, indent=2))
+
+
+def checked_url(url: str) -> str:
+    """Errors here never repeat the URL, which may hold a key."""
+    try:
+        parts = urlsplit(url.strip())
+        well_formed = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        well_formed = False
+    if not well_formed or re.search(r"\s", url.strip()):
+        raise FcevalError("A base URL must look like http://localhost:8000/v1 or https://example.com/v1.")
+    if parts.username or parts.password or parts.query or parts.fragment:
+        raise FcevalError(
+            "A base URL is stored with each run, so it cannot hold a password or a query; "
+            "put the key in an environment variable instead."
+        )
+    return re.sub(r"/(chat/completions|responses|messages)$", "", url.strip().rstrip("/"))
+
+
+def _checked_api(api: str, family: str) -> str:
+    allowed = ("messages",) if family == "anthropic" else APIS[:2]
+    if api not in allowed:
+        raise unknown(f"API for {family}", api, allowed)
+    return api
+
+
+def find(name: str) -> Endpoint:
+    known = PRESETS | saved()
+    if name not in known:
+        raise unknown("endpoint", name, [*known, LOCAL])
+    endpoint = known[name]
+    if url := endpoint.url_variable and keys.lookup(endpoint.url_variable):
+        return replace(endpoint, base_url=checked_url(url))
+    return endpoint
+
+
+def split(model: str) -> tuple[str, str]:
+    """ENDPOINT and NAME. The name may hold colons of its own, as Ollama's do."""
+    endpoint, colon, name = model.strip().partition(":")
+    if endpoint == LOCAL or (colon and name):
+        return endpoint, name
+    raise FcevalError(
+        f"A model is written ENDPOINT:NAME, such as ollama:qwen3:8b, or local: for the embedded one; "
+        f"'{model}' lacks {'a name' if colon else 'an endpoint'}."
+    )
+
+
+def resolve(spec: ModelSpec) -> Endpoint:
+    """The endpoint that a remote model is called on, with the run's overrides applied."""
+    endpoint = find(split(spec.name)[0])
+    if spec.base_url:
+        endpoint = replace(endpoint, base_url=checked_url(spec.base_url))
+        if endpoint.name == "openai":
+            endpoint = replace(endpoint, api="chat")
+    if spec.api and endpoint.family != "anthropic":
+        endpoint = replace(endpoint, api=_checked_api(spec.api, endpoint.family))
+    if not endpoint.base_url:
+        raise FcevalError(f"{endpoint.name}: has no address; set {endpoint.url_variable} or give --base-url.")
+    return endpoint
+
+
+def key_for(endpoint: Endpoint, typed: keys.Typed | None = None) -> str | None:
+    key = keys.lookup(endpoint.key_variable, typed)
+    if key is None and endpoint.needs_key and not endpoint.is_loopback:
+        raise FcevalError(
+            f"There is no key for {endpoint.title}; set {endpoint.key_variable} in the environment, "
+            "in .env or in .streamlit/secrets.toml, or enter it on the New run page."
+        )
+    if key is not None and not re.fullmatch(r"[!-~]+", key):
+        raise FcevalError(f"{endpoint.key_variable} holds spaces or unusual characters; copy the key again.")
+    return key

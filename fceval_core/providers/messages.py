@@ -1,0 +1,89 @@
+"""Anthropic's Messages API."""
+
+import json
+import re
+from dataclasses import replace
+
+from fceval_core.cases import Call, Message
+from fceval_core.jsontext import Json, JsonObject
+from fceval_core.providers import schemas
+from fceval_core.providers.base import ProviderError, Request, Settings, call_id, count, optional
+from fceval_core.results import Finish, Reply, Usage
+
+PATH = "/v1/messages"
+DEFAULT_MAX_TOKENS = 8192  # the API requires a limit, and thinking counts against it
+_FINISHES: dict[str, Finish] = {
+    "max_tokens": "length",
+    "model_context_window_exceeded": "length",
+    "refusal": "refusal",
+}
+
+
+def body(request: Request, settings: Settings) -> JsonObject:
+    tools = [
+        {"name": tool.name, "description": tool.description, "input_schema": schemas.for_anthropic(tool.parameters)}
+        for tool in request.tools
+    ]
+    system: list[str] = []
+    turns: list[JsonObject] = []
+    for entry in request.history:
+        if isinstance(entry, Reply):
+            _append(turns, "assistant", entry.raw["content"])  # thinking blocks must return untouched
+        elif entry.role == "system":
+            system.append(entry.content)
+        else:
+            _append(turns, "assistant" if entry.role == "assistant" else "user", _blocks(entry))
+    for turn in turns:
+        if [block["type"] for block in turn["content"]] == ["text"]:
+            turn["content"] = turn["content"][0]["text"]
+    limit = settings.max_tokens or DEFAULT_MAX_TOKENS
+    return {"model": settings.model, "max_tokens": limit, "messages": turns} | optional(
+        system="\n\n".join(system) or None, temperature=settings.temperature, tools=tools
+    )
+
+
+def _append(turns: list[JsonObject], role: str, blocks: list[JsonObject]) -> None:
+    """All the results of one step must share a message, and no message may be empty."""
+    if turns and turns[-1]["role"] == role:
+        turns[-1]["content"] += blocks
+    elif blocks:
+        turns.append({"role": role, "content": list(blocks)})
+
+
+def _legal_id(identifier: str) -> str:
+    return re.sub(r"[^a-zA-Z0-9_-]", "_", identifier)
+
+
+def _blocks(message: Message) -> list[JsonObject]:
+    if message.role == "tool":
+        return [{"type": "tool_result", "tool_use_id": _legal_id(message.call_id), "content": message.content}]
+    uses = [{"type": "tool_use", "id": _legal_id(c.id), "name": c.name, "input": c.values} for c in message.calls]
+    if message.content.strip():
+        return [{"type": "text", "text": message.content}, *uses]
+    return uses or [{"type": "text", "text": "(empty message)"}]  # blank text is refused
+
+
+def read(raw: JsonObject) -> Reply:
+    reason, blocks = raw.get("stop_reason"), raw["content"]
+    if reason == "schema_enforcement_failed":
+        raise ProviderError("The provider could not hold the reply to the tool's schema, and withdrew its calls.")
+    uses = [block for block in blocks if block.get("type") == "tool_use"]
+    calls = [
+        Call.read(str(use.get("name") or ""), use.get("input"), call_id(use.get("id"), position))
+        for position, use in enumerate(uses)
+    ]
+    finish = _FINISHES.get(reason or "", "stop")
+    if finish == "length" and uses and blocks[-1] is uses[-1]:
+        # A call cut off in the middle arrives as a well-formed object with arguments missing.
+        calls[-1] = replace(calls[-1], arguments=f"{json.dumps(uses[-1].get('input'))} (cut off)")
+    text = "".join(block["text"] for block in blocks if block.get("type") == "text")
+    return Reply(tuple(calls), text, finish, _usage(raw.get("usage")))
+
+
+def _usage(usage: Json) -> Usage | None:
+    if not usage:
+        return None
+    read, written = count(usage, "cache_read_input_tokens"), count(usage, "cache_creation_input_tokens")
+    thinking = count(usage, "output_tokens_details", "thinking_tokens")
+    # Unlike OpenAI's, these cache counts come on top of input_tokens.
+    return Usage(count(usage, "input_tokens") + read + written, count(usage, "output_tokens"), read, written, thinking)

@@ -1,0 +1,120 @@
+"""What a server's refusal means: try again, spell the request differently, skip the case, or stop."""
+
+import math
+import re
+import time
+from dataclasses import dataclass, replace
+from email.utils import parsedate_to_datetime
+from typing import Self
+
+from fceval_core import jsontext
+from fceval_core.jsontext import Json
+from fceval_core.providers.base import FatalError, ProviderError, Settings, TransientError
+from fceval_core.providers.endpoints import Endpoint
+from fceval_core.providers.transport import Response
+
+LONGEST_WAIT = 600  # seconds; a server that asks for more is better resumed later
+
+_NO_MONEY = re.compile(
+    r"insufficient_quota|credit_balance_exhausted|enforced_spend_limit_reached|billing_error"
+    r"|credit balance is too low|(?:usage|spend(?:ing)?) limits?\b"
+)
+_BAD_KEY = re.compile(r"api key not valid|api_key_invalid|invalid[ _]api[ _]key|pass a valid api key")
+_UNKNOWN_MODEL = re.compile(
+    r"model_not_found|deploymentnotfound|not a valid model|(?:invalid|unknown) model|^model: "
+    r"|model\b.{0,120}(?:not found|does not exist|not exist)"
+)
+_NO_TOOLS = re.compile(r"enable-auto-tool-choice|not support tools|support tool use|requires --jinja")
+_NEEDS_RESPONSES = re.compile(r"v1/responses|responses api")
+_NOT_TAKEN = re.compile(r"unsupported|not support|deprecated|unknown|unrecognized|not permitted|not allowed|only")
+
+
+@dataclass(frozen=True, slots=True)
+class Refusal:
+    status: int
+    message: str  # the server's own words
+    evidence: str  # the whole body in lower case, codes and types included
+    wait: float | None
+    retry_hint: str | None
+
+    @classmethod
+    def read(cls, response: Response) -> Self:
+        try:
+            body: Json = jsontext.loads(response.text)
+        except ValueError:
+            body = "a web page" if response.text.lstrip().startswith("<") else response.text
+        if isinstance(body, list) and body:  # Gemini
+            body = body[0]
+        error = (body.get("error") or body) if isinstance(body, dict) else body
+        status, message = response.status, error
+        if isinstance(error, dict):
+            message = error.get("message") or error.get("detail") or error
+            if status == 200:  # OpenRouter reports errors inside a successful response
+                status = error["code"] if isinstance(error.get("code"), int) else 502
+        words = jsontext.shorten(" ".join(str(message).split()), 300).rstrip(".") or "no detail given"
+        evidence = f"{words} {response.text[:4000]}".lower()
+        hint = response.headers.get("x-should-retry")
+        return cls(502 if status == 200 else status, words, evidence, _retry_after(response), hint)
+
+    def adapt(self, settings: Settings) -> tuple[Settings, str] | None:
+        """Settings that avoid what was refused, and a note for the run if results may differ."""
+        if self.status not in (400, 422):
+            return None
+        text = self.message.lower()
+        if settings.flat_schemas is False and re.search(r"top.level", text):
+            return replace(settings, flat_schemas=True), ""
+        if not _NOT_TAKEN.search(text):
+            return None
+        if settings.temperature is not None and "temperature" in text:
+            note = f"The model refused a temperature of {settings.temperature:g}, so none was sent."
+            return replace(settings, temperature=None), note
+        if settings.max_tokens and settings.token_limit_field in text:
+            other = "max_tokens" if settings.token_limit_field != "max_tokens" else "max_completion_tokens"
+            return replace(settings, token_limit_field=other), ""
+        if settings.decline_storage and re.search(r"\bstore\b", text):
+            return replace(settings, decline_storage=False), ""
+        return None
+
+    def error(self, endpoint: Endpoint, model: str) -> ProviderError:
+        said = f"HTTP {self.status}: {self.message}"
+        if cause := self._reason_to_stop(endpoint, model):
+            return FatalError(f"{cause[0]} ({said}); {cause[1]}.")
+        retryable = self.status in (408, 409, 429) or self.status >= 500
+        if self.retry_hint == "true" or (retryable and self.retry_hint != "false"):
+            return TransientError(f"The provider failed ({said}).", wait=self.wait, rate_limited=self.status == 429)
+        return ProviderError(f"The provider refused the request ({said}).")
+
+    def _reason_to_stop(self, endpoint: Endpoint, model: str) -> tuple[str, str] | None:
+        """The cause and the cure, when no other request would fare better."""
+        status, text, who = self.status, self.evidence, endpoint.base_url
+        if status == 402 or (status in (400, 403, 429) and self.wait is None and _NO_MONEY.search(text)):
+            return f"The account at {who} is out of credit or over its spending limit", "top it up, then resume the run"
+        if status in (400, 403, 404) and _NO_TOOLS.search(text):
+            return f"{model} is not served with tool calling", "turn that on in the server, or use prompt mode"
+        if status in (400, 404) and endpoint.api == "chat" and _NEEDS_RESPONSES.search(text):
+            return f"{model} takes tools only on the Responses API", "use --api responses"
+        if status in (400, 403, 404) and _UNKNOWN_MODEL.search(text):
+            return f"{who} does not know the model '{model}'", f"`fceval models {endpoint.name}` lists its models"
+        moderated = "moderation" in text or "flagged" in text
+        if status == 401 or (status == 403 and not moderated) or (status == 400 and _BAD_KEY.search(text)):
+            return f"{who} did not accept the API key", f"check {endpoint.key_variable}"
+        if status in (404, 405) or 300 <= status < 400:
+            return f"No model API was found at {who}", "check the base URL, which usually ends in /v1, and the model's name"
+        if self.wait is not None and self.wait > LONGEST_WAIT:
+            return f"{who} asks for a wait of {self.wait / 60:.0f} minutes", "resume the run after that"
+        return None
+
+
+def _retry_after(response: Response) -> float | None:
+    for header, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        value = response.headers.get(header, "")
+        try:
+            seconds = float(value) * unit
+        except ValueError:
+            try:
+                seconds = parsedate_to_datetime(value).timestamp() - time.time()
+            except ValueError:
+                continue
+        if math.isfinite(seconds):
+            return max(0, seconds)
+    return None

@@ -1,0 +1,149 @@
+"""What a model answered, and what scoring made of it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Literal, Self, TypeAlias
+
+from fceval_core.cases import Call
+from fceval_core.jsontext import Json, JsonObject
+
+Mode: TypeAlias = Literal["native", "prompt"]
+Finish: TypeAlias = Literal["stop", "length", "refusal"]
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """Token counts. Cache counts are part of `input`, and `reasoning` of `output`."""
+
+    input: int
+    output: int
+    cache_read: int = 0
+    cache_write: int = 0
+    reasoning: int = 0
+
+    def record(self) -> list[int]:
+        return [self.input, self.output, self.cache_read, self.cache_write, self.reasoning]
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """One answer of a model. `calls` are those its server parsed; calls in `text` are read when scoring."""
+
+    calls: tuple[Call, ...] = ()
+    text: str = ""
+    finish: Finish = "stop"
+    usage: Usage | None = None
+    latency_ms: float | None = None
+    cost: float | None = None  # US dollars; None is unknown
+    retries: int = 0
+    request: JsonObject | None = None
+    raw: Json = None
+
+    def record(self) -> JsonObject:
+        fields = {
+            "calls": [call.record() for call in self.calls],
+            "text": self.text,
+            "finish": self.finish,
+            "usage": self.usage and self.usage.record(),
+            "latency_ms": self.latency_ms,
+            "cost": self.cost,
+            "retries": self.retries or None,
+            "request": self.request,
+            "raw": self.raw,
+        }
+        return {name: value for name, value in fields.items() if value is not None}
+
+    @classmethod
+    def from_record(cls, record: JsonObject) -> Self:
+        fields = dict(record, calls=tuple(Call(**call) for call in record["calls"]))
+        if "usage" in record:
+            fields["usage"] = Usage(*record["usage"])
+        return cls(**fields)
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """One try at one case: for each user turn, the model's replies in order."""
+
+    case_id: str
+    rollout: int
+    mode: Mode
+    turns: tuple[tuple[Reply, ...], ...]
+    error: str | None = None  # the provider's failure; such an attempt is never scored
+
+    def replies(self) -> Iterator[Reply]:
+        return (reply for turn in self.turns for reply in turn)
+
+    @property
+    def reply(self) -> Reply:
+        """The last reply, which for a single-turn case is the only one."""
+        return [Reply(), *self.replies()][-1]
+
+    def record(self) -> JsonObject:
+        turns = [[reply.record() for reply in turn] for turn in self.turns]
+        record = {"case_id": self.case_id, "rollout": self.rollout, "mode": self.mode, "turns": turns}
+        return record if self.error is None else record | {"error": self.error}
+
+    @classmethod
+    def from_record(cls, record: JsonObject) -> Self:
+        turns = tuple(tuple(Reply.from_record(reply) for reply in turn) for turn in record["turns"])
+        return cls(record["case_id"], record["rollout"], record["mode"], turns, record.get("error"))
+
+
+class Fault(StrEnum):
+    FUNCTION_NAME_MISMATCH = "function_name_mismatch"
+    MISSING_CALL = "missing_call"
+    UNEXPECTED_CALL = "unexpected_call"
+    PARSE_ERROR = "parse_error"
+    TYPE_MISMATCH = "type_mismatch"
+    PARAMETER_VALUE_MISMATCH = "parameter_value_mismatch"
+    MISSING_PARAMETERS = "missing_parameters"
+    EXTRA_PARAMETERS = "extra_parameters"
+    RUNTIME_ERROR = "runtime_error"
+
+
+Bucket: TypeAlias = Literal["selection", "argument", "partial"]
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """What was found about one argument, or with no `argument` about a whole call."""
+
+    pair: int  # index into Verdict.pairs
+    tool: str
+    argument: str | None = None
+    fault: Fault | None = None  # None: it is right
+    bucket: Bucket | None = None
+    note: str = ""  # a few words for a table cell
+    sentence: str = ""  # with no subject: "sent x as ..."
+
+    def record(self) -> JsonObject:
+        return {name: getattr(self, name) for name in self.__slots__}
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    passed: bool  # the suite's own verdict
+    strict: bool  # fceval's
+    function: float
+    parameters: float
+    validity: float
+    reason: str
+    calls: tuple[Call, ...] = ()  # as they were read
+    pairs: tuple[tuple[int | None, int | None], ...] = ()  # (expected call, call made), by position
+    findings: tuple[Finding, ...] = ()
+    figures: dict[str, float] = field(default_factory=dict)  # a suite's own measures
+
+    @property
+    def score(self) -> float:
+        return round(0.4 * self.function + 0.4 * self.parameters + 0.2 * self.validity, 12)
+
+    @property
+    def faults(self) -> list[Fault]:
+        found = {finding.fault for finding in self.findings}
+        return [fault for fault in Fault if fault in found]
+
+    @property
+    def buckets(self) -> list[Bucket]:
+        return sorted({finding.bucket for finding in self.findings if finding.bucket})

@@ -1,0 +1,123 @@
+"""What can be done to a run: plan, start, cancel, resume, re-score, rename, delete."""
+
+import asyncio
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from collections.abc import Coroutine, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from fceval_core import storage
+from fceval_core.errors import FcevalError
+from fceval_core.providers import connect, keys
+from fceval_core.runs import folder, worker
+from fceval_core.runs.folder import Progress, Run
+from fceval_core.runs.ledger import locked, open_ledger
+from fceval_core.spec import RunSpec
+from fceval_core.suites.base import Listing, Suite
+
+_Result = TypeVar("_Result")
+
+
+def checked(spec: RunSpec, suite: Suite, typed: keys.Typed | None = None) -> RunSpec:
+    """`spec` as it will be stored. Raises if the model cannot be called, before anything is created."""
+    model = spec.model
+    if model.temperature is None:
+        model = replace(model, temperature=suite.temperature)
+    selection = replace(spec.selection, seed=spec.selection.effective_seed)
+    return replace(spec, selection=selection, model=connect.prepare(model, typed))
+
+
+def create(spec: RunSpec, suite: Suite, listings: Sequence[Listing], label: str | None = None) -> Run:
+    return folder.create(spec, suite, (listing.load() for listing in listings), label=label)
+
+
+def wait_for(coroutine: Coroutine[Any, Any, _Result]) -> _Result:
+    """Run a coroutine from ordinary code, also inside a notebook, whose own loop is running."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return asyncio.run(coroutine)
+    with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner, ThreadPoolExecutor(1) as thread:
+        loop = runner.get_loop()
+        task = loop.create_task(coroutine)
+        finished = thread.submit(loop.run_until_complete, task)
+        try:
+            return finished.result()
+        except KeyboardInterrupt:
+            loop.call_soon_threadsafe(task.cancel)
+            return finished.result()
+
+
+def has_work(run: Run) -> bool:
+    """Whether resuming would send anything."""
+    return run.origin == "live" and not run.progress().clean
+
+
+def execute(run: Run, observe: worker.Observer = lambda progress: None) -> Progress:
+    """Be the run's worker, in this process."""
+    return wait_for(worker.work(run, observe))
+
+
+def prepare_to_resume(run: Run, typed: keys.Typed | None = None) -> None:
+    connect.prepare(run.spec.model, typed)
+    with locked(run):
+        run.cancel_file.unlink(missing_ok=True)
+        run.report(replace(run.progress(), status="starting", message=""))
+
+
+def detach(run: Run, typed: keys.Typed | None = None) -> None:
+    """Start a worker that outlives this process. Typed keys reach it through its environment alone."""
+    apart: dict[str, Any] = {"start_new_session": True}
+    if sys.platform == "win32":
+        apart = {"creationflags": subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP}
+    package_parent = str(Path(__file__).parents[2])
+    search_path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), package_parent]))
+    with (run.path / "worker.log").open("ab") as log:
+        process = subprocess.Popen(
+            # -P: the folder that fceval was started in is the user's, and must not shadow any module.
+            [sys.executable, "-P", "-m", "fceval_core.runs", str(run.path)],
+            env={**os.environ, **(typed or {}), "PYTHONPATH": search_path},
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            **apart,
+        )
+    threading.Thread(target=process.wait, daemon=True).start()  # or it would linger as a zombie
+
+
+def cancel(run: Run) -> bool:
+    """Whether there was anything to cancel."""
+    if active := run.progress().active:
+        run.cancel_file.touch()
+    return active
+
+
+def rescore(run: Run) -> Run:
+    """Score every stored reply again. No model is called."""
+    before = run.progress()
+    with open_ledger(run) as ledger:
+        status = before.status if not before.active else "interrupted"
+        if ledger.report().done < run.planned and status == "completed":
+            status = "interrupted"  # the journal has lost lines, which a resume asks for again
+        ledger.finish(status, before.message)
+    return run
+
+
+def rename(run: Run, label: str) -> Run:
+    renamed = replace(Run.load(run.path), label=folder.checked_label(label))
+    renamed.save()
+    return renamed
+
+
+def delete(run: Run) -> None:
+    if run.progress().active or run.is_locked():
+        raise FcevalError(f"Run {run.id} is still running; cancel it first.")
+    doomed = storage.scratch_beside(run.path)
+    run.path.rename(doomed)  # so that no reader finds half a run
+    shutil.rmtree(doomed, ignore_errors=True)

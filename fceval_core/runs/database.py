@@ -1,0 +1,148 @@
+"""results.duckdb: a run's verdicts as tables. It is derived, and can always be built again."""
+
+from typing import TYPE_CHECKING
+
+from fceval_core import jsontext, storage
+from fceval_core.errors import FcevalError
+from fceval_core.jsontext import JsonObject, printable
+from fceval_core.results import Attempt, Fault, Verdict
+from fceval_core.runs.folder import Run
+from fceval_core.runs.snapshot import StoredCase
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+_FINDING = "STRUCT(pair INTEGER, tool TEXT, argument TEXT, fault TEXT, bucket TEXT, note TEXT, sentence TEXT)"
+_CASE_COLUMNS = {"case_offset": "BIGINT", "request": "TEXT", "suspect": "BOOLEAN"}
+_ATTEMPT_COLUMNS = {
+    "case_key": "TEXT",
+    "case_id": "TEXT",
+    "category": "TEXT",
+    "rollout": "INTEGER",
+    "journal_offset": "BIGINT",
+    "passed": "BOOLEAN",  # null when errored
+    "strict": "BOOLEAN",
+    "score": "DOUBLE",
+    "function_score": "DOUBLE",
+    "parameter_score": "DOUBLE",
+    "validity_score": "DOUBLE",
+    "faults": "TEXT[]",
+    "buckets": "TEXT[]",
+    "reason": "TEXT",
+    "calls": "TEXT",  # JSON, as text so that no digit of a long integer is lost
+    "pairs": "INTEGER[][]",
+    "findings": f"{_FINDING}[]",
+    "figures": "MAP(TEXT, DOUBLE)",
+    "input_tokens": "BIGINT",
+    "output_tokens": "BIGINT",
+    "latency_ms": "DOUBLE",
+    "cost": "DOUBLE",
+    "cut_off": "BOOLEAN",
+}
+_LONGEST_REQUEST = 2000  # characters kept for lists and search
+
+
+def connect() -> "DuckDBPyConnection":
+    """In memory: a connection to the file itself would go on seeing it after it has been replaced."""
+    import duckdb
+
+    return duckdb.connect(config={"autoinstall_known_extensions": False})
+
+
+def quote(text: object) -> str:
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def _total(values: list[float | None]) -> float | None:
+    return None if not values or None in values else sum(value or 0 for value in values)
+
+
+def row(stored: StoredCase, attempt: Attempt, journal_offset: int, outcome: Verdict | str) -> JsonObject:
+    """One line of verdicts.jsonl. `outcome` is text when the attempt errored."""
+    case = stored.case
+    replies = [reply for reply in attempt.replies() if reply.latency_ms is not None or attempt.error is None]
+    fields: JsonObject = {
+        "case_key": stored.key,
+        "case_id": case.id,
+        "category": case.category,
+        "case_offset": stored.offset,
+        "request": printable(case.request[:_LONGEST_REQUEST]),
+        "suspect": bool(stored.doubts),
+        "rollout": attempt.rollout,
+        "journal_offset": journal_offset,
+        "input_tokens": _total([reply.usage and reply.usage.input for reply in replies]),
+        "output_tokens": _total([reply.usage and reply.usage.output for reply in replies]),
+        "latency_ms": _total([reply.latency_ms for reply in replies]),
+        "cost": _total([reply.cost for reply in replies]),
+        "cut_off": any(reply.finish == "length" for reply in replies),
+    }
+    if isinstance(outcome, str):
+        return fields | {"faults": [Fault.RUNTIME_ERROR], "buckets": [], "reason": printable(outcome), "calls": "[]"}
+    findings = [
+        {name: printable(value) if isinstance(value, str) else value for name, value in finding.record().items()}
+        for finding in outcome.findings
+    ]
+    return fields | {
+        "passed": outcome.passed,
+        "strict": outcome.strict,
+        "score": outcome.score,
+        "function_score": outcome.function,
+        "parameter_score": outcome.parameters,
+        "validity_score": outcome.validity,
+        "faults": outcome.faults,
+        "buckets": outcome.buckets,
+        "reason": printable(outcome.reason),
+        "calls": jsontext.dumps([{"name": call.name, "arguments": call.arguments} for call in outcome.calls]),
+        "pairs": outcome.pairs,
+        "findings": findings,
+        "figures": outcome.figures,
+    }
+
+
+def unsealed_tables(run: Run) -> dict[str, str]:
+    """SQL for `attempts` and `cases` over verdicts.jsonl, whose last line may be half written."""
+    columns = ", ".join(f"{name}: {quote(kind)}" for name, kind in (_ATTEMPT_COLUMNS | _CASE_COLUMNS).items())
+    lines = (
+        f"read_json({literal_path(run.verdicts_file)}, format = 'newline_delimited', columns = {{{columns}}}, "
+        "ignore_errors = true, maximum_object_size = 268435456, hive_partitioning = false) WHERE case_key IS NOT NULL"
+    )
+    latest = "QUALIFY row_number() OVER (PARTITION BY case_key, rollout ORDER BY journal_offset DESC) = 1"
+    return {
+        "attempts": f"SELECT {', '.join(_ATTEMPT_COLUMNS)} FROM {lines} {latest}",
+        "cases": f"SELECT DISTINCT case_key, case_id, category, {', '.join(_CASE_COLUMNS)} FROM {lines}",
+    }
+
+
+def sealed_tables(run: Run) -> dict[str, str]:
+    path = literal_path(run.database_file)
+    return {name: f"SELECT * FROM read_duckdb({path}, table_name = '{name}')" for name in ("attempts", "cases")}
+
+
+def literal_path(path: object) -> str:
+    """DuckDB's readers take a path as a pattern, and a user's folder may hold brackets."""
+    return quote("".join(f"[{character}]" if character in "[*?" else character for character in str(path)))
+
+
+def seal(run: Run, attempts: int) -> None:
+    """Turn verdicts.jsonl into results.duckdb. Readers see the old file or the new, never a part."""
+    import duckdb
+
+    scratch = storage.scratch_beside(run.database_file)
+    try:
+        with connect() as connection:
+            # Small blocks: with the default, the smallest run would take most of a megabyte.
+            connection.execute(f"ATTACH {quote(scratch)} AS sealed (BLOCK_SIZE 16384); USE sealed")
+            for name, select in unsealed_tables(run).items():
+                connection.execute(f"CREATE TABLE {name} AS {select}")
+            connection.execute(
+                "CREATE VIEW findings AS SELECT case_key, rollout, unnest(findings, recursive := true) FROM attempts"
+            )
+            stored = connection.execute("SELECT count(*) FROM attempts").fetchall()[0][0]
+        if stored != attempts:  # a line that DuckDB cannot read is dropped without a word
+            raise FcevalError(f"Only {stored} of the {attempts} results of run {run.id} could be stored; re-score it.")
+        scratch.replace(run.database_file)
+    except duckdb.IOException as error:
+        raise OSError(str(error)) from None
+    finally:
+        scratch.unlink(missing_ok=True)
+    run.verdicts_file.unlink()

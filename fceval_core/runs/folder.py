@@ -1,0 +1,207 @@
+"""A run's folder: what the run is, how far it has got, and whether anyone is working on it."""
+
+import json
+import re
+import secrets
+import shutil
+import time
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal, Self, TypeAlias
+
+from filelock import FileLock, Timeout
+
+from fceval_core import jsontext, storage
+from fceval_core.cases import Case
+from fceval_core.errors import FcevalError
+from fceval_core.runs import snapshot
+from fceval_core.spec import RunSpec
+from fceval_core.suites import open_suite
+from fceval_core.suites.base import Suite
+
+FORMAT = 1
+# live: fceval called the model. imported: replies from a file. recorded: shipped with fceval as a demo.
+Origin: TypeAlias = Literal["live", "imported", "recorded"]
+Status: TypeAlias = Literal["starting", "running", "completed", "cancelled", "stopped", "interrupted"]
+_START_SECONDS = 30  # how long a launched worker may take to pick up the lock
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    status: Status = "starting"
+    done: int = 0
+    passed: int = 0
+    errored: int = 0
+    stage: str = ""  # a slow step before the first request, such as a download
+    stage_done: float | None = None
+    seconds_left: float | None = None
+    message: str = ""  # why it stopped
+    notes: list[str] = field(default_factory=list)
+    scoring_version: int = 0
+    updated: float = 0
+
+    @property
+    def active(self) -> bool:
+        return self.status in ("starting", "running")
+
+    @property
+    def clean(self) -> bool:
+        """Every attempt was made and scored."""
+        return self.status == "completed" and not self.errored
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    path: Path
+    spec: RunSpec
+    label: str
+    suite_title: str
+    created: str  # ISO 8601, UTC
+    cases: int
+    planned: int  # attempts
+    origin: Origin = "live"
+
+    @property
+    def id(self) -> str:
+        return self.path.name
+
+    @property
+    def journal_file(self) -> Path:
+        return self.path / "journal.jsonl"
+
+    @property
+    def cases_file(self) -> Path:
+        return self.path / "cases.jsonl"
+
+    @property
+    def verdicts_file(self) -> Path:
+        """Present only until the run is sealed into its database."""
+        return self.path / "verdicts.jsonl"
+
+    @property
+    def database_file(self) -> Path:
+        return self.path / "results.duckdb"
+
+    @property
+    def cancel_file(self) -> Path:
+        return self.path / "cancel"
+
+    def suite(self) -> Suite:
+        return open_suite(self.spec.selection.suite, self.spec.selection.arguments)
+
+    def lock(self) -> FileLock:
+        return FileLock(self.path / "lock", thread_local=False)
+
+    def is_locked(self) -> bool:
+        try:
+            # A short wait, since another reader may be making this same test.
+            with self.lock().acquire(timeout=0.03, poll_interval=0.005):
+                return False
+        except Timeout:
+            return True
+
+    def progress(self) -> Progress:
+        """The lock, not the file, says whether a run is alive: a worker that dies cannot say so."""
+        progress = self._written_progress()
+        just_launched = progress.status == "starting" and time.time() - progress.updated < _START_SECONDS
+        if not progress.active or just_launched or self.is_locked():
+            return progress
+        progress = self._written_progress()  # it may have finished in the meantime
+        return replace(progress, status="interrupted", stage="", seconds_left=None) if progress.active else progress
+
+    def _written_progress(self) -> Progress:
+        try:
+            return Progress(**json.loads((self.path / "progress.json").read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return Progress("interrupted")
+
+    def report(self, progress: Progress) -> None:
+        storage.replace_text(self.path / "progress.json", jsontext.dumps(asdict(replace(progress, updated=time.time()))))
+
+    def save(self) -> None:
+        fields = {name: getattr(self, name) for name in ("label", "suite_title", "created", "cases", "planned", "origin")}
+        record = {"format": FORMAT, **fields, "spec": self.spec.record()}
+        storage.replace_text(self.path / "run.json", json.dumps(record, indent=2))
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        try:
+            record = json.loads((path / "run.json").read_bytes())
+            if record.pop("format") > FORMAT:
+                raise FcevalError(f"Run {path.name} was stored by a newer fceval; upgrade to open it.")
+            return cls(path, RunSpec.from_record(record.pop("spec")), **record)
+        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+            raise FcevalError(f"Run {path.name} cannot be opened, as {path / 'run.json'} is damaged.") from None
+
+
+def root() -> Path:
+    return storage.home() / "runs"
+
+
+def create(
+    spec: RunSpec,
+    suite: Suite,
+    cases: Iterable[Case],
+    *,
+    label: str | None = None,
+    origin: Origin = "live",
+    planned: int | None = None,
+    created: str | None = None,
+) -> Run:
+    """A new run. Its folder appears whole or not at all."""
+    now = datetime.now(UTC)
+    final = root() / f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+    scratch = storage.scratch_beside(final)
+    scratch.mkdir()
+    try:
+        count = snapshot.write(scratch / "cases.jsonl", cases, suite.doubts)
+        label = checked_label(label or spec.model.name + (" (prompt)" if spec.model.mode == "prompt" else ""))
+        stamp = created or now.isoformat(timespec="milliseconds")
+        run = Run(scratch, spec, label, suite.title, stamp, count, planned or count * spec.rollouts, origin)
+        run.save()
+        run.journal_file.touch()
+        run.verdicts_file.touch()
+        run.report(Progress())
+        scratch.rename(final)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+    return replace(run, path=final)
+
+
+def checked_label(label: str) -> str:
+    tidy = " ".join(jsontext.printable(label).split())
+    if not tidy:
+        raise FcevalError("A run's name cannot be empty.")
+    return jsontext.shorten(tidy, 120)
+
+
+def _folders() -> list[Path]:
+    return [path for path in root().glob("*") if path.is_dir() and not path.name.startswith(".")]
+
+
+def list_runs() -> tuple[list[Run], list[str]]:
+    """The runs, newest first, and a sentence for each folder that cannot be opened."""
+    runs, problems = [], []
+    for path in _folders():
+        try:
+            runs.append(Run.load(path))
+        except FcevalError as error:
+            problems.append(str(error))
+    return sorted(runs, key=lambda run: run.created, reverse=True), problems
+
+
+def find(reference: str) -> Run:
+    """A run by its id, a beginning or end of its id, or its name."""
+    if re.fullmatch(r"\w[\w-]*", reference) and (root() / reference).is_dir():
+        return Run.load(root() / reference)
+    runs = list_runs()[0]
+    matches = [run for run in runs if run.label == reference] or [
+        run for run in runs if len(reference) >= 4 and (run.id.startswith(reference) or run.id.endswith(reference))
+    ]
+    if len(matches) > 1:
+        raise FcevalError(f"'{reference}' fits {len(matches)} runs; give one of the ids that `fceval runs` lists.")
+    if not matches:
+        raise FcevalError(f"There is no run '{reference}'; `fceval runs` lists them.")
+    return matches[0]

@@ -1,0 +1,89 @@
+"""Replies that were recorded elsewhere, turned into a run. No model is called."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from fceval_core.errors import FcevalError
+from fceval_core.jsontext import Json, JsonObject, show
+from fceval_core.results import Attempt, Reply
+from fceval_core.runs import folder, snapshot
+from fceval_core.runs.folder import Origin, Run
+from fceval_core.runs.ledger import open_ledger
+from fceval_core.spec import MODES, ModelSpec, RunSpec, ScoringOptions, Selection
+from fceval_core.suites import open_suite, sampling
+from fceval_core.suites.base import Listing, Suite
+from fceval_core.suites.files import lines, records
+
+
+def score_file(selection: Selection, path: Path, label: str | None, options: ScoringOptions) -> Run:
+    suite = open_suite(selection.suite, selection.arguments)
+    pool = {listing.id: listing for listing in sampling.select(suite, selection).listings}
+    rollouts: Counter[str] = Counter()
+    attempts = []
+    for row in lines.rows(path):
+        attempt = records.reading(row, _attempt)
+        if attempt.case_id not in pool:
+            raise row.error(f"{suite.title} has no case '{attempt.case_id}'; `fceval cases` lists the ids")
+        attempts.append(replace(attempt, rollout=rollouts[attempt.case_id]))
+        rollouts[attempt.case_id] += 1
+    if not attempts:
+        raise FcevalError(f"{path} holds no replies; write one JSON object on each line.")
+    name = label or path.name.partition(".")[0] or path.name
+    mode = Counter(attempt.mode for attempt in attempts).most_common(1)[0][0]
+    spec = RunSpec(selection, ModelSpec(name, mode), max(rollouts.values()), scoring=options)
+    answered = [listing for listing in pool.values() if listing.id in rollouts]
+    partial = f"The replies cover {len(answered):,} of the suite's {len(pool):,} cases; the rest are not counted."
+    return store(spec, suite, answered, attempts, label=name, notes=[partial] * (len(answered) < len(pool)))
+
+
+def store(
+    spec: RunSpec,
+    suite: Suite,
+    listings: Sequence[Listing],
+    attempts: Sequence[Attempt],
+    *,
+    label: str,
+    origin: Origin = "imported",
+    created: str | None = None,
+    notes: Sequence[str] = (),
+) -> Run:
+    by_case: dict[str, list[Attempt]] = {}
+    for attempt in attempts:
+        by_case.setdefault(attempt.case_id, []).append(attempt)
+    cases = (listing.load() for listing in listings)
+    run = folder.create(spec, suite, cases, label=label, origin=origin, planned=len(attempts), created=created)
+    with open_ledger(run) as ledger:
+        for stored in snapshot.read(run.cases_file):
+            for attempt in by_case[stored.case.id]:
+                ledger.add(stored, attempt)
+        for note in notes:
+            ledger.note(note)
+        ledger.finish("completed")
+    return run
+
+
+def _attempt(fields: JsonObject) -> Attempt:
+    calls, text, turns = fields.get("calls"), fields.get("text"), fields.get("turns")
+    if not fields.keys() & {"calls", "text", "turns"}:
+        raise ValueError("a reply needs 'calls', 'text' or 'turns'")
+    mode = fields.get("mode") or ("prompt" if calls is None and turns is None else "native")
+    if mode not in MODES:
+        raise ValueError(f"'mode' should be {' or '.join(MODES)}, not {show(mode, 40)}")
+    if not isinstance(text, str | None):
+        raise ValueError(f"'text' should be text, not {show(text, 40)}")
+    if turns is not None:
+        return Attempt(records.identifier(fields), 0, mode, _turns(turns))
+    # In prompt mode the text is the reply; calls beside it are only someone else's reading of it.
+    made = () if calls is None or (mode == "prompt" and text) else tuple(records.read_calls(calls))
+    return Attempt(records.identifier(fields), 0, mode, ((Reply(made, text or ""),),))
+
+
+def _turns(turns: Json) -> tuple[tuple[Reply, ...], ...]:
+    if not isinstance(turns, list) or not all(isinstance(turn, list) for turn in turns):
+        raise ValueError("'turns' should be a list of turns, each a list of steps, each a list of calls")
+    return tuple(
+        tuple(Reply(text=step) if isinstance(step, str) else Reply(tuple(records.read_calls(step))) for step in turn)
+        for turn in turns
+    )

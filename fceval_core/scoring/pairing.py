@@ -1,0 +1,84 @@
+"""Which call made answers which call expected."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from fceval_core import jsontext
+from fceval_core.cases import Call, Tool
+from fceval_core.scoring.assignment import best_pairs
+from fceval_core.scoring.values import Comparer, Difference
+from fceval_core.spec import ScoringOptions
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    expected: int | None
+    made: int | None
+    # Set only when the name is right and the arguments could be read.
+    arguments: dict[str, list[Difference]] | None = field(default=None)
+
+    @property
+    def share_right(self) -> float:
+        if self.arguments is None:
+            return 0
+        right = sum(not differences for differences in self.arguments.values())
+        return right / len(self.arguments) if self.arguments else 1
+
+
+class Toolbox:
+    """The tools of one case, by name. A name may have several definitions; the best fitting one counts."""
+
+    def __init__(self, tools: Sequence[Tool], options: ScoringOptions) -> None:
+        self._options = options
+        self._by_name: dict[str, list[Comparer]] = {}
+        for tool in tools:
+            self._by_name.setdefault(tool.name, []).append(Comparer(tool, options))
+
+    def offers(self, name: str) -> bool:
+        return name in self._by_name
+
+    def problem(self, call: Call) -> str | None:
+        """Why the call is not a well-formed call to an offered tool; None if it is one."""
+        if not self.offers(call.name):
+            return "no such tool was offered"
+        if not call.readable:
+            return "its arguments cannot be read"
+        problems = [comparer.schema.problem(call.values) for comparer in self._by_name[call.name]]
+        return None if None in problems else problems[0]
+
+    def comparers(self, name: str) -> list[Comparer]:
+        return self._by_name.get(name) or [Comparer(Tool(name, "", {}), self._options)]
+
+
+def pair_calls(expected: Sequence[Call], made: Sequence[Call], toolbox: Toolbox) -> list[Pair]:
+    """Pairs in the order of the expected calls, then the calls left over."""
+    # A fixed order, so that ties fall the same way however the model ordered its calls.
+    free = sorted(range(len(made)), key=lambda index: jsontext.dumps(made[index].record())) if made else []
+    pairs: dict[int, Pair] = {}
+    for name in dict.fromkeys(call.name for call in expected):
+        wanted = [index for index, call in enumerate(expected) if call.name == name]
+        given = [index for index in free if made[index].name == name]
+        grid = [[_compare(e, m, expected[e], made[m], toolbox) for m in given] for e in wanted]
+        for row, column in best_pairs([[_weight(pair) for pair in row] for row in grid]):
+            pairs[wanted[row]] = grid[row][column]
+            free.remove(given[column])
+
+    unanswered = [index for index in range(len(expected)) if index not in pairs]
+    likeness = [[len(expected[e].values.keys() & made[m].values.keys()) for m in free] for e in unanswered]
+    for row, column in best_pairs(likeness):
+        pairs[unanswered[row]] = Pair(unanswered[row], free[column])
+    used = {pair.made for pair in pairs.values()}
+    answered = [pairs.get(index, Pair(index, None)) for index in range(len(expected))]
+    return answered + [Pair(None, index) for index in range(len(made)) if index not in used]
+
+
+def _compare(expected_at: int, made_at: int, expected: Call, made: Call, toolbox: Toolbox) -> Pair:
+    if not made.readable:
+        return Pair(expected_at, made_at)
+    outcomes = [comparer.arguments(expected.values, made.values) for comparer in toolbox.comparers(made.name)]
+    return max((Pair(expected_at, made_at, arguments) for arguments in outcomes), key=_weight)
+
+
+def _weight(pair: Pair) -> float:
+    """The share of arguments right; among equals, prefer calls wholly right, then readable ones."""
+    return pair.share_right + 1e-6 * (pair.share_right == 1) + 1e-9 * (pair.arguments is not None)

@@ -1,0 +1,155 @@
+"""The strict verdict: findings, the three parts of the score, and one sentence."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from fceval_core.cases import ANY_CALL, Call, Case
+from fceval_core.parsing import read_calls
+from fceval_core.results import Bucket, Fault, Finding, Mode, Reply, Verdict
+from fceval_core.scoring import wording
+from fceval_core.scoring.pairing import Pair, Toolbox, pair_calls
+from fceval_core.spec import ScoringOptions
+
+
+def judge_reply(case: Case, reply: Reply, mode: Mode, options: ScoringOptions) -> Verdict:
+    """Judge a reply as its mode requires: calls from the server in native mode, else from the text."""
+    written = () if reply.calls else read_calls(reply.text, [tool.name for tool in case.tools])
+    if written and mode == "native":
+        verdict = _unparsed_by_server(case, written)
+    else:
+        verdict = judge(case, reply.calls or written, options)
+    if verdict.strict or reply.finish == "stop":
+        return verdict
+    ending = "the reply was cut off at the token limit" if reply.finish == "length" else "the model refused"
+    return replace(verdict, reason=f"{verdict.reason[:-1]} ({ending}).")
+
+
+def judge(case: Case, made: Sequence[Call], options: ScoringOptions) -> Verdict:
+    toolbox = Toolbox(case.tools, options)
+    if case.answers == ANY_CALL:
+        return _judge_any_call(made, toolbox)
+    expected = case.expected_calls
+    pairs = pair_calls(expected, made, toolbox)
+    findings = [
+        finding for index, pair in enumerate(pairs) for finding in _findings(index, pair, expected, made, toolbox)
+    ]
+    if not any(finding.fault for finding in findings):
+        return _verdict((1, 1, 1), _praise(len(expected)), made, pairs, findings)
+    if not expected or not made:
+        return _verdict((0, 0, 0), _reason(findings), made, pairs, findings)
+    named = sum(
+        p.expected is not None and p.made is not None and expected[p.expected].name == made[p.made].name
+        for p in pairs
+    )
+    # A call that equals the truth is valid even where the truth breaks its schema.
+    valid = sum(p.share_right == 1 or not toolbox.problem(made[p.made]) for p in pairs if p.made is not None)
+    parts = (named / len(pairs), sum(p.share_right for p in pairs) / len(pairs), valid / len(made))
+    return _verdict(parts, _reason(findings), made, pairs, findings)
+
+
+def _verdict(
+    parts: tuple[float, float, float],
+    reason: str,
+    made: Sequence[Call],
+    pairs: Sequence[Pair],
+    findings: Sequence[Finding],
+) -> Verdict:
+    strict = not any(finding.fault for finding in findings)
+    positions = tuple((pair.expected, pair.made) for pair in pairs)
+    return Verdict(strict, strict, *parts, reason, tuple(made), positions, tuple(findings))
+
+
+def _praise(expected: int) -> str:
+    if expected == 0:
+        return "Rightly made no call."
+    return "Made the expected call." if expected == 1 else f"Made the {expected} expected calls."
+
+
+def _reason(findings: Sequence[Finding]) -> str:
+    """The gravest problem, and how many others there are."""
+    order = list(Fault)
+    problems = sorted((f for f in findings if f.fault), key=lambda f: order.index(f.fault or order[0]))
+    others = len({problem.sentence for problem in problems}) - 1
+    more = f" (and {others} more problem{'s' * (others > 1)})" if others else ""
+    return wording.as_sentence(problems[0].sentence + more)
+
+
+def _unreadable(index: int, call: Call) -> Finding:
+    sentence = f"called {call.name} with arguments that" if call.name else "began a call that"
+    return Finding(index, call.name, None, Fault.PARSE_ERROR, "argument", "unreadable", f"{sentence} cannot be read")
+
+
+def _findings(
+    index: int, pair: Pair, expected: Sequence[Call], made: Sequence[Call], toolbox: Toolbox
+) -> Iterator[Finding]:
+    def selection(tool: str, fault: Fault, note: str, sentence: str) -> Finding:
+        return Finding(index, tool, None, fault, "selection", note, sentence)
+
+    wanted = None if pair.expected is None else expected[pair.expected].name
+    if pair.made is None:
+        if made:
+            sentence = f"missed a call to {wanted} ({len(made)} made, {len(expected)} expected)"
+        else:
+            sentence = f"made no call; expected {', '.join(dict.fromkeys(call.name for call in expected))}"
+        yield selection(wanted or "", Fault.MISSING_CALL, "not called", sentence)
+        return
+    call = made[pair.made]
+    if wanted is None:
+        where = f"as well ({len(made)} made, {len(expected)} expected)" if expected else "when no call was needed"
+        yield selection(call.name, Fault.UNEXPECTED_CALL, "not expected", f"called {call.name or 'a tool'} {where}")
+    elif call.name != wanted and (call.name or call.readable):
+        note, aside = ("wrong tool", "") if toolbox.offers(call.name) else ("no such tool", ", which does not exist,")
+        yield selection(wanted, Fault.FUNCTION_NAME_MISMATCH, note, f"called {call.name}{aside} instead of {wanted}")
+    if not call.readable:
+        yield _unreadable(index, call)
+    yield from _argument_findings(index, call, pair)
+
+
+def _argument_findings(index: int, call: Call, pair: Pair) -> Iterator[Finding]:
+    arguments = pair.arguments or {}
+    some_right = any(not differences and name in call.values for name, differences in arguments.items())
+    for name, differences in arguments.items():
+        if not differences:
+            yield Finding(index, call.name, name)
+        for difference in differences:
+            partial = difference.fault == Fault.MISSING_PARAMETERS and some_right
+            bucket: Bucket = "partial" if partial else "argument"
+            yield Finding(index, call.name, name, difference.fault, bucket, *wording.describe(difference))
+
+
+def _judge_any_call(made: Sequence[Call], toolbox: Toolbox) -> Verdict:
+    """Any well-formed call to an offered tool is right."""
+    pairs = [Pair(None, index) for index in range(len(made))]
+    findings = [finding for index, call in enumerate(made) for finding in _form_findings(index, call, toolbox)]
+    if not made:
+        sentence = "made no call; any of the tools would have been right"
+        findings = [Finding(0, "", None, Fault.MISSING_CALL, "selection", "not called", sentence)]
+    if findings:
+        return _verdict((0, 0, 0), _reason(findings), made, pairs, findings)
+    return _verdict((1, 1, 1), "Made a well-formed call, which is all that this case asks.", made, pairs, [])
+
+
+def _form_findings(index: int, call: Call, toolbox: Toolbox) -> Iterator[Finding]:
+    if not call.readable:
+        yield _unreadable(index, call)
+    elif not toolbox.offers(call.name):
+        sentence = f"called {call.name}, which does not exist"
+        yield Finding(index, call.name, None, Fault.FUNCTION_NAME_MISMATCH, "selection", "no such tool", sentence)
+    elif problem := toolbox.problem(call):
+        fault = Fault.PARAMETER_VALUE_MISMATCH
+        if "is a required property" in problem or "None is not of type" in problem:
+            fault = Fault.MISSING_PARAMETERS
+        elif "is not of type" in problem:
+            fault = Fault.TYPE_MISMATCH
+        elif "Additional properties" in problem:
+            fault = Fault.EXTRA_PARAMETERS
+        sentence = f"called {call.name} with arguments that break its schema ({problem})"
+        yield Finding(index, call.name, None, fault, "argument", "breaks the schema", sentence)
+
+
+def _unparsed_by_server(case: Case, written: Sequence[Call]) -> Verdict:
+    """The application would have received no call, however good the text."""
+    sentence = "wrote a call as text, and the server did not parse it into a tool call"
+    finding = Finding(0, written[0].name, None, Fault.PARSE_ERROR, "argument", "written as text", sentence)
+    pairs = [Pair(index, None) for index in range(len(case.expected_calls))]
+    return _verdict((0, 0, 0), wording.as_sentence(sentence), (), pairs, [finding])

@@ -1,0 +1,112 @@
+"""One description of a run, shared by the browser, the command line and Python."""
+
+import math
+from dataclasses import asdict, dataclass, field
+from typing import Literal, Self
+
+from fceval_core.errors import FcevalError, unknown
+from fceval_core.jsontext import JsonObject
+from fceval_core.results import Mode
+
+DEFAULT_SEED = 42
+DEFAULT_SAMPLE = 100
+MODES = ("native", "prompt")
+
+
+def require_whole(name: str, value: object, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, int) or value < least:
+        raise FcevalError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    return value
+
+
+def _require_number(name: str, value: object, least: float, most: float) -> None:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not least <= value <= most:
+        span = f"of at least {least:g}" if math.isinf(most) else f"from {least:g} to {most:g}"
+        raise FcevalError(f"{name} must be a number {span}, not {value!r}.")
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """Which cases: a suite's `arguments` and `categories` make a pool, and `size` samples it."""
+
+    suite: str
+    arguments: JsonObject = field(default_factory=dict)
+    categories: tuple[str, ...] = ()
+    size: int | Literal["all"] | None = None
+    seed: int | None = None  # None: the seed in `arguments`, else DEFAULT_SEED
+    case_ids: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.size not in (None, "all"):
+            require_whole("The number of cases", self.size, 1)
+        if not isinstance(self.arguments, dict):
+            raise FcevalError('A suite\'s arguments must be a JSON object, such as {"num_examples": 100}.')
+        require_whole("The seed", self.effective_seed, -(2**63))
+
+    @property
+    def effective_seed(self) -> int:
+        seed: int = self.seed if self.seed is not None else self.arguments.get("seed", DEFAULT_SEED)
+        return seed
+
+
+@dataclass(frozen=True, slots=True)
+class ModelSpec:
+    """Which model, and how it is called. Keys are deliberately no part of it."""
+
+    name: str  # ENDPOINT:NAME
+    mode: Mode = "native"
+    base_url: str | None = None
+    api: str | None = None
+    temperature: float | None = None
+    max_tokens: int | None = None
+    timeout: float = 300
+    max_retries: int = 4
+
+    def __post_init__(self) -> None:
+        if self.mode not in MODES:
+            raise unknown("mode", self.mode, MODES)
+        if self.temperature is not None:
+            _require_number("The temperature", self.temperature, 0, 2)
+        if self.max_tokens is not None:
+            require_whole("The token limit", self.max_tokens, 1)
+        _require_number("The time-out", self.timeout, 0.01, 86_400)
+        require_whole("The number of retries", self.max_retries, 0)
+
+
+@dataclass(frozen=True, slots=True)
+class ScoringOptions:
+    exact_strings: bool = False
+    tolerance: float = 1e-9
+
+    def __post_init__(self) -> None:
+        _require_number("The tolerance", self.tolerance, 0, 1)
+
+
+@dataclass(frozen=True, slots=True)
+class RunSpec:
+    selection: Selection
+    model: ModelSpec
+    rollouts: int = 1
+    concurrency: int = 8
+    scoring: ScoringOptions = ScoringOptions()
+
+    def __post_init__(self) -> None:
+        require_whole("The number of rollouts", self.rollouts, 1)
+        require_whole("The concurrency", self.concurrency, 1)
+
+    def record(self) -> JsonObject:
+        return asdict(self)
+
+    @classmethod
+    def from_record(cls, record: JsonObject) -> Self:
+        selection = {
+            name: tuple(value) if isinstance(value, list) else value
+            for name, value in record["selection"].items()
+        }
+        return cls(
+            Selection(**selection),
+            ModelSpec(**record["model"]),
+            record["rollouts"],
+            record["concurrency"],
+            ScoringOptions(**record["scoring"]),
+        )

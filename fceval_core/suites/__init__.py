@@ -1,0 +1,18 @@
+"""Suites by name. Opening one reads nothing: a stored run can be re-scored after its source has gone."""
+
+from fceval_core.jsontext import JsonObject
+from fceval_core.suites.base import Suite
+from fceval_core.suites.bfcl import Bfcl
+from fceval_core.suites.files import FileSuite, HubSuite
+from fceval_core.suites.tool_probe import ToolProbe
+from fceval_core.suites.xlam import Sample, Xlam
+
+BUILT_IN: dict[str, type[Suite]] = {suite.name: suite for suite in (Bfcl, Sample, ToolProbe, Xlam)}
+
+
+def open_suite(name: str, arguments: JsonObject | None = None) -> Suite:
+    if name in BUILT_IN:
+        return BUILT_IN[name](arguments or {})
+    if name.startswith("hf:"):
+        return HubSuite(name.removeprefix("hf:"), arguments or {})
+    return FileSuite(name, arguments or {}, built_in=BUILT_IN)

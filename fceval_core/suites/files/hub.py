@@ -1,0 +1,87 @@
+"""Rows through the `datasets` library: a hub data set, or a file or folder on disk."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from fceval_core.errors import FcevalError, first_line, unknown
+from fceval_core.jsontext import Json, JsonObject
+from fceval_core.providers import keys
+from fceval_core.suites.files import lines
+from fceval_core.suites.files.lines import Row
+
+_LOSSLESS = ("string", "large_string", "int64", "int32", "bool")
+
+
+class UnavailableError(FcevalError):
+    def __init__(self, source: str, cause: str) -> None:
+        super().__init__(
+            f"The data set {source} could not be loaded ({cause}); check its name and the network, "
+            "and if it is gated or private, set HF_TOKEN to a token that has access."
+        )
+        self.cause = cause
+
+
+def rows(source: str, split: str | None = None, config: str | None = None) -> Iterable[Row]:
+    path = Path(source).expanduser()
+    if not path.exists() and (source.count("/") > 1 or path.suffix in (".json", ".jsonl", ".gz", ".parquet")):
+        raise FcevalError(f"There is no file {source}; give a path, or a hub id such as OWNER/NAME.")
+    import datasets
+
+    datasets.disable_progress_bars()
+    for library in ("datasets", "huggingface_hub"):
+        logging.getLogger(library).setLevel(logging.CRITICAL)
+    where: JsonObject = {"path": source, "name": config, "token": keys.lookup("HF_TOKEN")}
+    if path.is_file():
+        where = {"path": "parquet" if path.suffix == ".parquet" else "json", "data_files": str(path)}
+    try:
+        splits = datasets.load_dataset(**where)
+    except Exception as error:  # datasets and the hub client raise many unrelated types
+        if where["path"] == "json":
+            return lines.rows(path)  # which reads other encodings, and can name a faulty line
+        raise UnavailableError(source, _cause(error)) from error
+    if split is not None and split not in splits:
+        raise unknown("split", split, map(str, splits))
+    split = split or next((name for name in ("test", "validation", "train") if name in splits), next(iter(splits)))
+    table = splits[split]
+    if all(getattr(feature, "dtype", None) in _LOSSLESS for feature in table.features.values()):
+        return _table_rows(table, source)
+    if table.info.builder_name == "json":
+        return _original_rows(where, split, source)
+    return (Row(_without_padding(row.fields), row.place) for row in _table_rows(table, source))
+
+
+def _table_rows(table: Any, source: str) -> Iterator[Row]:
+    records = (record for batch in table.with_format("arrow").iter(2000) for record in batch.to_pylist())
+    return (Row(record, f"{source}, row {number}") for number, record in enumerate(records, 1))
+
+
+def _original_rows(where: JsonObject, split: str, source: str) -> Iterator[Row]:
+    """On the way into Arrow, nested JSON has its numbers rounded and its dates parsed, so read the files."""
+    import datasets
+
+    try:
+        files = datasets.load_dataset_builder(**where).config.data_files[split]
+        downloader = datasets.DownloadManager(download_config=datasets.DownloadConfig(token=where.get("token")))
+        paths = downloader.download([str(file) for file in files])
+    except Exception as error:
+        raise UnavailableError(source, _cause(error)) from error
+    for file, path in zip(files, paths, strict=True):
+        yield from lines.rows(Path(path), shown_as=Path(file).name)
+
+
+def _without_padding(value: Json) -> Json:
+    """Arrow gives every object of a column the keys of all the others, filled with null."""
+    if isinstance(value, dict):
+        return {key: _without_padding(item) for key, item in value.items() if item is not None}
+    return [_without_padding(item) for item in value] if isinstance(value, list) else value
+
+
+def _cause(error: Exception) -> str:
+    text = str(error).lower()
+    if isinstance(error, ConnectionError) or "couldn't reach" in text or "offline" in text:
+        return "the hub is out of reach"
+    if any(sign in text for sign in ("gated", "401", "403", "404", "cannot be accessed")):
+        return "the hub refused access to it"
+    return first_line(error, 160)

@@ -1,0 +1,37 @@
+"""Prompt mode: the tools are described in text, for models that are served without tool calling."""
+
+import json
+
+from fceval_core.cases import Case, Message
+from fceval_core.providers.base import Request
+
+_INSTRUCTIONS = """\
+You can call the tools listed below. Each has a name, a description and a JSON Schema for its arguments.
+
+<tools>{tools}</tools>
+
+To call tools, answer with nothing but a JSON list that holds one object for each call:
+<tool_call>[{{"name": "tool_name", "arguments": {{"parameter": "value"}}}}]</tool_call>
+Give each argument the type that its schema asks for. If no tool fits the request, or a required \
+value is not given, make no call and answer in plain words."""
+
+
+def request(case: Case) -> Request:
+    tools = json.dumps([tool.record() for tool in case.tools], ensure_ascii=False)
+    return with_system_prompt(_INSTRUCTIONS.format(tools=tools), [_as_text(m) for m in case.messages])
+
+
+def with_system_prompt(prompt: str, messages: list[Message]) -> Request:
+    """One system message: ours, then the case's own."""
+    if messages and messages[0].role == "system":
+        return Request([Message("system", f"{prompt}\n\n{messages[0].content}"), *messages[1:]])
+    return Request([Message("system", prompt), *messages])
+
+
+def _as_text(message: Message) -> Message:
+    if message.role == "tool":
+        return Message("user", f"The tool returned: {message.content}")
+    if not message.calls:
+        return message
+    calls = json.dumps([{"name": c.name, "arguments": c.arguments} for c in message.calls], ensure_ascii=False)
+    return Message(message.role, f"{message.content}\n<tool_call>{calls}</tool_call>".lstrip())

@@ -1,0 +1,61 @@
+"""Seeded sampling: the same seed gives the same cases, on any machine and any Python."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from fceval_core.errors import FcevalError, unknown
+from fceval_core.spec import Selection
+from fceval_core.suites.base import Listing, Suite
+
+
+def rank(seed: int, name: str) -> bytes:
+    """A place in a shuffled order. A hash, since `random` promises no stable order across versions."""
+    return hashlib.blake2b(f"{seed}:{name}".encode(errors="replace"), digest_size=8).digest()
+
+
+def spread(listings: Sequence[Listing], size: int | None, seed: int) -> list[Listing]:
+    """`size` cases, taken from each category in turn. A larger sample contains every smaller one."""
+    if size is None or size >= len(listings):
+        return list(listings)
+    taken: dict[str, int] = {}
+    turns = []
+    for position in sorted(range(len(listings)), key=lambda index: rank(seed, listings[index].id)):
+        category = listings[position].category
+        taken[category] = taken.get(category, 0) + 1
+        turns.append((taken[category], rank(seed, category), position))
+    return [listings[position] for position in sorted(position for *_, position in sorted(turns)[:size])]
+
+
+def in_categories(listings: Iterable[Listing], categories: Sequence[str], known: Iterable[str]) -> list[Listing]:
+    names = list(dict.fromkeys(known))
+    for category in categories:
+        if category not in names:
+            raise unknown("category", category, names)
+    return [listing for listing in listings if not categories or listing.category in categories]
+
+
+@dataclass(frozen=True, slots=True)
+class Sampled:
+    listings: list[Listing]
+    pool_size: int
+    by_default: bool = False  # nobody named a size, so the default one was taken
+
+
+def select(suite: Suite, selection: Selection, default_size: int | None = None) -> Sampled:
+    pool = suite.listings(selection.categories, selection.effective_seed)
+    if not pool:
+        raise FcevalError(f"{suite.title} has no cases that match; widen the categories or the arguments.")
+    return select_from(pool, selection, None if suite.sizes_itself else default_size)
+
+
+def select_from(pool: Sequence[Listing], selection: Selection, default_size: int | None = None) -> Sampled:
+    chosen = list(pool)
+    if selection.case_ids:
+        wanted = set(selection.case_ids)
+        chosen = [listing for listing in pool if listing.id in wanted]
+        if missing := wanted - {listing.id for listing in chosen}:
+            raise FcevalError(f"There is no case '{min(missing)}' among those chosen; `fceval cases` lists the ids.")
+    by_default = selection.size is None and not selection.case_ids and default_size is not None
+    size = default_size if by_default else None if selection.size == "all" else selection.size
+    return Sampled(spread(chosen, size, selection.effective_seed), len(pool), by_default)
