@@ -1,0 +1,24 @@
+"""The dashboard's navigation. Start it with `fceval` or `streamlit run app.py`."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from fceval_core.ui import frame
+
+PAGES = Path(__file__).absolute().parent / "pages"
+
+
+def main() -> None:
+    st.set_page_config(page_title="fceval", page_icon="🎯", layout="wide")
+    pages = [
+        st.Page(PAGES / "leaderboard.py", title="Leaderboard", icon=":material/leaderboard:", default=True),
+        st.Page(PAGES / "new_run.py", title="New run", icon=":material/play_circle:"),
+        st.Page(PAGES / "runs.py", title="Runs", icon=":material/history:"),
+        st.Page(PAGES / "review.py", title="Review", icon=":material/fact_check:"),
+    ]
+    frame.show(st.navigation(pages, position="top"), pages)
+
+
+# As a callable, so that a deep link to a freshly started server also goes through the navigation.
+app = st.App(main)

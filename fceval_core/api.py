@@ -59,7 +59,9 @@ def evaluate(
 
     Raises FcevalError for bad input, and when the run has to stop (a bad key, an empty account).
     """
-    selection = Selection(os.fspath(suite), dict(arguments or {}), _names(categories), num_examples, seed, _names(case_ids))
+    selection = Selection(
+        os.fspath(suite), dict(arguments or {}), _names(categories), num_examples, seed, _names(case_ids)
+    )
     source = open_suite(selection.suite, selection.arguments)
     called = ModelSpec(model, mode, base_url, api, temperature, max_tokens)
     spec = control.checked(RunSpec(selection, called, num_rollouts, concurrency, ScoringOptions(exact_strings)), source)

@@ -56,7 +56,7 @@ class Reply:
 
     @classmethod
     def from_record(cls, record: JsonObject) -> Self:
-        fields = dict(record, calls=tuple(Call(**call) for call in record["calls"]))
+        fields: JsonObject = dict(record, calls=tuple(Call(**call) for call in record["calls"]))
         if "usage" in record:
             fields["usage"] = Usage(*record["usage"])
         return cls(**fields)

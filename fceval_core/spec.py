@@ -99,9 +99,8 @@ class RunSpec:
 
     @classmethod
     def from_record(cls, record: JsonObject) -> Self:
-        selection = {
-            name: tuple(value) if isinstance(value, list) else value
-            for name, value in record["selection"].items()
+        selection: JsonObject = {
+            name: tuple(value) if isinstance(value, list) else value for name, value in record["selection"].items()
         }
         return cls(
             Selection(**selection),

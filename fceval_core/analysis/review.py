@@ -91,7 +91,8 @@ def list_cases(runs: Sequence[Run], kept: Filter, size: int, case_id: str | None
     found = tables.query(
         runs,
         f"""WITH matching AS MATERIALIZED ({matching}), aim AS (
-            SELECT count(*) AS total, arg_min(position, (case_id != $id, position)) FILTER (list_contains(ids, $id)) AS current
+            SELECT count(*) AS total,
+                arg_min(position, (case_id != $id, position)) FILTER (list_contains(ids, $id)) AS current
             FROM matching)
         SELECT case_key, position, total, current FROM matching, aim
         WHERE position // $size = coalesce(current, least($position, total - 1)) // $size""",
@@ -179,7 +180,9 @@ def judged(run: Run, row: JsonObject) -> Judged:
         row["reason"],
         tuple(Call(**call) for call in json.loads(row["calls"])),
         tuple(map(tuple, row["pairs"])),
-        tuple(Finding(**finding | {"fault": finding["fault"] and Fault(finding["fault"])}) for finding in row["findings"]),
+        tuple(
+            Finding(**finding | {"fault": finding["fault"] and Fault(finding["fault"])}) for finding in row["findings"]
+        ),
         row["figures"],
     )
     return Judged(attempt, verdict, row["reason"])

@@ -90,7 +90,9 @@ def _summarise(stamped: tuple[tuple[Path, tuple[int, ...]], ...]) -> Summary:
     scored_cases, scatter = row.pop("scored_cases"), row.pop("scatter")
     row |= {
         "total": total,
-        "interval": statistics.pass_interval(total.passed, total.scored, scored_cases, scatter) if total.scored else None,
+        "interval": statistics.pass_interval(total.passed, total.scored, scored_cases, scatter)
+        if total.scored
+        else None,
         "score": row["score"] and round(row["score"], 12),
         "parts": tuple(row["parts"]),
         "categories": {name: Tally(*counts) for name, *counts in row["categories"] or ()},

@@ -33,7 +33,9 @@ def stamp(run: Run) -> tuple[int, ...]:
 
 
 def _with_tables(runs: Sequence[Run], sql: str) -> str:
-    sources = [database.unsealed_tables(run) if run.verdicts_file.exists() else database.sealed_tables(run) for run in runs]
+    sources = [
+        database.unsealed_tables(run) if run.verdicts_file.exists() else database.sealed_tables(run) for run in runs
+    ]
     tables = [
         f"{name} AS NOT MATERIALIZED ("
         + " UNION ALL ".join(f"SELECT {place} AS run, * FROM ({source[name]})" for place, source in enumerate(sources))

@@ -70,7 +70,9 @@ def cases(
 def export(
     run: options.RunName,
     format: Annotated[Literal["jsonl"], typer.Option("--format")] = "jsonl",
-    target: Annotated[Path | None, typer.Option("-o", "--output", metavar="FILE", help="Default: standard output.")] = None,
+    target: Annotated[
+        Path | None, typer.Option("-o", "--output", metavar="FILE", help="Default: standard output.")
+    ] = None,
     raw: Annotated[bool, typer.Option("--raw", help="Include each request and response as sent.")] = False,
 ) -> None:
     """Write a run's attempts, one to a line."""

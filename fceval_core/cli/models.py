@@ -43,7 +43,9 @@ def check(
 def add(
     name: str,
     base_url: str,
-    kind: Annotated[str, typer.Option(help="The preset that it behaves like, such as anthropic or azure.")] = "compatible",
+    kind: Annotated[
+        str, typer.Option(help="The preset that it behaves like, such as anthropic or azure.")
+    ] = "compatible",
     api: options.Api = None,
     key_variable: Annotated[str, typer.Option(help="The environment variable that holds its key.")] = "",
 ) -> None:

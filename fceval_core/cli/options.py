@@ -12,17 +12,22 @@ SuiteName: TypeAlias = Annotated[
     str, typer.Argument(metavar="SUITE", help="bfcl, xlam, tool-test, sample, hf:OWNER/NAME, or a JSONL file.")
 ]
 RunName: TypeAlias = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, the end of its id, or its name.")]
-Size: TypeAlias = Annotated[str | None, typer.Option("-n", "--num-cases", metavar="CASES", help="How many cases, or 'all'.")]
+Size: TypeAlias = Annotated[
+    str | None, typer.Option("-n", "--num-cases", metavar="CASES", help="How many cases, or 'all'.")
+]
 Seed: TypeAlias = Annotated[int | None, typer.Option(help="The same seed gives the same cases.  [default: 42]")]
 Categories: TypeAlias = Annotated[list[str] | None, typer.Option("--category", help="Only this category. Repeatable.")]
-CaseIds: TypeAlias = Annotated[list[str] | None, typer.Option("--case", metavar="ID", help="Only this case. Repeatable.")]
+CaseIds: TypeAlias = Annotated[
+    list[str] | None, typer.Option("--case", metavar="ID", help="Only this case. Repeatable.")
+]
 SuiteArguments: TypeAlias = Annotated[
     str | None, typer.Option("-a", "--args", metavar="JSON", help="The suite's own arguments.")
 ]
 BaseUrl: TypeAlias = Annotated[str | None, typer.Option(metavar="URL", help="Call this server instead.")]
 Api: TypeAlias = Annotated[Literal["chat", "responses"] | None, typer.Option(help="Which of OpenAI's APIs to speak.")]
 CallMode: TypeAlias = Annotated[
-    Literal["native", "prompt"], typer.Option(help="prompt: describe the tools in text, for models without tool calling.")
+    Literal["native", "prompt"],
+    typer.Option(help="prompt: describe the tools in text, for models without tool calling."),
 ]
 Label: TypeAlias = Annotated[str | None, typer.Option(metavar="NAME", help="A name for the run.")]
 ExactStrings: TypeAlias = Annotated[bool, typer.Option("--exact-strings", help="Let case and spacing count.")]

@@ -42,7 +42,9 @@ class Recording:
         self.marker.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(self.marker.parent / "lock"):
             if not self.marker.exists():
-                imported.store(spec, suite, listings, attempts, label=head["label"], origin="recorded", created=head["created"])
+                imported.store(
+                    spec, suite, listings, attempts, label=head["label"], origin="recorded", created=head["created"]
+                )
                 self.marker.touch()
 
 

@@ -48,10 +48,12 @@ async def open_model(spec: ModelSpec, report: Report, typed: keys.Typed | None =
     """`report` hears of slow steps, such as the download of an embedded model."""
     name = endpoints.split(spec.name)[1]
     if is_local(spec.name):
-        async with server.serving(catalog.find(name), spec.mode, report) as (endpoint, key):
-            async with aclosing(Model(endpoint, name, key, replace(spec, max_retries=0), pricer(spec))) as model:
-                model.most_concurrent = 1  # more would only queue, and count the queue as latency
-                yield model
+        async with (
+            server.serving(catalog.find(name), spec.mode, report) as (endpoint, key),
+            aclosing(Model(endpoint, name, key, replace(spec, max_retries=0), pricer(spec))) as model,
+        ):
+            model.most_concurrent = 1  # more would only queue, and count the queue as latency
+            yield model
         return
     endpoint = endpoints.resolve(spec)
     async with aclosing(Model(endpoint, name, endpoints.key_for(endpoint, typed), spec, pricer(spec))) as model:

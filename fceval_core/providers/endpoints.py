@@ -89,7 +89,9 @@ def saved() -> dict[str, Endpoint]:
     }
 
 
-def save(name: str, base_url: str, kind: str = "compatible", api: str | None = None, key_variable: str = "") -> Endpoint:
+def save(
+    name: str, base_url: str, kind: str = "compatible", api: str | None = None, key_variable: str = ""
+) -> Endpoint:
     """Remember an endpoint under `name`. Only the name of its key's variable is stored, never a key."""
     if not re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", name):
         raise FcevalError("An endpoint's name is lower-case letters, digits, - and _, such as 'staging'.")

@@ -12,11 +12,7 @@ from fceval_core.results import Finish, Reply, Usage
 
 PATH = "/v1/messages"
 DEFAULT_MAX_TOKENS = 8192  # the API requires a limit, and thinking counts against it
-_FINISHES: dict[str, Finish] = {
-    "max_tokens": "length",
-    "model_context_window_exceeded": "length",
-    "refusal": "refusal",
-}
+_FINISHES: dict[str, Finish] = {"max_tokens": "length", "model_context_window_exceeded": "length", "refusal": "refusal"}
 
 
 def body(request: Request, settings: Settings) -> JsonObject:

@@ -88,18 +88,24 @@ class Refusal:
         """The cause and the cure, when no other request would fare better."""
         status, text, who = self.status, self.evidence, endpoint.base_url
         if status == 402 or (status in (400, 403, 429) and self.wait is None and _NO_MONEY.search(text)):
-            return f"The account at {who} is out of credit or over its spending limit", "top it up, then resume the run"
+            return (
+                f"The account at {who} is out of credit or over its spending limit",
+                "top it up, then resume the run",
+            )
         if status in (400, 403, 404) and _NO_TOOLS.search(text):
-            return f"{model} is not served with tool calling", "turn that on in the server, or use prompt mode"
+            return (f"{model} is not served with tool calling", "turn that on in the server, or use prompt mode")
         if status in (400, 404) and endpoint.api == "chat" and _NEEDS_RESPONSES.search(text):
             return f"{model} takes tools only on the Responses API", "use --api responses"
         if status in (400, 403, 404) and _UNKNOWN_MODEL.search(text):
-            return f"{who} does not know the model '{model}'", f"`fceval models {endpoint.name}` lists its models"
+            return (f"{who} does not know the model '{model}'", f"`fceval models {endpoint.name}` lists its models")
         moderated = "moderation" in text or "flagged" in text
         if status == 401 or (status == 403 and not moderated) or (status == 400 and _BAD_KEY.search(text)):
             return f"{who} did not accept the API key", f"check {endpoint.key_variable}"
         if status in (404, 405) or 300 <= status < 400:
-            return f"No model API was found at {who}", "check the base URL, which usually ends in /v1, and the model's name"
+            return (
+                f"No model API was found at {who}",
+                "check the base URL, which usually ends in /v1, and the model's name",
+            )
         if self.wait is not None and self.wait > LONGEST_WAIT:
             return f"{who} asks for a wait of {self.wait / 60:.0f} minutes", "resume the run after that"
         return None

@@ -13,7 +13,9 @@ def body(request: Request, settings: Settings) -> JsonObject:
     # Left unsaid, strict mode is tried, and it fills in optional parameters.
     tools = [{"type": "function", **function, "strict": False} for function in chat.functions(request, settings)]
     items = [
-        item for entry in request.history for item in (_items(entry) if isinstance(entry, Message) else entry.raw["output"])
+        item
+        for entry in request.history
+        for item in (_items(entry) if isinstance(entry, Message) else entry.raw["output"])
     ]
     return {"model": settings.model, "input": items, "store": False} | optional(
         temperature=settings.temperature, max_output_tokens=settings.max_tokens, tools=tools

@@ -80,7 +80,11 @@ class Transport:
         while error.__cause__ is not None and not isinstance(error, aiohttp.ClientError):
             error = error.__cause__
         if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
-            why = "its certificate was not accepted" if isinstance(error, aiohttp.ClientSSLError) else "nothing answers there"
+            why = (
+                "its certificate was not accepted"
+                if isinstance(error, aiohttp.ClientSSLError)
+                else "nothing answers there"
+            )
             return UnreachableError(
                 f"Could not connect to {self._endpoint.base_url} ({why}); "
                 "check the address, the network, and that the server is running."

@@ -118,10 +118,14 @@ class Run:
             return Progress("interrupted")
 
     def report(self, progress: Progress) -> None:
-        storage.replace_text(self.path / "progress.json", jsontext.dumps(asdict(replace(progress, updated=time.time()))))
+        storage.replace_text(
+            self.path / "progress.json", jsontext.dumps(asdict(replace(progress, updated=time.time())))
+        )
 
     def save(self) -> None:
-        fields = {name: getattr(self, name) for name in ("label", "suite_title", "created", "cases", "planned", "origin")}
+        fields = {
+            name: getattr(self, name) for name in ("label", "suite_title", "created", "cases", "planned", "origin")
+        }
         record = {"format": FORMAT, **fields, "spec": self.spec.record()}
         storage.replace_text(self.path / "run.json", json.dumps(record, indent=2))
 

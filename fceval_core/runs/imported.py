@@ -68,7 +68,7 @@ def _attempt(fields: JsonObject) -> Attempt:
     calls, text, turns = fields.get("calls"), fields.get("text"), fields.get("turns")
     if not fields.keys() & {"calls", "text", "turns"}:
         raise ValueError("a reply needs 'calls', 'text' or 'turns'")
-    mode = fields.get("mode") or ("prompt" if calls is None and turns is None else "native")
+    mode: Json = fields.get("mode") or ("prompt" if calls is None and turns is None else "native")
     if mode not in MODES:
         raise ValueError(f"'mode' should be {' or '.join(MODES)}, not {show(mode, 40)}")
     if not isinstance(text, str | None):

@@ -69,7 +69,9 @@ class _Worker:
             pace = (self._last_reply - self._started) / self._sent
             seconds_left = max(0, pace * (self._to_send - self._sent) - min(pace, time.monotonic() - self._last_reply))
         stage, stage_done = self._stage
-        self._ledger.progress = replace(self._ledger.progress, stage=stage, stage_done=stage_done, seconds_left=seconds_left)
+        self._ledger.progress = replace(
+            self._ledger.progress, stage=stage, stage_done=stage_done, seconds_left=seconds_left
+        )
         self._observe(self._ledger.report())
 
     def _set_stage(self, stage: str, done: float | None) -> None:
@@ -96,7 +98,9 @@ class _Worker:
 
     async def _ask(self, model: Model, pending: Iterator[tuple[StoredCase, int]]) -> None:
         for stored, rollout in pending:
-            attempt, fatal = await episode.play(self._ledger.suite, stored.case, rollout, model, self._run.spec.model.mode)
+            attempt, fatal = await episode.play(
+                self._ledger.suite, stored.case, rollout, model, self._run.spec.model.mode
+            )
             self._ledger.add(stored, attempt)
             self._sent, self._last_reply = self._sent + 1, time.monotonic()
             for note in model.notes:

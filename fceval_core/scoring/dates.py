@@ -5,9 +5,9 @@ from datetime import date, time
 from typing import NamedTuple
 
 _MONTH_NAMES = "january february march april may june july august september october november december"
-_MONTHS = {
-    spelling: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for spelling in (name, name[:3])
-} | {"sept": 9}
+_MONTHS = {spelling: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for spelling in (name, name[:3])} | {
+    "sept": 9
+}
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"

@@ -38,8 +38,7 @@ def judge(case: Case, made: Sequence[Call], options: ScoringOptions) -> Verdict:
     if not expected or not made:
         return _verdict((0, 0, 0), _reason(findings), made, pairs, findings)
     named = sum(
-        p.expected is not None and p.made is not None and expected[p.expected].name == made[p.made].name
-        for p in pairs
+        p.expected is not None and p.made is not None and expected[p.expected].name == made[p.made].name for p in pairs
     )
     # A call that equals the truth is valid even where the truth breaks its schema.
     valid = sum(p.share_right == 1 or not toolbox.problem(made[p.made]) for p in pairs if p.made is not None)
@@ -70,7 +69,7 @@ def _reason(findings: Sequence[Finding]) -> str:
     order = list(Fault)
     problems = sorted((f for f in findings if f.fault), key=lambda f: order.index(f.fault or order[0]))
     others = len({problem.sentence for problem in problems}) - 1
-    more = f" (and {others} more problem{'s' * (others > 1)})" if others else ""
+    more = f", with {others} more problem{'s' * (others > 1)}" if others else ""
     return wording.as_sentence(problems[0].sentence + more)
 
 
@@ -91,7 +90,7 @@ def _findings(
             sentence = f"missed a call to {wanted} ({len(made)} made, {len(expected)} expected)"
         else:
             sentence = f"made no call; expected {', '.join(dict.fromkeys(call.name for call in expected))}"
-        yield selection(wanted or "", Fault.MISSING_CALL, "not called", sentence)
+        yield selection(wanted or "", Fault.MISSING_CALL, "call missing", sentence)
         return
     call = made[pair.made]
     if wanted is None:
@@ -123,7 +122,7 @@ def _judge_any_call(made: Sequence[Call], toolbox: Toolbox) -> Verdict:
     findings = [finding for index, call in enumerate(made) for finding in _form_findings(index, call, toolbox)]
     if not made:
         sentence = "made no call; any of the tools would have been right"
-        findings = [Finding(0, "", None, Fault.MISSING_CALL, "selection", "not called", sentence)]
+        findings = [Finding(0, "", None, Fault.MISSING_CALL, "selection", "call missing", sentence)]
     if findings:
         return _verdict((0, 0, 0), _reason(findings), made, pairs, findings)
     return _verdict((1, 1, 1), "Made a well-formed call, which is all that this case asks.", made, pairs, [])

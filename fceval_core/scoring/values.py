@@ -156,9 +156,7 @@ class Comparer:
         """The same value in another type, as "5" is for 5."""
         return str(expected).lower() == str(actual).lower()
 
-    def _array(
-        self, expected: list[Json], actual: list[Json], branch: JsonObject, place: _Place
-    ) -> list[Difference]:
+    def _array(self, expected: list[Json], actual: list[Json], branch: JsonObject, place: _Place) -> list[Difference]:
         whole = Difference(place.path, Fault.PARAMETER_VALUE_MISMATCH, expected, actual)
         if len(expected) != len(actual):
             return [whole]

@@ -55,7 +55,10 @@ def _describe(difference: Difference, place: str, given: str) -> tuple[str, str]
             kind = json_type(difference.actual)
             wanted = _TYPE_WORDS.get(difference.detail, difference.detail)
             sent = "a fraction" if (kind, difference.detail) == ("number", "integer") else _TYPE_WORDS[kind]
-            return f"{sent}, not {wanted}", f"sent {place} as {_VALUE_WORDS.get(kind, '')}{given}; it should be {wanted}"
+            return (
+                f"{sent}, not {wanted}",
+                f"sent {place} as {_VALUE_WORDS.get(kind, '')}{given}; it should be {wanted}",
+            )
     note, rule = _BROKEN_RULES.get(difference.detail, ("wrong value", ""))
     return note, f"sent {place} as {given}{rule}; expected {expected}"
 

@@ -76,7 +76,9 @@ def _generate(split: str, seed: int) -> Iterator[Case]:
         query = f"Call each of these tools once, and no others: {wanted}."
         if query not in seen and (rank(0, query)[0] % 4 == 0) == (split == "eval"):
             seen.add(query)
-            yield Case(f"{split}_{len(seen) - 1}", (Message("user", query),), _TOOLS, calls, _CATEGORIES[len(calls) - 1])
+            yield Case(
+                f"{split}_{len(seen) - 1}", (Message("user", query),), _TOOLS, calls, _CATEGORIES[len(calls) - 1]
+            )
 
 
 def _failure_of(call: Call) -> str | None:

@@ -2,8 +2,10 @@
 
 import re
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -52,11 +54,41 @@ def find(name: str) -> LocalModel:
     if re.fullmatch(r"\w[\w.-]*/[\w.-]+", repo) and not repo.endswith(".gguf"):
         return LocalModel(name, repo, wanted)
     built_in = ", ".join(model.name for model in BUILT_IN)
-    raise FcevalError(f"local:{name} is not a file here; give a GGUF file, a hub repo OWNER/NAME, or one of {built_in}.")
+    raise FcevalError(
+        f"local:{name} is not a file here; give a GGUF file, a hub repo OWNER/NAME, or one of {built_in}."
+    )
 
 
 def size_in_words(size: int) -> str:
     return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
+
+
+@cache
+def download_size(model: LocalModel) -> int:
+    """What the first use will fetch. The hub is asked for all but the built-in models."""
+    if model.download_bytes:
+        return model.download_bytes
+    with _explained(model):
+        return _size_on_hub(model.repo, _published_gguf(model) or _SOURCE_FILES[-1])
+
+
+def _size_on_hub(repo: str, file: str) -> int:
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
+    return get_hf_file_metadata(hf_hub_url(repo, file), token=keys.lookup("HF_TOKEN")).size or 0
+
+
+@contextmanager
+def _explained(model: LocalModel) -> Iterator[None]:
+    try:
+        yield
+    except FcevalError:
+        raise
+    except Exception as error:  # the hub client raises many unrelated types
+        raise FcevalError(
+            f"{model.repo} could not be fetched from Hugging Face ({first_line(error, 160)}); check the name, "
+            "the network and the free disk space, or point local: at a GGUF file."
+        ) from error
 
 
 def ensure_file(model: LocalModel, report: Report) -> Path:
@@ -65,19 +97,12 @@ def ensure_file(model: LocalModel, report: Report) -> Path:
         return model.path
     report(f"Looking up {model.repo}", None)
     downloads = model.path.with_suffix(".download")  # kept after a failure, so that the next try goes on from there
-    try:
+    with _explained(model):
         if published := _published_gguf(model):
             fetched = _download(model.repo, published, downloads, report)
             (shutil.move if downloads in fetched.parents else shutil.copyfile)(fetched, model.path)
         else:
             _convert(model, downloads, report)
-    except FcevalError:
-        raise
-    except Exception as error:  # the hub client raises many unrelated types
-        raise FcevalError(
-            f"{model.repo} could not be fetched from Hugging Face ({first_line(error, 160)}); check the name, "
-            "the network and the free disk space, or point local: at a GGUF file."
-        ) from error
     shutil.rmtree(downloads, ignore_errors=True)
     return model.path
 
@@ -110,13 +135,12 @@ def _published_gguf(model: LocalModel) -> str | None:
 
 
 def _download(repo: str, file: str, folder: Path, report: Report) -> Path:
-    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from huggingface_hub.utils import tqdm  # type: ignore[attr-defined]
 
     if isinstance(cached := try_to_load_from_cache(repo, file), str):
         return Path(cached)
-    token = keys.lookup("HF_TOKEN")
-    size = get_hf_file_metadata(hf_hub_url(repo, file), token=token).size or 0
+    size = _size_on_hub(repo, file)
     stage = f"Downloading {repo} ({size_in_words(size)}, once only)"
 
     def show(received: float) -> None:
@@ -125,7 +149,7 @@ def _download(repo: str, file: str, folder: Path, report: Report) -> Path:
 
     class Progress(tqdm):
         def __init__(self, *args: Any, **kwargs: Any) -> None:
-            super().__init__(*args, **kwargs | {"disable": True})
+            super().__init__(*args, **kwargs | {"disable": True})  # type: ignore[no-untyped-call]
             self.received = kwargs.get("initial", 0)
 
         def update(self, n: float | None = 1) -> None:
@@ -133,4 +157,4 @@ def _download(repo: str, file: str, folder: Path, report: Report) -> Path:
             show(self.received)
 
     show(0)
-    return Path(hf_hub_download(repo, file, local_dir=folder, token=token, tqdm_class=Progress))
+    return Path(hf_hub_download(repo, file, local_dir=folder, token=keys.lookup("HF_TOKEN"), tqdm_class=Progress))

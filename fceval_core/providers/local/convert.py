@@ -105,7 +105,9 @@ def to_gguf(files: Mapping[str, Path], target: Path, quantisation: str, progress
                 continue
             # The embedding doubles as the output layer, where four bits cost too much accuracy.
             kind = gguf.GGMLQuantizationType["Q8_0" if name == "token_embd" else quantisation]
-            blocks = [gguf.quantize(values[row : row + _ROWS_AT_ONCE], kind) for row in range(0, len(values), _ROWS_AT_ONCE)]
+            blocks = [
+                gguf.quantize(values[row : row + _ROWS_AT_ONCE], kind) for row in range(0, len(values), _ROWS_AT_ONCE)
+            ]
             writer.add_tensor(f"{name}.weight", np.concatenate(blocks), raw_dtype=kind)
         writer.write_header_to_file()
         writer.write_kv_data_to_file()

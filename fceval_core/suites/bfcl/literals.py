@@ -6,16 +6,18 @@ from fceval_core.cases import alternatives
 from fceval_core.jsontext import MAX_DEPTH, Json, JsonObject
 from fceval_core.parsing import brackets
 
-_QUOTED = r'''"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`[^`]*+`'''
+_QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`[^`]*+`"""
 _NUMBER = re.compile(r"([+-]?(?:\d[\d_]{0,400}(\.\d*)?|(\.\d+))([eE][+-]?\d{1,2})?)[lLfFdDn]?")
 _WORDS = {"true": True, "false": False, "null": None}
 _GENERICS = r"(?:<[\w\s,.<>?\[\]]*>)?"
 _LIST = re.compile(
-    rf"new\s+[\w.]+(?:\s*\[\s*\])+\s*\{{(.*)\}}|\[(.*)\]"
-    rf"|(?:java\.util\.)?(?:Arrays\.asList|List\.of|Collections\.singletonList)\((.*)\)",
+    r"new\s+[\w.]+(?:\s*\[\s*\])+\s*\{(.*)\}|\[(.*)\]"
+    r"|(?:java\.util\.)?(?:Arrays\.asList|List\.of|Collections\.singletonList)\((.*)\)",
     re.DOTALL,
 )
-_COLLECTION = re.compile(rf"new\s+[\w.]*(List|Map|Hashtable)\s*{_GENERICS}\s*\((.*?)\)\s*(?:\{{\s*\{{(.*)\}}\s*\}})?", re.DOTALL)
+_COLLECTION = re.compile(
+    rf"new\s+[\w.]*(List|Map|Hashtable)\s*{_GENERICS}\s*\((.*?)\)\s*(?:\{{\s*\{{(.*)\}}\s*\}})?", re.DOTALL
+)
 _MAP_OF = re.compile(r"(?:java\.util\.)?(?:Map\.of|Collections\.singletonMap)\((.*)\)", re.DOTALL)
 _STEP = re.compile(r"(?:add|put)\s*\((.*)\)", re.DOTALL)
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
@@ -63,7 +65,9 @@ def _literal(source: str, schema: JsonObject, depth: int) -> Json:
         return [_literal(item, schema.get("items", {}), depth + 1) for item in parsed]
     if isinstance(parsed, dict):
         members = {str(_literal(key, {"type": "string"}, 1)): value for key, value in parsed.items()}
-        return {key: _literal(value, schema.get("properties", {}).get(key, {}), depth + 1) for key, value in members.items()}
+        return {
+            key: _literal(value, schema.get("properties", {}).get(key, {}), depth + 1) for key, value in members.items()
+        }
     return source
 
 

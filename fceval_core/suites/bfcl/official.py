@@ -3,6 +3,7 @@
 import copy
 import json
 from collections import defaultdict
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
@@ -25,7 +26,7 @@ def _module(name: str) -> Any:
 @cache
 def _importer(root: Path) -> PrivateImporter:
     wheel.ensure()
-    stand_ins = {
+    stand_ins: dict[str, Callable[[], JsonObject]] = {
         # The real one imports every model's handler. Names reach the checker with their dots restored.
         f"{PACKAGE}.constants.model_config": lambda: {
             "MODEL_CONFIG_MAPPING": defaultdict(lambda: SimpleNamespace(underscore_to_dot=False))
@@ -76,7 +77,9 @@ def parse(syntax: str, source: str) -> Json:
     return getattr(_module(f"model_handler.parser.{module}"), function)(source)
 
 
-def check(functions: list[JsonObject], calls: list[Json], truth: list[JsonObject], language: str, category: str) -> JsonObject:
+def check(
+    functions: list[JsonObject], calls: list[Json], truth: list[JsonObject], language: str, category: str
+) -> JsonObject:
     """The checker's result: `valid`, and if not, `error_type` and `error`."""
     checker = _module("eval_checker.ast_eval.ast_checker").ast_checker
     dialect = _module("constants.enums").Language(language)

@@ -39,7 +39,10 @@ def _decode(entry: Entry, reply: Reply, mode: Mode) -> Decoded | None:
 def _official_result(entry: Entry, decoded: Decoded | None) -> JsonObject:
     if entry.judged_on_relevance:
         valid = bool(decoded) == (entry.category == "live_relevance")
-        return {"valid": valid, "error": ["it reads a call in the reply." if decoded else "it reads no call in the reply."]}
+        return {
+            "valid": valid,
+            "error": ["it reads a call in the reply." if decoded else "it reads no call in the reply."],
+        }
     if decoded is None:
         return {"valid": False, "error": ["the reply is not in the format that BFCL's prompt asks for."]}
     return official.check(entry.functions, decoded, entry.truth, entry.language, entry.category)
@@ -50,7 +53,9 @@ def with_typed_tools(entry: Entry, case: Case) -> Case:
     return replace(case, tools=tuple(typed.get(tool.name, tool) for tool in case.tools))
 
 
-def _strict(entry: Entry, case: Case, reply: Reply, mode: Mode, decoded: Decoded | None, options: ScoringOptions) -> Verdict:
+def _strict(
+    entry: Entry, case: Case, reply: Reply, mode: Mode, decoded: Decoded | None, options: ScoringOptions
+) -> Verdict:
     case = with_typed_tools(entry, case)
     if mode == "prompt" and (reply.text or not reply.calls):
         reply = replace(reply, calls=_written_calls(entry, case, reply.text, decoded), text="")

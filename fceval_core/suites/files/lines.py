@@ -104,5 +104,7 @@ def _spanning(text: str, line: int, name: str) -> Iterator[tuple[int, Json]]:
 
 
 def _not_json(name: str, line: int, error: ValueError) -> FcevalError:
-    why = f"{error.msg.removesuffix(' at')} at column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
+    why = (
+        f"{error.msg.removesuffix(' at')} at column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
+    )
     return FcevalError(f"{name}, line {line}: not valid JSON ({why}); each line should be one JSON object.")

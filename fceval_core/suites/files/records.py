@@ -71,7 +71,9 @@ def _decoded(value: Json, what: str) -> Json:
 def _listed(fields: JsonObject, name: str) -> list[JsonObject]:
     if fields.get(name) is None:
         hint = " (use [] when no call is right)" if name == "answers" else ""
-        raise ValueError(f"'{name}' is missing{hint}; the row has {', '.join(map(repr, list(fields)[:12])) or 'no fields'}")
+        raise ValueError(
+            f"'{name}' is missing{hint}; the row has {', '.join(map(repr, list(fields)[:12])) or 'no fields'}"
+        )
     value = _decoded(fields[name], f"'{name}'")
     items = [value] if isinstance(value, dict) else value
     if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
@@ -90,7 +92,9 @@ def messages(fields: JsonObject) -> tuple[Message, ...]:
     for position, entry in enumerate(_listed(fields, "messages")):
         role = _ROLES.get(str(entry.get("role")).lower())
         if role is None:
-            raise ValueError(f"a message's role should be one of {', '.join(_ROLES)}, not {show(entry.get('role'), 40)}")
+            raise ValueError(
+                f"a message's role should be one of {', '.join(_ROLES)}, not {show(entry.get('role'), 40)}"
+            )
         made = entry.get("calls") or entry.get("tool_calls") or []
         calls = tuple(read_calls(made, f"call_{position}_"))
         answered = str(entry.get("call_id") or entry.get("tool_call_id") or "") if role == "tool" else ""
@@ -136,7 +140,7 @@ def read_calls(value: Json, id_prefix: str = "") -> list[Call]:
 def _tool(entry: JsonObject) -> Tool:
     inner = _unwrapped(entry, "a tool")
     name = inner["name"]
-    written = next((inner[key] for key in ("parameters", "input_schema", "inputSchema") if inner.get(key)), {})
+    written: Json = next((inner[key] for key in ("parameters", "input_schema", "inputSchema") if inner.get(key)), {})
     parameters = _decoded(written, f"'parameters' of tool '{name}'")
     if not name.strip() or not isinstance(parameters, dict):
         raise ValueError(f"tool '{name}' needs a name, and 'parameters' that are a JSON Schema object")

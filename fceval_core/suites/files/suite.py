@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import ClassVar
 
 from fceval_core.cases import Case
 from fceval_core.errors import FcevalError, unknown
@@ -15,7 +16,7 @@ from fceval_core.suites.sampling import in_categories, spread
 
 
 class RowSuite(Suite):
-    argument_names = ("num_examples", "filter_complexity")
+    argument_names: ClassVar[tuple[str, ...]] = ("num_examples", "filter_complexity")
     # A fault is then found before a run starts, and whichever cases the sample happens to hold.
     checks_every_row = True
 

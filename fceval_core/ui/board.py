@@ -1,0 +1,150 @@
+"""The leaderboard's opening sentence, its table and its notices."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+from markupsafe import Markup
+
+from fceval_core import demo, scoring, storage
+from fceval_core.analysis import figures
+from fceval_core.analysis.summary import shared_cases, summarise
+from fceval_core.runs.folder import Run
+from fceval_core.suites.base import Suite
+from fceval_core.ui import frame, text, url
+from fceval_core.ui.charts import Standing
+from fceval_core.ui.roster import Roster, local_time
+from fceval_core.ui.text import tag
+
+_EXPLANATIONS = {
+    "Pass rate": "The share of scored attempts that were wholly right.",
+    "95% interval": "Where the pass rate would likely lie on many more such cases.",
+    "Errored": "The provider gave no usable reply. No rate counts these.",
+    "Strict": "The pass rate by fceval's own rules.",
+    "Score": "Partial credit: 40% tool, 40% arguments, 20% validity.",
+    "Tool": "How many of the calls named the right tool.",
+    "Arguments": "How many of the arguments were right.",
+    "Validity": "How many of the calls could be read and fit their schema.",
+    "Cost": "Of the whole run, at list prices.",
+    "Latency": "The median time for one attempt.",
+}
+
+
+def rank(runs: Sequence[Run], roster: Roster, shared_only: bool) -> list[Standing]:
+    standings = [
+        Standing(run, roster.name(run), roster.colour(run), summarise(run, runs if shared_only else ())) for run in runs
+    ]
+    return sorted(standings, key=lambda each: (each.summary.total.rate is None, -(each.summary.total.rate or 0)))
+
+
+def cover_same_cases(runs: Sequence[Run]) -> bool:
+    return len({summarise(run).coverage for run in runs}) == 1
+
+
+def wants_shared_only(runs: Sequence[Run]) -> bool:
+    return bool(url.get("shared") and shared_cases(runs))
+
+
+def warn_of_different_cases(runs: Sequence[Run], shared_only: bool) -> None:
+    shared = shared_cases(runs)
+    if shared_only:
+        text.notice("info", f"These runs cover different cases. Only the {shared:,} that they share are counted.")
+    else:
+        cure = "" if shared else " They have none in common: run them with the same sample size and seed."
+        text.notice("warning", f"These runs cover different cases, so their figures cannot be compared.{cure}")
+    if shared:
+        st.toggle(
+            f"Count only the {figures.counted(shared, 'case')} that they share", **url.bound("shared", shared_only)
+        )
+
+
+def headline(standings: Sequence[Standing], comparable: bool) -> None:
+    best, *others = standings
+    total = best.summary.total
+    if total.rate is None or best.summary.interval is None:
+        text.lead("Every attempt errored, so there is no pass rate yet. The Runs page says why.")
+        return
+    unit = "cases" if total.scored + total.errored == best.summary.cases else "attempts"
+    errored = f"; {total.errored:,} more errored" if total.errored else ""
+    result = f"{figures.percent(total.rate)} ({total.passed:,} of {total.scored:,} {unit}{errored})"
+    name = tag("b", best.name)
+    if not others or others[0].summary.interval is None:
+        text.lead(name, f" passes {result}.")
+    elif not comparable:
+        text.lead(name, f" has the highest pass rate, {result}, but not on the same cases as the others.")
+    elif others[0].summary.total.rate == total.rate:
+        text.lead(name, " and ", tag("b", others[0].name), f" are level at {result}.")
+    else:
+        close = others[0].summary.interval[1] >= best.summary.interval[0]
+        caveat = " Their intervals overlap, so the gap may be chance." if close else ""
+        second = f"{others[0].name} at {figures.percent(others[0].summary.total.rate)}"
+        text.lead(name, f" leads with {result}, ahead of {second}.{caveat}")
+
+
+def _cells(standing: Standing, suite: Suite) -> dict[str, object]:
+    summary, total = standing.summary, standing.summary.total
+
+    def link(shown: object, show: str) -> Markup:
+        return tag("a", shown, href=frame.href("review", runs=standing.run.id, show=show), target="_self")
+
+    cells: dict[str, object] = {
+        "Pass rate": link(tag("b", figures.percent(total.rate)), "all"),
+        "95% interval": text.muted(figures.interval(summary.interval)),
+        "Passed": link(f"{total.passed:,}", "passes"),
+        "Failed": link(f"{total.scored - total.passed:,}", "failures"),
+        "Errored": link(f"⚠ {total.errored:,}", "errors") if total.errored else "0",
+    }
+    if suite.own_verdict:
+        cells["Strict"] = figures.percent(summary.strict_rate)
+    cells["Score"] = tag("b", figures.percent(summary.score))
+    cells |= zip(("Tool", "Arguments", "Validity"), map(figures.percent, summary.parts), strict=True)
+    cells |= {title: figures.percent(summary.figures.get(name)) for name, title in suite.figure_titles.items()}
+    return cells | {"Cost": figures.dollars(summary.cost), "Latency": figures.latency(summary.latency_ms)}
+
+
+def table(standings: Sequence[Standing], roster: Roster) -> None:
+    suite = standings[0].run.suite()
+    rows = []
+    for standing in standings:
+        run, status = standing.run, standing.run.progress().status
+        marks = [text.badge("recorded")] if run.origin == "recorded" else []
+        marks += [text.badge(status)] if status != "completed" else []
+        name = tag("th", roster.titled(run), *marks, scope="row", title=f"{run.spec.model.name}, {local_time(run)}")
+        rows.append(tag("tr", name, *(tag("td", cell) for cell in _cells(standing, suite).values())))
+    head = [
+        tag("th", title, title=_EXPLANATIONS[title]) if title in _EXPLANATIONS else tag("th", title)
+        for title in ("Run", *_cells(standings[0], suite))
+    ]
+    text.draw(text.table(head, rows, "fc-board"))
+    notes = (
+        [f"{suite.own_verdict} decides the pass rate; Strict and Score are by fceval's rules."]
+        if suite.own_verdict
+        else []
+    )
+    if any(standing.run.origin == "recorded" for standing in standings):
+        notes.append("Runs marked “recorded” are real replies that ship with fceval; the Runs page can remove them.")
+    if notes:
+        text.caption(" ".join(notes))
+    _warn_of_different_rules([standing.run for standing in standings])
+
+
+def _warn_of_different_rules(runs: Sequence[Run]) -> None:
+    if len({run.spec.scoring for run in runs}) > 1:
+        text.notice("warning", "These runs were scored with different settings for strings or numbers.")
+    if any(0 < run.progress().scoring_version < scoring.VERSION for run in runs):
+        text.notice("warning", "Some of these runs were scored by older rules; re-score them on the Runs page.")
+
+
+def demo_status() -> None:
+    """Says that more demo runs are coming, and shows them when they have."""
+    installation: demo.Installation = frame.demo_installation(storage.home())
+
+    @st.fragment(run_every=1)
+    def wait() -> None:
+        if not installation.busy:
+            st.rerun()
+        text.caption("Fetching BFCL's cases (2 MB) for three more recorded runs…")
+
+    if installation.busy:
+        wait()
+    elif installation.problem:
+        text.caption(f"The recorded BFCL runs are not shown. {installation.problem}")

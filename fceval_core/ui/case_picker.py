@@ -1,0 +1,156 @@
+"""New run: which cases."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import streamlit as st
+
+from fceval_core import jsontext
+from fceval_core.errors import FcevalError
+from fceval_core.jsontext import JsonObject
+from fceval_core.spec import DEFAULT_SEED, Selection
+from fceval_core.suites import BUILT_IN, open_suite, sampling
+from fceval_core.suites.base import Listing, Suite
+from fceval_core.suites.xlam import Sample
+from fceval_core.ui import text
+
+_OWN = "own"
+_FIRST_SAMPLE = 20
+_MOST_PREVIEWED = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Picked:
+    selection: Selection
+    suite: Suite
+    listings: list[Listing]
+
+
+@st.cache_resource(max_entries=4, show_spinner="Loading the cases…")
+def _pool(name: str, arguments: str, seed: int, file_stamp: int) -> list[Listing]:
+    parsed = json.loads(arguments)
+    return sampling.select(open_suite(name, parsed), Selection(name, parsed, seed=seed)).listings
+
+
+def _file_stamp(name: str) -> int:
+    path = Path(name).expanduser()
+    return path.stat().st_mtime_ns if path.is_file() else 0
+
+
+def _arguments(written: str) -> JsonObject:
+    try:
+        parsed: JsonObject = jsontext.loads(written.strip() or "{}")
+    except ValueError as error:
+        raise FcevalError(f"The suite's arguments are not valid JSON ({error}).") from None
+    return parsed
+
+
+def _suite_name() -> str:
+    titles = {name: suite.title.partition(" (")[0] for name, suite in BUILT_IN.items()} | {_OWN: "Your own"}
+    st.session_state.setdefault("suite", next(iter(titles)))
+    name = st.segmented_control(
+        "Suite", list(titles), format_func=titles.__getitem__, required=True, key="suite", persist_state="session"
+    )
+    if name != _OWN:
+        text.caption(BUILT_IN[str(name)].about)
+        return str(name)
+    source = st.text_input(
+        "File or data set", placeholder="cases.jsonl, or hf:OWNER/NAME", key="source", persist_state="session"
+    )
+    text.caption("JSON Lines in fceval's format or xLAM's: each line has a query, tools and answers.")
+    return source.strip().strip('"')
+
+
+def pick_cases() -> Picked | None:
+    name = _suite_name()
+    if not name:
+        return None
+    choices, preview = st.container(), st.container()
+    with st.expander("Advanced"):
+        seed = st.number_input("Seed", value=DEFAULT_SEED, step=1, help="The same seed gives the same cases.")
+        written = st.text_input("The suite's own arguments, as JSON", placeholder="{}", key=f"arguments {name}")
+        text.caption("It takes: " + (", ".join(open_suite(name).argument_names) or "none"))
+    with choices:
+        try:
+            selection = Selection(name, _arguments(written), seed=seed)
+            suite = open_suite(name, selection.arguments)
+            pool = _pool(name, json.dumps(selection.arguments), seed, _file_stamp(name))
+        except FcevalError as error:
+            text.notice("error", str(error))
+            st.button("Use the bundled sample instead", on_click=lambda: st.session_state.update(suite=Sample.name))
+            return None
+        selection = _narrow(selection, suite, pool)
+    pool = [listing for listing in pool if not selection.categories or listing.category in selection.categories]
+    with preview:
+        if ticked := _tick_cases(name, pool):
+            selection = replace(selection, size=None, case_ids=ticked)
+    return Picked(selection, suite, sampling.select_from(pool, selection).listings)
+
+
+def _narrow(selection: Selection, suite: Suite, pool: list[Listing]) -> Selection:
+    counts = Counter(listing.category for listing in pool)
+    categories = st.multiselect(
+        "Categories",
+        list(counts),
+        default=[name for name in suite.suggested_categories if name in counts],
+        format_func=lambda name: f"{name} ({counts[name]:,})",
+        placeholder="All categories",
+        wrap=True,
+    )
+    available = sum(counts[name] for name in categories or counts)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        size = st.number_input(
+            "Number of cases", 1, value=_FIRST_SAMPLE, step=10, width=170, help="Spread evenly over the categories."
+        )
+        everything = st.checkbox(f"All {available:,}", key="all cases")
+    return replace(selection, categories=tuple(sorted(categories)), size="all" if everything else size)
+
+
+def _tick_cases(suite: str, pool: list[Listing]) -> tuple[str, ...]:
+    """Ticks last from one search to the next."""
+    ticked: set[str] = st.session_state.setdefault(f"ticked {suite}", set())
+    panel = st.expander("Preview, or tick single cases", key="preview", on_change="rerun")
+    if panel.open:
+        with panel:
+            search = (
+                st.text_input("Search", placeholder="Search requests and ids", label_visibility="collapsed")
+                .strip()
+                .lower()
+            )
+            found = [item for item in pool if search in f"{item.id} {item.request}".lower()]
+            _preview(found[:_MOST_PREVIEWED], ticked)
+            if len(found) > _MOST_PREVIEWED:
+                st.caption(f"The first {_MOST_PREVIEWED} of {len(found):,}. Search to find others.")
+    chosen = tuple(listing.id for listing in pool if listing.id in ticked)
+    if chosen:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.text(f"{len(chosen)} ticked: these are run in place of a sample.")
+            st.button("Clear", on_click=_untick, args=(ticked,), type="tertiary")
+    return chosen
+
+
+def _untick(ticked: set[str]) -> None:
+    ticked.clear()
+    st.session_state["times cleared"] = st.session_state.get("times cleared", 0) + 1
+
+
+def _preview(shown: list[Listing], ticked: set[str]) -> None:
+    ids = [listing.id for listing in shown]
+    key = f"preview {hash(tuple(ids))} {st.session_state.get('times cleared')}"
+
+    def remember() -> None:
+        ticked.difference_update(ids)
+        ticked.update(ids[row] for row in st.session_state[key].selection.rows)
+
+    st.dataframe(
+        {"Id": ids, "Request": [jsontext.shorten(text.one_line(listing.request), 500) for listing in shown]},
+        hide_index=True,
+        height=280,
+        key=key,
+        on_select=remember,
+        selection_mode="multi-row",
+        selection_default={"selection": {"rows": [row for row, case_id in enumerate(ids) if case_id in ticked]}},
+        alt="The cases to choose from",
+    )

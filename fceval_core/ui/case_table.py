@@ -1,0 +1,144 @@
+"""The review table: one row an argument, one column a model."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from markupsafe import Markup
+
+from fceval_core.analysis import figures
+from fceval_core.analysis.review import Judged
+from fceval_core.cases import ANY_CALL, Call, Case, alternatives, lists_alternatives, may_be_left_out
+from fceval_core.jsontext import Json, shorten, show
+from fceval_core.results import Finding, Verdict
+from fceval_core.ui import text
+from fceval_core.ui.text import muted, tag
+
+_LONGEST_VALUE = 600
+_MOST_SURPLUS_CALLS = 3  # a small model can repeat itself until it runs out of tokens
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    title: Markup
+    judged: Judged | None  # None when the run has no such attempt
+    aside: str = ""
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return self.judged.verdict if self.judged else None
+
+
+@dataclass(frozen=True, slots=True)
+class _Slot:
+    """What one model put against one expected call, or against none."""
+
+    call: Call | None
+    findings: list[Finding]
+
+
+def _slots(verdict: Verdict, expected: int) -> list[_Slot]:
+    """In the order of the expected calls, then the calls left over."""
+    slots = [
+        _Slot(None if made is None else verdict.calls[made], [f for f in verdict.findings if f.pair == index])
+        for index, (_, made) in enumerate(verdict.pairs)
+    ]
+    return slots or [_Slot(None, list(verdict.findings))] * max(1, expected)
+
+
+def truth_in_words(truth: Json) -> str:
+    if lists_alternatives(truth):
+        options = dict.fromkeys(truth_in_words(option) for option in alternatives(truth))
+        return " or ".join([*options, *(["left out"] if may_be_left_out(truth) else [])])
+    if isinstance(truth, dict):
+        return "{" + ", ".join(f"{show(name)}: {truth_in_words(value)}" for name, value in truth.items()) + "}"
+    if isinstance(truth, list):
+        return "[" + ", ".join(map(truth_in_words, truth)) + "]"
+    return show(truth, _LONGEST_VALUE)
+
+
+def _cell(content: object, findings: Sequence[Finding]) -> Markup:
+    notes = [tag("span", f"✕ {note}", css="fc-note") for note in dict.fromkeys(f.note for f in findings if f.fault)]
+    return tag("td", content, *notes, css="fc-wrong" if notes else "")
+
+
+def _name_cell(slot: _Slot | None) -> Markup:
+    if slot is None:
+        return tag("td")
+    whole_call = [finding for finding in slot.findings if finding.argument is None]
+    return _cell((slot.call.name or muted("no name")) if slot.call else muted("no call"), whole_call)
+
+
+def _argument_cell(slot: _Slot | None, name: str) -> Markup:
+    if slot is None or slot.call is None or not slot.call.readable:
+        return tag("td")
+    findings = [finding for finding in slot.findings if finding.argument == name]
+    if name not in slot.call.values:
+        compared = not any(finding.argument is None for finding in slot.findings)
+        return _cell(muted("left out") if compared else "", findings)
+    value = show(slot.call.values[name], _LONGEST_VALUE)
+    return _cell(value, findings) if findings else tag("td", muted(value))  # not compared, as the tool is wrong
+
+
+def _call_rows(label: str, expected: Call | None, absent: str, slots: Sequence[_Slot | None]) -> Iterator[Markup]:
+    wanted = expected.values if expected else {}
+    yield tag(
+        "tr",
+        tag("th", label),
+        tag("td", expected.name if expected else muted(absent)),
+        *map(_name_cell, slots),
+        css="fc-call",
+    )
+    made = [slot.call for slot in slots if slot and slot.call]
+    for name in dict.fromkeys([*wanted, *(name for call in made for name in call.values)]):
+        truth = (
+            shorten(truth_in_words(wanted[name]), _LONGEST_VALUE)
+            if name in wanted
+            else muted("left out" if expected else "")
+        )
+        yield tag("tr", tag("th", name, scope="row"), tag("td", truth), *(_argument_cell(slot, name) for slot in slots))
+    if not all(call.readable for call in made):
+        raw = [slot.call.arguments if slot and slot.call and not slot.call.readable else "" for slot in slots]
+        yield _remark_row("As written", [str(written) for written in raw], "fc-muted")
+
+
+def _remark_row(label: str, texts: Sequence[str], css: str = "") -> Markup:
+    cells = (tag("td", tag("div", shorten(written.strip(), 2000), css=f"fc-text {css}")) for written in texts)
+    return tag("tr", tag("th", label, scope="row"), tag("td"), *cells, css="fc-remark")
+
+
+def heading(column: Column) -> Markup:
+    verdict = column.verdict
+    if verdict is not None:
+        mark = tag("span", "✓ Pass", css="fc-good") if verdict.passed else tag("span", "✕ Fail", css="fc-bad")
+        mark += muted(f" · score {figures.percent(verdict.score)}") if verdict.score < 1 else ""
+    else:
+        mark = tag("span", "⚠ Errored", css="fc-caution") if column.judged else muted("not run")
+    return tag("th", column.title, tag("div", mark, muted(column.aside)), scope="col")
+
+
+def render(case: Case, columns: Sequence[Column]) -> Markup:
+    expected = case.expected_calls
+    by_column = [_slots(column.verdict, len(expected)) if column.verdict else [] for column in columns]
+    count = max(1, len(expected), *map(len, by_column))
+    shown = min(count, len(expected) + _MOST_SURPLUS_CALLS)
+    absent = "any of the tools" if case.answers == ANY_CALL else "no further call" if expected else "no call"
+    rows = [_remark_row("In short", [column.judged.reason if column.judged else "" for column in columns])]
+    for index in range(shown):
+        slots = [own[index] if index < len(own) else None for own in by_column]
+        label = "Tool" if count == 1 else f"Call {index + 1}"
+        rows += _call_rows(label, expected[index] if index < len(expected) else None, absent, slots)
+    if shown < count:
+        rest = [f"{len(own) - shown} more; see Conversation" if len(own) > shown else "" for own in by_column]
+        rows.append(_remark_row("Further calls", rest, "fc-muted"))
+    said = [_words(column) for column in columns]
+    if any(said):
+        rows.append(_remark_row("The model wrote", said, "fc-muted"))
+    return text.table([tag("th"), tag("th", "Expected", scope="col"), *map(heading, columns)], rows, "fc-case")
+
+
+def _words(column: Column) -> str:
+    """The model's text, where the calls above do not already tell the story."""
+    verdict = column.verdict
+    if column.judged is None or verdict is None or (verdict.calls and verdict.passed == verdict.strict):
+        return ""
+    return column.judged.attempt.reply.text.strip()

@@ -1,0 +1,67 @@
+"""What surrounds every page: styles, the demo runs, errors in a sentence, and ways to other pages."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+import streamlit as st
+
+from fceval_core import demo, storage
+from fceval_core.errors import FcevalError, first_line
+from fceval_core.ui import text
+
+_PAGES = "pages by name"
+
+
+@st.cache_resource(show_spinner="Adding the demo runs…")
+def demo_installation(home: Path) -> demo.Installation:
+    return demo.Installation()
+
+
+def show(current: Any, pages: Sequence[Any]) -> None:
+    st.session_state[_PAGES] = {page.url_path: page for page in pages}
+    st.html(Path(__file__).with_name("style.css"))
+    st.logo(str(Path(__file__).with_name("logo.svg")))
+    with errors_explained():
+        demo_installation(storage.home())
+        current.run()
+
+
+@contextmanager
+def errors_explained() -> Iterator[None]:
+    """Also needed inside fragments and dialogs, which run again on their own."""
+    try:
+        yield
+    except FcevalError as error:
+        text.notice("error", str(error))
+    except OSError as error:
+        text.notice("error", f"{first_line(error)}; check the path, its permissions and the free disk space.")
+    except Exception as error:
+        logging.getLogger(__name__).exception("A page failed")
+        text.notice("error", f"fceval hit a fault of its own ({type(error).__name__}); the terminal has the details.")
+
+
+def page(name: str) -> Any:
+    return st.session_state[_PAGES][name]
+
+
+def _parameters(view: dict[str, str | Sequence[str] | None]) -> dict[str, str]:
+    return {name: value if isinstance(value, str) else ",".join(value) for name, value in view.items() if value}
+
+
+def go(name: str, **view: str | Sequence[str] | None) -> None:
+    st.switch_page(page(name), query_params=_parameters(view))
+
+
+def href(name: str, **view: str | Sequence[str] | None) -> str:
+    return f"{name}?{urlencode(_parameters(view), safe=',')}"
+
+
+def nothing_yet(message: str) -> None:
+    """An empty page says what to do next."""
+    text.lead(message)
+    if st.button("Start a run", type="primary", icon=":material/play_arrow:"):
+        go("new_run")

@@ -1,0 +1,65 @@
+"""New run: what it will take, and the button."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from fceval_core.analysis import figures
+from fceval_core.analysis.estimate import estimate
+from fceval_core.errors import FcevalError
+from fceval_core.runs import control
+from fceval_core.runs.folder import Run
+from fceval_core.spec import RunSpec
+from fceval_core.ui import frame, text
+from fceval_core.ui.case_picker import Picked
+from fceval_core.ui.connections import typed_keys
+from fceval_core.ui.model_picker import Calling, download_notice
+from fceval_core.ui.text import tag
+
+
+def launch_bar(picked: Picked | None, calling: Calling, earlier: Sequence[Run]) -> None:
+    summary, button = st.columns([5, 1], vertical_alignment="center")
+    specs: list[RunSpec] = []
+    with summary:
+        if picked is None or not calling.models:
+            text.lead("Choose cases and at least one model.")
+        else:
+            try:
+                specs = _plan(picked, calling, earlier)
+            except FcevalError as error:
+                text.notice("error", str(error))
+    if button.button("Launch", type="primary", icon=":material/play_arrow:", disabled=not specs, width="stretch"):
+        assert picked is not None
+        with st.spinner("Launching…"):
+            for spec in specs:
+                control.detach(control.create(spec, picked.suite, picked.listings), typed_keys())
+        frame.go("runs")
+
+
+def _plan(picked: Picked, calling: Calling, earlier: Sequence[Run]) -> list[RunSpec]:
+    wanted = [
+        RunSpec(picked.selection, model, calling.rollouts, calling.concurrency, calling.scoring)
+        for model in calling.models
+    ]
+    specs = [control.checked(spec, picked.suite, typed_keys()) for spec in wanted]
+    estimates = [estimate(spec, picked.suite, picked.listings, earlier) for spec in specs]
+    downloads = [download_notice(spec.model.name) for spec in specs]
+    requests = figures.counted(sum(each.requests for each in estimates), "request")
+    cases = figures.counted(len(picked.listings), "case")
+    lines = [
+        tag(
+            "div",
+            tag("b", figures.counted(len(specs), "model")),
+            f" on {cases} of {picked.suite.title}: {requests}.",
+            css="fc-lead",
+        )
+    ]
+    for spec, each in zip(specs, estimates, strict=True):
+        cost = figures.dollars(each.cost)
+        cost = f"about {cost}, more if it reasons" if each.cost else cost if each.cost == 0 else "cost unknown"
+        time = f"; about {figures.duration(each.seconds)}, going by an earlier run" if each.seconds else ""
+        lines.append(tag("div", f"{spec.model.name}: {cost}{time}", css="fc-muted"))
+    text.draw(tag("div", *lines))
+    for notice in filter(None, downloads):
+        text.notice("info", notice)
+    return specs

@@ -1,0 +1,40 @@
+"""Controls whose value lives in the URL, so that a copied link restores the view."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import streamlit as st
+
+
+def get(name: str) -> str | None:
+    return st.query_params.get(name) or None
+
+
+def put(name: str, value: str | Sequence[str] | None) -> None:
+    if value:
+        st.query_params[name] = value if isinstance(value, str) else ",".join(value)
+    else:
+        st.query_params.pop(name, None)
+
+
+def get_list(name: str) -> list[str]:
+    return [item for item in (get(name) or "").split(",") if item]
+
+
+def bound(name: str, value: object, resets: Sequence[str] = ()) -> dict[str, Any]:
+    """Keyword arguments that tie a widget, showing `value`, to a parameter. A change drops `resets`."""
+    key = f"url_{name}"
+    st.session_state[key] = value
+
+    def write() -> None:
+        chosen = st.session_state[key]
+        put(name, "yes" if chosen is True else chosen)
+        for stale in resets:
+            put(stale, None)
+
+    return {"key": key, "on_change": write}
+
+
+def choice(name: str, options: Sequence[str], default: str | None = None) -> str | None:
+    """The parameter, if it is one of `options`."""
+    return value if (value := get(name)) in options else default

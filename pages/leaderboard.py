@@ -1,0 +1,51 @@
+"""Home: which model is best on a suite."""
+
+import streamlit as st
+
+from fceval_core.ui import board, charts, frame, url
+from fceval_core.ui.roster import Roster, suites_of
+
+roster = Roster()
+runs = roster.with_results()
+title, picker = st.columns([3, 1], vertical_alignment="bottom")
+title.title("Leaderboard", anchor=False)
+roster.warn()
+if not runs:
+    frame.nothing_yet("No results yet. Run a model on a suite, and it will be ranked here.")
+    board.demo_status()
+    st.stop()
+
+suites = suites_of(runs)
+suite = url.choice("suite", suites, suites[0])
+picker.selectbox("Suite", suites, label_visibility="collapsed", **url.bound("suite", suite, ["runs", "shared"]))
+of_suite = [run for run in runs if run.suite_title == suite]
+chosen = [run for run in of_suite if run.id in url.get_list("runs")]
+shown = chosen or of_suite
+
+same_cases = board.cover_same_cases(shown)
+shared_only = not same_cases and board.wants_shared_only(shown)
+standings = board.rank(shown, roster, shared_only)
+board.headline(standings, comparable=same_cases or shared_only)
+if not same_cases:
+    board.warn_of_different_cases(shown, shared_only)
+board.table(standings, roster)
+board.demo_status()
+if len(of_suite) > 2:
+    st.multiselect(
+        "Runs shown",
+        [run.id for run in of_suite],
+        format_func=lambda run_id: roster.name(roster.by_id[run_id]),
+        placeholder="All runs are shown; choose some to narrow it down",
+        label_visibility="collapsed",
+        **url.bound("runs", [run.id for run in chosen]),
+    )
+
+left, right = st.columns([2, 3], gap="medium")
+with left:
+    st.subheader("Pass rate", anchor=False, help="Lines show the 95% interval. Click a bar to see its cases.")
+    charts.by_model(standings)
+with right:
+    st.subheader("By category", anchor=False, help="⚠ counts errored attempts. Click a bar to see its cases.")
+    charts.by_category(standings)
+st.subheader("What went wrong", anchor=False, help="One attempt can have several faults. Click a bar to see them.")
+charts.by_fault(standings)

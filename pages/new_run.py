@@ -1,0 +1,21 @@
+"""Choose cases and models, and launch."""
+
+import streamlit as st
+
+from fceval_core.ui.case_picker import pick_cases
+from fceval_core.ui.launch import launch_bar
+from fceval_core.ui.model_picker import pick_models
+from fceval_core.ui.roster import Roster
+
+st.title("New run", anchor=False)
+earlier = Roster().runs
+bar = st.container(border=True)
+left, right = st.columns(2, gap="large")
+with left:
+    st.subheader("Cases", anchor=False)
+    picked = pick_cases()
+with right:
+    st.subheader("Models", anchor=False)
+    calling = pick_models(earlier)
+with bar:
+    launch_bar(picked, calling, earlier)

@@ -1,0 +1,25 @@
+"""Every run: its progress, and what can be done to it."""
+
+import streamlit as st
+
+from fceval_core.ui import frame, run_cards
+from fceval_core.ui.roster import Roster
+
+PAGE_SIZE = 10
+
+st.title("Runs", anchor=False)
+roster = Roster()
+roster.warn()
+if not roster.runs:
+    frame.nothing_yet("No runs yet. Launch one, and its progress will show here.")
+    st.stop()
+
+run_cards.headline(roster.runs)
+cards = st.container()
+pages = -(-len(roster.runs) // PAGE_SIZE)
+page = st.pagination(pages, key="page", bind="query-params") if pages > 1 else 1
+with cards:
+    for run in roster.runs[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]:
+        run_cards.card(run, roster)
+if any(run.origin == "recorded" for run in roster.runs) and st.button("Remove the recorded runs", type="tertiary"):
+    run_cards.confirm_demo_removal()

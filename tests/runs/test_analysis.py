@@ -1,0 +1,93 @@
+import random
+
+import pytest
+
+from fceval_core import demo
+from fceval_core.analysis import figures, review, statistics
+from fceval_core.analysis.review import Filter
+from fceval_core.analysis.summary import shared_cases, summarise
+from fceval_core.runs import control, folder
+from tests.support import call, ride_cases, wait_until, write_lines
+
+
+@pytest.fixture
+def scored(fceval):
+    """A run whose replies give, for each case number, those seats."""
+    write_lines("cases.jsonl", ride_cases(12))
+
+    def run(replies):
+        write_lines("r.jsonl", [{"id": f"c{n}", "calls": [call("get_ride", seats=seats)]} for n, seats in replies])
+        return folder.find(fceval("score", "cases.jsonl", "r.jsonl", "--json").record["run_id"])
+
+    return run
+
+
+def test_the_interval_is_wilsons(scored):
+    from scipy.stats import binomtest
+
+    summary = summarise(scored([(n, n if n < 9 else str(n)) for n in range(12)]))
+    assert summary.interval == pytest.approx(tuple(binomtest(9, 12).proportion_ci(method="wilson")))
+    assert (summary.faults, summary.parts, summary.cost) == ({"type_mismatch": 3}, (1, 0.75, 0.75), None)
+
+
+def test_repeating_the_same_answers_does_not_narrow_the_interval(scored):
+    once = [(n, n if n < 9 else -1) for n in range(12)]
+    assert summarise(scored(once * 5)).interval == pytest.approx(summarise(scored(once)).interval)
+
+
+@pytest.mark.parametrize("rollouts", [1, 5])
+def test_the_interval_covers_the_true_rate(rollouts):
+    rng, covered = random.Random(0), 0
+    for _ in range(1000):
+        chances = [rng.betavariate(0.7, 0.3) for _ in range(80)]
+        passes = [sum(rng.random() < chance for _ in range(rollouts)) for chance in chances]
+        scatter = sum((count - sum(passes) / 80) ** 2 for count in passes)
+        low, high = statistics.pass_interval(sum(passes), 80 * rollouts, 80, scatter)
+        covered += low <= 0.7 <= high
+    assert 930 <= covered <= 975
+
+
+def test_runs_on_different_cases(scored):
+    first, second = scored([(0, 0), (1, 1), (2, -1)]), scored([(2, 2), (3, 3)])
+    assert summarise(first).coverage != summarise(second).coverage
+    assert (shared_cases([first, second]), summarise(first, [first, second]).total.rate) == (1, 0)
+
+
+def test_review_filters_and_pages(scored):
+    runs = [scored([(n, n if n % 3 else -1) for n in range(12)]), scored([(n, n if n else "0") for n in range(12)])]
+
+    def listed(kept, case=None, size=20):
+        return [row.id for row in review.list_cases(runs, kept, size, case).rows]
+
+    assert listed(Filter("failures")) == ["c0", "c3", "c6", "c9"]
+    assert listed(Filter("disagreements")) == ["c3", "c6", "c9"]
+    assert listed(Filter("failures", category="odd")) == ["c3", "c9"]
+    assert listed(Filter("all", fault="type_mismatch")) == ["c0"]
+    assert listed(Filter("all", search="RIDE FOR 1")) == ["c1", "c10", "c11"]
+    assert listed(Filter("all", search="%' OR 1=1 --")) == listed(Filter("errors")) == []
+    assert listed(Filter("all"), case="c7", size=5) == ["c5", "c6", "c7", "c8", "c9"]
+
+
+def test_figures_never_round_to_perfect_or_free():
+    assert [figures.percent(rate) for rate in (0.9999, 1, 0.0001, None)] == ["99.9%", "100.0%", "0.1%", "–"]
+    assert [figures.dollars(cost) for cost in (None, 0, 1e-6, 0.0123)] == [
+        "unknown",
+        "free",
+        "under $0.0001",
+        "$0.0123",
+    ]
+
+
+def test_the_demo_is_scored_on_load_and_stays_removed(bfcl):
+    installation = demo.Installation()
+    assert sum(run.spec.selection.suite == "sample" for run in folder.list_runs()[0]) == 2
+    wait_until(lambda: not installation.busy)
+    runs = folder.list_runs()[0]
+    on_bfcl = [summarise(run) for run in runs if run.suite_title == "BFCL"]
+    assert [summary.cases for summary in on_bfcl] == [60, 60, 60]
+    assert len({summary.coverage for summary in on_bfcl}) == 1
+    assert {run.origin for run in runs} == {"recorded"}
+    assert not any(b'"passed"' in path.read_bytes() for path in demo.RECORDINGS.iterdir())
+    control.delete(runs[0])
+    assert not demo.Installation().busy
+    assert len(folder.list_runs()[0]) == 4
