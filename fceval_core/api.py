@@ -8,7 +8,7 @@ from typing import Any, Literal
 from fceval_core.analysis.summary import run_record
 from fceval_core.errors import FcevalError
 from fceval_core.exports.attempts import attempt_records
-from fceval_core.runs import control, folder
+from fceval_core.runs import control, folder, worker
 from fceval_core.spec import DEFAULT_SAMPLE, ModelSpec, RunSpec, ScoringOptions, Selection
 from fceval_core.suites import open_suite, sampling
 
@@ -69,6 +69,8 @@ def evaluate(
     progress = control.execute(run)
     if progress.status == "stopped":
         raise FcevalError(f"{progress.message} Then `fceval resume {run.id}` goes on from there.")
+    if progress.message == worker.INTERRUPTED:  # or a loop over models would go on to the next
+        raise KeyboardInterrupt(f"`fceval resume {run.id}` goes on from here.")
     record = run_record(run)
     return Result(**{field.name: record[field.name] for field in fields(Result)})
 

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Coroutine, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -43,14 +43,19 @@ def wait_for(coroutine: Coroutine[Any, Any, _Result]) -> _Result:
         asyncio.get_running_loop()
     except RuntimeError:
         return asyncio.run(coroutine)
-    with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner, ThreadPoolExecutor(1) as thread:
-        loop = runner.get_loop()
-        task = loop.create_task(coroutine)
-        finished = thread.submit(loop.run_until_complete, task)
+    started: Future[asyncio.Task[_Result]] = Future()
+
+    async def cancellable() -> _Result:
+        started.set_result(asyncio.create_task(coroutine))
+        return await started.result()
+
+    with ThreadPoolExecutor(1) as thread:
+        finished = thread.submit(asyncio.run, cancellable())
         try:
             return finished.result()
-        except KeyboardInterrupt:
-            loop.call_soon_threadsafe(task.cancel)
+        except KeyboardInterrupt:  # the notebook's stop button
+            task = started.result()
+            task.get_loop().call_soon_threadsafe(task.cancel)
             return finished.result()
 
 

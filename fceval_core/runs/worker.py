@@ -14,6 +14,7 @@ from fceval_core.runs.ledger import Ledger, open_ledger
 from fceval_core.runs.snapshot import StoredCase
 
 Observer = Callable[[Progress], None]
+INTERRUPTED = "Interrupted from the keyboard."
 _TICK_SECONDS = 0.25
 # On a stop, requests already sent get this long to come back, since they are paid for either way.
 _GRACE_SECONDS = 2.0
@@ -36,20 +37,22 @@ class _Worker:
 
     async def work(self) -> Progress:
         self._ledger.progress = replace(self._ledger.progress, status="running", message="")
-        asking = asyncio.create_task(self._ask_all())
+        asking, farewell = asyncio.create_task(self._ask_all()), ""
         try:
             while not (asking.done() or self._stop_reason or self._run.cancel_file.exists()):
                 self._report()
                 await asyncio.wait([asking], timeout=_TICK_SECONDS)
         except asyncio.CancelledError:  # Ctrl-C
-            pass
+            farewell = INTERRUPTED
         finally:
             self._stopping = True
             await self._wind_down(asking)
         self._run.cancel_file.unlink(missing_ok=True)
         if self._stop_reason:
             return self._ledger.finish("stopped", self._stop_reason)
-        return self._ledger.finish("completed" if self._sent == self._to_send else "cancelled")
+        if self._sent == self._to_send:
+            return self._ledger.finish("completed")
+        return self._ledger.finish("cancelled", farewell)
 
     async def _wind_down(self, asking: asyncio.Task[None]) -> None:
         await asyncio.wait([asking], timeout=_GRACE_SECONDS if self._started else 0)

@@ -18,7 +18,7 @@ from fceval_core.ui.text import tag
 
 
 def launch_bar(picked: Picked | None, calling: Calling, earlier: Sequence[Run]) -> None:
-    summary, button = st.columns([5, 1], vertical_alignment="center")
+    summary, button = st.columns([5, 1])
     specs: list[RunSpec] = []
     with summary:
         if picked is None or not calling.models:

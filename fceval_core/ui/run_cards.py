@@ -85,7 +85,7 @@ def _state(run: Run, progress: Progress) -> None:
         counted = f"{progress.done:,} of {run.planned:,}{left}"
         text.caption("Cancelling…" if run.cancel_file.exists() else stage if progress.stage else counted)
         return
-    if progress.message:
+    if progress.status == "stopped":
         text.notice("error", progress.message)
     elif progress.errored:
         text.notice("warning", f"The first error: {summarise(run).first_error}")

@@ -1,0 +1,168 @@
+import re
+import threading
+
+from playwright.sync_api import expect
+
+from fceval_core import storage
+from fceval_core.providers import endpoints
+from fceval_core.runs import folder
+from tests.fake_provider import Says, error
+from tests.support import call, oracle, ride_cases, right_ride, seats, tool, wait_until, write_lines
+
+
+def settled(page):
+    page.wait_for_timeout(300)
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+
+
+def press(page, name):
+    # By text: an open drop-down list hides everything else from the accessibility tree.
+    page.locator("button:visible", has_text=name).first.click()
+
+
+def choose_models(page, *names):
+    page.get_by_role("combobox", name="Models to compare").click()
+    for name in names:
+        page.get_by_role("option", name=name, exact=True).click()
+        settled(page)
+
+
+def test_from_launch_to_review_in_five_clicks(bfcl, provider, dashboard, page):
+    truth = oracle("bfcl")
+
+    def answer(seen):
+        says = truth(seen)
+        if seen.body["model"] == "sloppy":
+            says.calls = [(name, {key: str(value) for key, value in given.items()}) for name, given in says.calls]
+        return says
+
+    provider.answer, provider.models = answer, ["careful", "sloppy"]
+    endpoints.save("team", provider.url)
+    dashboard.start(with_demo=True)
+    page.goto(dashboard.url)
+    expect(page.locator(".fc-board")).to_contain_text("recorded")
+
+    page.get_by_role("link", name="New run").click()  # 1
+    expect(page.get_by_text("All 1,240")).to_be_visible()
+    choose_models(page, "team:careful", "team:sloppy")  # 2, 3, 4
+    expect(page.get_by_text("on 20 cases of BFCL: 40 requests")).to_be_visible()
+    press(page, "Launch")  # 5
+
+    expect(page.get_by_text(re.compile(r"Completed.*of 20\), 0 errored"))).to_have_count(2)
+    press(page, "Review")
+    table = page.locator(".fc-case").first
+    expect(table).to_contain_text(re.compile("text, not an? (integer|number|list)"))
+    expect(table).to_contain_text("✓ Pass")
+    first = page.locator(".fc-request").inner_text()
+    settled(page)
+    page.keyboard.press("ArrowRight")
+    expect(page.get_by_text(re.compile(r"^2 of \d+$"))).to_be_visible()
+    expect(page.locator(".fc-request")).not_to_have_text(first)
+    settled(page)
+    second, link = page.locator(".fc-request").inner_text(), page.url
+
+    page.get_by_role("link", name="Leaderboard").click()
+    expect(page.get_by_text("These runs cover different cases")).to_be_visible()
+    expect(page.locator(".fc-board tbody tr").first).to_contain_text(re.compile("team:careful.*100.0%"))
+    expect(page.locator(".js-plotly-plot")).to_have_count(3)
+    settled(page)
+    page.locator(".js-plotly-plot").first.locator(".bars .point").first.click(force=True)
+    expect(page).to_have_url(re.compile("review.*show=all"))
+
+    dashboard.stop()
+    dashboard.start()
+    page.goto(link)
+    expect(page.locator(".fc-request")).to_have_text(second)
+
+
+def test_a_run_with_a_typed_key_outlives_the_server_and_can_be_managed(provider, dashboard, page):
+    released, key = threading.Event(), "sk-typed-0123456789abcdef"
+    provider.answer = lambda seen: (seats(seen) < 2 or released.wait(120)) and right_ride(seen)
+    provider.key, provider.models = key, ["m"]
+    write_lines("cases.jsonl", ride_cases(6))
+    dashboard.start()
+    page.goto(dashboard.url)
+    press(page, "Start a run")
+    page.get_by_text("Your own").click()
+    page.get_by_label("File or data set").fill("cases.jsonl")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("All 6")).to_be_visible()
+
+    press(page, "Connect a provider")
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_text("Advanced").click()
+    dialog.get_by_label("Base URL").fill(provider.url)
+    dialog.get_by_label("Name for this server", exact=True).fill("team")
+    dialog.get_by_label("API key", exact=True).fill("wrong-key")
+    dialog.get_by_role("button", name="Connect").click()
+    expect(dialog).to_contain_text("did not accept the API key")
+    dialog.get_by_label("API key", exact=True).fill(key)
+    dialog.get_by_role("button", name="Connect").click()
+    expect(dialog).to_be_hidden()
+    choose_models(page, "team:m")
+    press(page, "Launch")
+    expect(page.get_by_text(re.compile("^2 of 6"))).to_be_visible()
+
+    dashboard.stop()
+    dashboard.start()
+    page.goto(f"{dashboard.url}/runs")
+    expect(page.get_by_text("● Running")).to_be_visible()
+    press(page, "Cancel")
+    expect(page.get_by_text("■ Cancelled")).to_be_visible()
+    released.set()
+    press(page, "Resume")
+    dialog.get_by_label("API key", exact=True).fill(key)
+    dialog.get_by_role("button", name="Resume").click()
+    expect(page.get_by_text("100.0% passed (6 of 6)")).to_be_visible()
+    expect(page.get_by_text("✓ Completed")).to_be_visible()
+    assert not any(key.encode() in path.read_bytes() for path in storage.home().parent.rglob("*") if path.is_file())
+
+    press(page, "More")
+    page.get_by_role("menuitem", name="Rename").click()
+    dialog.get_by_label("Name").fill("Baseline")
+    press(page, "Save")
+    expect(page.get_by_text("Baseline")).to_be_visible()
+    settled(page)
+    press(page, "More")
+    page.get_by_role("menuitem", name="Delete").click()
+    expect(dialog).to_contain_text("gone for good")
+    assert len(folder.list_runs()[0]) == 1
+    press(page, "Delete run")
+    expect(page.get_by_text("No runs yet")).to_be_visible()
+
+
+def test_errors_can_be_retried_from_the_browser(fceval, provider, dashboard, page):
+    write_lines("cases.jsonl", ride_cases(3))
+    provider.answer = lambda seen: error(400, "Context too long") if seats(seen) else Says()
+    fceval("run", "cases.jsonl", "-m", "openai:m", "--base-url", provider.url)
+    dashboard.start()
+    page.goto(dashboard.url)
+    page.get_by_role("link", name="⚠ 2").click()
+    expect(page.locator(".fc-case").first).to_contain_text(re.compile("Errored.*Context too long"))
+    provider.answer = right_ride
+    page.get_by_role("link", name="Runs").click()
+    press(page, "Retry errors")
+    expect(page.get_by_text("66.7% passed (2 of 3), 0 errored")).to_be_visible()
+    wait_until(lambda: folder.list_runs()[0][0].progress().clean)
+
+
+def test_text_from_cases_and_models_stays_text(fceval, dashboard, page):
+    trap = f"![x]({dashboard.url}/trap.png) <img src={dashboard.url}/trap.png> **$5 and $6**"
+    case = {"id": trap, "query": trap, "tools": [tool(trap, **{trap: "string"})], "category": trap}
+    write_lines("cases.jsonl", [case | {"answers": [call(trap, **{trap: trap})]}])
+    write_lines("r.jsonl", [{"id": trap, "calls": [call(trap, **{trap: [trap]})], "text": trap}])
+    for _ in range(2):
+        fceval("score", "cases.jsonl", "r.jsonl", "--label", trap)
+    fetched = []
+    page.on("request", lambda request: fetched.append(request.url))
+    dashboard.start()
+    for address in ("", "runs", "review"):
+        page.goto(f"{dashboard.url}/{address}")
+        expect(page.get_by_text(trap).first).to_be_visible()
+        settled(page)
+    expect(page.locator(".fc-request")).to_have_text(trap)
+    page.get_by_role("tab", name="Conversation").click()
+    expect(page.get_by_text("From", exact=True)).to_be_visible()
+    assert [
+        url for url in fetched if url.endswith("/trap.png") or not url.startswith((dashboard.url, "data:", "blob:"))
+    ] == []
