@@ -30,6 +30,7 @@ def isolated(tmp_path, monkeypatch, request):
         downloads = request.config.rootpath / ".pytest_cache" / "downloads"
         monkeypatch.setenv("FCEVAL_CACHE", str(downloads))
         monkeypatch.setenv("HF_DATASETS_CACHE", str(downloads / "datasets"))
+        monkeypatch.setenv("HF_HUB_CACHE", str(downloads / "hub"))
         monkeypatch.setenv("HF_HUB_OFFLINE", "1")
 
 

@@ -31,7 +31,11 @@ def _choose_names(earlier: Sequence[Run]) -> list[str]:
     served = [model for listed in lists.values() if isinstance(listed, list) for model in listed]
     embedded = [f"{endpoints.LOCAL}:{model.name}" for model in catalog.BUILT_IN] * server.is_installed()
     used = [run.spec.model.name for run in earlier if run.origin == "live" and not run.spec.model.base_url]
-    st.session_state.setdefault("models", [] if lists else embedded[:1])
+    # With nothing connected, the embedded model is suggested; the suggestion goes once something is.
+    if "models" not in st.session_state:
+        st.session_state["models"] = st.session_state["suggested models"] = [] if lists else embedded[:1]
+    elif lists and st.session_state.pop("suggested models", None) == st.session_state["models"]:
+        st.session_state["models"] = []
     names: list[str] = st.multiselect(
         "Models to compare",
         list(dict.fromkeys([*used, *embedded, *served, *st.session_state["models"]])),
