@@ -30,6 +30,7 @@ class Result:
     cost: float | None
     categories: dict[str, dict[str, int]]
     figures: dict[str, float]
+    summaries: dict[str, dict[str, dict[str, Any]]]
 
     def records(self) -> Iterator[dict[str, Any]]:
         """Every attempt, as `fceval export --format jsonl` writes it."""
@@ -65,7 +66,7 @@ def evaluate(
     source = open_suite(selection.suite, selection.arguments)
     called = ModelSpec(model, mode, base_url, api, temperature, max_tokens)
     spec = control.checked(RunSpec(selection, called, num_rollouts, concurrency, ScoringOptions(exact_strings)), source)
-    run = control.create(spec, source, sampling.select(source, selection, DEFAULT_SAMPLE).listings, label)
+    run = control.create(spec, source, sampling.select(source, selection, DEFAULT_SAMPLE, mode).listings, label)
     progress = control.execute(run)
     if progress.status == "stopped":
         raise FcevalError(f"{progress.message} Then `fceval resume {run.id}` goes on from there.")

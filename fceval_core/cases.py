@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Final, Literal, Self, TypeAlias
 
 from fceval_core import jsontext
@@ -13,14 +14,24 @@ ONE_OF: Final = "$one_of"
 OPTIONAL: Final = "$optional"
 
 
+def _present(**fields: Json) -> JsonObject:
+    return {name: value for name, value in fields.items() if value}
+
+
 @dataclass(frozen=True, slots=True)
 class Tool:
     name: str
     description: str
     parameters: JsonObject
+    extra: JsonObject = field(default_factory=dict)  # further fields of its definition, sent as they are
 
     def record(self) -> JsonObject:
-        return {"name": self.name, "description": self.description, "parameters": self.parameters}
+        return {"name": self.name, "description": self.description, "parameters": self.parameters} | self.extra
+
+    @classmethod
+    def from_record(cls, record: JsonObject) -> Self:
+        extra = dict(record)
+        return cls(extra.pop("name"), extra.pop("description"), extra.pop("parameters"), extra)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,14 +41,19 @@ class Call:
     name: str
     arguments: JsonObject | str
     id: str = ""
+    # A slip that fceval forgives and a suite's own checker may not: "" for arguments, or
+    # the tool's own name where a stand-in for it was offered.
+    slip: Literal["", "blank arguments", "name not offered"] = ""
 
     @classmethod
     def read(cls, name: str, arguments: Json, id: str = "") -> Self:
         """A call from arguments as they arrive: an object, JSON text, or nothing."""
         value = arguments
         if isinstance(arguments, str):
+            if not arguments.strip():
+                return cls(name, {}, id, "blank arguments")
             try:
-                value = jsontext.loads(arguments) if arguments.strip() else None
+                value = jsontext.loads(arguments)
             except ValueError:
                 return cls(name, arguments, id)
         if value is None:
@@ -58,7 +74,12 @@ class Call:
         return self.arguments if isinstance(self.arguments, dict) else {}
 
     def record(self) -> JsonObject:
-        return {"name": self.name, "arguments": self.arguments} | ({"id": self.id} if self.id else {})
+        return {"name": self.name, "arguments": self.arguments} | _present(id=self.id, slip=self.slip)
+
+    def written(self, longest_value: int = 300) -> str:
+        """The call as a person would write it."""
+        listed = ", ".join(f"{name}={jsontext.show(value, longest_value)}" for name, value in self.values.items())
+        return f"{self.name}({listed if self.readable else self.arguments})"
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,17 +90,38 @@ class Message:
     call_id: str = ""  # the call that a tool message answers
 
     def record(self) -> JsonObject:
-        record: JsonObject = {"role": self.role, "content": self.content}
-        if self.calls:
-            record["calls"] = [call.record() for call in self.calls]
-        if self.call_id:
-            record["call_id"] = self.call_id
-        return record
+        calls = [call.record() for call in self.calls]
+        return {"role": self.role, "content": self.content} | _present(calls=calls, call_id=self.call_id)
 
     @classmethod
     def from_record(cls, record: JsonObject) -> Self:
         calls = tuple(Call(**call) for call in record.get("calls", ()))
         return cls(record["role"], record["content"], calls, record.get("call_id", ""))
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """One user turn of a conversation."""
+
+    messages: tuple[Message, ...]
+    answers: tuple[Call, ...]
+    new_tools: tuple[Tool, ...] = ()  # offered from this turn on
+
+    def record(self) -> JsonObject:
+        parts: dict[str, Sequence[Message | Call | Tool]] = {
+            "messages": self.messages,
+            "answers": self.answers,
+            "new_tools": self.new_tools,
+        }
+        return {name: [item.record() for item in items] for name, items in parts.items()}
+
+    @classmethod
+    def from_record(cls, record: JsonObject) -> Self:
+        return cls(
+            tuple(map(Message.from_record, record["messages"])),
+            tuple(Call(**call) for call in record["answers"]),
+            tuple(map(Tool.from_record, record["new_tools"])),
+        )
 
 
 Answers: TypeAlias = tuple[Call, ...] | Literal["any"]
@@ -92,6 +134,9 @@ class Case:
     tools: tuple[Tool, ...]
     answers: Answers
     category: str
+    # For a conversation, every turn. `messages` is then the first one's, and `answers` all of theirs.
+    turns: tuple[Turn, ...] = ()
+    variant: str = ""  # what sets it apart from other cases with the same words and tools
 
     @property
     def request(self) -> str:
@@ -104,7 +149,9 @@ class Case:
 
     def fingerprint(self) -> str:
         """Of the request and tools alone, so that a corrected answer leaves it unchanged."""
-        source = [[m.record() for m in self.messages], [tool.record() for tool in self.tools]]
+        source: list[Json] = [[m.record() for m in self.messages], [tool.record() for tool in self.tools]]
+        if self.turns or self.variant:
+            source += [[turn.record() | {"answers": None} for turn in self.turns], self.variant]
         return hashlib.sha256(json.dumps(source, sort_keys=True).encode()).hexdigest()[:20]
 
     def record(self) -> JsonObject:
@@ -117,7 +164,7 @@ class Case:
         record["tools"] = [tool.record() for tool in self.tools]
         record["answers"] = ANY_CALL if self.answers == ANY_CALL else [c.record() for c in self.expected_calls]
         record["category"] = self.category
-        return record
+        return record | _present(turns=[turn.record() for turn in self.turns], variant=self.variant)
 
     @classmethod
     def from_record(cls, record: JsonObject) -> Self:
@@ -127,9 +174,11 @@ class Case:
         return cls(
             id=record["id"],
             messages=tuple(Message.from_record(message) for message in messages),
-            tools=tuple(Tool(**tool) for tool in record["tools"]),
+            tools=tuple(map(Tool.from_record, record["tools"])),
             answers=ANY_CALL if answers == ANY_CALL else tuple(Call(**call) for call in answers),
             category=record["category"],
+            turns=tuple(map(Turn.from_record, record.get("turns", ()))),
+            variant=record.get("variant", ""),
         )
 
 

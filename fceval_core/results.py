@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import pairwise
 from typing import Literal, Self, TypeAlias
 
 from fceval_core.cases import Call
@@ -82,13 +83,36 @@ class Attempt:
 
     def record(self) -> JsonObject:
         turns = [[reply.record() for reply in turn] for turn in self.turns]
+        for earlier, later in reversed(list(pairwise(_with_requests(turns)))):
+            later["request"] = _changes(earlier["request"], later["request"])
         record = {"case_id": self.case_id, "rollout": self.rollout, "mode": self.mode, "turns": turns}
         return record if self.error is None else record | {"error": self.error}
 
     @classmethod
     def from_record(cls, record: JsonObject) -> Self:
-        turns = tuple(tuple(Reply.from_record(reply) for reply in turn) for turn in record["turns"])
+        steps = [[dict(reply) for reply in turn] for turn in record["turns"]]
+        for earlier, later in pairwise(_with_requests(steps)):
+            later["request"] = _with_changes(earlier["request"], later["request"])
+        turns = tuple(tuple(map(Reply.from_record, turn)) for turn in steps)
         return cls(record["case_id"], record["rollout"], record["mode"], turns, record.get("error"))
+
+
+def _with_requests(turns: list[list[JsonObject]]) -> list[JsonObject]:
+    return [reply for turn in turns for reply in turn if "request" in reply]
+
+
+def _changes(earlier: JsonObject, later: JsonObject) -> JsonObject:
+    """Each request of a conversation repeats the last one's history and tools, so only what is new is kept."""
+    changes = {}
+    for name, value in later.items():
+        before = earlier.get(name)
+        grew = isinstance(before, list) and isinstance(value, list) and value[: len(before)] == before
+        changes[name] = {"add": value[len(earlier[name]) :]} if grew else {"set": value}
+    return changes
+
+
+def _with_changes(earlier: JsonObject, changes: JsonObject) -> JsonObject:
+    return {name: earlier[name] + how["add"] if "add" in how else how["set"] for name, how in changes.items()}
 
 
 class Fault(StrEnum):
@@ -117,15 +141,28 @@ class Finding:
     bucket: Bucket | None = None
     note: str = ""  # a few words for a table cell
     sentence: str = ""  # with no subject: "sent x as ..."
+    turn: int | None = None  # in a conversation, from 0
+    compared: tuple[Json, Json] | None = field(default=None, compare=False)  # expected and sent; not stored
 
     def record(self) -> JsonObject:
-        return {name: getattr(self, name) for name in self.__slots__}
+        return {name: getattr(self, name) for name in self.__slots__ if name != "compared"}
+
+
+@dataclass(frozen=True, slots=True)
+class TurnReport:
+    """How one turn of a conversation went."""
+
+    made: list[tuple[str, str]]  # each call, as written, and what it returned
+    expected_results: list[str]
+    said: str = ""
+    problem: str = ""
+    state: list[tuple[str, str, str]] = field(default_factory=list)  # place, expected, found
 
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
     passed: bool  # the suite's own verdict
-    strict: bool  # fceval's
+    strict: bool | None  # fceval's; None when an imported reply is really the record of an error
     function: float
     parameters: float
     validity: float
@@ -134,6 +171,8 @@ class Verdict:
     pairs: tuple[tuple[int | None, int | None], ...] = ()  # (expected call, call made), by position
     findings: tuple[Finding, ...] = ()
     figures: dict[str, float] = field(default_factory=dict)  # a suite's own measures
+    turns: tuple[TurnReport, ...] = ()  # of a conversation
+    difference: str = ""  # why the two verdicts differ, when they do
 
     @property
     def score(self) -> float:

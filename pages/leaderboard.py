@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from fceval_core.ui import board, charts, frame, url
+from fceval_core.ui import board, charts, frame, summaries, url
 from fceval_core.ui.roster import Roster, suites_of
 
 roster = Roster()
@@ -40,12 +40,19 @@ if len(of_suite) > 2:
         **url.bound("runs", [run.id for run in chosen]),
     )
 
+summaries.official_table(standings, roster)
+
+# With many categories, their chart needs the whole width.
+crowded = sum(len(standing.summary.categories) for standing in standings) > 24
 left, right = st.columns([2, 3], gap="medium")
+below = st.container()
 with left:
     st.subheader("Pass rate", anchor=False, help="Lines show the 95% interval. Click a bar to see its cases.")
     charts.by_model(standings)
-with right:
+with below if crowded else right:
     st.subheader("By category", anchor=False, help="⚠ counts errored attempts. Click a bar to see its cases.")
     charts.by_category(standings)
-st.subheader("What went wrong", anchor=False, help="One attempt can have several faults. Click a bar to see them.")
-charts.by_fault(standings)
+with right if crowded else below:
+    st.subheader("What went wrong", anchor=False, help="One attempt can have several faults. Click a bar to see them.")
+    charts.by_fault(standings)
+summaries.prompt_spread(standings)

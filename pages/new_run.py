@@ -11,11 +11,11 @@ st.title("New run", anchor=False)
 earlier = Roster().runs
 bar = st.container(border=True)
 left, right = st.columns(2, gap="large")
-with left:
-    st.subheader("Cases", anchor=False)
-    picked = pick_cases()
 with right:
     st.subheader("Models", anchor=False)
     calling = pick_models(earlier)
+with left:
+    st.subheader("Cases", anchor=False)
+    picked = pick_cases(calling.mode)
 with bar:
     launch_bar(picked, calling, earlier)

@@ -2,12 +2,15 @@
 
 import streamlit as st
 
-from fceval_core.ui import frame, run_cards
+from fceval_core.ui import frame, run_cards, transfer
 from fceval_core.ui.roster import Roster
 
 PAGE_SIZE = 10
 
-st.title("Runs", anchor=False)
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    st.title("Runs", anchor=False)
+    if st.button("Import results", icon=":material/upload:"):
+        transfer.import_dialog()
 roster = Roster()
 roster.warn()
 if not roster.runs:

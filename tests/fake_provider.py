@@ -84,6 +84,8 @@ def _schema_objection(protocol, schema):
 
 def _history_objection(seen):
     if seen.protocol == "messages":
+        if any(tool.keys() - {"name", "description", "input_schema"} for tool in seen.body.get("tools", [])):
+            return "Extra inputs are not permitted"
         waiting = []
         for message in seen.history:
             if message["role"] not in ("user", "assistant") or not message["content"]:

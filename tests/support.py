@@ -68,9 +68,9 @@ def right_ride(seen):
     return Says([("get_ride", {"seats": seats(seen)})])
 
 
-def oracle(suite):
+def oracle(suite, categories=()):
     """A model that plays a suite's ground truth, under the names that it was offered."""
-    listings = {listing.request: listing for listing in open_suite(suite).listings((), 42)}
+    listings = {listing.request: listing for listing in open_suite(suite).listings(categories, 42)}
 
     def answer(seen):
         case = listings[seen.query].load()

@@ -26,15 +26,18 @@ class Estimate:
 
 
 def estimate(spec: RunSpec, suite: Suite, listings: Sequence[Listing], earlier: Sequence[Run]) -> Estimate:
-    requests = len(listings) * spec.rollouts
     measured = [listing.load() for listing in listings[:: max(1, len(listings) // _CASES_MEASURED)]]
-    asked = answered = 0
+    steps = asked = answered = 0
     for case in measured:
-        request = suite.request(case, spec.model.mode)
-        asked += sum(len(entry.content) for entry in request.history if isinstance(entry, Message))
-        asked += len(json.dumps([tool.record() for tool in request.tools]))
+        # A conversation takes about a request for each call, and one more to end each turn.
+        own_steps = len(case.expected_calls) + len(case.turns) if case.turns else 1
+        prompts = suite.prompts(case, spec.model.mode)
+        words = sum(len(entry.content) for prompt in prompts for entry in prompt.history if isinstance(entry, Message))
+        steps += own_steps
+        asked += own_steps * (words + len(json.dumps([tool.record() for tool in prompts[-1].tools])))
         answered += len(json.dumps([first_choice(call.record()) for call in case.expected_calls]))
-    typical = [round(size / len(measured) / _CHARACTERS_PER_TOKEN) + _FRAMING_TOKENS for size in (asked, answered)]
+    requests = round(len(listings) * steps / len(measured)) * spec.rollouts
+    typical = [round(size / steps / _CHARACTERS_PER_TOKEN) + _FRAMING_TOKENS for size in (asked, answered)]
     price = connect.pricer(spec.model)(Usage(*typical))
     at_once = 1 if connect.is_local(spec.model.name) else min(spec.concurrency, requests)
     pace = _latency_ms(spec.model.name, earlier)

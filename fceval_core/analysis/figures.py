@@ -1,7 +1,10 @@
 """Figures as people read them, the same in the terminal and in the browser."""
 
-from fceval_core.analysis.summary import OWN_VERDICT_ONLY, Tally
+from collections.abc import Mapping
+
+from fceval_core.analysis.summary import OWN_VERDICT_ONLY
 from fceval_core.results import Fault
+from fceval_core.suites.base import Headline, Tally
 
 FAULT_TITLES: dict[str, str] = {
     Fault.FUNCTION_NAME_MISMATCH: "Wrong tool",
@@ -31,6 +34,19 @@ def interval(bounds: tuple[float, float] | None) -> str:
 
 def tally(counts: Tally) -> str:
     return f"{counts.passed} of {counts.scored}" + (f", {counts.errored} errored" if counts.errored else "")
+
+
+def headline(figure: Headline) -> tuple[str, str]:
+    """The figure to two decimals, as leaderboards print it, and what there is to say beside it."""
+    if figure.rate is not None:
+        return f"{figure.rate:.2%}", figure.caveat
+    if figure.partial_rate is None:
+        return "not run", ""
+    return "incomplete", f"{figure.partial_rate:.2%} from what was run"
+
+
+def missing_from(summaries: Mapping[str, Mapping[str, Headline]]) -> list[str]:
+    return list(dict.fromkeys(gap for scheme in summaries.values() for each in scheme.values() for gap in each.missing))
 
 
 def dollars(cost: float | None) -> str:

@@ -9,15 +9,16 @@ from fceval_core.analysis import tables
 from fceval_core.analysis.summary import OWN_VERDICT_ONLY
 from fceval_core.cases import Call
 from fceval_core.jsontext import JsonObject
-from fceval_core.results import Attempt, Fault, Finding, Verdict
+from fceval_core.results import Attempt, Fault, Finding, TurnReport, Verdict
 from fceval_core.runs import journal, snapshot
 from fceval_core.runs.folder import Run
 from fceval_core.runs.snapshot import StoredCase
 
-Show: TypeAlias = Literal["failures", "disagreements", "errors", "passes", "all"]
+Show: TypeAlias = Literal["failures", "disagreements", "differences", "errors", "passes", "all"]
 _KEPT: dict[Show, str] = {
     "failures": "bool_or(NOT passed)",
     "disagreements": "bool_or(passed) AND bool_or(NOT passed)",
+    "differences": "bool_or(passed != strict)",
     "errors": "bool_or(passed IS NULL)",
     "passes": "bool_or(passed)",
     "all": "true",
@@ -27,7 +28,7 @@ _KEPT: dict[Show, str] = {
 @dataclass(frozen=True, slots=True)
 class Filter:
     show: Show = "failures"
-    category: str | None = None
+    categories: tuple[str, ...] = ()
     fault: str | None = None
     search: str = ""
 
@@ -39,6 +40,7 @@ class Outcome:
     passed: int
     scored: int
     errored: int
+    differs: bool  # the two verdicts do
     reason: str
 
 
@@ -61,18 +63,21 @@ class Page:
 
 def _matching(kept: Filter) -> tuple[str, dict[str, Any]]:
     """SQL for the matching cases, each with its position. Whatever a user typed is a parameter."""
-    on_attempts, on_cases, parameters = [_KEPT[kept.show]], ["true"], {}
+    on_attempts, on_cases = [_KEPT[kept.show]], ["true"]
+    parameters: dict[str, Any] = {}
     if kept.fault == OWN_VERDICT_ONLY:
         on_attempts.append("bool_or(strict AND NOT passed)")
     elif kept.fault:
         failed = "AND passed IS NOT TRUE" if kept.show == "failures" else ""
         on_attempts.append(f"bool_or(list_contains(faults, $fault) {failed})")
         parameters["fault"] = kept.fault
-    if kept.category:
-        on_cases.append("category = $category")
-        parameters["category"] = kept.category
+    if kept.categories:
+        on_cases.append("list_contains($categories, category)")
+        parameters["categories"] = list(kept.categories)
     if kept.search.strip():
-        in_replies = "SELECT case_key FROM attempts WHERE contains(lower(reason || ' ' || calls), $search)"
+        in_replies = (
+            "SELECT case_key FROM attempts WHERE contains(lower(concat_ws(' ', reason, difference, calls)), $search)"
+        )
         on_cases.append(f"(contains(lower(case_id || ' ' || request), $search) OR case_key IN ({in_replies}))")
         parameters["search"] = kept.search.strip().lower()
     sql = f"""
@@ -111,7 +116,8 @@ def _rows(runs: Sequence[Run], keys: list[str]) -> list[Listed]:
         runs,
         f"""SELECT * FROM (
             SELECT run, case_key, count(*) FILTER (passed) AS passed, count(passed) AS scored,
-                count(*) - count(passed) AS errored, arg_min(reason, (passed IS TRUE, rollout)) AS reason
+                count(*) - count(passed) AS errored, bool_or(passed != strict) AS differs,
+                arg_min(coalesce(difference, reason), (passed IS TRUE, strict IS TRUE, rollout)) AS reason
             FROM attempts WHERE case_key IN ({wanted}) GROUP BY run, case_key
         ) JOIN (SELECT * FROM cases WHERE case_key IN ({wanted})) USING (run, case_key)""",
         {f"k{index}": key for index, key in enumerate(keys)},
@@ -120,7 +126,9 @@ def _rows(runs: Sequence[Run], keys: list[str]) -> list[Listed]:
     for row in sorted(found, key=lambda row: row["run"]):
         key = row["case_key"]
         entry = listed.setdefault(key, Listed(key, row["case_id"], row["category"], row["request"], {}))
-        entry.outcomes[row["run"]] = Outcome(row["passed"], row["scored"], row["errored"], row["reason"])
+        entry.outcomes[row["run"]] = Outcome(
+            row["passed"], row["scored"], row["errored"], bool(row["differs"]), row["reason"]
+        )
     return [listed[key] for key in keys if key in listed]
 
 
@@ -143,7 +151,11 @@ class Answer:
         """That rollout; by default the first that went wrong."""
         if rollout is not None:
             return next((judged for judged in self.rollouts if judged.attempt.rollout == rollout), None)
-        return min(self.rollouts, key=lambda judged: bool(judged.verdict and judged.verdict.passed), default=None)
+
+        def soundness(judged: Judged) -> tuple[bool, bool]:
+            return (judged.verdict.passed, bool(judged.verdict.strict)) if judged.verdict else (False, False)
+
+        return min(self.rollouts, key=soundness, default=None)
 
 
 def key_of(runs: Sequence[Run], case_id: str) -> str | None:
@@ -174,9 +186,9 @@ def judged(run: Run, row: JsonObject) -> Judged:
     verdict = Verdict(
         row["passed"],
         row["strict"],
-        row["function_score"],
-        row["parameter_score"],
-        row["validity_score"],
+        row["function_score"] or 0,
+        row["parameter_score"] or 0,
+        row["validity_score"] or 0,
         row["reason"],
         tuple(Call(**call) for call in json.loads(row["calls"])),
         tuple(map(tuple, row["pairs"])),
@@ -184,5 +196,7 @@ def judged(run: Run, row: JsonObject) -> Judged:
             Finding(**finding | {"fault": finding["fault"] and Fault(finding["fault"])}) for finding in row["findings"]
         ),
         row["figures"],
+        tuple(TurnReport(*turn) for turn in json.loads(row["turns"] or "[]")),
+        row["difference"] or "",
     )
     return Judged(attempt, verdict, row["reason"])

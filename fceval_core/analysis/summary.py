@@ -1,26 +1,16 @@
 """A run in figures."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
 
 from fceval_core.analysis import statistics, tables
 from fceval_core.jsontext import JsonObject
 from fceval_core.runs.folder import Run
+from fceval_core.suites.base import Tally
 
 OWN_VERDICT_ONLY = "own_verdict_only"  # counted among the faults: failed by the suite, yet strictly right
-
-
-@dataclass(frozen=True, slots=True)
-class Tally:
-    passed: int
-    scored: int
-    errored: int
-
-    @property
-    def rate(self) -> float | None:
-        return self.passed / self.scored if self.scored else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +22,7 @@ class Summary:
     coverage: int  # equal for runs that cover the same cases
     interval: tuple[float, float] | None
     strict_rate: float | None
+    differing: int  # attempts whose two verdicts differ
     score: float | None
     parts: tuple[float | None, float | None, float | None]  # function, parameters, validity
     cost: float | None  # None unless every reply has a price
@@ -47,23 +38,23 @@ class Summary:
 
 _SUMMARY = """
 WITH chosen AS MATERIALIZED (
-    SELECT * EXCLUDE (reason, calls, pairs, findings), if(passed IS NULL, reason, NULL) AS error
+    SELECT * EXCLUDE (reason, calls, pairs, findings, turns), if(passed IS NULL, reason, NULL) AS error
     FROM attempts WHERE run = 0 {among}
 ), by_case AS (
     SELECT count(*) FILTER (passed) AS passed, count(passed) AS scored FROM chosen GROUP BY case_key
 ), overall AS (SELECT sum(passed) / nullif(sum(scored), 0) AS rate FROM by_case)
 SELECT count(*) FILTER (passed) AS passed, count(passed) AS scored, count(*) - count(passed) AS errored,
     count(DISTINCT case_key) AS cases, coalesce(bit_xor(DISTINCT hash(case_key)), 0) AS coverage,
-    avg(strict::INT) AS strict_rate, avg(score) AS score,
+    avg(strict::INT) AS strict_rate, count(*) FILTER (passed != strict) AS differing, avg(score) AS score,
     [avg(function_score), avg(parameter_score), avg(validity_score)] AS parts,
     CASE WHEN count(*) FILTER (cost IS NULL AND passed IS NOT NULL) = 0 THEN sum(cost) END AS cost,
     median(latency_ms) AS latency_ms, sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens,
     count(*) FILTER (cut_off) AS cut_off, arg_min(error, journal_offset) AS first_error,
     (SELECT count(*) FILTER (scored > 0) FROM by_case) AS scored_cases,
     (SELECT sum((passed - rate * scored) ** 2) FROM by_case, overall) AS scatter,
-    (SELECT list((category, passed, scored, errored) ORDER BY category) FROM (
+    (SELECT list((category, passed, scored, errored, cases) ORDER BY category) FROM (
         SELECT category, count(*) FILTER (passed) AS passed, count(passed) AS scored,
-            count(*) - count(passed) AS errored
+            count(*) - count(passed) AS errored, count(DISTINCT case_key) AS cases
         FROM chosen GROUP BY category)) AS categories,
     (SELECT histogram(fault) FROM (
         SELECT unnest(if(strict, ['{own_verdict_only}'], faults)) AS fault FROM chosen WHERE NOT passed)) AS faults,
@@ -141,4 +132,8 @@ def run_record(run: Run) -> JsonObject:
         },
         "faults": summary.faults,
         "figures": summary.figures,
+        "summaries": {
+            scheme: {name: asdict(headline) for name, headline in headlines.items()}
+            for scheme, headlines in run.suite().summaries(summary.categories).items()
+        },
     }

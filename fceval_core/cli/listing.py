@@ -3,13 +3,13 @@
 import sys
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from fceval_core import jsontext
 from fceval_core.cli import options, output
-from fceval_core.errors import FcevalError
+from fceval_core.errors import FcevalError, unknown
 
 
 def runs(as_json: options.AsJson = False) -> None:
@@ -69,17 +69,26 @@ def cases(
 
 def export(
     run: options.RunName,
-    format: Annotated[Literal["jsonl"], typer.Option("--format")] = "jsonl",
+    format: Annotated[str, typer.Option("--format", help="jsonl, or bfcl for the official result folders.")] = "jsonl",
     target: Annotated[
         Path | None, typer.Option("-o", "--output", metavar="FILE", help="Default: standard output.")
     ] = None,
     raw: Annotated[bool, typer.Option("--raw", help="Include each request and response as sent.")] = False,
 ) -> None:
-    """Write a run's attempts, one to a line."""
+    """Write a run's attempts."""
+    from fceval_core.exports import layout
     from fceval_core.exports.attempts import attempt_records
     from fceval_core.runs import folder
 
     found = folder.find(run)
+    formats = ["jsonl", *filter(None, [found.suite().layout])]
+    if format not in formats:
+        raise unknown("format for this run", format, formats)
+    if format != "jsonl":
+        if target is None:
+            raise FcevalError(f"--format {format} writes several files; name a folder for them with -o.")
+        layout.write_folder(found, target)
+        return
     with target.open("w", encoding="utf-8") if target else nullcontext(sys.stdout) as file:
         for record in attempt_records(found, raw):
             file.write(jsontext.dumps(record) + "\n")

@@ -9,6 +9,7 @@ from fceval_core.analysis.summary import run_record, summarise
 from fceval_core.cli import output
 from fceval_core.runs import control
 from fceval_core.runs.folder import Progress, Run
+from fceval_core.suites.base import Headline
 
 _SECONDS_BETWEEN_LINES = 10
 
@@ -88,4 +89,25 @@ def show(runs: Sequence[Run], as_json: bool) -> None:
     for category in sorted({name for summary in summaries for name in summary.categories}):
         tallies = [summary.categories.get(category) for summary in summaries]
         rows.append([f"- {category}", *(figures.tally(tally) if tally else figures.NOTHING for tally in tallies)])
+    summed_up = [suite.summaries(summary.categories) for summary in summaries]
+    rows += _headline_rows(summed_up)
+    spreads = [[rate for _, rate in suite.spread(summary.figures).values()] for summary in summaries]
+    if any(spreads):
+        rows.append(["Across prompt formats", *(figures.interval((min(r), max(r)) if r else None) for r in spreads)])
     output.table([runs[0].suite_title, *(run.label for run in runs)], rows)
+    for run, own in zip(runs, summed_up, strict=True):
+        if missing := figures.missing_from(own):
+            print(output.plain(f"\n{run.label} is a partial run. Missing: {', '.join(missing)}."))
+
+
+def _headline_rows(summed_up: Sequence[dict[str, dict[str, Headline]]]) -> list[list[str]]:
+    def cell(figure: Headline) -> str:
+        shown, aside = figures.headline(figure)
+        return f"{shown} ({aside})" if aside else shown
+
+    return [
+        [f"{scheme} {name}", *(cell(own[scheme][name]) for own in summed_up)]
+        for scheme, headlines in summed_up[0].items()
+        for name in headlines
+        if any(own[scheme][name].partial_rate is not None for own in summed_up)
+    ]

@@ -45,8 +45,10 @@ def run(
     selection = options.selection(suite, arguments, categories, size, seed, case_ids)
     source, scoring = open_suite(suite, selection.arguments), ScoringOptions(exact_strings, tolerance)
     called = [ModelSpec(name, mode, base_url, api, temperature, max_tokens, timeout, max_retries) for name in models]
-    sampled = sampling.select(source, selection, DEFAULT_SAMPLE)
+    sampled = sampling.select(source, selection, DEFAULT_SAMPLE, mode)
     specs = [control.checked(RunSpec(selection, model, rollouts, concurrency, scoring), source) for model in called]
+    if sampled.note:
+        output.tell(f"Note: {sampled.note}")
     taken = len(sampled.listings)
     if sampled.by_default and taken == DEFAULT_SAMPLE:
         output.tell(f"Sampling {taken} of {sampled.pool_size:,} cases; use -n to choose, or -n all.")
@@ -75,7 +77,9 @@ def run(
 
 def score(
     suite: options.SuiteName,
-    replies: Annotated[Path, typer.Argument(metavar="REPLIES", help="A JSONL file of recorded replies.")],
+    replies: Annotated[
+        Path, typer.Argument(metavar="REPLIES", help="A JSONL file of replies, or BFCL result folders.")
+    ],
     arguments: options.SuiteArguments = None,
     label: options.Label = None,
     exact_strings: options.ExactStrings = False,
@@ -87,11 +91,12 @@ def score(
     from fceval_core.runs import imported
 
     scoring = ScoringOptions(exact_strings, tolerance)
-    made = imported.score_file(options.selection(suite, arguments), replies, label, scoring)
-    for note in made.progress().notes:
-        output.tell(f"Note: {note}")
-    report.show([made], as_json)
-    raise typer.Exit(0 if made.progress().clean else output.STOPPED)
+    made = imported.score_files(options.selection(suite, arguments), replies, label, scoring)
+    for each in made:
+        for note in each.progress().notes:
+            output.tell(f"Note{f' on {each.label}' * (len(made) > 1)}: {note}")
+    report.show(made, as_json)
+    raise typer.Exit(0 if all(each.progress().clean for each in made) else output.STOPPED)
 
 
 def resume(run: options.RunName, as_json: options.AsJson = False) -> None:

@@ -129,11 +129,12 @@ class _Reader:
         has_keywords = bool(_KEYWORD_FIRST.match(self.text, parenthesis))
         in_list = gap.rstrip().endswith("[") or (self.last_call_end > 0 and gap.strip() == ",")
         rest = self.text[end : end + 200].partition("\n")[0] if end else ""
-        alone = not gap.rpartition("\n")[2].strip(_WRAPPING) and not rest.strip(_WRAPPING)
+        before = gap.rpartition("\n")[2]
+        alone = not before.strip(_WRAPPING) and not rest.strip(_WRAPPING)
         if offered:  # prose may mention get_tide() or get_tide(harbour) without calling it
             is_call = has_keywords or in_list or alone
         else:
-            is_call = (has_keywords and (in_list or alone)) or (in_list and end == parenthesis + 2)
+            is_call = (has_keywords and (in_list or alone)) or (in_list and not before.strip(_WRAPPING))
         if not (is_call or start < self.marked_until):
             return parenthesis + 1
         if end is None:

@@ -57,7 +57,7 @@ class Aliases:
 
     def request(self) -> Request:
         tools = [
-            Tool(alias, tool.description, rename_properties(tool.parameters, self._parameters))
+            replace(tool, name=alias, parameters=rename_properties(tool.parameters, self._parameters))
             for tool, alias in zip(self._request.tools, self._sent, strict=False)
         ]
         history = [
@@ -73,4 +73,6 @@ class Aliases:
 
     def restore(self, call: Call) -> Call:
         originals = {alias: name for name, alias in self._parameters.items()}
-        return Call(self._original.get(call.name, call.name), _rename_keys(call.arguments, originals), call.id)
+        name = self._original.get(call.name, call.name)
+        slip = "name not offered" if call.name not in self._original and call.name in self._alias else call.slip
+        return Call(name, _rename_keys(call.arguments, originals), call.id, slip)

@@ -44,19 +44,22 @@ def _message(message: Message) -> JsonObject:
 
 def _replay(reply: Reply) -> JsonObject:
     """With every field that the server added, such as Gemini's thought signatures."""
-    message = optional(**reply.raw["choices"][0]["message"])
-    if "tool_calls" in message:
-        pairs = zip(message["tool_calls"], reply.calls, strict=True)
-        message["tool_calls"] = [
-            sent | {"id": call.id, "type": "function", "function": _as_text(sent["function"])} for sent, call in pairs
-        ]
-        return message | {"role": "assistant"}
-    return {"content": ""} | message | {"role": "assistant"}
+    message: JsonObject = optional(**reply.raw["choices"][0]["message"]) | {"role": "assistant"}
+    if not reply.calls:
+        return {"content": ""} | message
+    sent = message.get("tool_calls") or [{"function": message.pop("function_call")}]
+    message["tool_calls"] = [
+        item | {"id": call.id, "type": "function", "function": replayable(item["function"], call)}
+        for item, call in zip(sent, reply.calls, strict=True)
+    ]
+    return {"content": None} | message
 
 
-def _as_text(function: JsonObject) -> JsonObject:
-    arguments = function.get("arguments") or {}
-    return function | {"arguments": arguments if isinstance(arguments, str) else json.dumps(arguments)}
+def replayable(function: JsonObject, call: Call) -> JsonObject:
+    """Servers refuse a history whose arguments are not JSON text, even where they wrote it."""
+    given = function.get("arguments")
+    is_json_text = isinstance(given, str) and call.readable and given.strip()
+    return function | {"arguments": given if is_json_text else json.dumps(call.values)}
 
 
 def read(raw: JsonObject) -> Reply:

@@ -35,6 +35,10 @@ class Endpoint:
         return self.kind or self.name
 
     @property
+    def takes_extra_tool_fields(self) -> bool:
+        return self.family not in ("anthropic", "gemini")
+
+    @property
     def is_loopback(self) -> bool:
         host = urlsplit(self.base_url).hostname or ""
         try:

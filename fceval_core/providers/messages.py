@@ -24,18 +24,23 @@ def body(request: Request, settings: Settings) -> JsonObject:
     turns: list[JsonObject] = []
     for entry in request.history:
         if isinstance(entry, Reply):
-            _append(turns, "assistant", entry.raw["content"])  # thinking blocks must return untouched
+            _append(turns, "assistant", [block for block in entry.raw["content"] if not _is_blank(block)])
         elif entry.role == "system":
             system.append(entry.content)
         else:
             _append(turns, "assistant" if entry.role == "assistant" else "user", _blocks(entry))
     for turn in turns:
-        if [block["type"] for block in turn["content"]] == ["text"]:
+        if [block.keys() for block in turn["content"]] == [{"type", "text"}]:
             turn["content"] = turn["content"][0]["text"]
     limit = settings.max_tokens or DEFAULT_MAX_TOKENS
     return {"model": settings.model, "max_tokens": limit, "messages": turns} | optional(
         system="\n\n".join(system) or None, temperature=settings.temperature, tools=tools
     )
+
+
+def _is_blank(block: JsonObject) -> bool:
+    """Blank text is refused. Thinking blocks, even empty ones, must go back untouched."""
+    return block.get("type") == "text" and not block["text"].strip()
 
 
 def _append(turns: list[JsonObject], role: str, blocks: list[JsonObject]) -> None:
@@ -56,7 +61,7 @@ def _blocks(message: Message) -> list[JsonObject]:
     uses = [{"type": "tool_use", "id": _legal_id(c.id), "name": c.name, "input": c.values} for c in message.calls]
     if message.content.strip():
         return [{"type": "text", "text": message.content}, *uses]
-    return uses or [{"type": "text", "text": "(empty message)"}]  # blank text is refused
+    return uses or [{"type": "text", "text": "(empty message)"}]
 
 
 def read(raw: JsonObject) -> Reply:

@@ -13,13 +13,23 @@ def body(request: Request, settings: Settings) -> JsonObject:
     # Left unsaid, strict mode is tried, and it fills in optional parameters.
     tools = [{"type": "function", **function, "strict": False} for function in chat.functions(request, settings)]
     items = [
-        item
-        for entry in request.history
-        for item in (_items(entry) if isinstance(entry, Message) else entry.raw["output"])
+        item for entry in request.history for item in (_items(entry) if isinstance(entry, Message) else _replay(entry))
     ]
     return {"model": settings.model, "input": items, "store": False} | optional(
         temperature=settings.temperature, max_output_tokens=settings.max_tokens, tools=tools
     )
+
+
+def _replay(reply: Reply) -> list[JsonObject]:
+    """Reasoning items go back too: with nothing stored, their encrypted content is all the server has."""
+    calls = iter(reply.calls)
+
+    def replayed(item: JsonObject, call: Call) -> JsonObject:
+        return chat.replayable(item, call) | {"call_id": call.id}
+
+    return [
+        replayed(item, next(calls)) if item.get("type") == "function_call" else item for item in reply.raw["output"]
+    ]
 
 
 def _items(message: Message) -> list[JsonObject]:

@@ -12,7 +12,9 @@ from fceval_core.runs.snapshot import StoredCase
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-_FINDING = "STRUCT(pair INTEGER, tool TEXT, argument TEXT, fault TEXT, bucket TEXT, note TEXT, sentence TEXT)"
+_FINDING = (
+    "STRUCT(pair INTEGER, tool TEXT, argument TEXT, fault TEXT, bucket TEXT, note TEXT, sentence TEXT, turn INTEGER)"
+)
 _CASE_COLUMNS = {"case_offset": "BIGINT", "request": "TEXT", "suspect": "BOOLEAN"}
 _ATTEMPT_COLUMNS = {
     "case_key": "TEXT",
@@ -32,12 +34,18 @@ _ATTEMPT_COLUMNS = {
     "calls": "TEXT",  # JSON, as text so that no digit of a long integer is lost
     "pairs": "INTEGER[][]",
     "findings": f"{_FINDING}[]",
+    "turns": "TEXT",  # JSON: how each turn of a conversation went
+    "difference": "TEXT",  # why passed and strict differ
     "figures": "MAP(TEXT, DOUBLE)",
     "input_tokens": "BIGINT",
     "output_tokens": "BIGINT",
     "latency_ms": "DOUBLE",
     "cost": "DOUBLE",
     "cut_off": "BOOLEAN",
+}
+_TABLES = {
+    "attempts": ", ".join(_ATTEMPT_COLUMNS),
+    "cases": ", ".join(["case_key", "case_id", "category", *_CASE_COLUMNS]),
 }
 _LONGEST_REQUEST = 2000  # characters kept for lists and search
 
@@ -82,13 +90,21 @@ def row(stored: StoredCase, attempt: Attempt, journal_offset: int, outcome: Verd
         {name: printable(value) if isinstance(value, str) else value for name, value in finding.record().items()}
         for finding in outcome.findings
     ]
+    if outcome.strict is not None:
+        fields |= {
+            "strict": outcome.strict,
+            "score": outcome.score,
+            "function_score": outcome.function,
+            "parameter_score": outcome.parameters,
+            "validity_score": outcome.validity,
+        }
+    if outcome.turns:
+        fields["turns"] = jsontext.dumps(
+            [[t.made, t.expected_results, t.said, t.problem, t.state] for t in outcome.turns]
+        )
     return fields | {
         "passed": outcome.passed,
-        "strict": outcome.strict,
-        "score": outcome.score,
-        "function_score": outcome.function,
-        "parameter_score": outcome.parameters,
-        "validity_score": outcome.validity,
+        "difference": printable(outcome.difference) or None,
         "faults": outcome.faults,
         "buckets": outcome.buckets,
         "reason": printable(outcome.reason),
@@ -108,14 +124,17 @@ def unsealed_tables(run: Run) -> dict[str, str]:
     )
     latest = "QUALIFY row_number() OVER (PARTITION BY case_key, rollout ORDER BY journal_offset DESC) = 1"
     return {
-        "attempts": f"SELECT {', '.join(_ATTEMPT_COLUMNS)} FROM {lines} {latest}",
-        "cases": f"SELECT DISTINCT case_key, case_id, category, {', '.join(_CASE_COLUMNS)} FROM {lines}",
+        "attempts": f"SELECT {_TABLES['attempts']} FROM {lines} {latest}",
+        "cases": f"SELECT DISTINCT {_TABLES['cases']} FROM {lines}",
     }
 
 
 def sealed_tables(run: Run) -> dict[str, str]:
+    """Columns are named, so that a file from before one was added fails, and is built again."""
     path = literal_path(run.database_file)
-    return {name: f"SELECT * FROM read_duckdb({path}, table_name = '{name}')" for name in ("attempts", "cases")}
+    return {
+        name: f"SELECT {columns} FROM read_duckdb({path}, table_name = '{name}')" for name, columns in _TABLES.items()
+    }
 
 
 def literal_path(path: object) -> str:

@@ -12,30 +12,45 @@ from fceval_core.runs import folder, snapshot
 from fceval_core.runs.folder import Origin, Run
 from fceval_core.runs.ledger import open_ledger
 from fceval_core.spec import MODES, ModelSpec, RunSpec, ScoringOptions, Selection
-from fceval_core.suites import open_suite, sampling
-from fceval_core.suites.base import Listing, Suite
+from fceval_core.suites import open_suite
+from fceval_core.suites.base import Listing, Recorded, Suite
 from fceval_core.suites.files import lines, records
 
 
-def score_file(selection: Selection, path: Path, label: str | None, options: ScoringOptions) -> Run:
+def score_files(selection: Selection, path: Path, label: str | None, options: ScoringOptions) -> list[Run]:
+    """A run for each model whose replies are at `path`."""
     suite = open_suite(selection.suite, selection.arguments)
-    pool = {listing.id: listing for listing in sampling.select(suite, selection).listings}
-    rollouts: Counter[str] = Counter()
+    pool = {listing.id: listing for listing in suite.listings(suite.every_category, selection.effective_seed)}
+    sets = suite.read_results(path) or [_read_replies(path, suite, pool)]
+    runs = []
+    for recorded in sets:
+        rollouts: Counter[str] = Counter()
+        attempts = []
+        for attempt in recorded.attempts:
+            if attempt.case_id in pool:  # the suite's arguments may narrow a folder down
+                attempts.append(replace(attempt, rollout=rollouts[attempt.case_id]))
+                rollouts[attempt.case_id] += 1
+        if not attempts:
+            raise FcevalError(f"{path} holds no replies to these cases; check the file and the suite's arguments.")
+        name = recorded.model if label is None else label if len(sets) == 1 else f"{label} ({recorded.model})"
+        mode = Counter(attempt.mode for attempt in attempts).most_common(1)[0][0]
+        spec = RunSpec(selection, ModelSpec(name, mode), max(rollouts.values()), scoring=options)
+        answered = [listing for listing in pool.values() if listing.id in rollouts]
+        asked = sum(listing.category not in suite.prompt_only or listing.id in rollouts for listing in pool.values())
+        partial = f"The replies cover {len(answered):,} of the suite's {asked:,} cases; the rest are not counted."
+        notes = [partial] * (len(answered) < asked) + recorded.notes
+        runs.append(store(spec, suite, answered, attempts, label=name, notes=notes))
+    return runs
+
+
+def _read_replies(path: Path, suite: Suite, pool: dict[str, Listing]) -> Recorded:
     attempts = []
     for row in lines.rows(path):
         attempt = records.reading(row, _attempt)
         if attempt.case_id not in pool:
             raise row.error(f"{suite.title} has no case '{attempt.case_id}'; `fceval cases` lists the ids")
-        attempts.append(replace(attempt, rollout=rollouts[attempt.case_id]))
-        rollouts[attempt.case_id] += 1
-    if not attempts:
-        raise FcevalError(f"{path} holds no replies; write one JSON object on each line.")
-    name = label or path.name.partition(".")[0] or path.name
-    mode = Counter(attempt.mode for attempt in attempts).most_common(1)[0][0]
-    spec = RunSpec(selection, ModelSpec(name, mode), max(rollouts.values()), scoring=options)
-    answered = [listing for listing in pool.values() if listing.id in rollouts]
-    partial = f"The replies cover {len(answered):,} of the suite's {len(pool):,} cases; the rest are not counted."
-    return store(spec, suite, answered, attempts, label=name, notes=[partial] * (len(answered) < len(pool)))
+        attempts.append(suite.adopt(pool[attempt.case_id].category, attempt))
+    return Recorded(path.name.partition(".")[0] or path.name, attempts)
 
 
 def store(
@@ -55,9 +70,14 @@ def store(
     cases = (listing.load() for listing in listings)
     run = folder.create(spec, suite, cases, label=label, origin=origin, planned=len(attempts), created=created)
     with open_ledger(run) as ledger:
-        for stored in snapshot.read(run.cases_file):
-            for attempt in by_case[stored.case.id]:
-                ledger.add(stored, attempt)
+        ledger.add_all(
+            (stored, attempt) for stored in snapshot.read(run.cases_file) for attempt in by_case[stored.case.id]
+        )
+        if ledger.unjudged:
+            ledger.note(
+                f"{ledger.unjudged:,} of the replies are error messages. The suite's own checker scores them "
+                "as if a model had written them, so they are in the pass rate; they have no strict verdict."
+            )
         for note in notes:
             ledger.note(note)
         ledger.finish("completed")

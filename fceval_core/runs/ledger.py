@@ -1,8 +1,12 @@
 """Writing to a run: journal first, verdict second, database at the end."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
+from functools import lru_cache, partial
+from typing import TypeAlias
 
 from filelock import Timeout
 
@@ -15,6 +19,8 @@ from fceval_core.runs.journal import Journal
 from fceval_core.runs.snapshot import StoredCase
 
 _FAILED, _PASSED, _ERRORED, _UNSCORABLE = range(4)
+_JUDGING_THREADS, _MOST_WAITING = 4, 256
+_Entry: TypeAlias = tuple[StoredCase, Attempt, int]  # with the offset in the journal
 
 
 class BusyError(FcevalError):
@@ -47,6 +53,7 @@ class Ledger:
         self.suite = run.suite()
         self.progress = replace(run.progress(), stage="", seconds_left=None, scoring_version=scoring.VERSION)
         self._outcomes: dict[tuple[int, int], int] = {}  # by the case's offset and the rollout
+        self.unjudged = 0  # attempts that have the suite's verdict but no strict one
         self._counts = [0, 0, 0, 0]
         self._journal = files.enter_context(closing(Journal(run.journal_file)))
         for leftover in run.path.glob(".*.duckdb.*"):  # of a worker killed while sealing
@@ -65,14 +72,34 @@ class Ledger:
         if self.run.journal_file.stat().st_size == 0:
             return
         offsets = {stored.case.id: stored.offset for stored in snapshot.read(self.run.cases_file)}
-        damaged = 0
-        for offset, attempt in journal.read(self.run.journal_file):
-            if attempt is None or attempt.case_id not in offsets:
-                damaged += 1
-            else:
-                self._score(snapshot.read_at(self.run.cases_file, offsets[attempt.case_id]), attempt, offset)
+        stored_at = lru_cache(maxsize=256)(partial(snapshot.read_at, self.run.cases_file))
+        damaged = []
+
+        def readable() -> Iterator[_Entry]:
+            for offset, attempt in journal.read(self.run.journal_file):
+                if attempt is None or attempt.case_id not in offsets:
+                    damaged.append(offset)
+                else:
+                    yield stored_at(offsets[attempt.case_id]), attempt, offset
+
+        self._score_all(readable())
         if damaged:
-            self.note(f"{damaged} damaged line(s) of the journal could not be read.")
+            self.note(f"{len(damaged)} damaged line(s) of the journal could not be read.")
+
+    def _score_all(self, entries: Iterable[_Entry]) -> None:
+        """Conversations are judged on threads, since they mostly wait for their tools."""
+        waiting: deque[tuple[_Entry, Future[Verdict | str]]] = deque()
+        with ThreadPoolExecutor(_JUDGING_THREADS) as threads:
+            for entry in entries:
+                if entry[0].case.turns:
+                    waiting.append((entry, threads.submit(self.judge, *entry[:2])))
+                else:
+                    self.enter(*entry, self.judge(*entry[:2]))
+                if len(waiting) > _MOST_WAITING:
+                    oldest, outcome = waiting.popleft()
+                    self.enter(*oldest, outcome.result())
+            for entry, outcome in waiting:
+                self.enter(*entry, outcome.result())
 
     def is_answered(self, stored: StoredCase, rollout: int) -> bool:
         return self._outcomes.get((stored.offset, rollout), _ERRORED) != _ERRORED
@@ -81,24 +108,29 @@ class Ledger:
     def answered(self) -> int:
         return len(self._outcomes) - self._counts[_ERRORED]
 
-    def add(self, stored: StoredCase, attempt: Attempt) -> None:
-        self._score(stored, attempt, self._journal.append(attempt))
+    def add_all(self, attempts: Iterable[tuple[StoredCase, Attempt]]) -> None:
+        self._score_all((stored, attempt, self.record(attempt)) for stored, attempt in attempts)
 
-    def _score(self, stored: StoredCase, attempt: Attempt, offset: int) -> None:
-        outcome = attempt.error or self._judge(stored, attempt)
+    def record(self, attempt: Attempt) -> int:
+        """Journal the attempt, so that it is safe whatever scoring does. Returns its offset."""
+        return self._journal.append(attempt)
+
+    def enter(self, stored: StoredCase, attempt: Attempt, offset: int, outcome: Verdict | str) -> None:
         self._verdicts.write(jsontext.dumps(database.row(stored, attempt, offset, outcome)) + "\n")
         slot = stored.offset, attempt.rollout
         if slot in self._outcomes:
             self._counts[self._outcomes[slot]] -= 1
         if isinstance(outcome, Verdict):
             self._outcomes[slot] = _PASSED if outcome.passed else _FAILED
+            self.unjudged += outcome.strict is None
         else:
             self._outcomes[slot] = _ERRORED if attempt.error else _UNSCORABLE
         self._counts[self._outcomes[slot]] += 1
 
-    def _judge(self, stored: StoredCase, attempt: Attempt) -> Verdict | str:
+    def judge(self, stored: StoredCase, attempt: Attempt) -> Verdict | str:
+        """The verdict, or why there is none."""
         try:
-            return self.suite.judge(stored.case, attempt, self.run.spec.scoring)
+            return attempt.error or self.suite.judge(stored.case, attempt, self.run.spec.scoring)
         except (FcevalError, OSError):
             raise
         except Exception as error:  # one odd reply must not end the run, nor be paid for again

@@ -3,7 +3,9 @@
 import asyncio
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 from fceval_core.errors import FcevalError
 from fceval_core.providers import connect
@@ -15,18 +17,20 @@ from fceval_core.runs.snapshot import StoredCase
 
 Observer = Callable[[Progress], None]
 INTERRUPTED = "Interrupted from the keyboard."
+_MOST_THREADS = 32
 _TICK_SECONDS = 0.25
 # On a stop, requests already sent get this long to come back, since they are paid for either way.
 _GRACE_SECONDS = 2.0
 
 
 async def work(run: Run, observe: Observer = lambda progress: None) -> Progress:
-    with open_ledger(run) as ledger:
-        return await _Worker(ledger, observe).work()
+    with open_ledger(run) as ledger, ThreadPoolExecutor(min(run.spec.concurrency, _MOST_THREADS)) as threads:
+        return await _Worker(ledger, observe, threads).work()
 
 
 class _Worker:
-    def __init__(self, ledger: Ledger, observe: Observer) -> None:
+    def __init__(self, ledger: Ledger, observe: Observer, threads: Executor) -> None:
+        self._threads = threads
         self._ledger, self._run, self._observe = ledger, ledger.run, observe
         self._stage: tuple[str, float | None] = ("", None)
         self._stop_reason = ""
@@ -101,10 +105,11 @@ class _Worker:
 
     async def _ask(self, model: Model, pending: Iterator[tuple[StoredCase, int]]) -> None:
         for stored, rollout in pending:
-            attempt, fatal = await episode.play(
-                self._ledger.suite, stored.case, rollout, model, self._run.spec.model.mode
-            )
-            self._ledger.add(stored, attempt)
+            suite, mode = self._ledger.suite, self._run.spec.model.mode
+            attempt, fatal = await episode.play(suite, stored.case, rollout, model, mode, self._threads)
+            offset = self._ledger.record(attempt)
+            outcome = await episode.aside(stored.case, self._threads, partial(self._ledger.judge, stored, attempt))
+            self._ledger.enter(stored, attempt, offset, outcome)
             self._sent, self._last_reply = self._sent + 1, time.monotonic()
             for note in model.notes:
                 self._ledger.note(note)

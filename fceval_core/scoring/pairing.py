@@ -80,5 +80,8 @@ def _compare(expected_at: int, made_at: int, expected: Call, made: Call, toolbox
 
 
 def _weight(pair: Pair) -> float:
-    """The share of arguments right; among equals, prefer calls wholly right, then readable ones."""
-    return pair.share_right + 1e-6 * (pair.share_right == 1) + 1e-9 * (pair.arguments is not None)
+    """The share of arguments right; among equals, prefer calls wholly right, near misses, then readable ones."""
+    if pair.arguments is None:
+        return 0
+    near_misses = sum(each.is_near_miss for differences in pair.arguments.values() for each in differences)
+    return pair.share_right + 1e-5 * (pair.share_right == 1) + 1e-8 * near_misses + 1e-11

@@ -113,7 +113,15 @@ def _argument_findings(index: int, call: Call, pair: Pair) -> Iterator[Finding]:
         for difference in differences:
             partial = difference.fault == Fault.MISSING_PARAMETERS and some_right
             bucket: Bucket = "partial" if partial else "argument"
-            yield Finding(index, call.name, name, difference.fault, bucket, *wording.describe(difference))
+            yield Finding(
+                index,
+                call.name,
+                name,
+                difference.fault,
+                bucket,
+                *wording.describe(difference),
+                compared=(difference.expected, difference.actual),
+            )
 
 
 def _judge_any_call(made: Sequence[Call], toolbox: Toolbox) -> Verdict:

@@ -33,6 +33,15 @@ class Difference:
     # For a wrong type, the type wanted; otherwise the rule that was broken, if there is more to say.
     detail: str = ""
 
+    @property
+    def is_near_miss(self) -> bool:
+        return any(_is_respelled(value, self.actual) for value in alternatives(self.expected))
+
+
+def _is_respelled(expected: Json, actual: Json) -> bool:
+    """The same value in another type or letter case, as "5" is for 5."""
+    return str(expected).lower() == str(actual).lower()
+
 
 @dataclass(frozen=True, slots=True)
 class _Place:
@@ -133,7 +142,7 @@ class Comparer:
             wanted = declared if fits_type(expected, branch) else [json_type(expected)]
             return differs(Fault.TYPE_MISMATCH, next((name for name in wanted if name != "null"), "null"))
         if kind != json_type(expected):
-            if declared and not self._is_retyped(expected, actual):
+            if declared and not _is_respelled(expected, actual):
                 return differs(Fault.PARAMETER_VALUE_MISMATCH)
             return differs(Fault.TYPE_MISMATCH, json_type(expected))
         if kind == "object":
@@ -150,11 +159,6 @@ class Comparer:
         if kind == "number" and scalars.same_number(expected, actual, tolerance):
             return []
         return differs(Fault.PARAMETER_VALUE_MISMATCH)
-
-    @staticmethod
-    def _is_retyped(expected: Json, actual: Json) -> bool:
-        """The same value in another type, as "5" is for 5."""
-        return str(expected).lower() == str(actual).lower()
 
     def _array(self, expected: list[Json], actual: list[Json], branch: JsonObject, place: _Place) -> list[Difference]:
         whole = Difference(place.path, Fault.PARAMETER_VALUE_MISMATCH, expected, actual)

@@ -1,12 +1,13 @@
 """What a suite is. The defaults suit cases that are judged by the strict verdict alone."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import ClassVar, Self
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar, Literal, Self
 
 from fceval_core import scoring
-from fceval_core.cases import Case
+from fceval_core.cases import Case, Message
 from fceval_core.errors import unknown
 from fceval_core.jsontext import JsonObject
 from fceval_core.providers.base import Request
@@ -23,10 +24,51 @@ class Listing:
     category: str
     request: str
     load: Callable[[], Case]
+    family: str = ""  # variants of one case, which a sample takes together
 
     @classmethod
     def of(cls, case: Case) -> Self:
         return cls(case.id, case.category, case.request, lambda: case)
+
+
+@dataclass(frozen=True, slots=True)
+class Reaction:
+    """What follows a reply: messages to send back, such as the results of its calls, and what happens next."""
+
+    messages: tuple[Message, ...] = ()
+    then: Literal["ask again", "next turn", "end"] = "next turn"
+
+
+@dataclass(frozen=True, slots=True)
+class Recorded:
+    """One model's replies, read from files."""
+
+    model: str
+    attempts: list[Attempt]
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    passed: int
+    scored: int
+    errored: int
+    cases: int = 0
+
+    @property
+    def rate(self) -> float | None:
+        return self.passed / self.scored if self.scored else None
+
+
+@dataclass(frozen=True, slots=True)
+class Headline:
+    """One of a suite's own summary figures. With anything missing it has no `rate`, only a `partial_rate`."""
+
+    rate: float | None
+    partial_rate: float | None = None
+    missing: tuple[str, ...] = ()
+    caveat: str = ""
+    categories: tuple[str, ...] = ()  # those that it is made of
 
 
 class Suite(ABC):
@@ -35,6 +77,9 @@ class Suite(ABC):
     about: str = ""
     argument_names: ClassVar[tuple[str, ...]] = ()
     suggested_categories: ClassVar[tuple[str, ...]] = ()  # a quick first run; none means all
+    every_category: ClassVar[tuple[str, ...]] = ()  # what to ask for to get them all, if not nothing
+    prompt_only: ClassVar[tuple[str, ...]] = ()  # categories that mean nothing in native mode
+    layout: ClassVar[str] = ""  # the name of its own layout of result files, if it has one
     needs_download: ClassVar[bool] = False
     temperature: ClassVar[float | None] = None  # used when a run names none
     own_verdict: ClassVar[str] = ""  # what decides `passed`, when the strict verdict does not
@@ -56,8 +101,13 @@ class Suite(ABC):
         """Whether the arguments already say how many cases to take."""
         return False
 
-    def request(self, case: Case, mode: Mode) -> Request:
-        return Request(case.messages, case.tools) if mode == "native" else prompting.request(case)
+    def prompts(self, case: Case, mode: Mode, extra_tool_fields: bool = True) -> list[Request]:
+        """For each turn, the messages that open it and the tools then on offer."""
+        return [Request(case.messages, case.tools) if mode == "native" else prompting.request(case)]
+
+    def react(self, case: Case, so_far: Attempt) -> Reaction:
+        """For a conversation this, like `judge`, runs on a thread, and may take its time."""
+        return Reaction()
 
     def judge(self, case: Case, attempt: Attempt, options: ScoringOptions) -> Verdict:
         return scoring.judge_reply(case, attempt.reply, attempt.mode, options)
@@ -65,6 +115,26 @@ class Suite(ABC):
     def doubts(self, case: Case) -> list[str]:
         """Ways in which the case's ground truth conflicts with its own tools."""
         return scoring.truth_conflicts(case)
+
+    def summaries(self, categories: Mapping[str, Tally]) -> dict[str, dict[str, Headline]]:
+        """The suite's own ways of summing up a run: by scheme, then by the figure's name."""
+        return {}
+
+    def spread(self, figures: Mapping[str, float]) -> dict[str, tuple[str, float]]:
+        """Pass rates under variants of the prompt: for the text that marks their ids, a title and the rate."""
+        return {}
+
+    def read_results(self, path: Path) -> list[Recorded] | None:
+        """The replies in files of the suite's own layout; None if `path` is not in that layout."""
+        return None
+
+    def adopt(self, category: str, attempt: Attempt) -> Attempt:
+        """A reply recorded in fceval's format, made ready for scoring."""
+        return attempt
+
+    def write_results(self, model: str, attempts: Iterable[tuple[str, Attempt]]) -> Iterator[tuple[str, str]]:
+        """For each attempt, given with its category: the file it belongs in, and its line."""
+        return iter(())
 
     def size_argument(self, name: str) -> int | None:
         """A count from the arguments; None if it is absent or -1, which asks for everything."""

@@ -2,9 +2,10 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fceval_core.errors import FcevalError, unknown
+from fceval_core.results import Mode
 from fceval_core.spec import Selection
 from fceval_core.suites.base import Listing, Suite
 
@@ -20,7 +21,9 @@ def spread(listings: Sequence[Listing], size: int | None, seed: int) -> list[Lis
         return list(listings)
     taken: dict[str, int] = {}
     turns = []
-    for position in sorted(range(len(listings)), key=lambda index: rank(seed, listings[index].id)):
+    for position in sorted(
+        range(len(listings)), key=lambda index: rank(seed, listings[index].family or listings[index].id)
+    ):
         category = listings[position].category
         taken[category] = taken.get(category, 0) + 1
         turns.append((taken[category], rank(seed, category), position))
@@ -40,13 +43,29 @@ class Sampled:
     listings: list[Listing]
     pool_size: int
     by_default: bool = False  # nobody named a size, so the default one was taken
+    note: str = ""
 
 
-def select(suite: Suite, selection: Selection, default_size: int | None = None) -> Sampled:
-    pool = suite.listings(selection.categories, selection.effective_seed)
+def select(suite: Suite, selection: Selection, default_size: int | None = None, mode: Mode | None = None) -> Sampled:
+    categories = selection.categories or (suite.every_category if selection.case_ids else ())
+    pool = suite.listings(categories, selection.effective_seed)
     if not pool:
         raise FcevalError(f"{suite.title} has no cases that match; widen the categories or the arguments.")
-    return select_from(pool, selection, None if suite.sizes_itself else default_size)
+    if selection.case_ids:
+        pool = select_from(pool, replace(selection, size=None)).listings
+    usable, note = runnable(suite, pool, mode)
+    return replace(select_from(usable, selection, None if suite.sizes_itself else default_size), note=note)
+
+
+def runnable(suite: Suite, pool: list[Listing], mode: Mode | None) -> tuple[list[Listing], str]:
+    """The cases that can be run in `mode`, and a note if some cannot."""
+    unfit = {listing.category for listing in pool}.intersection(suite.prompt_only if mode == "native" else ())
+    usable = [listing for listing in pool if listing.category not in unfit]
+    if not usable:
+        raise FcevalError(
+            f"{', '.join(unfit)} runs only in prompt mode; use --mode prompt, or choose it under Advanced."
+        )
+    return usable, f"{', '.join(unfit)} is left out, as it runs only in prompt mode." if unfit else ""
 
 
 def select_from(pool: Sequence[Listing], selection: Selection, default_size: int | None = None) -> Sampled:

@@ -132,5 +132,5 @@ class ToolProbe(Suite):
             "execution_success": failures.count(None) / max(1, len(calls)),
             "format_adherence": sum(not toolbox.problem(call) for call in calls) / max(1, len(calls)),
         }
-        reason = f"Called the right set of tools. {verdict.reason}" if passed > verdict.strict else verdict.reason
+        reason = f"Called the right set of tools. {verdict.reason}" if passed and not verdict.strict else verdict.reason
         return replace(verdict, passed=passed, reason=reason, findings=verdict.findings + raised, figures=figures)

@@ -94,7 +94,8 @@ def _cells(standing: Standing, suite: Suite) -> dict[str, object]:
         "Errored": link(f"⚠ {total.errored:,}", "errors") if total.errored else "0",
     }
     if suite.own_verdict:
-        cells["Strict"] = figures.percent(summary.strict_rate)
+        strict = figures.percent(summary.strict_rate)
+        cells["Strict"] = link(strict, "differences") if summary.differing else strict
     cells["Score"] = tag("b", figures.percent(summary.score))
     cells |= zip(("Tool", "Arguments", "Validity"), map(figures.percent, summary.parts), strict=True)
     cells |= {title: figures.percent(summary.figures.get(name)) for name, title in suite.figure_titles.items()}
@@ -124,6 +125,13 @@ def table(standings: Sequence[Standing], roster: Roster) -> None:
         notes.append("Runs marked “recorded” are real replies that ship with fceval; the Runs page can remove them.")
     if notes:
         text.caption(" ".join(notes))
+    noted: dict[str, list[str]] = {}
+    for standing in standings:
+        for note in standing.run.progress().notes:
+            noted.setdefault(note, []).append(standing.name)
+    if noted:
+        items = (tag("div", tag("b", ", ".join(names)), f": {note}") for note, names in noted.items())
+        text.caption(tag("details", tag("summary", f"⚠ {figures.counted(len(noted), 'note')} on these runs"), *items))
     _warn_of_different_rules([standing.run for standing in standings])
 
 

@@ -15,7 +15,14 @@ from fceval_core.ui.roster import Roster
 
 PAGE_SIZE = 5
 _MOST_RUNS = 6
-_SHOWS = ("failures", "disagreements", "errors", "passes", "all")
+_SHOWS = {
+    "failures": "Failures",
+    "disagreements": "Disagreements",
+    "differences": "Official ≠ strict",
+    "errors": "Errors",
+    "passes": "Passes",
+    "all": "All",
+}
 _PLACE = ("case", "rollout")
 _WANTED_POSITION = "review position"
 
@@ -45,28 +52,29 @@ def choose_filter(runs: Sequence[Run]) -> Filter:
     summaries = [summarise(run) for run in runs]
     categories = sorted({name for summary in summaries for name in summary.categories})
     faults = [str(fault) for fault in figures.FAULT_TITLES]
+    shows = [show for show in _SHOWS if show != "differences" or any(run.suite().own_verdict for run in runs)]
     kept = Filter(
-        cast(Show, url.choice("show", _SHOWS, "failures")),
-        url.choice("category", categories),
+        cast(Show, url.choice("show", shows, "failures")),
+        tuple(name for name in url.get_list("category") if name in categories),
         url.choice("fault", faults),
         url.get("search") or "",
     )
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="center"):
         st.segmented_control(
             "Show",
-            _SHOWS,
-            format_func=str.capitalize,
+            shows,
+            format_func=_SHOWS.__getitem__,
             required=True,
             label_visibility="collapsed",
             **url.bound("show", kept.show, _PLACE),
         )
-        st.selectbox(
+        st.multiselect(
             "Category",
             categories,
-            index=None,
             placeholder="Any category",
             label_visibility="collapsed",
-            **url.bound("category", kept.category, _PLACE),
+            wrap=False,
+            **url.bound("category", list(kept.categories), _PLACE),
         )
         st.selectbox(
             "Fault",
@@ -115,7 +123,7 @@ def _cell(outcome: Outcome | None) -> str:
     attempts = outcome.scored + outcome.errored
     sign = "✓" if outcome.passed == attempts else "✕" if outcome.passed < outcome.scored else "⚠"
     tally = f" {outcome.passed}/{attempts}" if attempts > 1 else ""
-    return f"{sign}{tally} {'Pass' if sign == '✓' else text.one_line(outcome.reason)}"
+    return f"{sign}{tally} {'Pass' if sign == '✓' and not outcome.differs else text.one_line(outcome.reason)}"
 
 
 def show_list(page: Page, runs: Sequence[Run], roster: Roster) -> None:
@@ -167,7 +175,7 @@ def show_stepper(page: Page) -> None:
 
 
 def say_nothing_matches(kept: Filter, runs: Sequence[Run]) -> None:
-    if kept.category or kept.fault or kept.search:
+    if kept.categories or kept.fault or kept.search:
         text.lead("No case matches these filters. Clear one, or choose All.")
     elif kept.show == "disagreements" and len(runs) == 1:
         text.lead("A disagreement takes two runs. Add another above.")

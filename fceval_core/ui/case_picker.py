@@ -10,6 +10,7 @@ import streamlit as st
 from fceval_core import jsontext
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject
+from fceval_core.results import Mode
 from fceval_core.spec import DEFAULT_SEED, Selection
 from fceval_core.suites import BUILT_IN, open_suite, sampling
 from fceval_core.suites.base import Listing, Suite
@@ -31,7 +32,8 @@ class Picked:
 @st.cache_resource(max_entries=4, show_spinner="Loading the cases…")
 def _pool(name: str, arguments: str, seed: int, file_stamp: int) -> list[Listing]:
     parsed = json.loads(arguments)
-    return sampling.select(open_suite(name, parsed), Selection(name, parsed, seed=seed)).listings
+    suite = open_suite(name, parsed)
+    return sampling.select(suite, Selection(name, parsed, suite.every_category, seed=seed)).listings
 
 
 def _file_stamp(name: str) -> int:
@@ -63,7 +65,7 @@ def _suite_name() -> str:
     return source.strip().strip('"')
 
 
-def pick_cases() -> Picked | None:
+def pick_cases(mode: Mode) -> Picked | None:
     name = _suite_name()
     if not name:
         return None
@@ -82,7 +84,16 @@ def pick_cases() -> Picked | None:
             st.button("Use the bundled sample instead", on_click=lambda: st.session_state.update(suite=Sample.name))
             return None
         selection = _narrow(selection, suite, pool)
-    pool = [listing for listing in pool if not selection.categories or listing.category in selection.categories]
+        wanted = selection.categories or {listing.category for listing in pool}.difference(suite.prompt_only)
+        try:
+            pool, note = sampling.runnable(
+                suite, [item for item in pool if not wanted or item.category in wanted], mode
+            )
+        except FcevalError as error:
+            text.notice("error", str(error))
+            return None
+        if note:
+            text.notice("info", note)
     with preview:
         if ticked := _tick_cases(name, pool):
             selection = replace(selection, size=None, case_ids=ticked)
@@ -96,10 +107,10 @@ def _narrow(selection: Selection, suite: Suite, pool: list[Listing]) -> Selectio
         list(counts),
         default=[name for name in suite.suggested_categories if name in counts],
         format_func=lambda name: f"{name} ({counts[name]:,})",
-        placeholder="All categories",
+        placeholder="All categories" + "".join(f" but {name}" for name in suite.prompt_only),
         wrap=True,
     )
-    available = sum(counts[name] for name in categories or counts)
+    available = sum(counts[name] for name in categories or counts if categories or name not in suite.prompt_only)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         size = st.number_input(
             "Number of cases", 1, value=_FIRST_SAMPLE, step=10, width=170, help="Spread evenly over the categories."

@@ -106,14 +106,31 @@ def _remark_row(label: str, texts: Sequence[str], css: str = "") -> Markup:
     return tag("tr", tag("th", label, scope="row"), tag("td"), *cells, css="fc-remark")
 
 
-def heading(column: Column) -> Markup:
+def _mark(passed: bool) -> Markup:
+    return tag("span", "✓ Pass", css="fc-good") if passed else tag("span", "✕ Fail", css="fc-bad")
+
+
+def _heading(column: Column) -> Markup:
     verdict = column.verdict
-    if verdict is not None:
-        mark = tag("span", "✓ Pass", css="fc-good") if verdict.passed else tag("span", "✕ Fail", css="fc-bad")
-        mark += muted(f" · score {figures.percent(verdict.score)}") if verdict.score < 1 else ""
-    else:
+    if verdict is None:
         mark = tag("span", "⚠ Errored", css="fc-caution") if column.judged else muted("not run")
+    elif verdict.strict is None:
+        mark = _mark(verdict.passed) + muted(" officially · no strict verdict")
+    elif verdict.strict != verdict.passed:
+        mark = _mark(verdict.passed) + muted(" officially · ") + _mark(verdict.strict) + muted(" strictly")
+    else:
+        mark = _mark(verdict.passed) + muted(f" · score {figures.percent(verdict.score)}" * (0 < verdict.score < 1))
     return tag("th", column.title, tag("div", mark, muted(column.aside)), scope="col")
+
+
+def head(columns: Sequence[Column]) -> list[Markup]:
+    return [tag("th"), tag("th", "Expected", scope="col"), *map(_heading, columns)]
+
+
+def verdict_rows(columns: Sequence[Column]) -> list[Markup]:
+    rows = [_remark_row("In short", [column.judged.reason if column.judged else "" for column in columns])]
+    differences = [column.verdict.difference if column.verdict else "" for column in columns]
+    return rows + [_remark_row("Why the verdicts differ", differences, "fc-caution")] * any(differences)
 
 
 def render(case: Case, columns: Sequence[Column]) -> Markup:
@@ -122,7 +139,7 @@ def render(case: Case, columns: Sequence[Column]) -> Markup:
     count = max(1, len(expected), *map(len, by_column))
     shown = min(count, len(expected) + _MOST_SURPLUS_CALLS)
     absent = "any of the tools" if case.answers == ANY_CALL else "no further call" if expected else "no call"
-    rows = [_remark_row("In short", [column.judged.reason if column.judged else "" for column in columns])]
+    rows = verdict_rows(columns)
     for index in range(shown):
         slots = [own[index] if index < len(own) else None for own in by_column]
         label = "Tool" if count == 1 else f"Call {index + 1}"
@@ -133,7 +150,7 @@ def render(case: Case, columns: Sequence[Column]) -> Markup:
     said = [_words(column) for column in columns]
     if any(said):
         rows.append(_remark_row("The model wrote", said, "fc-muted"))
-    return text.table([tag("th"), tag("th", "Expected", scope="col"), *map(heading, columns)], rows, "fc-case")
+    return text.table(head(columns), rows, "fc-case")
 
 
 def _words(column: Column) -> str:

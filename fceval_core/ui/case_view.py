@@ -1,7 +1,7 @@
 """One case in Review: the request, the table, and the detail behind it."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import streamlit as st
 from markupsafe import Markup
@@ -10,8 +10,9 @@ from fceval_core.analysis import figures
 from fceval_core.analysis.review import Answer
 from fceval_core.cases import Call, Case, Tool
 from fceval_core.jsontext import Json, printable, shorten, show
+from fceval_core.results import Attempt
 from fceval_core.scoring.schema import ToolSchema, declared_types, required_names
-from fceval_core.ui import case_table, frame, text, url
+from fceval_core.ui import case_table, conversation_table, frame, text, url
 from fceval_core.ui.case_table import Column
 from fceval_core.ui.roster import Roster
 from fceval_core.ui.text import muted, tag
@@ -23,9 +24,10 @@ def show_case(answers: Sequence[Answer], roster: Roster) -> None:
     stored = next(answer.stored for answer in answers if answer.stored)
     case = stored.case
     link = frame.href("review", runs=[answer.run.id for answer in answers], case=case.id, show="all")
+    heading = f"A conversation of {figures.counted(len(case.turns), 'turn')}" if case.turns else case.request
     history = f" · after {figures.counted(len(case.messages) - 1, 'earlier message')}" * (len(case.messages) > 1)
     about = muted(f"{case.id} · {case.category}{history} · ", tag("a", "link to this case", href=link, target="_self"))
-    text.draw(tag("div", case.request, css="fc-request") + about)
+    text.draw(tag("div", heading, css="fc-request") + about)
     if stored.doubts:
         text.notice("warning", f"The ground truth is suspect, as it breaks its own schema: {'; '.join(stored.doubts)}.")
     rollout = _choose_rollout(answers)
@@ -37,7 +39,7 @@ def show_case(answers: Sequence[Answer], roster: Roster) -> None:
     if len(truths) > 1:
         text.notice("warning", "The ground truth of this case changed between these runs.")
     for own, columns in truths.values():
-        text.draw(case_table.render(own, columns))
+        text.draw((conversation_table.render if own.turns else case_table.render)(own, columns))
     _details(case, answers, rollout, roster)
 
 
@@ -73,29 +75,49 @@ def _details(case: Case, answers: Sequence[Answer], rollout: int | None, roster:
     tools, conversation, raw = st.tabs(
         ["Tools offered", "Conversation", "Raw request and reply"], key="detail", on_change="rerun"
     )
-    picked = [(answer.run, judged) for answer in answers if (judged := answer.pick(rollout))]
+    picked = [(roster.titled(answer.run), judged.attempt) for answer in answers if (judged := answer.pick(rollout))]
     if tools.open:
         with tools:
-            rows = [row for tool in case.tools for row in _tool_rows(tool)]
+            offered = [*case.tools, *(tool for turn in case.turns for tool in turn.new_tools)]
+            rows = [row for tool in offered for row in _tool_rows(tool)]
             head = [tag("th", title) for title in ("Name", "Type", "Description")]
             text.draw(text.table(head, rows, "fc-case fc-tools") if rows else muted("No tools were offered."))
     if conversation.open:
         with conversation:
-            rows = [_said(message.role.capitalize(), message.content, message.calls) for message in case.messages]
-            rows += [
-                _said(roster.titled(run), reply.text, reply.calls)
-                for run, judged in picked
-                for reply in judged.attempt.replies()
-            ]
-            text.draw(text.table([tag("th", "From"), tag("th", "Message")], rows, "fc-case"))
+            text.draw(text.table([tag("th", "From"), tag("th", "Message")], _transcript(case, picked), "fc-case"))
     if raw.open:
         with raw:
-            for run, judged in picked:
-                for reply in judged.attempt.replies():
-                    tokens = f" · {reply.usage.input:,} tokens in, {reply.usage.output:,} out" if reply.usage else ""
-                    facts = f" · {figures.latency(reply.latency_ms)}{tokens} · cost {figures.dollars(reply.cost)}"
-                    text.draw(tag("b", roster.titled(run)) + muted(facts))
-                    _raw_pair(reply.request, reply.raw if reply.request else reply.record())
+            for position, (title, attempt) in enumerate(picked):
+                _raw_exchange(title, attempt, f"step {position} {case.id}")
+
+
+def _transcript(case: Case, picked: Sequence[tuple[Markup, Attempt]]) -> Iterator[Markup]:
+    for number, messages in enumerate([turn.messages for turn in case.turns] or [case.messages]):
+        yield from (_said(message.role.capitalize(), message.content, message.calls) for message in messages)
+        for title, attempt in picked:
+            for reply in attempt.turns[number] if number < len(attempt.turns) else ():
+                yield _said(title, reply.text, reply.calls)
+
+
+def _raw_exchange(title: Markup, attempt: Attempt, key: str) -> None:
+    steps = {
+        f"Turn {number}, step {step}": reply
+        for number, turn in enumerate(attempt.turns, 1)
+        for step, reply in enumerate(turn, 1)
+    }
+    heading = st.empty()
+    reply = (
+        steps[st.selectbox("Step", steps, key=key, label_visibility="collapsed", width=220)]
+        if len(steps) > 1
+        else attempt.reply
+    )
+    tokens = f" · {reply.usage.input:,} tokens in, {reply.usage.output:,} out" if reply.usage else ""
+    with heading:
+        text.draw(
+            tag("b", title)
+            + muted(f" · {figures.latency(reply.latency_ms)}{tokens} · cost {figures.dollars(reply.cost)}")
+        )
+    _raw_pair(reply.request, reply.raw if reply.request else reply.record())
 
 
 def _raw_pair(request: Json, response: Json) -> None:
@@ -107,13 +129,8 @@ def _raw_pair(request: Json, response: Json) -> None:
             column.code(written, language="json", wrap_lines=True, height=320)
 
 
-def _written(call: Call) -> str:
-    listed = ", ".join(f"{name}={show(value, 300)}" for name, value in call.values.items())
-    return f"{call.name}({listed if call.readable else call.arguments})"
-
-
 def _said(who: object, content: str, calls: Sequence[Call]) -> Markup:
-    message = shorten("\n".join(filter(None, [content, *map(_written, calls)])), 20_000)
+    message = shorten("\n".join(filter(None, [content, *(call.written() for call in calls)])), 20_000)
     return tag("tr", tag("th", who, scope="row"), tag("td", tag("div", message or muted("nothing"), css="fc-text")))
 
 

@@ -1,6 +1,6 @@
 """The leaderboard's charts. A click on a bar opens its cases in Review."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import plotly.graph_objects as go
@@ -123,3 +123,38 @@ def by_fault(standings: Sequence[Standing]) -> None:
     figure.update_layout(showlegend=True)
     if clicked := _show(figure, "by_fault", 330, "How often each run made each kind of fault"):
         frame.go("review", runs=clicked[0], fault=clicked[1])
+
+
+def by_variant(spreads: Sequence[tuple[Standing, Mapping[str, tuple[str, float]]]]) -> None:
+    figure = go.Figure()
+    for row, (standing, own) in enumerate(spreads):
+        ordered = sorted(own.items(), key=lambda variant: variant[1][1])
+        rates = [rate for _, (_, rate) in ordered]
+        figure.add_shape(
+            type="rect",
+            x0=rates[0],
+            x1=rates[-1],
+            y0=row - 0.36,
+            y1=row + 0.36,
+            fillcolor=standing.colour,
+            opacity=0.12,
+            line_width=0,
+            layer="below",
+        )
+        figure.add_scatter(
+            x=rates,
+            y=[row + 0.14 * (place % 5 - 2) for place in range(len(rates))],  # so that equal rates stay apart
+            mode="markers",
+            marker={"color": standing.colour, "size": 9},
+            customdata=[[standing.run.id, mark] for mark, _ in ordered],
+            hovertext=[chart_label(title) for _, (title, _) in ordered],
+            hovertemplate="%{hovertext}: %{x:.1%}<extra></extra>",
+            showlegend=False,
+        )
+    names = [chart_label(standing.name) for standing, _ in spreads]
+    figure.update_yaxes(
+        tickvals=list(range(len(names))), ticktext=names, range=[len(names) - 0.5, -0.5], showgrid=False, zeroline=False
+    )
+    figure.update_xaxes(range=[-0.01, 1.01], tickformat=".0%", showgrid=True, title="Pass rate")
+    if clicked := _show(figure, "by_variant", 70 + 80 * len(names), "Pass rate of each run under each prompt format"):
+        frame.go("review", runs=clicked[0], search=clicked[1], show="all")

@@ -48,8 +48,8 @@ def page(name: str) -> Any:
     return st.session_state[_PAGES][name]
 
 
-def _parameters(view: dict[str, str | Sequence[str] | None]) -> dict[str, str]:
-    return {name: value if isinstance(value, str) else ",".join(value) for name, value in view.items() if value}
+def _parameters(view: dict[str, str | Sequence[str] | None]) -> dict[str, str | Sequence[str]]:
+    return {name: value for name, value in view.items() if value}
 
 
 def go(name: str, **view: str | Sequence[str] | None) -> None:
@@ -57,7 +57,7 @@ def go(name: str, **view: str | Sequence[str] | None) -> None:
 
 
 def href(name: str, **view: str | Sequence[str] | None) -> str:
-    return f"{name}?{urlencode(_parameters(view), safe=',')}"
+    return f"{name}?{urlencode(_parameters(view), doseq=True)}"
 
 
 def nothing_yet(message: str) -> None:

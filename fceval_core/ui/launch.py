@@ -45,6 +45,10 @@ def _plan(picked: Picked, calling: Calling, earlier: Sequence[Run]) -> list[RunS
     estimates = [estimate(spec, picked.suite, picked.listings, earlier) for spec in specs]
     downloads = [download_notice(spec.model.name) for spec in specs]
     requests = figures.counted(sum(each.requests for each in estimates), "request")
+    requests = (
+        "about " * (sum(each.requests for each in estimates) != len(specs) * len(picked.listings) * calling.rollouts)
+        + requests
+    )
     cases = figures.counted(len(picked.listings), "case")
     lines = [
         tag(

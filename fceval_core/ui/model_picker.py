@@ -10,6 +10,7 @@ from fceval_core.errors import FcevalError
 from fceval_core.providers import connect, endpoints
 from fceval_core.providers.diagnosis import diagnose
 from fceval_core.providers.local import catalog, server
+from fceval_core.results import Mode
 from fceval_core.runs.folder import Run
 from fceval_core.spec import ModelSpec, ScoringOptions
 from fceval_core.ui import connections, text
@@ -21,6 +22,7 @@ _NOTICES = {"ready": "success", "weak": "warning", "broken": "error", "untested"
 @dataclass(frozen=True, slots=True)
 class Calling:
     models: list[ModelSpec]
+    mode: Mode
     rollouts: int
     concurrency: int
     scoring: ScoringOptions
@@ -66,7 +68,7 @@ def pick_models(earlier: Sequence[Run]) -> Calling:
         testing = st.button("Test connection", icon=":material/network_check:", disabled=not names)
     outcomes = st.container()
     with st.expander("Advanced"):
-        mode = st.radio(
+        mode: Mode = st.radio(
             "How tools are offered",
             ("native", "prompt"),
             format_func=_MODES.__getitem__,
@@ -79,14 +81,14 @@ def pick_models(earlier: Sequence[Run]) -> Calling:
         rollouts = left.number_input("Rollouts", 1, 100, 1, help="Attempts at each case.")
         concurrency = right.number_input("Requests at once", 1, 1000, 8)
         exact = st.checkbox("Exact strings", help="Letter case and spacing count in the strict verdict.")
-    models = [ModelSpec(name, mode, temperature=temperature, max_tokens=max_tokens) for name in names]  # type: ignore[arg-type]
+    models = [ModelSpec(name, mode, temperature=temperature, max_tokens=max_tokens) for name in names]
     if testing:
         with outcomes:
             for model in models:
                 with st.spinner("Testing…", show_time=True):
                     diagnosis = asyncio.run(diagnose(model, connections.typed_keys()))
                 text.notice(_NOTICES[diagnosis.outcome], f"{model.name}: {diagnosis.message}")  # type: ignore[arg-type]
-    return Calling(models, rollouts, concurrency, ScoringOptions(exact))
+    return Calling(models, mode, rollouts, concurrency, ScoringOptions(exact))
 
 
 def download_notice(name: str) -> str | None:

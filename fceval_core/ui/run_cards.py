@@ -10,7 +10,7 @@ from fceval_core.analysis.summary import summarise
 from fceval_core.providers import connect, endpoints, keys
 from fceval_core.runs import control
 from fceval_core.runs.folder import Progress, Run
-from fceval_core.ui import frame, text
+from fceval_core.ui import frame, text, transfer
 from fceval_core.ui.connections import typed_keys
 from fceval_core.ui.roster import Roster, local_time
 from fceval_core.ui.text import muted, tag
@@ -113,7 +113,7 @@ def _actions(run: Run, progress: Progress, roster: Roster) -> None:
         frame.go("review", runs=[each.id for each in _launched_with(run, roster)])
     if progress.active:
         return
-    match st.menu_button("More", ["Rename", "Re-score", "Delete"], key=f"more {run.id}"):
+    match st.menu_button("More", ["Rename", "Re-score", "Export", "Delete"], key=f"more {run.id}"):
         case "Rename":
             _rename(run)
         case "Re-score":
@@ -121,6 +121,8 @@ def _actions(run: Run, progress: Progress, roster: Roster) -> None:
                 control.rescore(run)
             st.toast("Re-scored. No model was called.")
             st.rerun()
+        case "Export":
+            transfer.export_dialog(run)
         case "Delete":
             _confirm_delete(run, roster.name(run))
 

@@ -12,13 +12,13 @@ def get(name: str) -> str | None:
 
 def put(name: str, value: str | Sequence[str] | None) -> None:
     if value:
-        st.query_params[name] = value if isinstance(value, str) else ",".join(value)
+        st.query_params[name] = value
     else:
         st.query_params.pop(name, None)
 
 
 def get_list(name: str) -> list[str]:
-    return [item for item in (get(name) or "").split(",") if item]
+    return st.query_params.get_all(name)
 
 
 def bound(name: str, value: object, resets: Sequence[str] = ()) -> dict[str, Any]:

@@ -28,7 +28,7 @@ def choose_models(page, *names):
 
 
 def test_from_launch_to_review_in_five_clicks(bfcl, provider, dashboard, page):
-    truth = oracle("bfcl")
+    truth = oracle("bfcl", ["non_live"])
 
     def answer(seen):
         says = truth(seen)
@@ -40,7 +40,7 @@ def test_from_launch_to_review_in_five_clicks(bfcl, provider, dashboard, page):
     endpoints.save("team", provider.url)
     dashboard.start(with_demo=True)
     page.goto(dashboard.url)
-    expect(page.locator(".fc-board")).to_contain_text("recorded")
+    expect(page.locator(".fc-board").first).to_contain_text("recorded")
 
     page.get_by_role("link", name="New run").click()  # 1
     expect(page.get_by_text("All 1,240")).to_be_visible()

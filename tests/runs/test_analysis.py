@@ -61,7 +61,7 @@ def test_review_filters_and_pages(scored):
 
     assert listed(Filter("failures")) == ["c0", "c3", "c6", "c9"]
     assert listed(Filter("disagreements")) == ["c3", "c6", "c9"]
-    assert listed(Filter("failures", category="odd")) == ["c3", "c9"]
+    assert listed(Filter("failures", categories=("odd",))) == ["c3", "c9"]
     assert listed(Filter("all", fault="type_mismatch")) == ["c0"]
     assert listed(Filter("all", search="RIDE FOR 1")) == ["c1", "c10", "c11"]
     assert listed(Filter("all", search="%' OR 1=1 --")) == listed(Filter("errors")) == []

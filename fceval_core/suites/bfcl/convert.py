@@ -1,7 +1,12 @@
 """A BFCL entry as a case."""
 
-from fceval_core.cases import ANY_CALL, ONE_OF, OPTIONAL, Answers, Call, Case, Message, Tool
+import ast
+import hashlib
+import json
+
+from fceval_core.cases import ANY_CALL, ONE_OF, OPTIONAL, Answers, Call, Case, Message, Tool, Turn
 from fceval_core.jsontext import Json, JsonObject
+from fceval_core.parsing.python_calls import parse_expression
 from fceval_core.suites.bfcl import official
 from fceval_core.suites.bfcl.catalog import Entry
 
@@ -9,10 +14,41 @@ _LEFT_OUT = ""  # among BFCL's alternatives, the sign that an argument may be le
 
 
 def to_case(entry: Entry) -> Case:
-    offered = official.native_tools(entry.functions, entry.category)
-    tools = tuple(Tool(tool["name"], tool["description"], tool["parameters"]) for tool in offered)
-    messages = tuple(Message(message["role"], message["content"]) for message in entry.turns[0])
-    return Case(entry.id, messages, tools, _answers(entry), entry.category)
+    tools = _offered(official.with_language_hint(entry.functions, entry.category))
+    if entry.setting is None:
+        return Case(
+            entry.id, _messages(entry.turns[0]), tools, _answers(entry), entry.category, (), entry.prompt_format
+        )
+    turns = tuple(_turn(entry, number) for number in range(len(entry.turns)))
+    answers = tuple(call for turn in turns for call in turn.answers)
+    setting = hashlib.sha256(json.dumps(entry.setting, sort_keys=True).encode()).hexdigest()[:12]
+    return Case(entry.id, turns[0].messages, tools, answers, entry.category, turns, f"starting state {setting}")
+
+
+def _offered(functions: list[JsonObject]) -> tuple[Tool, ...]:
+    return tuple(map(Tool.from_record, official.native_tools(functions)))
+
+
+def _messages(written: list[JsonObject]) -> tuple[Message, ...]:
+    return tuple(Message(message["role"], message["content"]) for message in written)
+
+
+def _turn(entry: Entry, number: int) -> Turn:
+    functions = [*entry.functions, *(function for group in entry.withheld.values() for function in group)]
+    answers = tuple(_expected_call(source, functions) for source in entry.truth[number])
+    if number in entry.withheld:  # the harness gives these no language hint
+        return Turn((Message("user", official.arrival_message()),), answers, _offered(entry.withheld[number]))
+    return Turn(_messages(entry.turns[number]), answers)
+
+
+def _expected_call(source: str, functions: list[JsonObject]) -> Call:
+    """A conversation's truth is written as Python, now and then with positional arguments."""
+    node = parse_expression(source)
+    assert isinstance(node, ast.Call)
+    name = ast.unparse(node.func)
+    order = next((function["parameters"]["properties"] for function in functions if function["name"] == name), ())
+    written = [*zip(order, node.args, strict=False), *((keyword.arg, keyword.value) for keyword in node.keywords)]
+    return Call(name, {str(parameter): ast.literal_eval(value) for parameter, value in written})
 
 
 def typed_tool(function: JsonObject) -> Tool:

@@ -1,28 +1,88 @@
 """Prompt-mode text as BFCL's decoder reads it, quirks included, but with nothing passed to `eval`."""
 
 import ast
+import json
+import re
 from typing import Any, TypeAlias
 
+from fceval_core.cases import Call
+from fceval_core.errors import FcevalError
 from fceval_core.parsing.python_calls import parse_expression
+from fceval_core.results import Mode, Reply
 from fceval_core.suites.bfcl import arithmetic, official
 
 # [{name: arguments}]. Values are Python's, not JSON's: the checker tells a tuple from a list.
 Decoded: TypeAlias = list[dict[str, dict[Any, Any]]]
+_LIST_START, _LIST_END = re.compile(r"\[\s*\{"), re.compile(r"\}\s*\]")
 
 
-def decode(text: str, syntax: str) -> Decoded | None:
-    """None where the official decoder fails, or returns something that is not a list of calls."""
+def is_text(reply: Reply, mode: Mode) -> bool:
+    """Whether the reply's calls are to be read from its text."""
+    return mode == "prompt" and not reply.calls
+
+
+def decode_reply(reply: Reply, mode: Mode, syntax: str = "python", tagged: bool = False) -> Decoded | None:
+    """None where the official decoder fails."""
+    if is_text(reply, mode):
+        return decode(reply.text, syntax, tagged)
+    if not all(call.readable and call.slip != "blank arguments" for call in reply.calls):
+        return None
+    # A name that was not offered must not match the tool whose own name it is.
+    return [{call.name + " (not offered)" * bool(call.slip): call.values} for call in reply.calls]
+
+
+def as_calls(decoded: Decoded) -> list[Call]:
+    return [Call.read(name, _as_json(arguments)) for call in decoded for name, arguments in call.items()]
+
+
+def _as_json(arguments: dict[Any, Any]) -> str:
+    try:
+        return json.dumps(arguments)
+    except (TypeError, ValueError, RecursionError):
+        return "(values that JSON cannot hold)"
+
+
+def decode(text: str, syntax: str = "python", tagged: bool = False) -> Decoded | None:
     source = text.strip("`\n ")
     source = "[" * (not source.startswith("[")) + source
     source += "]" * (not source.endswith("]"))
     try:
-        calls = python_calls(source) if syntax == "python" else official.parse(syntax, source[1:-1])
+        calls = _parse(_between(source, "<TOOLCALL>", "</TOOLCALL>").strip() if tagged else source, syntax)
     except Exception as error:  # the harness counts any exception as a failure to decode
-        if isinstance(error, ImportError | OSError):
+        if isinstance(error, ImportError | OSError | FcevalError):
             raise
         return None
     well_formed = isinstance(calls, list) and all(isinstance(v, dict) for call in calls for v in call.values())
     return calls if well_formed else None
+
+
+def _between(text: str, opening: str, closing: str) -> str:
+    start = text.index(opening) + len(opening)
+    return text[start : text.index(closing, start)]
+
+
+def _parse(source: str, syntax: str) -> Any:
+    if syntax == "python":
+        return python_calls(source)
+    if syntax == "json":
+        return _json_calls(source)
+    if syntax.endswith("xml"):
+        return official.parse(syntax, f"<functions>{_between(source, '<functions>', '</functions>')}</functions>")
+    return official.parse(syntax, source[1:-1])
+
+
+def _json_calls(source: str) -> Decoded:
+    """The list ends at the first "}]". The official pattern finds the same place, but in exponential time."""
+    if 0 <= source.find("[") < source.rfind("]"):
+        source = source[source.find("[") : source.rfind("]") + 1]
+    start = _LIST_START.search(source)
+    if start and (end := _LIST_END.search(source, start.end())):
+        source = source[start.start() : end.end()]
+    try:
+        listed = json.loads(source)
+    except json.JSONDecodeError:
+        return []
+    return [{item["function"]: item["parameters"]} for item in listed if isinstance(item, dict)]
 
 
 def python_calls(source: str) -> Decoded:

@@ -12,7 +12,7 @@ _WORDS = {"true": True, "false": False, "null": None}
 _GENERICS = r"(?:<[\w\s,.<>?\[\]]*>)?"
 _LIST = re.compile(
     r"new\s+[\w.]+(?:\s*\[\s*\])+\s*\{(.*)\}|\[(.*)\]"
-    r"|(?:java\.util\.)?(?:Arrays\.asList|List\.of|Collections\.singletonList)\((.*)\)",
+    r"|(?:java\.util\.)?(?:Arrays\.asList|List\.of|Collections\.singletonList|new\s+Array)\((.*)\)",
     re.DOTALL,
 )
 _COLLECTION = re.compile(
@@ -27,11 +27,11 @@ def read(source: str, schema: JsonObject, truths: list[Json]) -> Json:
     """The value of one argument. Text that is no literal, such as a variable's name, stays text."""
     if source in [value for truth in truths for value in alternatives(truth)]:
         return source
-    if schema.get("type", "string") == "string":
-        quoted = re.fullmatch(_QUOTED, source.strip(), re.DOTALL)
-        typed_truth = any(not isinstance(value, str) for truth in truths for value in alternatives(truth))
-        if not quoted and not typed_truth:
-            return source
+    wants_text = all(isinstance(value, str) for truth in truths for value in alternatives(truth))
+    if wants_text and "type" not in schema:
+        return source  # of any type: in quotes it would be a string, not the variable of that name
+    if wants_text and schema["type"] == "string" and not re.fullmatch(_QUOTED, source.strip(), re.DOTALL):
+        return source
     return _literal(source, schema, 0)
 
 

@@ -1,7 +1,7 @@
-"""The one adapter to BFCL's package: its data, its way of wording requests, and its checker."""
+"""The one adapter to BFCL's package: its data, its way of wording requests, and its single-turn checker."""
 
-import copy
 import json
+import pickle
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
@@ -16,16 +16,18 @@ from fceval_core.suites.bfcl.loader import PACKAGE, PrivateImporter
 _PARSERS = {
     "java": ("java_parser", "parse_java_function_call"),
     "javascript": ("js_parser", "parse_javascript_function_call"),
+    "verbose_xml": ("xml_parser", "parse_verbose_xml_function_call"),
+    "concise_xml": ("xml_parser", "parse_concise_xml_function_call"),
 }
 
 
+@cache
 def _module(name: str) -> Any:
-    return _importer(wheel.location()).module(f"{PACKAGE}.{name}")
+    return _importer().module(f"{PACKAGE}.{name}")
 
 
 @cache
-def _importer(root: Path) -> PrivateImporter:
-    wheel.ensure()
+def _importer() -> PrivateImporter:
     stand_ins: dict[str, Callable[[], JsonObject]] = {
         # The real one imports every model's handler. Names reach the checker with their dots restored.
         f"{PACKAGE}.constants.model_config": lambda: {
@@ -37,38 +39,93 @@ def _importer(root: Path) -> PrivateImporter:
         ),
         "tree_sitter": grammars.old_interface,
     }
-    return PrivateImporter(root, stand_ins)
+    return PrivateImporter(wheel.ensure(), stand_ins)
+
+
+def _data(name: str) -> Path:
+    return wheel.ensure() / PACKAGE / "data" / name
 
 
 def read_data(name: str) -> list[JsonObject]:
     """The records of a data file; none if there is no such file."""
-    path = wheel.ensure() / PACKAGE / "data" / name
-    return [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()] if path.exists() else []
+    lines = _data(name).read_bytes().splitlines() if _data(name).exists() else []
+    return [json.loads(line) for line in lines if line.strip()]
 
 
-def _hinted(functions: list[JsonObject], category: str) -> list[JsonObject]:
-    hinted: list[JsonObject] = _module("utils")._func_doc_language_specific_pre_processing(
-        copy.deepcopy(functions), category
-    )
-    return hinted
+@cache
+def simulator_functions(simulator: str) -> list[JsonObject]:
+    file = _module("constants.executable_backend_config").MULTI_TURN_FUNC_DOC_FILE_MAPPING[simulator]
+    return read_data(f"multi_turn_func_doc/{file}")
 
 
+def format_sensitivity_ids() -> dict[str, list[str]]:
+    ids: dict[str, list[str]] = json.loads(_data("BFCL_v4_format_sensitivity.json").read_bytes())
+    return ids
+
+
+@cache
+def prompt_formats() -> list[str]:
+    return list(_module("utils").get_all_format_sensitivity_configs())
+
+
+def step_limit() -> int:
+    """A turn is cut off once it has more steps with calls than this."""
+    return int(_module("constants.default_prompts").MAXIMUM_STEP_LIMIT)
+
+
+def _copied(functions: list[JsonObject]) -> list[JsonObject]:
+    copy: list[JsonObject] = pickle.loads(pickle.dumps(functions))  # several times quicker than deepcopy
+    return copy
+
+
+def with_language_hint(functions: list[JsonObject], category: str) -> list[JsonObject]:
+    return list(_module("utils")._func_doc_language_specific_pre_processing(_copied(functions), category))
+
+
+@cache
 def json_types() -> dict[str, str]:
     """JSON Schema's name for each of BFCL's type names."""
-    mapping: dict[str, str] = _module("constants.type_mappings").GORILLA_TO_OPENAPI
-    return mapping
+    return dict(_module("constants.type_mappings").GORILLA_TO_OPENAPI)
 
 
-def native_tools(functions: list[JsonObject], category: str) -> list[JsonObject]:
-    """The tools as the harness offers them in native mode, but under their own names."""
-    style = _module("constants.enums").ModelStyle.OPENAI_COMPLETIONS
-    converted = _module("model_handler.utils").convert_to_tool(_hinted(functions, category), json_types(), style)
-    return [tool["function"] | {"name": source["name"]} for tool, source in zip(converted, functions, strict=True)]
+def native_tools(functions: list[JsonObject]) -> list[JsonObject]:
+    """The tools as the harness offers them in native mode, but with the dots still in their names."""
+    cast_types = _module("model_handler.utils")._cast_to_openai_type
+    tools = _copied(functions)
+    for tool in tools:
+        tool["parameters"]["type"] = "object"
+        cast_types(tool["parameters"]["properties"], json_types())
+    return tools
 
 
-def system_prompt(functions: list[JsonObject], category: str) -> str:
-    prompt_format = _module("constants.default_prompts").DEFAULT_SYSTEM_PROMPT_FORMAT
-    return str(_module("model_handler.utils").formulate_system_prompt(prompt_format, _hinted(functions, category)))
+def description_with_response(tool: JsonObject) -> str:
+    style = _module("constants.enums").ModelStyle.ANTHROPIC
+    bare: JsonObject = tool | {"parameters": {"properties": {}}}
+    return str(_module("model_handler.utils").convert_to_tool([bare], json_types(), style)[0]["description"])
+
+
+def system_prompt(functions: list[JsonObject], prompt_format: str) -> str:
+    chosen = prompt_format or _module("constants.default_prompts").DEFAULT_SYSTEM_PROMPT_FORMAT
+    return str(_module("model_handler.utils").formulate_system_prompt(chosen, functions))
+
+
+def arrival_message(functions: list[JsonObject] | None = None) -> str:
+    """What the user says when withheld functions arrive. In prompt mode it carries their definitions."""
+    texts = _module("constants.default_prompts")
+    if functions is None:
+        return str(texts.DEFAULT_USER_PROMPT_FOR_ADDITIONAL_FUNCTION_FC)
+    return str(texts.DEFAULT_USER_PROMPT_FOR_ADDITIONAL_FUNCTION_PROMPTING.format(functions=functions))
+
+
+def results_message(calls: list[str], results: list[str]) -> str:
+    """How results go back in prompt mode."""
+    wording = _module("model_handler.utils").format_execution_results_prompting
+    return str(wording({}, results, {"model_responses_decoded": calls}))
+
+
+def as_compared(text: str) -> str:
+    """What the checker keeps of a string before it compares it."""
+    return str(_module("eval_checker.ast_eval.ast_checker").standardize_string(text))
 
 
 def parse(syntax: str, source: str) -> Json:

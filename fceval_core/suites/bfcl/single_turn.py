@@ -3,61 +3,61 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
+from urllib.parse import parse_qsl
 
-from fceval_core import jsontext, scoring
+from fceval_core import scoring
 from fceval_core.cases import ONE_OF, Call, Case, Tool, alternatives, first_choice, lists_alternatives
-from fceval_core.jsontext import Json, JsonObject
+from fceval_core.jsontext import Json
 from fceval_core.parsing import read_calls
-from fceval_core.results import Mode, Reply, Verdict
+from fceval_core.results import Attempt, Mode, Reply, Verdict
 from fceval_core.spec import ScoringOptions
-from fceval_core.suites.bfcl import convert, decoding, literals, official
+from fceval_core.suites.bfcl import catalog, convert, decoding, explanations, literals, official
 from fceval_core.suites.bfcl.catalog import Entry
 from fceval_core.suites.bfcl.decoding import Decoded
 
 
-def judge(entry: Entry, case: Case, reply: Reply, mode: Mode, options: ScoringOptions) -> Verdict:
-    decoded = _decode(entry, reply, mode)
-    result = _official_result(entry, decoded)
-    verdict = _strict(entry, case, reply, mode, decoded, options)
-    passed = bool(result["valid"])
+def judge(entry: Entry, case: Case, attempt: Attempt, options: ScoringOptions) -> Verdict:
+    reply, mode = attempt.reply, attempt.mode
+    asked_for = dict(parse_qsl(entry.prompt_format))
+    syntax, tagged = asked_for.get("ret_fmt", entry.language), asked_for.get("tool_call_tag") == "True"
+    decoded = decoding.decode_reply(reply, mode, syntax, tagged)
+    passed = _passes_officially(entry, decoded)
+    verdict = _strict(entry, case, reply, mode, decoded or _in_any_xml(reply, mode, syntax), options)
     if passed == verdict.strict:
         return verdict
-    if passed:
-        return replace(verdict, passed=True, reason=f"The official checker passes it. {verdict.reason}")
-    why = jsontext.shorten(str(result["error"][0]), 200)
-    return replace(verdict, passed=False, reason=f"{verdict.reason} The official checker fails it: {why}")
+    return replace(verdict, passed=passed, difference=explanations.of_single_turn(entry, reply, mode, decoded, verdict))
 
 
-def _decode(entry: Entry, reply: Reply, mode: Mode) -> Decoded | None:
-    if mode == "prompt" and (reply.text or not reply.calls):
-        return decoding.decode(reply.text, entry.language)
-    if not all(call.readable for call in reply.calls):
-        return None
-    return [{call.name: call.values} for call in reply.calls]
+def _in_any_xml(reply: Reply, mode: Mode, syntax: str) -> Decoded | None:
+    """XML is the one syntax that fceval's own reader lacks. As ever, it may stand outside the tags."""
+    return decoding.decode_reply(reply, mode, syntax) if syntax.endswith("xml") else None
 
 
-def _official_result(entry: Entry, decoded: Decoded | None) -> JsonObject:
+def _passes_officially(entry: Entry, decoded: Decoded | None) -> bool:
     if entry.judged_on_relevance:
-        valid = bool(decoded) == (entry.category == "live_relevance")
-        return {
-            "valid": valid,
-            "error": ["it reads a call in the reply." if decoded else "it reads no call in the reply."],
-        }
-    if decoded is None:
-        return {"valid": False, "error": ["the reply is not in the format that BFCL's prompt asks for."]}
-    return official.check(entry.functions, decoded, entry.truth, entry.language, entry.category)
+        return bool(decoded) == (entry.category == "live_relevance")
+    category = (entry.source or entry).category
+    return (
+        decoded is not None and official.check(entry.functions, decoded, entry.truth, entry.language, category)["valid"]
+    )
 
 
 def with_typed_tools(entry: Entry, case: Case) -> Case:
-    typed = {function["name"]: convert.typed_tool(function) for function in entry.functions}
+    typed = _typed_tools(entry.category, entry.id)
     return replace(case, tools=tuple(typed.get(tool.name, tool) for tool in case.tools))
+
+
+@lru_cache(maxsize=256)
+def _typed_tools(category: str, case_id: str) -> dict[str, Tool]:
+    return {function["name"]: convert.typed_tool(function) for function in catalog.entries(category)[case_id].functions}
 
 
 def _strict(
     entry: Entry, case: Case, reply: Reply, mode: Mode, decoded: Decoded | None, options: ScoringOptions
 ) -> Verdict:
     case = with_typed_tools(entry, case)
-    if mode == "prompt" and (reply.text or not reply.calls):
+    if decoding.is_text(reply, mode):
         reply = replace(reply, calls=_written_calls(entry, case, reply.text, decoded), text="")
     if entry.language == "python" or not reply.calls:
         return scoring.judge_reply(case, reply, mode, options)
@@ -70,16 +70,11 @@ def _strict(
 def _written_calls(entry: Entry, case: Case, text: str, decoded: Decoded | None) -> tuple[Call, ...]:
     """fceval's reading, or BFCL's where that knows more: bare names, arithmetic, Java and JavaScript."""
     ours = read_calls(text, [tool.name for tool in case.tools])
-    if not decoded or (len(ours) >= len(decoded) and all(call.readable for call in ours)):
-        return ours
-    return tuple(Call.read(name, _as_json(arguments)) for call in decoded for name, arguments in call.items())
-
-
-def _as_json(arguments: Json) -> str:
-    try:
-        return json.dumps(arguments)
-    except (TypeError, ValueError, RecursionError):
-        return "(values that JSON cannot hold)"
+    if not decoded:
+        return ours or ((Call("", text),) if "<function " in text else ())
+    return (
+        ours if len(ours) >= len(decoded) and all(call.readable for call in ours) else tuple(decoding.as_calls(decoded))
+    )
 
 
 def _with_literals_read(call: Call, case: Case) -> Call:

@@ -1,15 +1,25 @@
 """BFCL behind the suite protocol."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from fceval_core.cases import Case
 from fceval_core.providers.base import Request
-from fceval_core.results import Attempt, Mode, Verdict
+from fceval_core.results import Attempt, Fault, Finding, Mode, Verdict
 from fceval_core.spec import ScoringOptions
-from fceval_core.suites import prompting
-from fceval_core.suites.base import Listing, Suite
-from fceval_core.suites.bfcl import catalog, convert, official, single_turn
+from fceval_core.suites.base import Headline, Listing, Reaction, Recorded, Suite, Tally
+from fceval_core.suites.bfcl import (
+    catalog,
+    conversation,
+    convert,
+    multi_turn,
+    result_files,
+    single_turn,
+    summaries,
+    wording,
+)
 from fceval_core.suites.bfcl.catalog import Entry
 from fceval_core.suites.sampling import spread
 
@@ -20,7 +30,9 @@ def _entry(case: Case) -> Entry:
 
 def _listing(entry: Entry) -> Listing:
     request = next((m["content"] for m in reversed(entry.turns[0]) if m["role"] == "user"), "")
-    return Listing(entry.id, entry.category, request, partial(convert.to_case, entry))
+    return Listing(
+        entry.id, entry.category, request, partial(convert.to_case, entry), entry.source.id if entry.source else ""
+    )
 
 
 class Bfcl(Suite):
@@ -29,6 +41,9 @@ class Bfcl(Suite):
     about = "The Berkeley Function Calling Leaderboard's cases (Apache-2.0), judged by its own checker."
     argument_names = ("test_categories", "examples_per_category")
     suggested_categories = ("simple_python", "multiple", "parallel", "parallel_multiple", "irrelevance")
+    every_category = ("all",)
+    prompt_only = (catalog.FORMAT_SENSITIVITY,)
+    layout = "bfcl"
     needs_download = True
     temperature = 0.001  # the official harness's
     own_verdict = "The official checker"
@@ -38,7 +53,7 @@ class Bfcl(Suite):
         return self.arguments.get("examples_per_category") is not None
 
     def listings(self, categories: Sequence[str], seed: int) -> list[Listing]:
-        written = self.arguments.get("test_categories") or ["single_turn"]
+        written = self.arguments.get("test_categories") or ["all" if categories else "all_scoring"]
         names = written if isinstance(written, list) else str(written).split(",")
         pool = catalog.expand(str(name).strip() for name in names)
         wanted = catalog.expand(categories) or pool
@@ -50,14 +65,41 @@ class Bfcl(Suite):
             for listing in spread([_listing(entry) for entry in catalog.entries(category).values()], size, seed)
         ]
 
-    def request(self, case: Case, mode: Mode) -> Request:
-        if mode == "native":
-            return super().request(case, mode)
-        prompt = official.system_prompt(_entry(case).functions, case.category)
-        return prompting.with_system_prompt(prompt, list(case.messages))
+    def prompts(self, case: Case, mode: Mode, extra_tool_fields: bool = True) -> list[Request]:
+        return wording.prompts(_entry(case), case, mode, extra_tool_fields)
+
+    def react(self, case: Case, so_far: Attempt) -> Reaction:
+        return conversation.react(_entry(case), so_far) if case.turns else Reaction()
 
     def judge(self, case: Case, attempt: Attempt, options: ScoringOptions) -> Verdict:
-        return single_turn.judge(_entry(case), case, attempt.reply, attempt.mode, options)
+        entry, reply = _entry(case), attempt.reply
+        verdict = (multi_turn.judge if case.turns else single_turn.judge)(entry, case, attempt, options)
+        if entry.prompt_format:
+            verdict = replace(verdict, figures={entry.prompt_format: float(verdict.passed)})
+        if reply.request is None and reply.text.startswith(result_files.ERROR_PREFIX):
+            # Published figures count such a row as the model's reply, so `passed` does too.
+            passed = verdict.passed and not case.turns
+            reason = "The file records an error in place of a reply" + ", which counts officially as no call" * passed
+            finding = Finding(0, "", None, Fault.RUNTIME_ERROR, None, "no reply")
+            return Verdict(passed, None, 0, 0, 0, f"{reason}.", findings=(finding,), figures=verdict.figures)
+        return verdict
 
     def doubts(self, case: Case) -> list[str]:
+        if case.turns:
+            return multi_turn.doubts(case)
         return super().doubts(single_turn.with_typed_tools(_entry(case), case))
+
+    def summaries(self, categories: Mapping[str, Tally]) -> dict[str, dict[str, Headline]]:
+        return summaries.official_summaries(categories)
+
+    def spread(self, figures: Mapping[str, float]) -> dict[str, tuple[str, float]]:
+        return {name: (summaries.format_title(name), rate) for name, rate in figures.items()}
+
+    def read_results(self, path: Path) -> list[Recorded] | None:
+        return result_files.read(path)
+
+    def adopt(self, category: str, attempt: Attempt) -> Attempt:
+        return result_files.with_dots(catalog.entries(category)[attempt.case_id], attempt)
+
+    def write_results(self, model: str, attempts: Iterable[tuple[str, Attempt]]) -> Iterator[tuple[str, str]]:
+        return result_files.write(model, ((catalog.entries(category)[a.case_id], a) for category, a in attempts))

@@ -50,6 +50,8 @@ def category(fields: JsonObject) -> str:
 
 
 def case(fields: JsonObject, default_id: str) -> Case:
+    if fields.get("turns"):
+        raise ValueError("a case with 'turns' needs the tools of its own suite, so run it from there")
     conversation = messages(fields)
     tools = tuple(_tool(tool) for tool in _listed(fields, "tools"))
     return Case(identifier(fields, default_id), conversation, tools, _answers(fields), category(fields))

@@ -1,0 +1,37 @@
+"""A run in its suite's own layout of result files, for that suite's own tools to read."""
+
+import io
+import zipfile
+from pathlib import Path
+
+from fceval_core.errors import FcevalError
+from fceval_core.exports.attempts import attempt_rows
+from fceval_core.runs import journal
+from fceval_core.runs.folder import Run
+
+
+def _files(run: Run) -> dict[str, str]:
+    attempts = (
+        (row["category"], journal.read_at(run.journal_file, row["journal_offset"])) for row in attempt_rows(run)
+    )
+    lines: dict[str, list[str]] = {}
+    for name, line in run.suite().write_results(run.label, attempts):
+        lines.setdefault(name, []).append(line + "\n")
+    return {name: "".join(content) for name, content in lines.items()}
+
+
+def write_folder(run: Run, target: Path) -> None:
+    files = {target / name: content for name, content in _files(run).items()}
+    if taken := next((path for path in files if path.exists()), None):
+        raise FcevalError(f"{taken} exists already; choose another folder, so that no results are overwritten.")
+    for path, content in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(content, encoding="utf-8")
+
+
+def as_zip(run: Run) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in _files(run).items():
+            archive.writestr(name, content)
+    return buffer.getvalue()

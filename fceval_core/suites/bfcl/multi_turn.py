@@ -1,0 +1,159 @@
+"""Both verdicts on a conversation, which is judged by its outcome after each turn."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from fceval_core import scoring
+from fceval_core.cases import Call, Case, Tool, Turn
+from fceval_core.jsontext import JsonObject
+from fceval_core.parsing import read_calls
+from fceval_core.results import Attempt, Bucket, Fault, Finding, Mode, Reply, TurnReport, Verdict
+from fceval_core.scoring.wording import as_sentence
+from fceval_core.spec import ScoringOptions
+from fceval_core.suites.bfcl import conversation, decoding, explanations, official
+from fceval_core.suites.bfcl.catalog import Entry
+from fceval_core.suites.bfcl.simulation import pool
+
+_NOT_EXECUTED = "(not executed: the harness could not read this step)"
+_LONGEST_SAID = 1000
+
+
+class _PlayedTurn:
+    """What the model did in one turn."""
+
+    def __init__(self, replies: Sequence[Reply], mode: Mode, tools: Sequence[Tool]) -> None:
+        self.steps: list[list[str]] = []  # as the harness executes them
+        self.calls: list[Call] = []  # the same, as fceval reads them
+        self.skipped: list[Call] = []  # attempted in a step that the harness could not decode
+        words = []
+        for reply in replies:
+            if written := conversation.executable(reply, mode):
+                self.steps.append(written)
+                self.calls += reply.calls or decoding.as_calls(decoding.decode(reply.text) or [])
+            else:
+                self.skipped += reply.calls or read_calls(reply.text, [tool.name for tool in tools])
+            if reply.calls or not written:
+                words.append(reply.text.strip())
+        self.said = "\n".join(filter(None, words))[:_LONGEST_SAID]
+
+
+def judge(entry: Entry, case: Case, attempt: Attempt, options: ScoringOptions) -> Verdict:
+    tools = case.tools + tuple(tool for turn in case.turns for tool in turn.new_tools)
+    played = [_PlayedTurn(replies, attempt.mode, tools) for replies in attempt.turns]
+    calls = tuple(call for turn in played for call in (*turn.calls, *turn.skipped))
+    try:
+        outcome = pool.run("judge", entry.setting, [turn.steps for turn in played], entry.truth)
+    except pool.RunawayError as runaway:
+        return _cut_off(entry, played, calls, runaway)
+
+    reports: list[TurnReport] = []
+    findings = []
+    for number, (turn, own, seen) in enumerate(zip(case.turns, played, outcome["turns"], strict=False)):
+        problem, found = _problem(turn, own, seen), []
+        if problem and not any(report.problem for report in reports):  # later turns mostly inherit it
+            found = _causes(replace(case, tools=tools, answers=turn.answers), own, seen, options)
+            problem += f" It {found[0].sentence}." if found[0].sentence else ""
+        findings += [replace(finding, turn=number) for finding in found]
+        reports.append(_report(own, seen, problem))
+    reason = next((f"Turn {n}: {report.problem}" for n, report in enumerate(reports, 1) if report.problem), "")
+    if not reason and len(played) != len(case.turns):
+        reason, finding = _wrong_length(attempt, len(case.turns))
+        findings.append(finding)
+    passed, strict = not outcome["official"], not reason
+    difference = explanations.of_conversation(outcome, case.turns) if passed != strict else ""
+    reason = reason or f"Reached the expected outcome in all {len(case.turns)} turn{'s' * (len(case.turns) > 1)}."
+    parts = (float(strict),) * 3
+    return Verdict(
+        passed, strict, *parts, reason, calls, (), tuple(findings), turns=tuple(reports), difference=difference
+    )
+
+
+def _report(own: _PlayedTurn, seen: JsonObject, problem: str) -> TurnReport:
+    made = [(call.written(), result) for call, result in zip(own.calls, seen["results"], strict=True)]
+    made += [(call.written(), _NOT_EXECUTED) for call in own.skipped]
+    return TurnReport(made, seen["expected_results"], own.said, problem, seen["state"])
+
+
+def _problem(turn: Turn, own: _PlayedTurn, seen: JsonObject) -> str:
+    if not turn.answers:
+        changing = [own.calls[position].name for position in seen["changing"]]
+        return f"No call was right here, yet {changing[0]} changed the state." if changing else ""
+    if not own.steps:
+        return "No call was executed."
+    if not seen["same_state"]:
+        return "The state afterwards is not the expected one."
+    if seen["never_returned"]:
+        return f"The result of {turn.answers[seen['never_returned'][0]].written(40)} was never obtained."
+    return ""
+
+
+def _causes(turn_as_case: Case, own: _PlayedTurn, seen: JsonObject, options: ScoringOptions) -> list[Finding]:
+    """The faults behind a turn's wrong outcome, from setting its calls beside the expected ones."""
+
+    def finding(tool: str, fault: Fault, bucket: Bucket | None, note: str, sentence: str = "") -> list[Finding]:
+        return [Finding(0, tool, None, fault, bucket, note, sentence)]
+
+    if not turn_as_case.answers:
+        return finding(own.calls[seen["changing"][0]].name, Fault.UNEXPECTED_CALL, "selection", "changes the state")
+    if own.skipped:
+        sentence = f"wrote a call to {own.skipped[0].name or 'a tool'} that the harness could not read"
+        return finding(own.skipped[0].name, Fault.PARSE_ERROR, "argument", "unreadable", sentence)
+    # Strings are compared exactly, as the simulators do.
+    exact = replace(options, exact_strings=True)
+    expected = {call.name for call in turn_as_case.expected_calls}
+    # A model may look around as much as it likes, so calls to other tools are blamed last.
+    for calls in ([call for call in own.calls if call.name in expected], own.calls):
+        faults = [each for each in scoring.judge(turn_as_case, calls, exact).findings if each.fault]
+        if not calls and own.calls:
+            faults = [replace(each, sentence=f"never called {each.tool}") for each in faults]
+        if faults := [each for each in faults if each.fault != Fault.UNEXPECTED_CALL] or faults:
+            return faults
+    if own.calls != list(turn_as_case.expected_calls) and len(own.calls) > 1:
+        return finding(
+            "", Fault.UNEXPECTED_CALL, "selection", "wrong order", "made the expected calls in another order"
+        )
+    return finding(
+        "",
+        Fault.UNEXPECTED_CALL,
+        "selection",
+        "earlier calls",
+        "made the expected calls, but earlier ones had changed their effect",
+    )
+
+
+def _wrong_length(attempt: Attempt, expected: int) -> tuple[str, Finding]:
+    played = len(attempt.turns)
+    if played > expected:
+        sentence, fault = f"recorded {played} turns where the conversation has {expected}", Fault.UNEXPECTED_CALL
+    elif played and len(attempt.turns[-1]) > official.step_limit():
+        sentence = f"was still calling tools after {len(attempt.turns[-1])} steps of turn {played}, and was cut off"
+        fault = Fault.UNEXPECTED_CALL
+    else:
+        sentence, fault = f"stopped after {played} of the {expected} turns", Fault.MISSING_CALL
+    return as_sentence(sentence), Finding(0, "", None, fault, "selection", "unfinished", sentence, max(0, played - 1))
+
+
+def _cut_off(entry: Entry, played: list[_PlayedTurn], calls: tuple[Call, ...], runaway: pool.RunawayError) -> Verdict:
+    """The official checker would hang or crash here, so both verdicts are a failure."""
+    places = [(number, call) for number, turn in enumerate(played) for call in turn.calls]
+    number, culprit = places[min(runaway.call, len(places) - 1)]
+    sentence = f"{culprit.written(40)} took too much {runaway.resource} and was cut off"
+    before = pool.run("judge", entry.setting, [turn.steps for turn in played[:number]], entry.truth)["turns"]
+    reports = [_report(own, seen, "") for own, seen in zip(played, before, strict=False)]
+    reports.append(TurnReport([(call.written(), "") for call in played[number].calls], [], problem=f"{sentence}."))
+    finding = Finding(0, culprit.name, None, Fault.RUNTIME_ERROR, None, "cut off", sentence, number)
+    return Verdict(
+        False, False, 0, 0, 0, f"Turn {number + 1}: {sentence}.", calls, (), (finding,), turns=tuple(reports)
+    )
+
+
+def doubts(case: Case) -> list[str]:
+    """Each turn's truth against the tools on offer by then."""
+    tools, found = case.tools, []
+    for number, turn in enumerate(case.turns, 1):
+        tools += turn.new_tools
+        found += [
+            f"turn {number}, {conflict}"
+            for conflict in scoring.truth_conflicts(replace(case, tools=tools, answers=turn.answers))
+        ]
+    return found

@@ -1,0 +1,267 @@
+"""The official harness's result folders, in and out."""
+
+import json
+import re
+import tarfile
+import tempfile
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from fceval_core.cases import Call
+from fceval_core.errors import FcevalError
+from fceval_core.jsontext import Json, JsonObject
+from fceval_core.parsing import read_calls
+from fceval_core.results import Attempt, Mode, Reply, Usage
+from fceval_core.suites.base import Recorded
+from fceval_core.suites.bfcl import catalog
+from fceval_core.suites.bfcl.catalog import Entry
+from fceval_core.suites.files import lines
+from fceval_core.suites.files.lines import Row
+
+ERROR_PREFIX = "Error during inference"  # how the harness records a failed request
+_FILE_NAME = re.compile(r"(?:gorilla_openfunctions_v1_test|BFCL_v(\d+))_(\w+)_result\.jsonl?")
+_GROUP_FOLDERS = ("non_live", "live", "multi_turn", catalog.FORMAT_SENSITIVITY)
+_LARGEST_ARCHIVE = 4 * 2**30  # bytes, unpacked
+
+
+@dataclass(frozen=True, slots=True)
+class _File:
+    name: PurePosixPath  # as the user knows it
+    path: Path
+
+    @property
+    def version(self) -> int:
+        return int(self._parts[1] or 1)
+
+    @property
+    def category(self) -> str:
+        name = self._parts[2].replace("_function", "")
+        return "irrelevance" if name == "relevance" else catalog.FORMER_NAMES.get(name, name)
+
+    @property
+    def model_folder(self) -> PurePosixPath:
+        parts = self.name.parent.parts
+        end = (
+            parts.index("agentic")
+            if "agentic" in parts[-3:]
+            else len(parts) - (self.name.parent.name in _GROUP_FOLDERS)
+        )
+        return PurePosixPath(*parts[:end])
+
+    @property
+    def _parts(self) -> re.Match[str]:
+        found = _FILE_NAME.fullmatch(self.name.name)
+        assert found
+        return found
+
+
+def read(path: Path) -> list[Recorded] | None:
+    """A folder, an archive or one result file. Each model in it gives one set of replies."""
+    with tempfile.TemporaryDirectory() as scratch:
+        if path.is_dir() or _FILE_NAME.fullmatch(path.name):
+            found = sorted(path.rglob("*_result.json*")) if path.is_dir() else [path]
+            files = [
+                _File(PurePosixPath(each.resolve().as_posix()), each)
+                for each in found
+                if _FILE_NAME.fullmatch(each.name)
+            ]
+        elif path.name.endswith((".zip", ".tar", ".tar.gz", ".tgz")) and path.exists():
+            files = _unpack(path, Path(scratch))
+        else:
+            return None
+        by_model: dict[PurePosixPath, list[_File]] = {}
+        for file in files:
+            by_model.setdefault(file.model_folder, []).append(file)
+        sets = [_read_model(folder.name or path.name.partition(".")[0], own) for folder, own in by_model.items()]
+    if not any(recorded.attempts for recorded in sets):
+        raise FcevalError(f"{path.name} holds no BFCL results; they are named like BFCL_v4_simple_python_result.json.")
+    return [recorded for recorded in sets if recorded.attempts]
+
+
+def _members(path: Path) -> Iterator[tuple[str, int, IO[bytes]]]:
+    if path.suffix == ".zip":
+        with zipfile.ZipFile(path) as zipped:
+            for info in zipped.infolist():
+                yield info.filename, info.file_size, zipped.open(info)
+        return
+    with tarfile.open(path) as tar:
+        for member in tar:
+            if member.isfile() and (content := tar.extractfile(member)):
+                yield member.name, member.size, content
+
+
+def _unpack(path: Path, scratch: Path) -> list[_File]:
+    """Under numbered names: a path inside an archive is never used as a path on disk."""
+    files: list[_File] = []
+    total = 0
+    try:
+        for written, size, content in _members(path):
+            name = PurePosixPath(written.replace("\\", "/"))
+            if _FILE_NAME.fullmatch(name.name):
+                if (total := total + size) > _LARGEST_ARCHIVE:
+                    raise FcevalError(f"{path.name} unpacks to more than 4 GB; unpack it, and give one model's folder.")
+                files.append(_File(name, scratch / str(len(files))))
+                files[-1].path.write_bytes(content.read())
+    except (zipfile.BadZipFile, tarfile.TarError, EOFError, zlib.error, RuntimeError):
+        raise FcevalError(f"{path.name} is damaged or encrypted; unpack it, and give the folder.") from None
+    return files
+
+
+def _read_model(model: str, files: list[_File]) -> Recorded:
+    newest = {file.category: file for file in sorted(files, key=lambda file: file.version)}
+    skipped = [
+        file.name.name for file in files if file.category not in catalog.CATEGORIES or newest[file.category] != file
+    ]
+    used = [file for file in newest.values() if file.category in catalog.CATEGORIES]
+    rows = [
+        (_entry(file.category, row, position), _slimmed(row))
+        for file in used
+        for position, row in enumerate(lines.rows(file.path, str(file.name)))
+    ]
+    known = [(entry, row) for entry, row in rows if entry is not None]
+    steps = [step for entry, row in known for turn in _turns(entry, row) for step in turn]
+    structured = any(not isinstance(step, str) for step in steps)
+    # The harness keeps the raw text of some self-hosted models, and decodes it with a parser for each.
+    own_parser = not structured and model.upper().endswith("-FC")
+    mode: Mode = "native" if structured or own_parser else "prompt"
+    attempts = [(entry, _attempt(entry, row, mode, own_parser)) for entry, row in known]
+    spellings = Counter(
+        _spelling(entry, call) for entry, a in attempts for reply in a.replies() for call in reply.calls
+    )
+    underscored = spellings["underscores"] > spellings["dots"]
+
+    notes = []
+    if any(file.version < 4 for file in used):
+        notes.append(
+            "These files predate today's cases (BFCL v4). Some questions, tools and answers have changed since, "
+            "so the figures can differ from those published then."
+        )
+    if len(known) < len(rows):
+        notes.append(f"{len(rows) - len(known):,} replies are to cases that BFCL no longer has, and are left out.")
+    if skipped:
+        notes.append(f"Left out, as unsupported or superseded: {', '.join(skipped)}.")
+    if own_parser:
+        notes.append("The calls were read from raw text by fceval, not by the harness's parser for this model.")
+    return Recorded(model, [with_dots(e, a, strictly=True) if underscored else a for e, a in attempts], notes)
+
+
+def _slimmed(row: Row) -> Row:
+    if "result" not in row.fields:
+        raise row.error("'result' is missing; this should be a line of a BFCL result file")
+    kept = ("result", "latency", "input_token_count", "output_token_count")
+    return Row({name: row.fields[name] for name in kept if name in row.fields}, row.place)
+
+
+def _entry(category: str, row: Row, position: int) -> Entry | None:
+    """Older files have other prefixes, and the oldest only a number."""
+    entries, written = catalog.entries(category), str(row.fields.get("id", row.fields.get("idx", position)))
+    return entries.get(written) or entries.get(f"{category}_{written.rpartition('_')[2]}")
+
+
+def _turns(entry: Entry, row: Row) -> list[list[Json]]:
+    result = row.fields["result"]
+    if entry.setting and isinstance(result, list):
+        return [turn if isinstance(turn, list) else [turn] for turn in result]
+    return [["" if result is None else result]]
+
+
+def _measure(row: Row, name: str, turn: int, step: int) -> float | None:
+    value = row.fields.get(name)
+    for index in (turn, step):
+        if isinstance(value, list):
+            value = value[index] if index < len(value) else None
+    return value if type(value) in (int, float) else None
+
+
+def _attempt(entry: Entry, row: Row, mode: Mode, own_parser: bool) -> Attempt:
+    def reply(step: Json, *place: int) -> Reply:
+        seconds, *tokens = (
+            _measure(row, name, *place) for name in ("latency", "input_token_count", "output_token_count")
+        )
+        usage = Usage(int(tokens[0]), int(tokens[1] or 0)) if tokens[0] else None
+        text, calls = (step, ()) if isinstance(step, str) else ("", _calls(step))
+        if own_parser:
+            calls = read_calls(text, [function["name"] for function in entry.functions])
+        return Reply(calls, text, usage=usage, latency_ms=seconds * 1000 if seconds else None)
+
+    turns = tuple(tuple(reply(step, t, s) for s, step in enumerate(turn)) for t, turn in enumerate(_turns(entry, row)))
+    return Attempt(entry.id, 0, "prompt" if entry.prompt_format else mode, turns)
+
+
+def _calls(step: Json) -> tuple[Call, ...]:
+    def call(item: Json) -> Call:
+        if isinstance(item, dict) and isinstance(item.get("name"), str) and "arguments" in item:
+            return Call.read(item["name"], item["arguments"])
+        if isinstance(item, dict) and len(item) == 1:
+            return Call.read(*next(iter(item.items())))
+        return Call("", json.dumps(item))
+
+    return tuple(call(item) for item in (step if isinstance(step, list) else [step]) if item)
+
+
+def _dotted(entry: Entry) -> dict[str, str]:
+    """The tools whose names have dots, by the names that native mode offers them under."""
+    names = [function["name"] for function in entry.functions]
+    return {name.replace(".", "_"): name for name in names if name.replace(".", "_") not in names}
+
+
+def _spelling(entry: Entry, call: Call) -> str:
+    dotted = _dotted(entry)
+    return "underscores" if call.name in dotted else "dots" if call.name in dotted.values() else ""
+
+
+def with_dots(entry: Entry, attempt: Attempt, strictly: bool = False) -> Attempt:
+    """Names with their dots back. `strictly`: the model was offered underscores, so a dot is a slip."""
+    dotted = _dotted(entry)
+
+    def restored(call: Call) -> Call:
+        if strictly and call.name in dotted.values():
+            return replace(call, slip="name not offered")
+        return replace(call, name=dotted[call.name]) if call.name in dotted else call
+
+    if not dotted or attempt.mode != "native":
+        return attempt
+    turns = tuple(tuple(replace(r, calls=tuple(map(restored, r.calls))) for r in turn) for turn in attempt.turns)
+    return replace(attempt, turns=turns)
+
+
+def write(model: str, attempts: Iterable[tuple[Entry, Attempt]]) -> Iterator[tuple[str, str]]:
+    """The harness knows one reply to a case, so each further rollout gets a folder of its own."""
+    name = re.sub(r"[^\w.-]+", "_", model).strip("._") or "model"
+    for entry, attempt in attempts:
+        group = next((g for g in _GROUP_FOLDERS[:3] if entry.category in catalog.GROUPS[g]), entry.category)
+        folder = name + f"_rollout_{attempt.rollout + 1}" * bool(attempt.rollout)
+        yield f"{folder}/{group}/BFCL_v4_{entry.category}_result.json", json.dumps(_record(entry, attempt))
+
+
+def _record(entry: Entry, attempt: Attempt) -> JsonObject:
+    if attempt.error:
+        return {"id": entry.id, "result": f"{ERROR_PREFIX}: {attempt.error}"}
+    if attempt.reply.text.startswith(ERROR_PREFIX):
+        return {"id": entry.id, "result": attempt.reply.text}
+    offered = {name: alias for alias, name in _dotted(entry).items()}
+
+    def written(call: Call) -> JsonObject:
+        arguments = json.dumps(call.arguments) if call.readable else call.arguments
+        name = call.name if call.slip == "name not offered" else offered.get(call.name, call.name)
+        return {name: "" if call.slip == "blank arguments" else arguments}
+
+    def fields(reply: Reply) -> JsonObject:
+        is_text = not reply.calls and (attempt.mode == "prompt" or reply.text)
+        return {
+            "result": reply.text if is_text else list(map(written, reply.calls)),
+            "input_token_count": reply.usage.input if reply.usage else 0,
+            "output_token_count": reply.usage.output if reply.usage else 0,
+            "latency": (reply.latency_ms or 0) / 1000,
+        }
+
+    last = fields(attempt.reply)
+    if not entry.setting:
+        return {"id": entry.id} | last
+    turns = [[fields(reply) for reply in turn] for turn in attempt.turns]
+    return {"id": entry.id} | {name: [[step[name] for step in turn] for turn in turns] for name in last}

@@ -1,0 +1,1 @@
+"""BFCL's simulators, which execute a conversation's calls, kept in processes of their own."""

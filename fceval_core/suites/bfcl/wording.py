@@ -1,0 +1,38 @@
+"""What is sent to the model, in the official harness's own words."""
+
+from fceval_core.cases import Case, Message, Tool
+from fceval_core.jsontext import JsonObject
+from fceval_core.providers.base import Request
+from fceval_core.results import Mode
+from fceval_core.suites import prompting
+from fceval_core.suites.bfcl import official
+from fceval_core.suites.bfcl.catalog import Entry
+
+
+def prompts(entry: Entry, case: Case, mode: Mode, extra_tool_fields: bool) -> list[Request]:
+    openings = [turn.messages for turn in case.turns] or [case.messages]
+    if mode == "prompt":
+        first = prompting.with_system_prompt(_system_prompt(entry), list(case.messages))
+        later = [Request(_arrival(entry.withheld.get(turn)) or said) for turn, said in enumerate(openings)]
+        return [first, *later[1:]]
+    tools, requests = case.tools, []
+    for turn, said in enumerate(openings):
+        tools += case.turns[turn].new_tools if case.turns else ()
+        requests.append(Request(said, tools if extra_tool_fields else [_without_extra_fields(t) for t in tools]))
+    return requests
+
+
+def _system_prompt(entry: Entry) -> str:
+    functions = official.with_language_hint(entry.functions, entry.category)
+    if entry.source:  # the harness loads these entries twice over, and adds its hint both times
+        functions = official.with_language_hint(functions, entry.category)
+    return official.system_prompt(functions, entry.prompt_format)
+
+
+def _arrival(functions: list[JsonObject] | None) -> tuple[Message, ...]:
+    return () if functions is None else (Message("user", official.arrival_message(functions)),)
+
+
+def _without_extra_fields(tool: Tool) -> Tool:
+    """For services that refuse a tool's `response` field, the harness moves it into the description."""
+    return Tool(tool.name, official.description_with_response(tool.record()), tool.parameters) if tool.extra else tool

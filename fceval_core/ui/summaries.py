@@ -1,0 +1,86 @@
+"""A suite's own summary figures on the leaderboard."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+from markupsafe import Markup
+
+from fceval_core.analysis import figures
+from fceval_core.suites.base import Headline
+from fceval_core.ui import charts, frame, text, url
+from fceval_core.ui.charts import Standing
+from fceval_core.ui.roster import Roster
+from fceval_core.ui.text import muted, tag
+
+_MOST_GAPS_NAMED = 3
+
+
+def _cell(figure: Headline, standing: Standing) -> Markup:
+    shown, aside = figures.headline(figure)
+    if figure.partial_rate is None:
+        return tag("td", muted(shown))
+    present = [name for name in figure.categories if name in standing.summary.categories]
+    link = frame.href("review", runs=standing.run.id, category=present, show="all")
+    return tag(
+        "td", tag("a", tag("b", shown) if figure.rate is not None else shown, href=link, target="_self"), muted(aside)
+    )
+
+
+def _gaps(missing: Sequence[str]) -> Markup:
+    if len(missing) <= _MOST_GAPS_NAMED:
+        return muted(f"Missing: {', '.join(missing)}" if missing else "")
+    return tag(
+        "details",
+        tag("summary", f"Missing: {len(missing)} categories, wholly or in part"),
+        ", ".join(missing),
+        css="fc-muted",
+    )
+
+
+def official_table(standings: Sequence[Standing], roster: Roster) -> None:
+    suite = standings[0].run.suite()
+    summed_up = [suite.summaries(standing.summary.categories) for standing in standings]
+    if not summed_up[0]:
+        return
+    anything_whole = any(
+        each.rate is not None for own in summed_up for scheme in own.values() for each in scheme.values()
+    )
+    title = "Official summaries" + ("" if anything_whole else " (incomplete: they need whole categories)")
+    with st.expander(title, expanded=anything_whole):
+        schemes = list(summed_up[0])
+        scheme = url.choice("scheme", schemes) or schemes[0]
+        st.segmented_control(
+            "Version", schemes, required=True, label_visibility="collapsed", **url.bound("scheme", scheme)
+        )
+        rows = [
+            tag(
+                "tr",
+                tag("th", roster.titled(standing.run), tag("div", _gaps(figures.missing_from({scheme: own[scheme]})))),
+                tag("td", figures.percent(standing.summary.total.rate), muted(figures.tally(standing.summary.total))),
+                *(_cell(figure, standing) for figure in own[scheme].values()),
+            )
+            for standing, own in zip(standings, summed_up, strict=True)
+        ]
+        head = [tag("th", name) for name in ("Run", "Plain mean", *summed_up[0][scheme])]
+        text.draw(text.table(head, rows, "fc-board fc-summaries"))
+        text.caption(
+            "Weighted as on the suite's own leaderboard. “From what was run” counts a missing category as 0, "
+            "as its harness does; it is not a score to quote."
+        )
+
+
+def prompt_spread(standings: Sequence[Standing]) -> None:
+    suite = standings[0].run.suite()
+    spreads = [(standing, own) for standing in standings if (own := suite.spread(standing.summary.figures))]
+    if spreads:
+        st.subheader(
+            "Sensitivity to the prompt's format", anchor=False, help="One dot a format. Click it to see its cases."
+        )
+        for standing, own in spreads:
+            worst, best = (pick(own.values(), key=lambda variant: variant[1]) for pick in (min, max))
+            text.caption(
+                tag("b", standing.name),
+                f" ranges over {(best[1] - worst[1]) * 100:.1f} points across {len(own)} formats: from "
+                f"{figures.percent(worst[1])} ({worst[0]}) to {figures.percent(best[1])} ({best[0]}).",
+            )
+        charts.by_variant(spreads)
