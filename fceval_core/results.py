@@ -103,16 +103,22 @@ def _with_requests(turns: list[list[JsonObject]]) -> list[JsonObject]:
 
 def _changes(earlier: JsonObject, later: JsonObject) -> JsonObject:
     """Each request of a conversation repeats the last one's history and tools, so only what is new is kept."""
-    changes = {}
+    changes: JsonObject = {}
     for name, value in later.items():
         before = earlier.get(name)
         grew = isinstance(before, list) and isinstance(value, list) and value[: len(before)] == before
-        changes[name] = {"add": value[len(earlier[name]) :]} if grew else {"set": value}
+        if name in earlier and value == before:
+            changes[name] = {}
+        else:
+            changes[name] = {"add": value[len(earlier[name]) :]} if grew else {"set": value}
     return changes
 
 
 def _with_changes(earlier: JsonObject, changes: JsonObject) -> JsonObject:
-    return {name: earlier[name] + how["add"] if "add" in how else how["set"] for name, how in changes.items()}
+    return {
+        name: earlier[name] + how["add"] if "add" in how else how.get("set", earlier.get(name))
+        for name, how in changes.items()
+    }
 
 
 class Fault(StrEnum):

@@ -61,6 +61,7 @@ class ModelSpec:
     max_tokens: int | None = None
     timeout: float = 300
     max_retries: int = 4
+    uses_key: bool = False  # it was started with one, so resuming it needs one
 
     def __post_init__(self) -> None:
         if self.mode not in MODES:

@@ -33,8 +33,8 @@ def prepare(spec: ModelSpec, typed: keys.Typed | None = None) -> ModelSpec:
             max_tokens=spec.max_tokens or server.DEFAULT_MAX_TOKENS,
         )
     endpoint = endpoints.resolve(spec)
-    endpoints.key_for(endpoint, typed)
-    return replace(spec, base_url=spec.base_url and endpoint.base_url)
+    uses_key = endpoints.key_for(endpoint, typed) is not None
+    return replace(spec, base_url=spec.base_url and endpoint.base_url, uses_key=uses_key)
 
 
 def pricer(spec: ModelSpec) -> prices.Pricer:

@@ -25,7 +25,7 @@ class Endpoint:
     base_url: str
     api: str = "chat"
     key_variable: str = ""
-    needs_key: bool = False  # never on loopback
+    needs_key: bool = False
     url_variable: str = ""
     price_list: str = ""  # the provider's id in genai-prices
     kind: str = ""  # for a saved endpoint, the preset that it behaves like
@@ -180,6 +180,10 @@ def resolve(spec: ModelSpec) -> Endpoint:
         endpoint = replace(endpoint, base_url=checked_url(spec.base_url))
         if endpoint.name == "openai":
             endpoint = replace(endpoint, api="chat")
+    if spec.uses_key:
+        endpoint = replace(endpoint, needs_key=True)
+    elif endpoint.is_loopback:
+        endpoint = replace(endpoint, needs_key=False)
     if spec.api and endpoint.family != "anthropic":
         endpoint = replace(endpoint, api=_checked_api(spec.api, endpoint.family))
     if not endpoint.base_url:
@@ -189,7 +193,7 @@ def resolve(spec: ModelSpec) -> Endpoint:
 
 def key_for(endpoint: Endpoint, typed: keys.Typed | None = None) -> str | None:
     key = keys.lookup(endpoint.key_variable, typed)
-    if key is None and endpoint.needs_key and not endpoint.is_loopback:
+    if key is None and endpoint.needs_key:
         raise FcevalError(
             f"There is no key for {endpoint.title}; set {endpoint.key_variable} in the environment, "
             "in .env or in .streamlit/secrets.toml, or enter it on the New run page."

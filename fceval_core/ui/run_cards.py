@@ -136,9 +136,7 @@ def _launched_with(run: Run, roster: Roster) -> list[Run]:
 def _resume(run: Run) -> None:
     if not connect.is_local(run.spec.model.name):
         endpoint = endpoints.resolve(run.spec.model)
-        missing = (
-            endpoint.needs_key and not endpoint.is_loopback and not keys.lookup(endpoint.key_variable, typed_keys())
-        )
+        missing = endpoint.needs_key and not keys.lookup(endpoint.key_variable, typed_keys())
         if missing or endpoint.key_variable in run.progress().message:
             _ask_for_key(run, endpoint.key_variable)
             return

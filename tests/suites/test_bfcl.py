@@ -209,7 +209,7 @@ def test_each_return_format_is_decoded(syntax, text, tagged):
 
 
 def test_a_long_unfinished_json_list_is_no_trouble():
-    assert decoding.decode('[{"a": 1}, ' + '{"a": 1}, ' * 500 + '"]x"', "json") == []
+    assert decoding.decode('[{"a": 1}, ' + '{"a": 1}, ' * 500 + '"]x', "json") == []
 
 
 def test_conflicts_in_the_truth_are_found_by_a_general_check(shared):

@@ -14,7 +14,7 @@ from fceval_core.suites.bfcl.decoding import Decoded
 
 _MARKS = {",": "commas", "/": "slashes", "_": "underscores", "*": "the * sign", "^": "the ^ sign", " ": "spaces"}
 _MARKS |= {"'": "the kind of quotes", '"': "the kind of quotes", "-": "hyphens", ".": "full stops"}
-_NUMERIC_MARKS = {"-": (r"(?<![\w-])-\s?[\d.]", "the minus sign"), ".": (r"\d\.\d", "the decimal point")}
+_NUMERIC_MARKS = {"-": (r"(?<![\w-])-\s?(?:[\d.(]|[a-z]\b)", "the minus sign"), ".": (r"\d\.\d", "the decimal point")}
 
 
 def _said(clause: str) -> str:
