@@ -5,7 +5,7 @@ import re
 import secrets
 import shutil
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -153,8 +153,9 @@ def create(
     origin: Origin = "live",
     planned: int | None = None,
     created: str | None = None,
+    fill: Callable[[Run], None] = lambda run: None,
 ) -> Run:
-    """A new run. Its folder appears whole or not at all."""
+    """A new run. Its folder appears whole, with whatever `fill` puts in it, or not at all."""
     now = datetime.now(UTC)
     final = root() / f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
     scratch = storage.scratch_beside(final)
@@ -168,6 +169,7 @@ def create(
         run.journal_file.touch()
         run.verdicts_file.touch()
         run.report(Progress())
+        fill(run)
         scratch.rename(final)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)

@@ -67,21 +67,25 @@ def store(
     by_case: dict[str, list[Attempt]] = {}
     for attempt in attempts:
         by_case.setdefault(attempt.case_id, []).append(attempt)
-    cases = (listing.load() for listing in listings)
-    run = folder.create(spec, suite, cases, label=label, origin=origin, planned=len(attempts), created=created)
-    with open_ledger(run) as ledger:
-        ledger.add_all(
-            (stored, attempt) for stored in snapshot.read(run.cases_file) for attempt in by_case[stored.case.id]
-        )
-        if ledger.unjudged:
-            ledger.note(
-                f"{ledger.unjudged:,} of the replies are error messages. The suite's own checker scores them "
-                "as if a model had written them, so they are in the pass rate; they have no strict verdict."
+
+    def fill(run: Run) -> None:
+        with open_ledger(run) as ledger:
+            ledger.add_all(
+                (stored, attempt) for stored in snapshot.read(run.cases_file) for attempt in by_case[stored.case.id]
             )
-        for note in notes:
-            ledger.note(note)
-        ledger.finish("completed")
-    return run
+            if ledger.unjudged:
+                ledger.note(
+                    f"{ledger.unjudged:,} of the replies are error messages. The suite's own checker scores them "
+                    "as if a model had written them, so they are in the pass rate; they have no strict verdict."
+                )
+            for note in notes:
+                ledger.note(note)
+            ledger.finish("completed")
+
+    cases = (listing.load() for listing in listings)
+    return folder.create(
+        spec, suite, cases, label=label, origin=origin, planned=len(attempts), created=created, fill=fill
+    )
 
 
 def _attempt(fields: JsonObject) -> Attempt:

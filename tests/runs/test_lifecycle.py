@@ -136,6 +136,15 @@ def test_odd_text_and_odd_folders_lose_nothing(fceval, arguments, provider, monk
     assert (attempts[0]["calls"], attempts[0]["text"]) == ([{"name": odd, "arguments": {odd: odd, "n": 10**30}}], odd)
 
 
+def test_an_import_that_is_interrupted_leaves_no_run(fceval, arguments, monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Suite, "judge", interrupted)
+    assert fceval("score", "cases.jsonl", write_lines("r.jsonl", [{"id": "c0", "text": ""}])).code != 0
+    assert list(folder.root().iterdir()) == []
+
+
 def test_rename_and_delete(fceval, arguments):
     run = folder.find(fceval(*arguments).record["run_id"])
     control.rename(run, " Friday's  baseline ")
