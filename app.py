@@ -13,9 +13,12 @@ def main() -> None:
     st.set_page_config(page_title="fceval", page_icon="🎯", layout="wide")
     pages = [
         st.Page(PAGES / "leaderboard.py", title="Leaderboard", icon=":material/leaderboard:", default=True),
+        st.Page(PAGES / "compare.py", title="Compare", icon=":material/compare_arrows:"),
+        st.Page(PAGES / "review.py", title="Review", icon=":material/fact_check:"),
+        st.Page(PAGES / "insights.py", title="Insights", icon=":material/lightbulb:"),
+        st.Page(PAGES / "playground.py", title="Playground", icon=":material/science:"),
         st.Page(PAGES / "new_run.py", title="New run", icon=":material/play_circle:"),
         st.Page(PAGES / "runs.py", title="Runs", icon=":material/history:"),
-        st.Page(PAGES / "review.py", title="Review", icon=":material/fact_check:"),
     ]
     frame.show(st.navigation(pages, position="top"), pages)
 

@@ -26,6 +26,8 @@ class Result:
     errored: int
     pass_rate: float | None
     interval: tuple[float, float] | None
+    original: dict[str, Any] | None
+    reviewed: dict[str, Any] | None
     score: float | None
     cost: float | None
     categories: dict[str, dict[str, int]]

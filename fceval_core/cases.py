@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Final, Literal, Self, TypeAlias
 
 from fceval_core import jsontext
@@ -127,6 +127,18 @@ class Turn:
 Answers: TypeAlias = tuple[Call, ...] | Literal["any"]
 
 
+def digest(value: Json) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]
+
+
+def _answers_record(answers: Answers) -> Json:
+    return answers if isinstance(answers, str) else [call.record() for call in answers]
+
+
+def _answers_from(record: Json) -> Answers:
+    return ANY_CALL if record == ANY_CALL else tuple(Call(**call) for call in record)
+
+
 @dataclass(frozen=True, slots=True)
 class Case:
     id: str
@@ -137,6 +149,7 @@ class Case:
     # For a conversation, every turn. `messages` is then the first one's, and `answers` all of theirs.
     turns: tuple[Turn, ...] = ()
     variant: str = ""  # what sets it apart from other cases with the same words and tools
+    other_answers: tuple[Answers, ...] = ()  # whole answers that are right as well
 
     @property
     def request(self) -> str:
@@ -147,12 +160,29 @@ class Case:
     def expected_calls(self) -> tuple[Call, ...]:
         return () if isinstance(self.answers, str) else self.answers
 
+    @property
+    def offered_tools(self) -> tuple[Tool, ...]:
+        """In any turn."""
+        return self.tools + tuple(tool for turn in self.turns for tool in turn.new_tools)
+
+    def expecting(self, position: int) -> Self:
+        """The case with one of its right answers alone: 0 for `answers`, then each of `other_answers`."""
+        return replace(self, answers=(self.answers, *self.other_answers)[position], other_answers=())
+
+    def truth(self) -> JsonObject:
+        others = [_answers_record(answers) for answers in self.other_answers]
+        return {"answers": _answers_record(self.answers)} | _present(other_answers=others)
+
+    def with_truth(self, truth: JsonObject) -> Self:
+        others = tuple(map(_answers_from, truth.get("other_answers", ())))
+        return replace(self, answers=_answers_from(truth["answers"]), other_answers=others)
+
     def fingerprint(self) -> str:
         """Of the request and tools alone, so that a corrected answer leaves it unchanged."""
         source: list[Json] = [[m.record() for m in self.messages], [tool.record() for tool in self.tools]]
         if self.turns or self.variant:
             source += [[turn.record() | {"answers": None} for turn in self.turns], self.variant]
-        return hashlib.sha256(json.dumps(source, sort_keys=True).encode()).hexdigest()[:20]
+        return digest(source)
 
     def record(self) -> JsonObject:
         """The case in fceval's own file format."""
@@ -162,23 +192,22 @@ class Case:
         else:
             record["messages"] = [message.record() for message in self.messages]
         record["tools"] = [tool.record() for tool in self.tools]
-        record["answers"] = ANY_CALL if self.answers == ANY_CALL else [c.record() for c in self.expected_calls]
-        record["category"] = self.category
+        record |= self.truth() | {"category": self.category}
         return record | _present(turns=[turn.record() for turn in self.turns], variant=self.variant)
 
     @classmethod
     def from_record(cls, record: JsonObject) -> Self:
         """The inverse of `record`. Users' files are checked first, in suites.files."""
         messages = record.get("messages") or [{"role": "user", "content": record["query"]}]
-        answers = record["answers"]
         return cls(
             id=record["id"],
             messages=tuple(Message.from_record(message) for message in messages),
             tools=tuple(map(Tool.from_record, record["tools"])),
-            answers=ANY_CALL if answers == ANY_CALL else tuple(Call(**call) for call in answers),
+            answers=_answers_from(record["answers"]),
             category=record["category"],
             turns=tuple(map(Turn.from_record, record.get("turns", ()))),
             variant=record.get("variant", ""),
+            other_answers=tuple(map(_answers_from, record.get("other_answers", ()))),
         )
 
 

@@ -6,7 +6,7 @@ from enum import StrEnum
 from itertools import pairwise
 from typing import Literal, Self, TypeAlias
 
-from fceval_core.cases import Call
+from fceval_core.cases import Call, digest
 from fceval_core.jsontext import Json, JsonObject
 
 Mode: TypeAlias = Literal["native", "prompt"]
@@ -81,6 +81,11 @@ class Attempt:
         """The last reply, which for a single-turn case is the only one."""
         return [Reply(), *self.replies()][-1]
 
+    def fingerprint(self) -> str:
+        """Equal for attempts that answered alike, whoever gave them."""
+        said = [[[[[c.name, c.arguments] for c in reply.calls], reply.text] for reply in turn] for turn in self.turns]
+        return digest([self.mode, said])
+
     def record(self) -> JsonObject:
         turns = [[reply.record() for reply in turn] for turn in self.turns]
         for earlier, later in reversed(list(pairwise(_with_requests(turns)))):
@@ -133,6 +138,27 @@ class Fault(StrEnum):
     RUNTIME_ERROR = "runtime_error"
 
 
+class Cause(StrEnum):
+    """Finer than a fault: mistakes of one cause have one cure."""
+
+    NO_CALL = "no_call"
+    NEEDLESS_CALL = "needless_call"
+    REPEATED_CALL = "repeated_call"
+    INVENTED_TOOL = "invented_tool"
+    WRITTEN_AS_TEXT = "written_as_text"
+    QUOTED = "quoted"
+    NOT_A_LIST = "not_a_list"
+    NOT_ALLOWED = "not_allowed"
+    FORMAT = "format"
+    ORDER = "order"
+    SCALE = "scale"
+    LONGER = "longer"
+    SHORTER = "shorter"
+    LIST_LENGTH = "list_length"
+    OPTIONAL_LEFT_OUT = "optional_left_out"
+    INVENTED_ARGUMENT = "invented_argument"
+
+
 Bucket: TypeAlias = Literal["selection", "argument", "partial"]
 
 
@@ -148,6 +174,8 @@ class Finding:
     note: str = ""  # a few words for a table cell
     sentence: str = ""  # with no subject: "sent x as ..."
     turn: int | None = None  # in a conversation, from 0
+    cause: Cause | None = None  # None: the fault says all that is known
+    called: str | None = None  # the tool that was called in place of `tool`
     compared: tuple[Json, Json] | None = field(default=None, compare=False)  # expected and sent; not stored
 
     def record(self) -> JsonObject:
@@ -179,6 +207,7 @@ class Verdict:
     figures: dict[str, float] = field(default_factory=dict)  # a suite's own measures
     turns: tuple[TurnReport, ...] = ()  # of a conversation
     difference: str = ""  # why the two verdicts differ, when they do
+    truth: int = 0  # which of the case's right answers it was judged against
 
     @property
     def score(self) -> float:

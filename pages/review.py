@@ -1,33 +1,42 @@
-"""Each call beside its ground truth."""
+"""Each call beside its ground truth, to be labelled or corrected."""
 
 import streamlit as st
 
-from fceval_core.analysis import review
-from fceval_core.ui import case_list, case_view, frame, text
-from fceval_core.ui.roster import Roster
+from fceval_core.analysis import choice, review
+from fceval_core.ui import case_filter, case_list, case_view, frame, labelling, reviewer, text, transfer
+from fceval_core.ui.roster import Roster, choose_runs, latest
 
 roster = Roster()
 available = roster.with_results()
-title, picker = st.columns([1, 9], vertical_alignment="center")
-title.title("Review", anchor=False)
+header = st.container(horizontal=True, vertical_alignment="center")
+header.title("Review", anchor=False, width="content")
 roster.warn()
 if not available:
     frame.nothing_yet("Nothing to review yet. Run a model, and its calls will show here beside the expected ones.")
     st.stop()
 
-with picker:
-    runs = case_list.choose_runs(roster, available)
+with header:
+    runs = choose_runs(
+        roster, available, lambda: choice.best_first(choice.comparable(available, latest(available), 3)), 6
+    )
+    reviewer.ask_name()
+    transfer.export_button(runs, roster)
 if not runs:
     text.lead("Choose one or more runs above.")
     st.stop()
 
-kept = case_list.choose_filter(runs)
+kept = case_filter.choose_filter(runs)
+case_filter.explain(kept, runs, roster)
 page, key = case_list.find_page(runs, kept)
 if key is None:
-    case_list.say_nothing_matches(kept, runs)
+    case_filter.say_nothing_matches(kept, runs)
+    reviewer.undo_bar()
     st.stop()
 
 if page.rows:
     case_list.show_list(page, runs, roster)
 case_list.show_stepper(page)
-case_view.show_case(review.answers(runs, key), roster)
+(dossier,) = review.dossiers(runs, [key])
+rollout = case_view.show_case(dossier, roster)
+labelling.show_buttons(dossier, rollout, page, roster)
+case_view.show_details(dossier, rollout, roster)

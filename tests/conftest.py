@@ -78,9 +78,9 @@ def fceval(monkeypatch):
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["fceval", *map(str, arguments)])
-        out, err = io.StringIO(), io.StringIO()
+        out, err = io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True), io.StringIO()
         with redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as ending:
             cli.main()
-        return Finished(ending.value.code or 0, out.getvalue(), err.getvalue())
+        return Finished(ending.value.code or 0, out.buffer.getvalue().decode(errors="surrogateescape"), err.getvalue())
 
     return run

@@ -7,7 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from fceval_core.analysis import review, search
 from fceval_core.cases import first_choice
+from fceval_core.reviews.actions import Review
+from fceval_core.runs import folder
 from fceval_core.suites import open_suite
 from tests.fake_provider import Says
 
@@ -86,3 +89,25 @@ def wait_until(condition, seconds=60):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.05)
     return value
+
+
+def scored(fceval, label, replies, cases="cases.jsonl"):
+    """A stored run of those replies."""
+    return folder.find(
+        fceval("score", cases, write_lines("r.jsonl", replies), "--label", label, "--json").record["run_id"]
+    )
+
+
+def rides(wrong=(), count=10, value=-1):
+    """Replies to `ride_cases`, right except on the cases numbered in `wrong`."""
+    return [{"id": f"c{n}", "calls": [call("get_ride", seats=value if n in wrong else n)]} for n in range(count)]
+
+
+def dossier(runs, case_id):
+    return review.dossiers(runs, [search.key_of(runs, case_id)])[0]
+
+
+def reviewing(run, case_id, reviewer="", note=""):
+    """A review of that case, and the run's first attempt at it."""
+    found = dossier([run], case_id)
+    return Review(run, found.stored, reviewer, note), found.answers[0].rollouts[0].attempt

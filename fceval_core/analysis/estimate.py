@@ -47,7 +47,7 @@ def estimate(spec: RunSpec, suite: Suite, listings: Sequence[Listing], earlier: 
 def _latency_ms(model: str, earlier: Sequence[Run]) -> float | None:
     for run in earlier:
         try:
-            if run.spec.model.name == model and (median := summarise(run).latency_ms):
+            if run.spec.model.name == model and (median := summarise(run, reviewed=False).latency_ms):
                 return median
         except FcevalError:
             continue

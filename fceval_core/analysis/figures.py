@@ -1,9 +1,10 @@
 """Figures as people read them, the same in the terminal and in the browser."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from fceval_core.analysis.summary import OWN_VERDICT_ONLY
 from fceval_core.results import Fault
+from fceval_core.runs.folder import Run
 from fceval_core.suites.base import Headline, Tally
 
 FAULT_TITLES: dict[str, str] = {
@@ -32,6 +33,28 @@ def interval(bounds: tuple[float, float] | None) -> str:
     return f"{bounds[0] * 100:.1f} to {bounds[1] * 100:.1f}%" if bounds else NOTHING
 
 
+def points(difference: float, signed: bool = False) -> str:
+    """Percentage points. A difference is never rounded to none."""
+    size = abs(difference) * 100
+    sign = "−" if difference < 0 else "+" * (signed and difference > 0)
+    return sign + (f"{size:.1f}" if size >= 0.05 or not size else f"{max(size, 0.01):.2f}")
+
+
+def p_value(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
+
+
+def roughly(number: int) -> int:
+    """Rounded up to two significant digits."""
+    unit: int = 10 ** max(0, len(str(number)) - 2)
+    return -(-number // unit) * unit
+
+
+def distinct_names(runs: Sequence[Run]) -> list[str]:
+    labels = [run.label for run in runs]
+    return [f"{run.label} #{run.id[-4:]}" if labels.count(run.label) > 1 else run.label for run in runs]
+
+
 def tally(counts: Tally) -> str:
     return f"{counts.passed} of {counts.scored}" + (f", {counts.errored} errored" if counts.errored else "")
 
@@ -42,7 +65,7 @@ def headline(figure: Headline) -> tuple[str, str]:
         return f"{figure.rate:.2%}", figure.caveat
     if figure.partial_rate is None:
         return "not run", ""
-    return "incomplete", f"{figure.partial_rate:.2%} from what was run"
+    return "incomplete", f"{figure.partial_rate:.2%} if missing categories count as 0"
 
 
 def missing_from(summaries: Mapping[str, Mapping[str, Headline]]) -> list[str]:

@@ -1,14 +1,14 @@
-"""Intervals for pass rates."""
+"""Intervals and estimates for the pass rate of one run."""
 
 import math
 
-_Z = 1.959963984540054  # 95%, two-sided
+Z = 1.959963984540054  # 95%, two-sided
 
 
 def wilson(rate: float, size: float) -> tuple[float, float]:
-    centre = rate + _Z**2 / (2 * size)
-    margin = _Z * math.sqrt(rate * (1 - rate) / size + _Z**2 / (4 * size**2))
-    scale = 1 + _Z**2 / size
+    centre = rate + Z**2 / (2 * size)
+    margin = Z * math.sqrt(rate * (1 - rate) / size + Z**2 / (4 * size**2))
+    scale = 1 + Z**2 / size
     return 0.0 if rate == 0 else (centre - margin) / scale, 1.0 if rate == 1 else (centre + margin) / scale
 
 
@@ -24,3 +24,13 @@ def pass_interval(passed: int, scored: int, cases: int, scatter: float) -> tuple
         variance = cases / (cases - 1) * scatter / scored**2
         effective = min(scored, max(cases, rate * (1 - rate) / variance)) if variance > 0 else scored
     return wilson(rate, effective)
+
+
+def pass_at(k: int, passed: int, scored: int) -> float:
+    """The chance that at least one of k rollouts, drawn from those made, passes."""
+    return 1 - math.comb(scored - passed, k) / math.comb(scored, k)
+
+
+def pass_every(k: int, passed: int, scored: int) -> float:
+    """The chance that all k do: pass^k."""
+    return math.comb(passed, k) / math.comb(scored, k)

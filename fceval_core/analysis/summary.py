@@ -5,8 +5,10 @@ from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from fceval_core.analysis import statistics, tables
+from fceval_core.analysis import engine, statistics, tables
 from fceval_core.jsontext import JsonObject
+from fceval_core.reviews import log
+from fceval_core.reviews.log import Reviews
 from fceval_core.runs.folder import Run
 from fceval_core.suites.base import Tally
 
@@ -20,6 +22,9 @@ class Summary:
     total: Tally
     cases: int
     coverage: int  # equal for runs that cover the same cases
+    truths: int  # equal for runs that stored the same ground truths
+    reviewed: int  # attempts, counted or excluded, with a label or a corrected truth
+    excluded: int  # attempts
     interval: tuple[float, float] | None
     strict_rate: float | None
     differing: int  # attempts whose two verdicts differ
@@ -50,6 +55,10 @@ SELECT count(*) FILTER (passed) AS passed, count(passed) AS scored, count(*) - c
     CASE WHEN count(*) FILTER (cost IS NULL AND passed IS NOT NULL) = 0 THEN sum(cost) END AS cost,
     median(latency_ms) AS latency_ms, sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens,
     count(*) FILTER (cut_off) AS cut_off, arg_min(error, journal_offset) AS first_error,
+    (SELECT coalesce(bit_xor(hash(case_key, truth_key)), 0) FROM cases WHERE run = 0) AS truths,
+    (SELECT count(*) FROM all_attempts WHERE run = 0 {among} AND ruling = 'excluded') AS excluded,
+    (SELECT count(*) FROM all_attempts WHERE run = 0 {among} AND (label IS NOT NULL OR ruling != 'flagged'))
+        AS reviewed,
     (SELECT count(*) FILTER (scored > 0) FROM by_case) AS scored_cases,
     (SELECT sum((passed - rate * scored) ** 2) FROM by_case, overall) AS scatter,
     (SELECT list((category, passed, scored, errored, cases) ORDER BY category) FROM (
@@ -66,17 +75,30 @@ FROM chosen
 _SHARED_KEYS = "SELECT case_key FROM cases GROUP BY case_key HAVING count(DISTINCT run) = {count}"
 
 
-def summarise(run: Run, shared_with: Sequence[Run] = ()) -> Summary:
-    """Over all of the run's cases, or only those that the runs in `shared_with` have too."""
+def summarise(run: Run, shared_with: Sequence[Run] = (), reviewed: bool | None = None) -> Summary:
+    """Over all of the run's cases, or only those that the runs in `shared_with` have too.
+
+    With or without the reviews; by default with them, unless the suite's figures are official.
+    """
     runs = [run, *(other for other in shared_with if other.id != run.id)]
-    return _summarise(tuple((each.path, tables.stamp(each)) for each in runs))
+    reviews = log.read() if (tables.follows_reviews(runs) if reviewed is None else reviewed) else None
+    if reviews and not reviews.history and len(runs) == 1:
+        reviews = None  # the same figures, and then worked out only once
+    return _summarise(tuple((each.path, engine.stamp(each)) for each in runs), reviews)
+
+
+def before_and_after_review(run: Run, shared_with: Sequence[Run] = ()) -> tuple[Summary, Summary] | None:
+    """None if no review has touched the run."""
+    after = summarise(run, shared_with, reviewed=True)
+    return (summarise(run, shared_with, reviewed=False), after) if after.reviewed else None
 
 
 @lru_cache(maxsize=1024)
-def _summarise(stamped: tuple[tuple[Path, tuple[int, ...]], ...]) -> Summary:
+def _summarise(stamped: tuple[tuple[Path, tuple[int, ...]], ...], reviews: Reviews | None) -> Summary:
     runs = [Run.load(path) for path, _ in stamped]
     among = f"AND case_key IN ({_SHARED_KEYS.format(count=len(runs))})" if len(runs) > 1 else ""
-    (row,) = tables.query(runs, _SUMMARY.format(among=among, own_verdict_only=OWN_VERDICT_ONLY))
+    sql = _SUMMARY.format(among=among, own_verdict_only=OWN_VERDICT_ONLY)
+    (row,) = tables.query(runs, sql, reviewed=reviews is not None)
     total = Tally(row.pop("passed"), row.pop("scored"), row.pop("errored"))
     scored_cases, scatter = row.pop("scored_cases"), row.pop("scatter")
     row |= {
@@ -95,13 +117,21 @@ def _summarise(stamped: tuple[tuple[Path, tuple[int, ...]], ...]) -> Summary:
 
 def shared_cases(runs: Sequence[Run]) -> int:
     sql = f"SELECT count(*) AS shared FROM ({_SHARED_KEYS.format(count=len(runs))})"
-    return int(tables.query(runs, sql)[0]["shared"])
+    return int(tables.query(runs, sql, reviewed=False)[0]["shared"])
+
+
+def _brief(summary: Summary | None) -> JsonObject | None:
+    if summary is None:
+        return None
+    total = summary.total
+    return {"passed": total.passed, "scored": total.scored, "excluded": summary.excluded, "pass_rate": total.rate}
 
 
 def run_record(run: Run) -> JsonObject:
     """The run as `--json` prints it and the Python API returns it."""
     progress, summary = run.progress(), summarise(run)
     total = summary.total
+    original, reviewed = map(_brief, before_and_after_review(run) or (None, None))
     return {
         "run_id": run.id,
         "model": run.spec.model.name,
@@ -119,6 +149,8 @@ def run_record(run: Run) -> JsonObject:
         "errored": total.errored,
         "pass_rate": total.rate,
         "interval": summary.interval,
+        "original": original,
+        "reviewed": reviewed,
         "strict_rate": summary.strict_rate,
         "score": summary.score,
         "score_parts": dict(zip(("function", "parameters", "validity"), summary.parts, strict=True)),

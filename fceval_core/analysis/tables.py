@@ -1,81 +1,73 @@
-"""The tables `attempts` and `cases` over any set of runs, live or finished."""
+"""The tables that analyses ask: runs as first scored, or with the reviews worked in.
+
+`attempts` holds those that count, and `all_attempts` also those of excluded cases. Both have the
+stored columns, then `first_passed` (the verdict before any review), `label`, `label_note`,
+`reviewer`, `ruling`, `ruling_note` and `flagged`. `cases` is as stored.
+"""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from fceval_core.errors import FcevalError, first_line
+from fceval_core.analysis import engine, revision
 from fceval_core.jsontext import JsonObject
-from fceval_core.runs import control, database
+from fceval_core.runs.database import ATTEMPT_COLUMNS
 from fceval_core.runs.folder import Run
 
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
+_LABELS = dict.fromkeys(("case_key", "reply_key", "label", "label_note", "reviewer"), "TEXT")
+_RULINGS = {"case_key": "TEXT", "ruling": "TEXT", "ruling_note": "TEXT", "flagged": "BOOLEAN"}
+_RESCORED = {"run": "INTEGER", **ATTEMPT_COLUMNS, "first_passed": "BOOLEAN"}
+_SCORES = ", ".join(
+    f"CASE WHEN overruled IS NULL THEN {name} WHEN overruled THEN 1 WHEN strict THEN 0 ELSE {name} END AS {name}"
+    for name in ("score", "function_score", "parameter_score", "validity_score")
+)
+
+_AS_STORED = """all_attempts AS NOT MATERIALIZED (
+    SELECT *, passed AS first_passed, NULL::TEXT AS label, NULL::TEXT AS label_note, NULL::TEXT AS reviewer,
+        NULL::TEXT AS ruling, NULL::TEXT AS ruling_note, false AS flagged
+    FROM stored_attempts
+), attempts AS NOT MATERIALIZED (FROM all_attempts)"""
+
+_AS_REVIEWED = f"""rescored AS MATERIALIZED ({engine.rows_from("rescored", _RESCORED)}),
+labels AS MATERIALIZED ({engine.rows_from("labels", _LABELS | {"counts": "BOOLEAN"})}),
+rulings AS MATERIALIZED ({engine.rows_from("rulings", _RULINGS)}),
+corrected AS NOT MATERIALIZED (
+    SELECT *, passed AS first_passed FROM stored_attempts ANTI JOIN rescored USING (run, journal_offset)
+    UNION ALL FROM rescored
+), labelled AS NOT MATERIALIZED (
+    SELECT *, CASE WHEN counts AND label = 'fine' AND NOT passed THEN true
+        WHEN counts AND label = 'wrong' AND passed THEN false END AS overruled
+    FROM corrected LEFT JOIN labels USING (case_key, reply_key) LEFT JOIN rulings USING (case_key)
+), all_attempts AS NOT MATERIALIZED (
+    SELECT * EXCLUDE (counts, overruled) REPLACE (
+        coalesce(overruled, passed) AS passed, if(strict IS NULL, NULL, coalesce(overruled, strict)) AS strict,
+        {_SCORES},
+        if(overruled, [], faults) AS faults, if(overruled, [], buckets) AS buckets,
+        if(overruled IS NULL, difference, NULL) AS difference, coalesce(flagged, false) AS flagged,
+        CASE overruled WHEN true THEN 'A reviewer found this answer fine. The scorer had said: ' || reason
+            WHEN false THEN 'A reviewer found this answer wrong. The scorer had said: ' || reason
+            ELSE reason END AS reason)
+    FROM labelled
+), attempts AS NOT MATERIALIZED (FROM all_attempts WHERE ruling IS DISTINCT FROM 'excluded')"""
 
 
-@cache
-def _engine() -> "DuckDBPyConnection":
-    """Opening one takes longer than most queries. It holds no tables, and must cache no files."""
-    engine = database.connect()
-    engine.execute("SET GLOBAL enable_external_file_cache = false")
-    return engine
+def follows_reviews(runs: Sequence[Run]) -> bool:
+    """Whether the runs' main figures do. An official figure never changes."""
+    return not any(run.suite().official for run in runs)
 
 
-def stamp(run: Run) -> tuple[int, ...]:
-    """Changes whenever the run's results do."""
-    for path in (run.verdicts_file, run.database_file):
-        try:
-            status = path.stat()
-        except OSError:
-            continue
-        return status.st_ino, status.st_mtime_ns, status.st_size
-    return ()
-
-
-def _with_tables(runs: Sequence[Run], sql: str) -> str:
-    sources = [
-        database.unsealed_tables(run) if run.verdicts_file.exists() else database.sealed_tables(run) for run in runs
-    ]
-    tables = [
-        f"{name} AS NOT MATERIALIZED ("
-        + " UNION ALL ".join(f"SELECT {place} AS run, * FROM ({source[name]})" for place, source in enumerate(sources))
-        + ")"
-        for name in ("attempts", "cases")
-    ]
-    return f"WITH {', '.join(tables)} SELECT * FROM ({sql})"
-
-
-def _fetch(runs: Sequence[Run], sql: str, parameters: Mapping[str, Any] | None) -> list[JsonObject]:
-    with _engine().cursor() as cursor:
-        cursor.execute(_with_tables(runs, sql), parameters)
-        names = [column[0] for column in cursor.description]
-        return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
-
-
-def query(runs: Sequence[Run], sql: str, parameters: Mapping[str, Any] | None = None) -> list[JsonObject]:
+def query(
+    runs: Sequence[Run], sql: str, parameters: Mapping[str, Any] | None = None, reviewed: bool | None = None
+) -> list[JsonObject]:
     """Rows as dictionaries. The column `run` is the run's position in `runs`."""
-    import duckdb
-
-    try:
-        return _fetch(runs, sql, parameters)
-    except duckdb.Error:  # a run was sealed just now, or its database is damaged
-        for run in runs:
-            _mend(run)
-    try:
-        return _fetch(runs, sql, parameters)
-    except duckdb.IOException as error:
-        raise FcevalError(f"The stored results could not be read ({first_line(error)}); try again.") from None
+    given, tables = dict(parameters or {}), _AS_STORED
+    if (follows_reviews(runs) if reviewed is None else reviewed) and not (revised := revision.of(runs)).is_empty:
+        tables = _AS_REVIEWED
+        given |= {"rescored": revised.rescored, "labels": revised.labels, "rulings": revised.rulings}
+    whole = f"WITH cases AS NOT MATERIALIZED (FROM stored_cases), {tables} SELECT * FROM ({sql})"
+    return engine.query(runs, whole, given)
 
 
-def _mend(run: Run) -> None:
-    import duckdb
-
-    try:
-        _fetch([run], "SELECT max(hash(attempts)), (SELECT max(hash(cases)) FROM cases) FROM attempts", None)
-    except duckdb.Error:
-        if run.progress().active:
-            return
-        try:
-            control.rescore(run)
-        except OSError as error:
-            raise FcevalError(f"Run {run.id} is damaged and cannot be rebuilt ({first_line(error)}).") from None
+def among(keys: Sequence[str]) -> tuple[str, dict[str, str]]:
+    """A condition on `case_key` that DuckDB can push down to its files, and its parameters."""
+    parameters = {f"key{position}": key for position, key in enumerate(keys)}
+    return f"case_key IN ({', '.join(f'${name}' for name in parameters)})", parameters

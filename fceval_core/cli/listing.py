@@ -1,15 +1,14 @@
 """Commands that only read."""
 
-import sys
-from contextlib import nullcontext
-from pathlib import Path
+from collections.abc import Iterable
 from typing import Annotated
 
 import typer
 
 from fceval_core import jsontext
+from fceval_core.cases import Case
 from fceval_core.cli import options, output
-from fceval_core.errors import FcevalError, unknown
+from fceval_core.errors import FcevalError
 
 
 def runs(as_json: options.AsJson = False) -> None:
@@ -52,43 +51,21 @@ def cases(
     categories: options.Categories = None,
     case_ids: options.CaseIds = None,
     arguments: options.SuiteArguments = None,
+    corrected: Annotated[bool, typer.Option("--corrected", help="With the corrections made in Review.")] = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Print a suite's cases; with --json, in fceval's own case format."""
+    from fceval_core.exports.corrected import corrected_cases
     from fceval_core.suites import open_suite, sampling
 
     selection = options.selection(suite, arguments, categories, size, seed, case_ids)
-    listings = sampling.select(open_suite(suite, selection.arguments), selection).listings
+    source = open_suite(suite, selection.arguments)
+    chosen: Iterable[Case] = (listing.load() for listing in sampling.select(source, selection).listings)
+    if corrected:
+        chosen = corrected_cases(chosen, source)
     if as_json:
-        for listing in listings:
-            output.emit(listing.load().record())
+        for case in chosen:
+            output.emit(case.record())
     else:
-        rows = ([item.id, item.category, jsontext.shorten(item.request, 90)] for item in listings)
+        rows = ([case.id, case.category, jsontext.shorten(case.request, 90)] for case in chosen)
         output.table(["Id", "Category", "Request"], rows, left=3)
-
-
-def export(
-    run: options.RunName,
-    format: Annotated[str, typer.Option("--format", help="jsonl, or bfcl for the official result folders.")] = "jsonl",
-    target: Annotated[
-        Path | None, typer.Option("-o", "--output", metavar="FILE", help="Default: standard output.")
-    ] = None,
-    raw: Annotated[bool, typer.Option("--raw", help="Include each request and response as sent.")] = False,
-) -> None:
-    """Write a run's attempts."""
-    from fceval_core.exports import layout
-    from fceval_core.exports.attempts import attempt_records
-    from fceval_core.runs import folder
-
-    found = folder.find(run)
-    formats = ["jsonl", *filter(None, [found.suite().layout])]
-    if format not in formats:
-        raise unknown("format for this run", format, formats)
-    if format != "jsonl":
-        if target is None:
-            raise FcevalError(f"--format {format} writes several files; name a folder for them with -o.")
-        layout.write_folder(found, target)
-        return
-    with target.open("w", encoding="utf-8") if target else nullcontext(sys.stdout) as file:
-        for record in attempt_records(found, raw):
-            file.write(jsontext.dumps(record) + "\n")

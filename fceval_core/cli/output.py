@@ -2,9 +2,13 @@
 
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
 
-from fceval_core import jsontext
+from fceval_core import jsontext, storage
+from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject
 
 GATE_FAILED, BAD_INPUT, STOPPED = 1, 2, 3
@@ -20,6 +24,12 @@ def tell(message: str) -> None:
     print(plain(message), file=sys.stderr, flush=True)
 
 
+def say(line: str) -> None:
+    """A line of results, in whatever the terminal can show."""
+    encoding = sys.stdout.encoding or "utf-8"
+    print(plain(line).replace("−", "-").encode(encoding, "replace").decode(encoding))
+
+
 def complain(message: str) -> None:
     tell(f"Error: {message}")
 
@@ -28,11 +38,24 @@ def emit(record: JsonObject) -> None:
     print(jsontext.dumps(record))
 
 
+@contextmanager
+def destination(path: Path | None) -> Iterator[BinaryIO]:
+    """Standard output, or a file, which a failed export leaves as it was."""
+    if path is None:
+        sys.stdout.flush()
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    elif path.is_dir() or not path.parent.is_dir():
+        raise FcevalError(f"{path} cannot be written; name a file in a folder that exists.")
+    else:
+        with path.open("wb") if path.exists() and not path.is_file() else storage.replacing(path.resolve()) as file:
+            yield file
+
+
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1) -> None:
     """Aligned columns, never cut or wrapped, so that ids can be copied. The first `left` are text."""
     lines = [[" ".join(plain(cell).split()) for cell in row] for row in (headings, *rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    encoding = sys.stdout.encoding or "utf-8"
     for line in lines:
         cells = [cell.ljust(widths[at]) if at < left else cell.rjust(widths[at]) for at, cell in enumerate(line)]
-        print("  ".join(cells).rstrip().encode(encoding, "replace").decode(encoding))
+        say("  ".join(cells).rstrip())

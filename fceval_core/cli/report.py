@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 
 from fceval_core.analysis import figures
-from fceval_core.analysis.summary import run_record, summarise
+from fceval_core.analysis.summary import before_and_after_review, run_record, summarise
 from fceval_core.cli import output
 from fceval_core.runs import control
 from fceval_core.runs.folder import Progress, Run
@@ -80,6 +80,10 @@ def show(runs: Sequence[Run], as_json: bool) -> None:
         ["Score", *(figures.percent(summary.score) for summary in summaries)],
     ]
     suite = runs[0].suite()
+    if any(map(before_and_after_review, runs)):
+        others = [summarise(run, reviewed=suite.official).total for run in runs]
+        title = "After review" if suite.official else "Before review"
+        rows.append([title, *(f"{figures.percent(other.rate)} ({figures.tally(other)})" for other in others)])
     if suite.own_verdict:
         rows.append(["Strict pass rate", *(figures.percent(summary.strict_rate) for summary in summaries)])
     for name, title in suite.figure_titles.items():
@@ -92,11 +96,12 @@ def show(runs: Sequence[Run], as_json: bool) -> None:
     summed_up = [suite.summaries(summary.categories) for summary in summaries]
     rows += _headline_rows(summed_up)
     spreads = [[rate for _, rate in suite.spread(summary.figures).values()] for summary in summaries]
-    if any(spreads):
+    if any(len(rates) > 1 for rates in spreads):
         rows.append(["Across prompt formats", *(figures.interval((min(r), max(r)) if r else None) for r in spreads)])
     output.table([runs[0].suite_title, *(run.label for run in runs)], rows)
     for run, own in zip(runs, summed_up, strict=True):
-        if missing := figures.missing_from(own):
+        begun = any(each.partial_rate is not None for scheme in own.values() for each in scheme.values())
+        if begun and (missing := figures.missing_from(own)):
             print(output.plain(f"\n{run.label} is a partial run. Missing: {', '.join(missing)}."))
 
 

@@ -36,6 +36,7 @@ def run(
     as_json: options.AsJson = False,
 ) -> None:
     """Evaluate one or more models on the same cases."""
+    from fceval_core.analysis.summary import summarise
     from fceval_core.cli import report
     from fceval_core.runs import control
     from fceval_core.suites import open_suite, sampling
@@ -63,11 +64,8 @@ def run(
         if endings[-1].status == "cancelled":
             break
     report.show(runs, as_json)
-    below = [
-        made.label
-        for made, ending in zip(runs, endings, strict=True)
-        if fail_under and ending.done > ending.errored and ending.passed / (ending.done - ending.errored) < fail_under
-    ]
+    rates = [(made.label, summarise(made).total.rate) for made in runs]
+    below = [name for name, rate in rates if fail_under and rate is not None and rate < fail_under]
     if below:
         output.tell(f"The pass rate of {', '.join(below)} is under {fail_under:g}.")
     if not all(ending.clean for ending in endings):

@@ -2,31 +2,59 @@
 
 import json
 from collections.abc import Iterator
+from typing import BinaryIO
 
-from fceval_core.analysis import tables
+from fceval_core import jsontext
+from fceval_core.analysis import revision, tables
 from fceval_core.jsontext import JsonObject
 from fceval_core.runs import journal
 from fceval_core.runs.folder import Run
 
 _CASES_AT_ONCE = 2000
+_ROWS = """SELECT all_attempts.*, case_offset, suspect, request FROM all_attempts JOIN cases USING (case_key)
+    WHERE case_offset BETWEEN $first AND $last"""
 
 
-def attempt_records(run: Run, raw: bool = False) -> Iterator[JsonObject]:
-    """With `raw`, each record also has what was sent and received."""
-    return (_record(run, row, raw) for row in attempt_rows(run))
+def attempt_records(run: Run, raw: bool = False, original: bool = False) -> Iterator[JsonObject]:
+    """The attempts that the run's main figures count or, with `original`, all as they were first scored.
+
+    With `raw`, each record also has what was sent and received.
+    """
+    reviewed = tables.follows_reviews([run]) and not original
+    for row in attempt_rows(run, reviewed):
+        if not (reviewed and row["ruling"] == "excluded"):
+            yield _record(run, row, raw)
 
 
-def attempt_rows(run: Run) -> Iterator[JsonObject]:
-    offsets = sorted(row["case_offset"] for row in tables.query([run], "SELECT case_offset FROM cases"))
+def write_lines(run: Run, file: BinaryIO, raw: bool = False, original: bool = False) -> None:
+    file.writelines(jsontext.dumps(record).encode() + b"\n" for record in attempt_records(run, raw, original))
+
+
+def attempt_rows(run: Run, reviewed: bool) -> Iterator[JsonObject]:
+    """Rows of `all_attempts`. Either way, `review` holds the row as it is after any review."""
+    offsets = sorted(row["case_offset"] for row in tables.query([run], "SELECT case_offset FROM cases", reviewed=False))
     for start in range(0, len(offsets), _CASES_AT_ONCE):
         batch = offsets[start : start + _CASES_AT_ONCE]
-        rows = tables.query(
-            [run],
-            """SELECT attempts.*, case_offset, suspect FROM attempts JOIN cases USING (case_key)
-            WHERE case_offset BETWEEN $first AND $last""",
-            {"first": batch[0], "last": batch[-1]},
-        )
-        yield from sorted(rows, key=lambda row: (row["case_offset"], row["rollout"]))
+        span = {"first": batch[0], "last": batch[-1]}
+        rows = tables.query([run], _ROWS, span, reviewed)
+        after = rows if reviewed or revision.of([run]).is_empty else tables.query([run], _ROWS, span, reviewed=True)
+        reviews = {row["journal_offset"]: row for row in after}
+        for row in sorted(rows, key=lambda row: (row["case_offset"], row["rollout"])):
+            yield row | {"review": reviews.get(row["journal_offset"], row)}
+
+
+def _review(row: JsonObject) -> JsonObject | None:
+    if not (row["label"] or row["ruling"]):
+        return None
+    return {
+        "original": row["first_passed"],
+        "passed": None if row["ruling"] == "excluded" else row["passed"],
+        "label": row["label"],
+        "note": row["label_note"],
+        "reviewer": row["reviewer"],
+        "truth": row["ruling"],
+        "truth_note": row["ruling_note"],
+    }
 
 
 def _record(run: Run, row: JsonObject, raw: bool) -> JsonObject:
@@ -50,6 +78,7 @@ def _record(run: Run, row: JsonObject, raw: bool) -> JsonObject:
     ]
     record |= {name: row[name] for name in ("suspect", "input_tokens", "output_tokens", "latency_ms", "cost")}
     record["figures"] = row["figures"] or {}
+    record["review"] = _review(row["review"])
     if raw:
         record["exchanges"] = [{"request": reply.request, "response": reply.raw} for reply in attempt.replies()]
     return record

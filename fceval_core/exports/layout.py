@@ -1,8 +1,8 @@
 """A run in its suite's own layout of result files, for that suite's own tools to read."""
 
-import io
 import zipfile
 from pathlib import Path
+from typing import BinaryIO
 
 from fceval_core.errors import FcevalError
 from fceval_core.exports.attempts import attempt_rows
@@ -12,7 +12,8 @@ from fceval_core.runs.folder import Run
 
 def _files(run: Run) -> dict[str, str]:
     attempts = (
-        (row["category"], journal.read_at(run.journal_file, row["journal_offset"])) for row in attempt_rows(run)
+        (row["category"], journal.read_at(run.journal_file, row["journal_offset"]))
+        for row in attempt_rows(run, reviewed=False)
     )
     lines: dict[str, list[str]] = {}
     for name, line in run.suite().write_results(run.label, attempts):
@@ -29,9 +30,7 @@ def write_folder(run: Run, target: Path) -> None:
         path.write_text(content, encoding="utf-8")
 
 
-def as_zip(run: Run) -> bytes:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+def write_zip(run: Run, file: BinaryIO) -> None:
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in _files(run).items():
             archive.writestr(name, content)
-    return buffer.getvalue()

@@ -18,7 +18,11 @@ _ARGUMENTS = re.compile(r"""["']?\b(?:arguments|parameters)["']?\s*:""")
 def calls_in(value: Json, tools: Collection[str], marked: bool) -> list[Call]:
     """The calls that a JSON value spells. Unless `marked` as a call, ordinary data is left alone."""
     if isinstance(value, list):
-        return [call for item in value for call in calls_in(item, tools, marked)]
+        # In a list that holds a call, whatever else stands there was meant as one.
+        found = [calls_in(item, tools, marked) for item in value]
+        if not marked and any(found) and not all(found):
+            return calls_in(value, tools, marked=True)
+        return [call for calls in found for call in calls]
     call = _call(value, tools, marked) if isinstance(value, dict) else None
     if call is not None:
         return [call]

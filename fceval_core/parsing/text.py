@@ -14,6 +14,9 @@ _FENCE = re.compile(r"\s*(?:```[a-z_]*\s*)?")
 _NAME_THEN_JSON = re.compile(r"([\w.-]+)(?:\[CALL_ID\]\w+)?(?:\[ARGS\])?\s*(?=\{)")
 _JSON_START = r"""\{\s*["'\w]|\[\s*\{"""
 _KEYWORD_FIRST = re.compile(r"\(\s*(?:[^\W\d][\w.-]*\s*=(?!=)|\{)")
+# What shows that the JSON just read was only the start of something broken.
+_LEFT_OVER = re.compile(r"""\s*(?:[}\]]|,\s*"[^"\n]*"\s*:)""")
+_LIST_GOES_ON = re.compile(r"\s*(?:,?\s*\]|,\s*[^\W\d][\w. -]*\()")
 _WRAPPING = "`[], ;\t\r\n"
 
 
@@ -21,7 +24,7 @@ _WRAPPING = "`[], ;\t\r\n"
 def _landmarks(odd_names: tuple[str, ...]) -> re.Pattern[str]:
     names = "".join(f"{re.escape(name)}|" for name in odd_names)
     return re.compile(
-        r"(?P<think><think(?:ing)?>)|(?P<thought></think(?:ing)?>)"
+        r"(?P<think><(?i:think(?:ing)?)>|\[THINK\])|(?P<thought></(?i:think(?:ing)?)>|\[/THINK\])"
         rf"|(?P<marker>{_MARKER})|<function=(?P<tagged>[^<>\n]+)>|(?P<json>{_JSON_START})"
         rf"|(?<![\w.])(?P<python>{names}[^\W\d][\w.]*+)\("
     )
@@ -39,6 +42,7 @@ class _Reader:
         self.calls: list[Call] = []
         self.marked_until = 0  # a marker vouches for whatever starts before this position
         self.last_call_end = 0
+        self.list_is_open = False  # the last call stood in a Python list, and another follows it there
         odd = [name for name in tools if not re.fullmatch(r"[^\W\d][\w.]*", name)]
         self.landmarks = _landmarks(tuple(sorted(odd, key=len, reverse=True)))
 
@@ -52,7 +56,7 @@ class _Reader:
         """Read what starts at a landmark, and return where reading goes on."""
         match found.lastgroup:
             case "think":
-                end = self.text.find("</" + found[0][1:], found.end())
+                end = self.text.find(f"{found[0][0]}/{found[0][1:]}", found.end())
                 return len(self.text) if end < 0 else end + len(found[0]) + 1
             case "thought":  # the template opened the block, so all so far was thinking
                 self.calls.clear()
@@ -97,6 +101,8 @@ class _Reader:
         """A call whose name stood before its JSON arguments."""
         try:
             value, end = jsontext.load_prefix(self.text, start)
+            if _LEFT_OVER.match(self.text, end):
+                raise ValueError("more follows")
         except ValueError:
             end = self._block_end(start)
             value = self.text[start:end]
@@ -110,15 +116,22 @@ class _Reader:
             if jsontext.too_deep(value, jsontext.MAX_DEPTH + 4):
                 raise ValueError("nested too deeply")
         except ValueError:
-            end = brackets.closing(self.text, start) or self._block_end(start)
-            broken = json_calls.broken_calls_in(self.text[start:end], self.tools, marked)
-            self.calls += broken
+            closed = brackets.closing(self.text, start)
+            end = closed or self._block_end(start)
+            cut_short = closed is None and self._follows_call(start)
+            self.calls += json_calls.broken_calls_in(self.text[start:end], self.tools, marked or cut_short)
             return end
         calls = json_calls.calls_in(value, self.tools, marked)
-        if calls and self.text[end : end + 1] == "}":  # one brace too many is broken JSON too
-            calls = [Call(call.name, self.text[start : end + 1]) for call in calls]
-        self.calls += calls
+        if calls and (left_over := _LEFT_OVER.match(self.text, end)):
+            calls = [Call(call.name, self.text[start : left_over.end()]) for call in calls]
+        if calls:
+            self.calls += calls
+            self.last_call_end = end
         return end
+
+    def _follows_call(self, start: int) -> bool:
+        near = start - self.last_call_end < 200
+        return bool(self.calls) and near and not self.text[self.last_call_end : start].strip(", ;\t\r\n")
 
     def _python(self, name: str, start: int, parenthesis: int) -> int:
         offered = name in self.tools
@@ -127,7 +140,8 @@ class _Reader:
             return parenthesis + 1
         end = brackets.closing(self.text, parenthesis)
         has_keywords = bool(_KEYWORD_FIRST.match(self.text, parenthesis))
-        in_list = gap.rstrip().endswith("[") or (self.last_call_end > 0 and gap.strip() == ",")
+        opens_list = gap.rstrip().endswith("[")
+        in_list = opens_list or (self.last_call_end > 0 and gap.strip() in (",", ";"))
         rest = self.text[end : end + 200].partition("\n")[0] if end else ""
         before = gap.rpartition("\n")[2]
         alone = not before.strip(_WRAPPING) and not rest.strip(_WRAPPING)
@@ -137,13 +151,24 @@ class _Reader:
             is_call = (has_keywords and (in_list or alone)) or (in_list and not before.strip(_WRAPPING))
         if not (is_call or start < self.marked_until):
             return parenthesis + 1
+        self.list_is_open = opens_list or (self.list_is_open and gap.strip() == ",")
         if end is None:
             end = self._block_end(parenthesis)
             self.calls.append(Call(name, self.text[parenthesis:end]))
+        elif self._is_unbalanced(before, end):
+            self.calls.append(Call(name, self.text[parenthesis:end] + rest))
         else:
             self.calls.append(python_calls.read_call(name, self.text[parenthesis:end]))
         self.last_call_end = end
         return end
+
+    def _is_unbalanced(self, before: str, end: int) -> bool:
+        """The call's list never closes, or a parenthesis that nothing opened does."""
+        if self.list_is_open:
+            goes_on = _LIST_GOES_ON.match(self.text, end)
+            self.list_is_open = bool(goes_on and goes_on[0].endswith("("))
+            return not goes_on
+        return not before.strip(_WRAPPING) and self.text.startswith(")", end)
 
     @staticmethod
     def _opens_call_list(gap: str) -> bool:

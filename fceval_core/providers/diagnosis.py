@@ -37,7 +37,7 @@ async def diagnose(spec: ModelSpec, typed: keys.Typed | None = None) -> Diagnosi
     """Sends one small request, and a second only if the first brings no call."""
     try:
         spec = connect.prepare(replace(spec, max_retries=0, timeout=min(spec.timeout, 120)), typed)
-        if connect.is_local(spec.name) and (obstacle := _why_not_now(spec.name)):
+        if obstacle := why_not_now(spec.name):
             return Diagnosis("untested", obstacle)
         async with connect.open_model(spec, lambda stage, done: None, typed) as model:
             if spec.mode == "prompt":
@@ -48,10 +48,13 @@ async def diagnose(spec: ModelSpec, typed: keys.Typed | None = None) -> Diagnosi
         return Diagnosis("broken", str(error))
 
 
-def _why_not_now(name: str) -> str | None:
+def why_not_now(name: str) -> str | None:
+    """Why a single request to an embedded model would have to wait for minutes."""
+    if not name.startswith(f"{endpoints.LOCAL}:"):
+        return None
     if not catalog.find(endpoints.split(name)[1]).path.exists():
-        return "Not tested: this model is downloaded by its first run, and needs no connection after that."
-    return "Not tested: a run is using an embedded model just now." if server.is_busy() else None
+        return "Not tried: this model is downloaded by its first run, and needs no connection after that."
+    return "Not tried: a run is using an embedded model just now." if server.is_busy() else None
 
 
 async def _try_tools(model: Model) -> Diagnosis:

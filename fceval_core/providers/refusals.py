@@ -10,7 +10,7 @@ from typing import Self
 from fceval_core import jsontext
 from fceval_core.jsontext import Json
 from fceval_core.providers.base import FatalError, ProviderError, Settings, TransientError
-from fceval_core.providers.endpoints import Endpoint
+from fceval_core.providers.endpoints import PRESETS, Endpoint
 from fceval_core.providers.transport import Response
 
 LONGEST_WAIT = 600  # seconds; a server that asks for more is better resumed later
@@ -88,16 +88,15 @@ class Refusal:
         """The cause and the cure, when no other request would fare better."""
         status, text, who = self.status, self.evidence, endpoint.base_url
         if status == 402 or (status in (400, 403, 429) and self.wait is None and _NO_MONEY.search(text)):
-            return (
-                f"The account at {who} is out of credit or over its spending limit",
-                "top it up, then resume the run",
-            )
+            return (f"The account at {who} is out of credit or over its spending limit", "top it up")
         if status in (400, 403, 404) and _NO_TOOLS.search(text):
             return (f"{model} is not served with tool calling", "turn that on in the server, or use prompt mode")
         if status in (400, 404) and endpoint.api == "chat" and _NEEDS_RESPONSES.search(text):
             return f"{model} takes tools only on the Responses API", "use --api responses"
         if status in (400, 403, 404) and _UNKNOWN_MODEL.search(text):
-            return (f"{who} does not know the model '{model}'", f"`fceval models {endpoint.name}` lists its models")
+            elsewhere = endpoint.name in PRESETS and PRESETS[endpoint.name].base_url != who
+            listing = f"fceval models {endpoint.name}" + f" --base-url {who}" * elsewhere
+            return f"{who} does not know the model '{model}'", f"`{listing}` lists its models"
         moderated = "moderation" in text or "flagged" in text
         if status == 401 or (status == 403 and not moderated) or (status == 400 and _BAD_KEY.search(text)):
             return f"{who} did not accept the API key", f"check {endpoint.key_variable}"

@@ -1,8 +1,10 @@
 """results.duckdb: a run's verdicts as tables. It is derived, and can always be built again."""
 
+import json
 from typing import TYPE_CHECKING
 
 from fceval_core import jsontext, storage
+from fceval_core.cases import digest
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject, printable
 from fceval_core.results import Attempt, Fault, Verdict
@@ -13,15 +15,19 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 _FINDING = (
-    "STRUCT(pair INTEGER, tool TEXT, argument TEXT, fault TEXT, bucket TEXT, note TEXT, sentence TEXT, turn INTEGER)"
+    "STRUCT(pair INTEGER, tool TEXT, argument TEXT, fault TEXT, bucket TEXT, note TEXT, sentence TEXT, "
+    "turn INTEGER, cause TEXT, called TEXT)"
 )
-_CASE_COLUMNS = {"case_offset": "BIGINT", "request": "TEXT", "suspect": "BOOLEAN"}
-_ATTEMPT_COLUMNS = {
+_CASE_COLUMNS = {"case_offset": "BIGINT", "request": "TEXT", "suspect": "BOOLEAN", "truth_key": "TEXT"}
+ATTEMPT_COLUMNS = {
     "case_key": "TEXT",
     "case_id": "TEXT",
     "category": "TEXT",
     "rollout": "INTEGER",
     "journal_offset": "BIGINT",
+    "reply_key": "TEXT",  # equal for equal replies
+    "calls_key": "TEXT",  # equal for replies that make the same calls, however written; null if unreadable
+    "truth": "INTEGER",  # which of the case's right answers it was judged against
     "passed": "BOOLEAN",  # null when errored
     "strict": "BOOLEAN",
     "score": "DOUBLE",
@@ -44,7 +50,7 @@ _ATTEMPT_COLUMNS = {
     "cut_off": "BOOLEAN",
 }
 _TABLES = {
-    "attempts": ", ".join(_ATTEMPT_COLUMNS),
+    "attempts": ", ".join(ATTEMPT_COLUMNS),
     "cases": ", ".join(["case_key", "case_id", "category", *_CASE_COLUMNS]),
 }
 _LONGEST_REQUEST = 2000  # characters kept for lists and search
@@ -65,6 +71,12 @@ def _total(values: list[float | None]) -> float | None:
     return None if not values or None in values else sum(value or 0 for value in values)
 
 
+def _calls_key(verdict: Verdict) -> str | None:
+    if verdict.strict is None or Fault.PARSE_ERROR in verdict.faults:
+        return None
+    return digest(sorted(json.dumps([call.name, call.arguments], sort_keys=True).casefold() for call in verdict.calls))
+
+
 def row(stored: StoredCase, attempt: Attempt, journal_offset: int, outcome: Verdict | str) -> JsonObject:
     """One line of verdicts.jsonl. `outcome` is text when the attempt errored."""
     case = stored.case
@@ -76,7 +88,9 @@ def row(stored: StoredCase, attempt: Attempt, journal_offset: int, outcome: Verd
         "case_offset": stored.offset,
         "request": printable(case.request[:_LONGEST_REQUEST]),
         "suspect": bool(stored.doubts),
+        "truth_key": digest(case.truth()),
         "rollout": attempt.rollout,
+        "reply_key": attempt.fingerprint(),
         "journal_offset": journal_offset,
         "input_tokens": _total([reply.usage.input if reply.usage else None for reply in replies]),
         "output_tokens": _total([reply.usage.output if reply.usage else None for reply in replies]),
@@ -104,6 +118,8 @@ def row(stored: StoredCase, attempt: Attempt, journal_offset: int, outcome: Verd
         )
     return fields | {
         "passed": outcome.passed,
+        "truth": outcome.truth,
+        "calls_key": _calls_key(outcome),
         "difference": printable(outcome.difference) or None,
         "faults": outcome.faults,
         "buckets": outcome.buckets,
@@ -117,7 +133,7 @@ def row(stored: StoredCase, attempt: Attempt, journal_offset: int, outcome: Verd
 
 def unsealed_tables(run: Run) -> dict[str, str]:
     """SQL for `attempts` and `cases` over verdicts.jsonl, whose last line may be half written."""
-    columns = ", ".join(f"{name}: {quote(kind)}" for name, kind in (_ATTEMPT_COLUMNS | _CASE_COLUMNS).items())
+    columns = ", ".join(f"{name}: {quote(kind)}" for name, kind in (ATTEMPT_COLUMNS | _CASE_COLUMNS).items())
     lines = (
         f"read_json({literal_path(run.verdicts_file)}, format = 'newline_delimited', columns = {{{columns}}}, "
         "ignore_errors = true, maximum_object_size = 268435456, hive_partitioning = false) WHERE case_key IS NOT NULL"

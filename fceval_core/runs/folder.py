@@ -161,7 +161,7 @@ def create(
     scratch = storage.scratch_beside(final)
     scratch.mkdir()
     try:
-        count = snapshot.write(scratch / "cases.jsonl", cases, suite.doubts)
+        count = snapshot.write(scratch / "cases.jsonl", cases, suite)
         label = checked_label(label or spec.model.name + (" (prompt)" if spec.model.mode == "prompt" else ""))
         stamp = created or now.isoformat(timespec="milliseconds")
         run = Run(scratch, spec, label, suite.title, stamp, count, planned or count * spec.rollouts, origin)

@@ -36,7 +36,8 @@ def score_files(selection: Selection, path: Path, label: str | None, options: Sc
         mode = Counter(attempt.mode for attempt in attempts).most_common(1)[0][0]
         spec = RunSpec(selection, ModelSpec(name, mode), max(rollouts.values()), scoring=options)
         answered = [listing for listing in pool.values() if listing.id in rollouts]
-        asked = sum(listing.category not in suite.prompt_only or listing.id in rollouts for listing in pool.values())
+        unscored = set(suite.prompt_only) - {listing.category for listing in answered}
+        asked = sum(listing.category not in unscored for listing in pool.values())
         partial = f"The replies cover {len(answered):,} of the suite's {asked:,} cases; the rest are not counted."
         notes = [partial] * (len(answered) < asked) + recorded.notes
         runs.append(store(spec, suite, answered, attempts, label=name, notes=notes))

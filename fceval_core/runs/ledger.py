@@ -130,7 +130,7 @@ class Ledger:
     def judge(self, stored: StoredCase, attempt: Attempt) -> Verdict | str:
         """The verdict, or why there is none."""
         try:
-            return attempt.error or self.suite.judge(stored.case, attempt, self.run.spec.scoring)
+            return attempt.error or self.suite.verdict(stored.case, attempt, self.run.spec.scoring)
         except (FcevalError, OSError):
             raise
         except Exception as error:  # one odd reply must not end the run, nor be paid for again

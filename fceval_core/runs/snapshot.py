@@ -2,13 +2,14 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from fceval_core import jsontext
 from fceval_core.cases import Case
 from fceval_core.errors import FcevalError
+from fceval_core.suites.base import Suite
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,16 +20,22 @@ class StoredCase:
     offset: int  # of its line in the file
 
 
-def write(path: Path, cases: Iterable[Case], doubts: Callable[[Case], list[str]]) -> int:
+def keyed(cases: Iterable[Case], suite: Suite) -> Iterator[tuple[str, Case]]:
+    """Two cases may ask the very same thing; each still needs a key of its own."""
     seen: Counter[str] = Counter()
+    for case in cases:
+        key = suite.key(case)
+        seen[key] += 1
+        yield key if seen[key] == 1 else f"{key}-{seen[key]}", case
+
+
+def write(path: Path, cases: Iterable[Case], suite: Suite) -> int:
+    count = 0
     with path.open("w", encoding="ascii", newline="\n") as file:
-        for case in cases:
-            fingerprint = case.fingerprint()
-            seen[fingerprint] += 1
-            # Two cases may ask the very same thing; each still needs a key of its own.
-            key = fingerprint if seen[fingerprint] == 1 else f"{fingerprint}-{seen[fingerprint]}"
-            file.write(jsontext.dumps({"key": key, "doubts": doubts(case), "case": case.record()}) + "\n")
-    return seen.total()
+        for key, case in keyed(cases, suite):
+            file.write(jsontext.dumps({"key": key, "doubts": suite.doubts(case), "case": case.record()}) + "\n")
+            count += 1
+    return count
 
 
 def _stored(line: bytes, offset: int, path: Path) -> StoredCase:

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from fceval_core.cases import ANY_CALL, Call, Case
 from fceval_core.parsing import read_calls
-from fceval_core.results import Bucket, Fault, Finding, Mode, Reply, Verdict
-from fceval_core.scoring import wording
+from fceval_core.results import Bucket, Cause, Fault, Finding, Mode, Reply, Verdict
+from fceval_core.scoring import causes, wording
 from fceval_core.scoring.pairing import Pair, Toolbox, pair_calls
 from fceval_core.spec import ScoringOptions
 
@@ -26,6 +26,7 @@ def judge_reply(case: Case, reply: Reply, mode: Mode, options: ScoringOptions) -
 
 def judge(case: Case, made: Sequence[Call], options: ScoringOptions) -> Verdict:
     toolbox = Toolbox(case.tools, options)
+    made = [call if call.name or not call.readable else Call("", call.written()) for call in made]
     if case.answers == ANY_CALL:
         return _judge_any_call(made, toolbox)
     expected = case.expected_calls
@@ -81,8 +82,8 @@ def _unreadable(index: int, call: Call) -> Finding:
 def _findings(
     index: int, pair: Pair, expected: Sequence[Call], made: Sequence[Call], toolbox: Toolbox
 ) -> Iterator[Finding]:
-    def selection(tool: str, fault: Fault, note: str, sentence: str) -> Finding:
-        return Finding(index, tool, None, fault, "selection", note, sentence)
+    def selection(tool: str, fault: Fault, note: str, sentence: str, cause: Cause | None) -> Finding:
+        return Finding(index, tool, None, fault, "selection", note, sentence, cause=cause)
 
     wanted = None if pair.expected is None else expected[pair.expected].name
     if pair.made is None:
@@ -90,15 +91,19 @@ def _findings(
             sentence = f"missed a call to {wanted} ({len(made)} made, {len(expected)} expected)"
         else:
             sentence = f"made no call; expected {', '.join(dict.fromkeys(call.name for call in expected))}"
-        yield selection(wanted or "", Fault.MISSING_CALL, "call missing", sentence)
+        yield selection(wanted or "", Fault.MISSING_CALL, "call missing", sentence, None if made else Cause.NO_CALL)
         return
     call = made[pair.made]
     if wanted is None:
         where = f"as well ({len(made)} made, {len(expected)} expected)" if expected else "when no call was needed"
-        yield selection(call.name, Fault.UNEXPECTED_CALL, "not expected", f"called {call.name or 'a tool'} {where}")
-    elif call.name != wanted and (call.name or call.readable):
+        repeated = sum((other.name, other.arguments) == (call.name, call.arguments) for other in made) > 1
+        cause = Cause.NEEDLESS_CALL if not expected else Cause.REPEATED_CALL if repeated else None
+        sentence = f"called {call.name or 'a tool'} {where}"
+        yield selection(call.name, Fault.UNEXPECTED_CALL, "not expected", sentence, cause)
+    elif call.name and call.name != wanted:
         note, aside = ("wrong tool", "") if toolbox.offers(call.name) else ("no such tool", ", which does not exist,")
-        yield selection(wanted, Fault.FUNCTION_NAME_MISMATCH, note, f"called {call.name}{aside} instead of {wanted}")
+        sentence, cause = f"called {call.name}{aside} instead of {wanted}", Cause.INVENTED_TOOL if aside else None
+        yield replace(selection(wanted, Fault.FUNCTION_NAME_MISMATCH, note, sentence, cause), called=call.name)
     if not call.readable:
         yield _unreadable(index, call)
     yield from _argument_findings(index, call, pair)
@@ -120,6 +125,7 @@ def _argument_findings(index: int, call: Call, pair: Pair) -> Iterator[Finding]:
                 difference.fault,
                 bucket,
                 *wording.describe(difference),
+                cause=causes.of(difference),
                 compared=(difference.expected, difference.actual),
             )
 
@@ -130,7 +136,9 @@ def _judge_any_call(made: Sequence[Call], toolbox: Toolbox) -> Verdict:
     findings = [finding for index, call in enumerate(made) for finding in _form_findings(index, call, toolbox)]
     if not made:
         sentence = "made no call; any of the tools would have been right"
-        findings = [Finding(0, "", None, Fault.MISSING_CALL, "selection", "call missing", sentence)]
+        findings = [
+            Finding(0, "", None, Fault.MISSING_CALL, "selection", "call missing", sentence, cause=Cause.NO_CALL)
+        ]
     if findings:
         return _verdict((0, 0, 0), _reason(findings), made, pairs, findings)
     return _verdict((1, 1, 1), "Made a well-formed call, which is all that this case asks.", made, pairs, [])
@@ -141,7 +149,8 @@ def _form_findings(index: int, call: Call, toolbox: Toolbox) -> Iterator[Finding
         yield _unreadable(index, call)
     elif not toolbox.offers(call.name):
         sentence = f"called {call.name}, which does not exist"
-        yield Finding(index, call.name, None, Fault.FUNCTION_NAME_MISMATCH, "selection", "no such tool", sentence)
+        fault, cause = Fault.FUNCTION_NAME_MISMATCH, Cause.INVENTED_TOOL
+        yield Finding(index, call.name, None, fault, "selection", "no such tool", sentence, cause=cause)
     elif problem := toolbox.problem(call):
         fault = Fault.PARAMETER_VALUE_MISMATCH
         if "is a required property" in problem or "None is not of type" in problem:
@@ -157,6 +166,7 @@ def _form_findings(index: int, call: Call, toolbox: Toolbox) -> Iterator[Finding
 def _unparsed_by_server(case: Case, written: Sequence[Call]) -> Verdict:
     """The application would have received no call, however good the text."""
     sentence = "wrote a call as text, and the server did not parse it into a tool call"
-    finding = Finding(0, written[0].name, None, Fault.PARSE_ERROR, "argument", "written as text", sentence)
+    cause = Cause.WRITTEN_AS_TEXT
+    finding = Finding(0, written[0].name, None, Fault.PARSE_ERROR, "argument", "written as text", sentence, cause=cause)
     pairs = [Pair(index, None) for index in range(len(case.expected_calls))]
     return _verdict((0, 0, 0), wording.as_sentence(sentence), (), pairs, [finding])

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from fceval_core.jsontext import Json, JsonObject
-from fceval_core.scoring.validation import Checker, follow_reference
+from fceval_core.scoring.validation import Checker, follow_reference, matches
 
 _COMBINERS = ("$ref", "allOf", "anyOf", "oneOf")
 _MOST_BRANCHES = 64
@@ -29,6 +29,10 @@ def declared_types(branch: JsonObject) -> list[str]:
     return [declared] if isinstance(declared, str) else list(declared)
 
 
+def types_of(branches: list[JsonObject]) -> list[str]:
+    return list(dict.fromkeys(kind for branch in branches for kind in declared_types(branch)))
+
+
 def fits_type(value: Json, branch: JsonObject) -> bool:
     declared = declared_types(branch)
     if not declared or json_type(value) in declared:
@@ -42,7 +46,9 @@ def required_names(branch: JsonObject) -> list[str]:
 
 
 def property_schema(branch: JsonObject, name: str) -> Json:
-    return branch.get("properties", {}).get(name, branch.get("additionalProperties", {}))
+    named = [branch["properties"][name]] if name in branch.get("properties", {}) else []
+    parts = named + [part for pattern, part in branch.get("patternProperties", {}).items() if matches(pattern, name)]
+    return {"allOf": parts} if len(parts) > 1 else parts[0] if parts else branch.get("additionalProperties", {})
 
 
 def is_optional(branch: JsonObject, name: str) -> bool:
@@ -95,6 +101,11 @@ class ToolSchema:
         for group in groups:
             flat = [_merge(ours, theirs) for ours in flat for theirs in group][:_MOST_BRANCHES]
         return flat
+
+    def parameters(self) -> dict[str, list[JsonObject]]:
+        """The branches of each top-level parameter."""
+        parts = {name: part for top in self.branches(self.root) for name, part in top.get("properties", {}).items()}
+        return {name: self.branches(part) for name, part in parts.items()}
 
     def branches_for(self, part: Json, *values: Json) -> list[JsonObject]:
         """The branches that apply: those that the first of `values` to satisfy any does satisfy."""

@@ -21,14 +21,17 @@ _FORMATS = FormatChecker(["date", "date-time", "time", "email", "uuid", "ipv4", 
 _PATTERN_SECONDS = 0.25
 
 
-def _pattern(validator: Validator, pattern: str, value: Json, schema: Json) -> Iterator[ValidationError]:
-    if not isinstance(value, str):
-        return
+def matches(pattern: str, text: str) -> bool:
     try:
-        matched = regex.search(pattern, value, timeout=_PATTERN_SECONDS) is not None
+        return regex.search(pattern, text, timeout=_PATTERN_SECONDS) is not None
     except TimeoutError:
-        matched = False
-    if not matched:
+        return False
+    except regex.error:
+        return True  # the schema is at fault, and the model is not blamed for that
+
+
+def _pattern(validator: Validator, pattern: str, value: Json, schema: Json) -> Iterator[ValidationError]:
+    if isinstance(value, str) and not matches(pattern, value):
         yield ValidationError(f"{value!r} does not match {pattern!r}")
 
 

@@ -101,7 +101,7 @@ class Comparer:
                 return None
             if any(not self._value(truth, default, place) for default in defaults):
                 return []
-            return [Difference(place.path, Fault.MISSING_PARAMETERS, truth)]
+            return [Difference(place.path, Fault.MISSING_PARAMETERS, truth, detail="optional" * optional)]
         if value is None and name in required_names(branch) and None not in accepted:
             return [Difference(place.path, Fault.MISSING_PARAMETERS, truth, detail="null")]
         if skippable and any(not self._value(default, value, place) for default in defaults):
@@ -182,7 +182,11 @@ class Comparer:
     def _string(self, expected: str, actual: str, branch: JsonObject, place: _Place) -> str | None:
         """None when two unequal strings count as the same; otherwise the rule broken, or ""."""
         if "enum" in branch or "const" in branch:
-            return "" if actual in branch.get("enum", [branch.get("const")]) else "enum"
+            allowed = branch.get("enum", [branch.get("const")])
+            if actual not in allowed:
+                return "enum"
+            if expected in allowed:  # else the truth misspells its own enum, and is compared as any text is
+                return ""
         if self._options.exact_strings:
             return ""
         rules = {rule: branch[rule] for rule in _STRING_RULES if rule in branch}

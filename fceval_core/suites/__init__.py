@@ -1,6 +1,7 @@
 """Suites by name. Opening one reads nothing: a stored run can be re-scored after its source has gone."""
 
 from fceval_core.jsontext import JsonObject
+from fceval_core.suites import saved
 from fceval_core.suites.base import Suite
 from fceval_core.suites.bfcl import Bfcl
 from fceval_core.suites.files import FileSuite, HubSuite
@@ -13,6 +14,8 @@ BUILT_IN: dict[str, type[Suite]] = {suite.name: suite for suite in (Bfcl, Sample
 def open_suite(name: str, arguments: JsonObject | None = None) -> Suite:
     if name in BUILT_IN:
         return BUILT_IN[name](arguments or {})
+    if name.startswith(saved.PREFIX):
+        return saved.SavedSuite(name.removeprefix(saved.PREFIX), arguments or {})
     if name.startswith("hf:"):
         return HubSuite(name.removeprefix("hf:"), arguments or {})
     return FileSuite(name, arguments or {}, built_in=BUILT_IN)

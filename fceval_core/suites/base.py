@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar, Literal, Self
 
@@ -83,6 +83,7 @@ class Suite(ABC):
     needs_download: ClassVar[bool] = False
     temperature: ClassVar[float | None] = None  # used when a run names none
     own_verdict: ClassVar[str] = ""  # what decides `passed`, when the strict verdict does not
+    official: ClassVar[bool] = False  # its figures are quoted elsewhere, so no review changes them
     figure_titles: ClassVar[Mapping[str, str]] = {}
 
     def __init__(self, arguments: JsonObject) -> None:
@@ -111,6 +112,24 @@ class Suite(ABC):
 
     def judge(self, case: Case, attempt: Attempt, options: ScoringOptions) -> Verdict:
         return scoring.judge_reply(case, attempt.reply, attempt.mode, options)
+
+    def verdict(self, case: Case, attempt: Attempt, options: ScoringOptions) -> Verdict:
+        """`judge`, against whichever of the case's right answers the attempt is nearest to."""
+        if not case.other_answers:
+            return self.judge(case, attempt, options)
+        verdicts = (
+            replace(self.judge(case.expecting(position), attempt, options), truth=position)
+            for position in range(len(case.other_answers) + 1)
+        )
+        return max(verdicts, key=lambda verdict: (verdict.passed, bool(verdict.strict), verdict.score))
+
+    def key(self, case: Case) -> str:
+        """What runs pair their cases on."""
+        return case.fingerprint()
+
+    def variant_title(self, case: Case) -> str:
+        """In words, what sets the case apart from others with the same request."""
+        return ""
 
     def doubts(self, case: Case) -> list[str]:
         """Ways in which the case's ground truth conflicts with its own tools."""

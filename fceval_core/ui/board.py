@@ -6,18 +6,22 @@ import streamlit as st
 from markupsafe import Markup
 
 from fceval_core import demo, scoring, storage
-from fceval_core.analysis import figures
-from fceval_core.analysis.summary import shared_cases, summarise
+from fceval_core.analysis import comparison, figures
+from fceval_core.analysis.summary import before_and_after_review, shared_cases, summarise
+from fceval_core.errors import FcevalError
 from fceval_core.runs.folder import Run
 from fceval_core.suites.base import Suite
 from fceval_core.ui import frame, text, url
 from fceval_core.ui.charts import Standing
 from fceval_core.ui.roster import Roster, local_time
-from fceval_core.ui.text import tag
+from fceval_core.views import markup
+from fceval_core.views.markup import tag
 
 _EXPLANATIONS = {
     "Pass rate": "The share of scored attempts that were wholly right.",
     "95% interval": "Where the pass rate would likely lie on many more such cases.",
+    "Before review": "The pass rate as first scored, before any label or correction.",
+    "After review": "The pass rate with the labels and corrections made in Review. The official one never changes.",
     "Errored": "The provider gave no usable reply. No rate counts these.",
     "Strict": "The pass rate by fceval's own rules.",
     "Score": "Partial credit: 40% tool, 40% arguments, 20% validity.",
@@ -30,14 +34,16 @@ _EXPLANATIONS = {
 
 
 def rank(runs: Sequence[Run], roster: Roster, shared_only: bool) -> list[Standing]:
+    among = runs if shared_only else ()
     standings = [
-        Standing(run, roster.name(run), roster.colour(run), summarise(run, runs if shared_only else ())) for run in runs
+        Standing(run, roster.name(run), roster.colour(run), summarise(run, among), before_and_after_review(run, among))
+        for run in runs
     ]
     return sorted(standings, key=lambda each: (each.summary.total.rate is None, -(each.summary.total.rate or 0)))
 
 
 def cover_same_cases(runs: Sequence[Run]) -> bool:
-    return len({summarise(run).coverage for run in runs}) == 1
+    return len({summarise(run, reviewed=False).coverage for run in runs}) == 1
 
 
 def wants_shared_only(runs: Sequence[Run]) -> bool:
@@ -67,28 +73,46 @@ def headline(standings: Sequence[Standing], comparable: bool) -> None:
     errored = f"; {total.errored:,} more errored" if total.errored else ""
     result = f"{figures.percent(total.rate)} ({total.passed:,} of {total.scored:,} {unit}{errored})"
     name = tag("b", best.name)
+    compare = frame.link(
+        "Compare them", "compare", runs=[each.run.id for each in standings[:4]] if comparable else None
+    )
     if not others or others[0].summary.interval is None:
         text.lead(name, f" passes {result}.")
     elif not comparable:
-        text.lead(name, f" has the highest pass rate, {result}, but not on the same cases as the others.")
+        text.lead(name, f" has the highest pass rate, {result}, but not on the same cases as the others. ", compare)
     elif others[0].summary.total.rate == total.rate:
-        text.lead(name, " and ", tag("b", others[0].name), f" are level at {result}.")
+        text.lead(name, " and ", tag("b", others[0].name), f" are level at {result}. ", compare)
     else:
-        close = others[0].summary.interval[1] >= best.summary.interval[0]
-        caveat = " Their intervals overlap, so the gap may be chance." if close else ""
+        caveat = "The gap is real." if _leads_for_sure(best.run, others[0].run) else "The gap may be chance."
         second = f"{others[0].name} at {figures.percent(others[0].summary.total.rate)}"
-        text.lead(name, f" leads with {result}, ahead of {second}.{caveat}")
+        text.lead(name, f" leads with {result}, ahead of {second}. {caveat} ", compare)
 
 
-def _cells(standing: Standing, suite: Suite) -> dict[str, object]:
+def _leads_for_sure(first: Run, second: Run) -> bool:
+    try:
+        return comparison.compare(first, second).total.regressed
+    except FcevalError:  # each has only errors where the other has results
+        return False
+
+
+def review_aside(run: Run) -> str:
+    """The figure that stands beside the run's main one, once a review has touched it."""
+    if not (both := before_and_after_review(run)):
+        return ""
+    official = run.suite().official
+    return f"{figures.percent(both[official].total.rate)} {'after' if official else 'before'} review"
+
+
+def _cells(standing: Standing, suite: Suite, any_reviewed: bool) -> dict[str, object]:
     summary, total = standing.summary, standing.summary.total
 
     def link(shown: object, show: str) -> Markup:
-        return tag("a", shown, href=frame.href("review", runs=standing.run.id, show=show), target="_self")
+        return frame.link(shown, "review", runs=standing.run.id, show=show)
 
     cells: dict[str, object] = {
         "Pass rate": link(tag("b", figures.percent(total.rate)), "all"),
-        "95% interval": text.muted(figures.interval(summary.interval)),
+        **({"After review" if suite.official else "Before review": _beside(standing, suite)} if any_reviewed else {}),
+        "95% interval": markup.muted(figures.interval(summary.interval)),
         "Passed": link(f"{total.passed:,}", "passes"),
         "Failed": link(f"{total.scored - total.passed:,}", "failures"),
         "Errored": link(f"⚠ {total.errored:,}", "errors") if total.errored else "0",
@@ -102,20 +126,28 @@ def _cells(standing: Standing, suite: Suite) -> dict[str, object]:
     return cells | {"Cost": figures.dollars(summary.cost), "Latency": figures.latency(summary.latency_ms)}
 
 
+def _beside(standing: Standing, suite: Suite) -> Markup:
+    other = standing.review[suite.official] if standing.review else standing.summary
+    shown = tag("span", figures.percent(other.total.rate), title=figures.tally(other.total))
+    return frame.link(shown, "review", runs=standing.run.id, show="all", state="done") if standing.review else shown
+
+
 def table(standings: Sequence[Standing], roster: Roster) -> None:
     suite = standings[0].run.suite()
-    rows = []
+    any_reviewed, rows = any(standing.review for standing in standings), []
     for standing in standings:
         run, status = standing.run, standing.run.progress().status
-        marks = [text.badge("recorded")] if run.origin == "recorded" else []
-        marks += [text.badge(status)] if status != "completed" else []
-        name = tag("th", roster.titled(run), *marks, scope="row", title=f"{run.spec.model.name}, {local_time(run)}")
-        rows.append(tag("tr", name, *(tag("td", cell) for cell in _cells(standing, suite).values())))
+        marks = [markup.badge("recorded")] if run.origin == "recorded" else []
+        marks += [markup.badge(status)] if status != "completed" else []
+        name = tag(
+            "th", roster.titled(run), *marks, scope="row", title=f"{run.spec.model.name}, {local_time(run.created)}"
+        )
+        rows.append(tag("tr", name, *(tag("td", cell) for cell in _cells(standing, suite, any_reviewed).values())))
     head = [
         tag("th", title, title=_EXPLANATIONS[title]) if title in _EXPLANATIONS else tag("th", title)
-        for title in ("Run", *_cells(standings[0], suite))
+        for title in ("Run", *_cells(standings[0], suite, any_reviewed))
     ]
-    text.draw(text.table(head, rows, "fc-board"))
+    text.draw(markup.table(head, rows, "fc-board"))
     notes = (
         [f"{suite.own_verdict} decides the pass rate; Strict and Score are by fceval's rules."]
         if suite.own_verdict
@@ -138,6 +170,9 @@ def table(standings: Sequence[Standing], roster: Roster) -> None:
 def _warn_of_different_rules(runs: Sequence[Run]) -> None:
     if len({run.spec.scoring for run in runs}) > 1:
         text.notice("warning", "These runs were scored with different settings for strings or numbers.")
+    stored = [summarise(run, reviewed=False) for run in runs]
+    if len({(each.coverage, each.truths) for each in stored}) > len({each.coverage for each in stored}):
+        text.notice("warning", "The ground truth changed between some of these runs. Compare judges them by the same.")
     if any(0 < run.progress().scoring_version < scoring.VERSION for run in runs):
         text.notice("warning", "Some of these runs were scored by older rules; re-score them on the Runs page.")
 

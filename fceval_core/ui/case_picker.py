@@ -12,10 +12,11 @@ from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject
 from fceval_core.results import Mode
 from fceval_core.spec import DEFAULT_SEED, Selection
-from fceval_core.suites import BUILT_IN, open_suite, sampling
+from fceval_core.suites import BUILT_IN, open_suite, sampling, saved
 from fceval_core.suites.base import Listing, Suite
 from fceval_core.suites.xlam import Sample
 from fceval_core.ui import text
+from fceval_core.ui.url import kept
 
 _OWN = "own"
 _FIRST_SAMPLE = 20
@@ -36,9 +37,13 @@ def _pool(name: str, arguments: str, seed: int, file_stamp: int) -> list[Listing
     return sampling.select(suite, Selection(name, parsed, suite.every_category, seed=seed)).listings
 
 
-def _file_stamp(name: str) -> int:
-    path = Path(name).expanduser()
-    return path.stat().st_mtime_ns if path.is_file() else 0
+def pool(name: str, arguments: JsonObject, seed: int) -> list[Listing]:
+    """Every case of the suite; read again once its source has changed."""
+    if name.startswith(saved.PREFIX):
+        stamp = max(saved.versions(name.removeprefix(saved.PREFIX)), default=0)
+    else:
+        stamp = path.stat().st_mtime_ns if (path := Path(name).expanduser()).is_file() else 0
+    return _pool(name, json.dumps(arguments), seed, stamp)
 
 
 def _arguments(written: str) -> JsonObject:
@@ -50,19 +55,19 @@ def _arguments(written: str) -> JsonObject:
 
 
 def _suite_name() -> str:
-    titles = {name: suite.title.partition(" (")[0] for name, suite in BUILT_IN.items()} | {_OWN: "Your own"}
+    titles = {name: suite.title.partition(" (")[0] for name, suite in BUILT_IN.items()}
+    titles |= {
+        saved.PREFIX + name: (saved.PREFIX + name).replace("_", "\\_").replace(":", "\\:") for name in saved.names()
+    }
+    titles[_OWN] = "Your own"
     st.session_state.setdefault("suite", next(iter(titles)))
-    name = st.segmented_control(
-        "Suite", list(titles), format_func=titles.__getitem__, required=True, key="suite", persist_state="session"
-    )
+    name = st.segmented_control("Suite", list(titles), format_func=titles.__getitem__, required=True, **kept("suite"))
     if name != _OWN:
-        text.caption(BUILT_IN[str(name)].about)
+        text.caption(open_suite(str(name)).about)
         return str(name)
-    source = st.text_input(
-        "File or data set", placeholder="cases.jsonl, or hf:OWNER/NAME", key="source", persist_state="session"
-    )
+    source = st.text_input("File or data set", placeholder="cases.jsonl, or hf:OWNER/NAME", **kept("source"))
     text.caption("JSON Lines in fceval's format or xLAM's: each line has a query, tools and answers.")
-    return source.strip().strip('"')
+    return str(source).strip().strip('"')
 
 
 def pick_cases(mode: Mode) -> Picked | None:
@@ -71,23 +76,25 @@ def pick_cases(mode: Mode) -> Picked | None:
         return None
     choices, preview = st.container(), st.container()
     with st.expander("Advanced"):
-        seed = st.number_input("Seed", value=DEFAULT_SEED, step=1, help="The same seed gives the same cases.")
-        written = st.text_input("The suite's own arguments, as JSON", placeholder="{}", key=f"arguments {name}")
+        seed = st.number_input(
+            "Seed", value=DEFAULT_SEED, step=1, help="The same seed gives the same cases.", **kept("seed")
+        )
+        written = st.text_input("The suite's own arguments, as JSON", placeholder="{}", **kept(f"arguments {name}"))
         text.caption("It takes: " + (", ".join(open_suite(name).argument_names) or "none"))
     with choices:
         try:
             selection = Selection(name, _arguments(written), seed=seed)
             suite = open_suite(name, selection.arguments)
-            pool = _pool(name, json.dumps(selection.arguments), seed, _file_stamp(name))
+            everything = pool(name, selection.arguments, seed)
         except FcevalError as error:
             text.notice("error", str(error))
             st.button("Use the bundled sample instead", on_click=lambda: st.session_state.update(suite=Sample.name))
             return None
-        selection = _narrow(selection, suite, pool)
-        wanted = selection.categories or {listing.category for listing in pool}.difference(suite.prompt_only)
+        selection = _narrow(selection, suite, everything)
+        wanted = selection.categories or {listing.category for listing in everything}.difference(suite.prompt_only)
         try:
-            pool, note = sampling.runnable(
-                suite, [item for item in pool if not wanted or item.category in wanted], mode
+            usable, note = sampling.runnable(
+                suite, [item for item in everything if not wanted or item.category in wanted], mode
             )
         except FcevalError as error:
             text.notice("error", str(error))
@@ -95,9 +102,9 @@ def pick_cases(mode: Mode) -> Picked | None:
         if note:
             text.notice("info", note)
     with preview:
-        if ticked := _tick_cases(name, pool):
+        if ticked := _tick_cases(name, usable):
             selection = replace(selection, size=None, case_ids=ticked)
-    return Picked(selection, suite, sampling.select_from(pool, selection).listings)
+    return Picked(selection, suite, sampling.select_from(usable, selection).listings)
 
 
 def _narrow(selection: Selection, suite: Suite, pool: list[Listing]) -> Selection:
@@ -109,13 +116,20 @@ def _narrow(selection: Selection, suite: Suite, pool: list[Listing]) -> Selectio
         format_func=lambda name: f"{name} ({counts[name]:,})",
         placeholder="All categories" + "".join(f" but {name}" for name in suite.prompt_only),
         wrap=True,
+        **kept(f"categories {selection.suite}"),
     )
     available = sum(counts[name] for name in categories or counts if categories or name not in suite.prompt_only)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         size = st.number_input(
-            "Number of cases", 1, value=_FIRST_SAMPLE, step=10, width=170, help="Spread evenly over the categories."
+            "Number of cases",
+            1,
+            value=_FIRST_SAMPLE,
+            step=10,
+            width=170,
+            help="Spread evenly over the categories.",
+            **kept("size"),
         )
-        everything = st.checkbox(f"All {available:,}", key="all cases")
+        everything = st.checkbox(f"All {available:,}", **kept("all cases"))
     return replace(selection, categories=tuple(sorted(categories)), size="all" if everything else size)
 
 

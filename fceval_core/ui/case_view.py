@@ -6,41 +6,36 @@ from collections.abc import Iterator, Sequence
 import streamlit as st
 from markupsafe import Markup
 
-from fceval_core.analysis import figures
-from fceval_core.analysis.review import Answer
+from fceval_core.analysis import figures, search
+from fceval_core.analysis.review import Answer, Dossier
 from fceval_core.cases import Call, Case, Tool
 from fceval_core.jsontext import Json, printable, shorten, show
 from fceval_core.results import Attempt
-from fceval_core.scoring.schema import ToolSchema, declared_types, required_names
-from fceval_core.ui import case_table, conversation_table, frame, text, url
-from fceval_core.ui.case_table import Column
-from fceval_core.ui.roster import Roster
-from fceval_core.ui.text import muted, tag
+from fceval_core.reviews.log import Entry
+from fceval_core.scoring.schema import ToolSchema, required_names, types_of
+from fceval_core.ui import frame, text, url
+from fceval_core.ui.roster import Roster, local_time
+from fceval_core.views import case_sheet, markup
+from fceval_core.views.case_table import entry_in_words
+from fceval_core.views.markup import muted, tag
 
 _LONGEST_RAW = 200_000
 
 
-def show_case(answers: Sequence[Answer], roster: Roster) -> None:
-    stored = next(answer.stored for answer in answers if answer.stored)
-    case = stored.case
-    link = frame.href("review", runs=[answer.run.id for answer in answers], case=case.id, show="all")
-    heading = f"A conversation of {figures.counted(len(case.turns), 'turn')}" if case.turns else case.request
-    history = f" · after {figures.counted(len(case.messages) - 1, 'earlier message')}" * (len(case.messages) > 1)
-    about = muted(f"{case.id} · {case.category}{history} · ", tag("a", "link to this case", href=link, target="_self"))
-    text.draw(tag("div", heading, css="fc-request") + about)
-    if stored.doubts:
-        text.notice("warning", f"The ground truth is suspect, as it breaks its own schema: {'; '.join(stored.doubts)}.")
-    rollout = _choose_rollout(answers)
-    # Each run was judged against its own copy of the case, and is shown against that.
-    truths: dict[str, tuple[Case, list[Column]]] = {}
-    for answer in answers:
-        own = answer.stored.case if answer.stored else case
-        truths.setdefault(repr(own.answers), (own, []))[1].append(_column(answer, rollout, roster))
-    if len(truths) > 1:
-        text.notice("warning", "The ground truth of this case changed between these runs.")
-    for own, columns in truths.values():
-        text.draw((conversation_table.render if own.turns else case_table.render)(own, columns))
-    _details(case, answers, rollout, roster)
+def show_case(dossier: Dossier, roster: Roster) -> int | None:
+    """Returns the rollout that was chosen, if one was."""
+    runs, case = [answer.run for answer in dossier.answers], dossier.case
+    links = [frame.link("link to this case", "review", runs=[run.id for run in runs], case=case.id, show="all")]
+    if not case.turns:
+        links.append(frame.link("try it in the Playground", "playground", run=dossier.run.id, case=case.id))
+    text.draw(case_sheet.heading(dossier, *links))
+    for remark in case_sheet.remarks(dossier):
+        text.draw(remark)
+    if len(runs) > 1 and not dossier.correction and (models := search.models_against_truth(runs, dossier.stored.key)):
+        text.notice("info", f"{models} models give the very same answer, so check the ground truth.")
+    rollout = _choose_rollout(dossier.answers)
+    text.draw(case_sheet.table(dossier, [roster.titled(run) for run in runs], rollout))
+    return rollout
 
 
 def _choose_rollout(answers: Sequence[Answer]) -> int | None:
@@ -62,33 +57,34 @@ def _choose_rollout(answers: Sequence[Answer]) -> int | None:
     return None if chosen is None else int(chosen)
 
 
-def _column(answer: Answer, rollout: int | None, roster: Roster) -> Column:
-    judged = answer.pick(rollout)
-    aside = ""
-    if judged and len(answer.rollouts) > 1:
-        passes = sum(bool(each.verdict and each.verdict.passed) for each in answer.rollouts)
-        aside = f" · rollout {judged.attempt.rollout + 1}; {passes} of {len(answer.rollouts)} passed"
-    return Column(roster.titled(answer.run), judged, aside)
-
-
-def _details(case: Case, answers: Sequence[Answer], rollout: int | None, roster: Roster) -> None:
-    tools, conversation, raw = st.tabs(
-        ["Tools offered", "Conversation", "Raw request and reply"], key="detail", on_change="rerun"
+def show_details(dossier: Dossier, rollout: int | None, roster: Roster) -> None:
+    case, answers = dossier.case, dossier.answers
+    tools, conversation, raw, history = st.tabs(
+        ["Tools offered", "Conversation", "Raw request and reply", "Review history"], key="detail", on_change="rerun"
     )
     picked = [(roster.titled(answer.run), judged.attempt) for answer in answers if (judged := answer.pick(rollout))]
     if tools.open:
         with tools:
-            offered = [*case.tools, *(tool for turn in case.turns for tool in turn.new_tools)]
-            rows = [row for tool in offered for row in _tool_rows(tool)]
+            rows = [row for tool in case.offered_tools for row in _tool_rows(tool)]
             head = [tag("th", title) for title in ("Name", "Type", "Description")]
-            text.draw(text.table(head, rows, "fc-case fc-tools") if rows else muted("No tools were offered."))
+            text.draw(markup.table(head, rows, "fc-case fc-tools") if rows else muted("No tools were offered."))
     if conversation.open:
         with conversation:
-            text.draw(text.table([tag("th", "From"), tag("th", "Message")], _transcript(case, picked), "fc-case"))
+            text.draw(markup.table([tag("th", "From"), tag("th", "Message")], _transcript(case, picked), "fc-case"))
     if raw.open:
         with raw:
             for position, (title, attempt) in enumerate(picked):
                 _raw_exchange(title, attempt, f"step {position} {case.id}")
+    if history.open:
+        with history:
+            rows = [_history_row(entry, answers, roster) for entry in reversed(dossier.history)]
+            text.draw(markup.table(["When", "What", "On"], rows, "fc-case") if rows else muted("Nothing yet."))
+
+
+def _history_row(entry: Entry, answers: Sequence[Answer], roster: Roster) -> Markup:
+    runs = [a.run for a in answers if any(each.attempt.fingerprint() == entry.reply_key for each in a.rollouts)]
+    reply = f"The reply of {', '.join(map(roster.name, runs)) or 'another run'}"
+    return markup.row(local_time(entry.at), entry_in_words(entry), reply if entry.reply_key else "The case")
 
 
 def _transcript(case: Case, picked: Sequence[tuple[Markup, Attempt]]) -> Iterator[Markup]:
@@ -138,9 +134,8 @@ def _tool_rows(tool: Tool) -> list[Markup]:
     schema = ToolSchema(tool.parameters)
     rows = [tag("tr", tag("th", tool.name), tag("td"), tag("td", tool.description), css="fc-call")]
     top = schema.branches(tool.parameters)
-    for name, part in {name: part for branch in top for name, part in branch.get("properties", {}).items()}.items():
-        branches = schema.branches(part)
-        kinds = " or ".join(dict.fromkeys(kind for branch in branches for kind in declared_types(branch))) or "any"
+    for name, branches in schema.parameters().items():
+        kinds = " or ".join(types_of(branches)) or "any"
         required = all(name in required_names(branch) for branch in top)
         rules = [f" One of {', '.join(map(show, branch['enum']))}." for branch in branches if "enum" in branch]
         rules += [f" Default: {show(branches[0]['default'])}."] if "default" in branches[0] else []

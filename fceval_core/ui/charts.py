@@ -22,6 +22,7 @@ class Standing:
     name: str
     colour: str
     summary: Summary
+    review: tuple[Summary, Summary] | None  # before and after it
 
 
 def _marker(standing: Standing, standings: Sequence[Standing]) -> dict[str, object]:
@@ -31,7 +32,7 @@ def _marker(standing: Standing, standings: Sequence[Standing]) -> dict[str, obje
     return {"color": standing.colour, "pattern": {"shape": pattern, "fillmode": "overlay"}}
 
 
-def _show(figure: go.Figure, key: str, height: int, alt: str) -> list[str]:
+def show(figure: go.Figure, key: str, height: int, alt: str) -> list[str]:
     """Returns the `customdata` of the bar that was clicked, if one was."""
     figure.update_layout(
         height=height,
@@ -67,14 +68,14 @@ def by_model(standings: Sequence[Standing]) -> None:
         )
     figure.update_xaxes(range=[0, 1.02], tickformat=".0%", showgrid=True)
     figure.update_yaxes(autorange="reversed", type="category")
-    if clicked := _show(figure, "by_model", max(330, 34 * len(standings)), "Pass rate of each run, with its interval"):
+    if clicked := show(figure, "by_model", max(330, 34 * len(standings)), "Pass rate of each run, with its interval"):
         frame.go("review", runs=clicked, show="all")
 
 
 def by_category(standings: Sequence[Standing]) -> None:
     names = sorted({name for standing in standings for name in standing.summary.categories})
     figure = go.Figure()
-    for standing in standings:
+    for standing in (each for each in standings if each.summary.total.scored):
         tallies = {name: tally for name in names if (tally := standing.summary.categories.get(name))}
         figure.add_bar(
             name=chart_label(shorten(standing.name, 50)),
@@ -93,8 +94,8 @@ def by_category(standings: Sequence[Standing]) -> None:
         )
     figure.update_xaxes(type="category", categoryorder="array", categoryarray=[chart_label(name) for name in names])
     figure.update_yaxes(range=[0, 1.12], tickformat=".0%", tickvals=[0, 0.25, 0.5, 0.75, 1])
-    figure.update_layout(showlegend=True)
-    if clicked := _show(figure, "by_category", 330, "Pass rate of each run in each category"):
+    figure.update_layout(showlegend=True, uniformtext={"minsize": 10, "mode": "hide"})
+    if clicked := show(figure, "by_category", 330, "Pass rate of each run in each category"):
         frame.go("review", runs=clicked[0], category=clicked[1], show="all")
 
 
@@ -120,8 +121,8 @@ def by_fault(standings: Sequence[Standing]) -> None:
             hovertemplate=f"%{{x}}: %{{hovertext}} of {scored} attempts",
         )
     figure.update_yaxes(tickformat=".0%", rangemode="tozero", title="Share of attempts")
-    figure.update_layout(showlegend=True)
-    if clicked := _show(figure, "by_fault", 330, "How often each run made each kind of fault"):
+    figure.update_layout(showlegend=True, uniformtext={"minsize": 10, "mode": "hide"})
+    if clicked := show(figure, "by_fault", 330, "How often each run made each kind of fault"):
         frame.go("review", runs=clicked[0], fault=clicked[1])
 
 
@@ -141,11 +142,13 @@ def by_variant(spreads: Sequence[tuple[Standing, Mapping[str, tuple[str, float]]
             line_width=0,
             layer="below",
         )
+        crowds = [[place for place, other in enumerate(rates) if abs(other - rate) < 0.004] for rate in rates]
+        gap = min(0.12, 0.66 / max(map(len, crowds)))  # formats with one rate are stacked, so each is seen
         figure.add_scatter(
             x=rates,
-            y=[row + 0.14 * (place % 5 - 2) for place in range(len(rates))],  # so that equal rates stay apart
+            y=[row + gap * (crowd.index(place) - (len(crowd) - 1) / 2) for place, crowd in enumerate(crowds)],
             mode="markers",
-            marker={"color": standing.colour, "size": 9},
+            marker={"color": standing.colour, "size": 8, "opacity": 0.8},
             customdata=[[standing.run.id, mark] for mark, _ in ordered],
             hovertext=[chart_label(title) for _, (title, _) in ordered],
             hovertemplate="%{hovertext}: %{x:.1%}<extra></extra>",
@@ -156,5 +159,5 @@ def by_variant(spreads: Sequence[tuple[Standing, Mapping[str, tuple[str, float]]
         tickvals=list(range(len(names))), ticktext=names, range=[len(names) - 0.5, -0.5], showgrid=False, zeroline=False
     )
     figure.update_xaxes(range=[-0.01, 1.01], tickformat=".0%", showgrid=True, title="Pass rate")
-    if clicked := _show(figure, "by_variant", 70 + 80 * len(names), "Pass rate of each run under each prompt format"):
+    if clicked := show(figure, "by_variant", 70 + 150 * len(names), "Pass rate of each run under each prompt format"):
         frame.go("review", runs=clicked[0], search=clicked[1], show="all")

@@ -8,10 +8,13 @@ from typing import Any
 from urllib.parse import urlencode
 
 import streamlit as st
+from markupsafe import Markup
 
 from fceval_core import demo, storage
 from fceval_core.errors import FcevalError, first_line
 from fceval_core.ui import text
+from fceval_core.views import markup
+from fceval_core.views.markup import Linker, tag
 
 _PAGES = "pages by name"
 
@@ -23,6 +26,7 @@ def demo_installation(home: Path) -> demo.Installation:
 
 def show(current: Any, pages: Sequence[Any]) -> None:
     st.session_state[_PAGES] = {page.url_path: page for page in pages}
+    st.html(markup.STYLE)
     st.html(Path(__file__).with_name("style.css"))
     st.logo(str(Path(__file__).with_name("logo.svg")))
     with errors_explained():
@@ -58,6 +62,14 @@ def go(name: str, **view: str | Sequence[str] | None) -> None:
 
 def href(name: str, **view: str | Sequence[str] | None) -> str:
     return f"{name}?{urlencode(_parameters(view), doseq=True)}"
+
+
+def link(content: object, name: str, **view: str | Sequence[str] | None) -> Markup:
+    return tag("a", content, href=href(name, **view), target="_self")
+
+
+def to_review(**always: str | Sequence[str] | None) -> Linker:
+    return lambda content, view: link(content, "review", **(always | view))
 
 
 def nothing_yet(message: str) -> None:

@@ -14,7 +14,7 @@ from fceval_core.ui import frame, text
 from fceval_core.ui.case_picker import Picked
 from fceval_core.ui.connections import typed_keys
 from fceval_core.ui.model_picker import Calling, download_notice
-from fceval_core.ui.text import tag
+from fceval_core.views.markup import tag
 
 
 def launch_bar(picked: Picked | None, calling: Calling, earlier: Sequence[Run]) -> None:

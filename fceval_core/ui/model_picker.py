@@ -14,6 +14,7 @@ from fceval_core.results import Mode
 from fceval_core.runs.folder import Run
 from fceval_core.spec import ModelSpec, ScoringOptions
 from fceval_core.ui import connections, text
+from fceval_core.ui.url import kept
 
 _MODES = {"native": "Native tool calling", "prompt": "Prompt mode"}
 _NOTICES = {"ready": "success", "weak": "warning", "broken": "error", "untested": "info"}
@@ -28,7 +29,7 @@ class Calling:
     scoring: ScoringOptions
 
 
-def _choose_names(earlier: Sequence[Run]) -> list[str]:
+def choose_names(earlier: Sequence[Run], hints: bool = True) -> list[str]:
     lists = connections.model_lists()
     served = [model for listed in lists.values() if isinstance(listed, list) for model in listed]
     embedded = [f"{endpoints.LOCAL}:{model.name}" for model in catalog.BUILT_IN] * server.is_installed()
@@ -45,42 +46,54 @@ def _choose_names(earlier: Sequence[Run]) -> list[str]:
         select_all=False,
         wrap=True,
         placeholder="Choose, or type ENDPOINT:NAME",
-        key="models",
-        persist_state="session",
+        **kept("models"),
     )
     for name, listed in lists.items():
         if isinstance(listed, FcevalError):
             text.notice("warning", f"{name}: {listed}")
         elif not listed:
             text.caption(f"{name} publishes no list of models; type one as {name}:NAME.")
-    if embedded and (not names or any(name in embedded for name in names)):
+    if hints and embedded and (not names or any(name in embedded for name in names)):
         text.caption("Models that start with local: run on this computer, and need no key.")
     elif not embedded and not lists:
-        text.caption('For a model that needs no key, install the embedded one: pip install ".[local]"')
+        text.notice("info", f"For an embedded model that needs no key, {server.HOW_TO_INSTALL}.")
     return names
 
 
+def choose_mode(compact: bool = False) -> Mode:
+    modes: tuple[Mode, ...] = ("native", "prompt")
+    mode: Mode = st.selectbox(
+        "How tools are offered",
+        modes,
+        format_func=_MODES.__getitem__,
+        help="Prompt mode describes the tools in text, for models that are served without tool calling.",
+        width=200 if compact else "stretch",
+        **kept("mode"),
+    )
+    return mode
+
+
 def pick_models(earlier: Sequence[Run]) -> Calling:
-    names = _choose_names(earlier)
+    names = choose_names(earlier)
     with st.container(horizontal=True):
         if st.button("Connect a provider", icon=":material/add_link:"):
             connections.connect_dialog()
         testing = st.button("Test connection", icon=":material/network_check:", disabled=not names)
     outcomes = st.container()
     with st.expander("Advanced"):
-        mode: Mode = st.radio(
-            "How tools are offered",
-            ("native", "prompt"),
-            format_func=_MODES.__getitem__,
-            horizontal=True,
-            help="Prompt mode describes the tools in text, for models that are served without tool calling.",
-        )
+        mode = choose_mode()
         left, right = st.columns(2)
-        temperature = left.number_input("Temperature", 0.0, 2.0, None, 0.1, placeholder="Default")
-        max_tokens = right.number_input("Token limit for a reply", 1, None, None, 256, placeholder="Default")
-        rollouts = left.number_input("Rollouts", 1, 100, 1, help="Attempts at each case.")
-        concurrency = right.number_input("Requests at once", 1, 1000, 8)
-        exact = st.checkbox("Exact strings", help="Letter case and spacing count in the strict verdict.")
+        temperature = left.number_input(
+            "Temperature", 0.0, 2.0, None, 0.1, placeholder="Default", **kept("temperature")
+        )
+        max_tokens = right.number_input(
+            "Token limit for a reply", 1, None, None, 256, placeholder="Default", **kept("token limit")
+        )
+        rollouts = left.number_input("Rollouts", 1, 100, 1, help="Attempts at each case.", **kept("rollouts"))
+        concurrency = right.number_input("Requests at once", 1, 1000, 8, **kept("concurrency"))
+        exact = st.checkbox(
+            "Exact strings", help="Letter case and spacing count in the strict verdict.", **kept("exact")
+        )
     models = [ModelSpec(name, mode, temperature=temperature, max_tokens=max_tokens) for name in names]
     if testing:
         with outcomes:

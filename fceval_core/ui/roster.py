@@ -1,25 +1,28 @@
 """The stored runs as pages show them: each with a name of its own, and its model's colour."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta, timezone
 
 import streamlit as st
 from markupsafe import Markup
 
+from fceval_core.analysis import choice
 from fceval_core.analysis.summary import summarise
 from fceval_core.errors import FcevalError
+from fceval_core.reviews import log
 from fceval_core.runs import folder
 from fceval_core.runs.folder import Run
-from fceval_core.ui import text
+from fceval_core.ui import text, url
+from fceval_core.views import markup
 
 # Distinct on light and dark backgrounds, and under the common kinds of colour blindness.
 _COLOURS = ("#3f72ee", "#e8890c", "#14a38b", "#c85aa8", "#8d6be0", "#5bb4e5", "#b5a118", "#a9683f", "#7f8ba3")
 
 
-def local_time(run: Run, layout: str = "%d %b %Y, %H:%M") -> str:
+def local_time(moment: str, layout: str = "%d %b %Y, %H:%M") -> str:
     zone = timezone(-timedelta(minutes=st.context.timezone_offset or 0))
-    return datetime.fromisoformat(run.created).astimezone(zone).strftime(layout).lstrip("0")
+    return datetime.fromisoformat(moment).astimezone(zone).strftime(layout).lstrip("0")
 
 
 def _model(run: Run) -> tuple[str, str]:
@@ -40,7 +43,7 @@ class Roster:
         usable = []
         for run in self.runs:
             try:
-                if summarise(run).cases:
+                if summarise(run, reviewed=False).cases:
                     usable.append(run)
             except FcevalError as error:
                 self.problems.append(str(error))
@@ -49,16 +52,21 @@ class Roster:
     def warn(self) -> None:
         for problem in self.problems:
             text.notice("warning", problem)
+        if damaged := log.read().damaged:
+            text.notice("warning", f"{damaged} damaged line(s) of {log.path()} could not be read; the rest count.")
 
     def name(self, run: Run) -> str:
         """Runs of one name on one suite are told apart by the end of their ids."""
         return f"{run.label} #{run.id[-4:]}" if self._namesakes[run.suite_title, run.label] > 1 else run.label
 
+    def with_suite(self, run: Run) -> str:
+        return f"{self.name(run)} · {run.suite_title}"
+
     def colour(self, run: Run) -> str:
         return _COLOURS[self._models.index(_model(run)) % len(_COLOURS)]
 
     def titled(self, run: Run) -> Markup:
-        return text.tag("span", css="fc-dot", style=f"background:{self.colour(run)}") + self.name(run)
+        return markup.tag("span", css="fc-dot", style=f"background:{self.colour(run)}") + self.name(run)
 
 
 def suites_of(runs: Sequence[Run]) -> list[str]:
@@ -68,13 +76,45 @@ def suites_of(runs: Sequence[Run]) -> list[str]:
     return list(dict.fromkeys([*own, *(title for title, _ in Counter(titles).most_common())]))
 
 
-def comparable(runs: Sequence[Run], most: int) -> list[Run]:
-    """A first choice for Review: the latest run, and others that were given the same cases."""
-    latest = next(run for run in runs if run.suite_title == suites_of(runs)[0])
-    alike = [
-        run
-        for run in runs
-        if run.suite_title == latest.suite_title
-        and (run.spec.selection == latest.spec.selection or summarise(run).coverage == summarise(latest).coverage)
-    ]
-    return sorted(alike[:most], key=lambda run: -(summarise(run).total.rate or 0))
+def latest(runs: Sequence[Run]) -> Run:
+    """On the suite last worked on."""
+    return choice.latest([run for run in runs if run.suite_title == suites_of(runs)[0]])
+
+
+def choose_runs(roster: Roster, available: Sequence[Run], default: Callable[[], Sequence[Run]], most: int) -> list[Run]:
+    """A box that holds the runs named in the URL."""
+    ids = [run.id for run in available]
+    linked = url.get_list("runs")
+    chosen = list(dict.fromkeys(run_id for run_id in linked if run_id in ids))
+    if len(chosen) < len(set(linked)):
+        text.notice("warning", "A run in this link has been deleted, or has no results yet.")
+    if not chosen and st.session_state.get("url_runs") != []:  # unless the user has just emptied the box
+        chosen = [run.id for run in default()]
+    url.put("runs", chosen := chosen[:most])
+    st.multiselect(
+        "Runs",
+        ids,
+        format_func=lambda run_id: roster.with_suite(roster.by_id[run_id]),
+        max_selections=most,
+        select_all=False,
+        placeholder="Choose runs",
+        label_visibility="collapsed",
+        **url.bound("runs", chosen),
+    )
+    return [roster.by_id[run_id] for run_id in chosen]
+
+
+def choose_run(roster: Roster, available: Sequence[Run]) -> Run:
+    ids = [run.id for run in available]
+    if url.get("run") not in (None, *ids):
+        text.notice("warning", "The run in this link has been deleted, or has no results yet.")
+    chosen = url.choice("run", ids) or latest(available).id
+    url.put("run", chosen)
+    st.selectbox(
+        "Run",
+        ids,
+        format_func=lambda run_id: roster.with_suite(roster.by_id[run_id]),
+        label_visibility="collapsed",
+        **url.bound("run", chosen),
+    )
+    return roster.by_id[chosen]

@@ -8,12 +8,16 @@ from fceval_core import demo
 from fceval_core.analysis import figures
 from fceval_core.analysis.summary import summarise
 from fceval_core.providers import connect, endpoints, keys
+from fceval_core.reviews import log
 from fceval_core.runs import control
 from fceval_core.runs.folder import Progress, Run
+from fceval_core.suites.base import Tally
 from fceval_core.ui import frame, text, transfer
+from fceval_core.ui.board import review_aside
 from fceval_core.ui.connections import typed_keys
 from fceval_core.ui.roster import Roster, local_time
-from fceval_core.ui.text import muted, tag
+from fceval_core.views import markup
+from fceval_core.views.markup import muted, tag
 
 _STATUSES = {
     "starting": ("● Starting", ""),
@@ -56,20 +60,19 @@ def card(run: Run, roster: Roster) -> None:
 
 def _about(run: Run, progress: Progress, roster: Roster) -> None:
     word, css = _STATUSES[progress.status]
-    origin = text.badge(run.origin) if run.origin != "live" else ""
+    origin = markup.badge(run.origin) if run.origin != "live" else ""
     model = run.spec.model
     facts = [run.suite_title, figures.counted(run.cases, "case")]
     facts += [f"{run.spec.rollouts} rollouts"] * (run.spec.rollouts > 1)
-    facts += [model.name] * (model.name not in run.label) + [f"{model.mode} mode", local_time(run), run.id]
-    scored = progress.done - progress.errored
+    facts += [model.name] * (model.name not in run.label) + [f"{model.mode} mode", local_time(run.created), run.id]
     result = ""
     if progress.done:
-        rate = (
-            f"{figures.percent(progress.passed / scored)} passed ({progress.passed:,} of {scored:,}), "
-            if scored
-            else ""
-        )
-        result = f" · {rate}{progress.errored:,} errored"
+        counted = Tally(progress.passed, progress.done - progress.errored, progress.errored)
+        total = summarise(run).total if not progress.active or log.read().history else counted
+        rate = f"{figures.percent(total.rate)} passed ({total.passed:,} of {total.scored:,}), " * bool(total.scored)
+        result = f" · {rate}{total.errored:,} errored"
+        if aside := review_aside(run):
+            result += f" · {aside}"
     text.draw(
         tag("div", tag("b", roster.titled(run)), origin)
         + tag("div", tag("span", word, css=css), result)
@@ -122,7 +125,7 @@ def _actions(run: Run, progress: Progress, roster: Roster) -> None:
             st.toast("Re-scored. No model was called.")
             st.rerun()
         case "Export":
-            transfer.export_dialog(run)
+            transfer.export_dialog([run], roster)
         case "Delete":
             _confirm_delete(run, roster.name(run))
 

@@ -10,7 +10,8 @@ from fceval_core.suites.base import Headline
 from fceval_core.ui import charts, frame, text, url
 from fceval_core.ui.charts import Standing
 from fceval_core.ui.roster import Roster
-from fceval_core.ui.text import muted, tag
+from fceval_core.views import markup
+from fceval_core.views.markup import muted, tag
 
 _MOST_GAPS_NAMED = 3
 
@@ -62,10 +63,10 @@ def official_table(standings: Sequence[Standing], roster: Roster) -> None:
             for standing, own in zip(standings, summed_up, strict=True)
         ]
         head = [tag("th", name) for name in ("Run", "Plain mean", *summed_up[0][scheme])]
-        text.draw(text.table(head, rows, "fc-board fc-summaries"))
+        text.draw(markup.table(head, rows, "fc-board fc-summaries"))
         text.caption(
-            "Weighted as on the suite's own leaderboard. “From what was run” counts a missing category as 0, "
-            "as its harness does; it is not a score to quote."
+            "Weighted as on the suite's own leaderboard. Counting a missing category as 0 is what its harness does; "
+            "that is not a score to quote."
         )
 
 

@@ -1,21 +1,24 @@
 """Result files into the browser, and out of it."""
 
+import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path, PurePosixPath
+from typing import BinaryIO
 
 import streamlit as st
 from streamlit.typing import UploadedFile
 
-from fceval_core import jsontext
 from fceval_core.errors import FcevalError
-from fceval_core.exports import layout
-from fceval_core.exports.attempts import attempt_records
+from fceval_core.exports import corrected, formats, layout
+from fceval_core.reviews import log
 from fceval_core.runs import imported
 from fceval_core.runs.folder import Run
 from fceval_core.spec import ScoringOptions, Selection
 from fceval_core.suites import BUILT_IN
 from fceval_core.ui import frame, text
+from fceval_core.ui.roster import Roster
 
 _SOURCES = {"directory": "A folder", "files": "Files or an archive"}
 
@@ -66,12 +69,23 @@ def import_dialog() -> None:
             st.rerun()
 
 
-@st.dialog("Export run")
-def export_dialog(run: Run) -> None:
-    def attempts() -> str:
-        return "".join(jsontext.dumps(record) + "\n" for record in attempt_records(run))
+def download(label: str, write: Callable[[BinaryIO], None], name: str) -> None:
+    """The file is made only when it is asked for."""
+    st.download_button(label, partial(formats.as_bytes, write), name, icon=":material/download:", on_click="ignore")
 
-    st.download_button("Every attempt, as JSON Lines", attempts, f"{run.id}.jsonl", icon=":material/download:")
+
+def export_button(runs: Sequence[Run], roster: Roster) -> None:
+    if st.button("Export", icon=":material/download:", disabled=not runs):
+        export_dialog(runs, roster)
+
+
+@st.dialog("Export")
+def export_dialog(runs: Sequence[Run], roster: Roster) -> None:
+    run = st.selectbox("Run", runs, format_func=roster.name) if len(runs) > 1 else runs[0]
+    stem = re.sub(r"[^A-Za-z0-9.]+", "-", f"{run.label[:60]} {run.id}").strip("-.")
+    for each in formats.FORMATS.values():
+        download(each.title, partial(each.write, run), f"{stem}.{each.suffix}")
     if name := run.suite().layout:
-        label = f"Official {name.upper()} result folder, zipped"
-        st.download_button(label, lambda: layout.as_zip(run), f"{run.id}.zip", icon=":material/download:")
+        download(f"Official {name.upper()} result folder, zipped", partial(layout.write_zip, run), f"{stem}.zip")
+    if log.read().corrections:
+        download("The suite, with its corrections", partial(corrected.write_suite, run), "corrected-cases.jsonl")

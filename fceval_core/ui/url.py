@@ -17,6 +17,11 @@ def put(name: str, value: str | Sequence[str] | None) -> None:
         st.query_params.pop(name, None)
 
 
+def drop(*names: str) -> None:
+    for name in names:
+        put(name, None)
+
+
 def get_list(name: str) -> list[str]:
     return st.query_params.get_all(name)
 
@@ -29,8 +34,7 @@ def bound(name: str, value: object, resets: Sequence[str] = ()) -> dict[str, Any
     def write() -> None:
         chosen = st.session_state[key]
         put(name, "yes" if chosen is True else chosen)
-        for stale in resets:
-            put(stale, None)
+        drop(*resets)
 
     return {"key": key, "on_change": write}
 
@@ -38,3 +42,8 @@ def bound(name: str, value: object, resets: Sequence[str] = ()) -> dict[str, Any
 def choice(name: str, options: Sequence[str], default: str | None = None) -> str | None:
     """The parameter, if it is one of `options`."""
     return value if (value := get(name)) in options else default
+
+
+def kept(key: str) -> dict[str, Any]:
+    """Keyword arguments for a widget that is no part of the view, yet keeps its value from page to page."""
+    return {"key": key, "persist_state": "session"}

@@ -3,8 +3,8 @@ import random
 import pytest
 
 from fceval_core import demo
-from fceval_core.analysis import figures, review, statistics
-from fceval_core.analysis.review import Filter
+from fceval_core.analysis import figures, statistics
+from fceval_core.analysis.search import Filter, list_cases
 from fceval_core.analysis.summary import shared_cases, summarise
 from fceval_core.runs import control, folder
 from tests.support import call, ride_cases, wait_until, write_lines
@@ -57,7 +57,7 @@ def test_review_filters_and_pages(scored):
     runs = [scored([(n, n if n % 3 else -1) for n in range(12)]), scored([(n, n if n else "0") for n in range(12)])]
 
     def listed(kept, case=None, size=20):
-        return [row.id for row in review.list_cases(runs, kept, size, case).rows]
+        return [row.id for row in list_cases(runs, kept, size, case).rows]
 
     assert listed(Filter("failures")) == ["c0", "c3", "c6", "c9"]
     assert listed(Filter("disagreements")) == ["c3", "c6", "c9"]

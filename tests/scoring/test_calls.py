@@ -34,6 +34,7 @@ BROKEN = {"name": "ride", "arguments": '{"to": "Os'}
         ([OSLO], [call("Ride", to="Oslo")], ["function_name_mismatch"], (0, 0, 0), ["selection"]),
         ([OSLO, BODO], [call("fare", to="Oslo")], ["function_name_mismatch", "missing_call"], (0, 0, 1), ["selection"]),
         ([OSLO], [], ["missing_call"], (0, 0, 0), ["selection"]),
+        ([OSLO], [call("", to="Oslo")], ["parse_error"], (0, 0, 0), ["argument"]),
         ([OSLO], [BROKEN], ["parse_error"], (1, 0, 0), ["argument"]),
         ([OSLO], [{"name": "ride", "arguments": "[1]"}], ["parse_error"], (1, 0, 0), ["argument"]),
         ([OSLO], [{"name": "ride", "arguments": '{"to": NaN}'}], ["parse_error"], (1, 0, 0), ["argument"]),

@@ -32,6 +32,9 @@ def faults(schema, truth, sent, required=True, **options):
     [
         (INTEGER, 5, 5.0, None),
         (INTEGER, 5, "5", TYPE),
+        ({"type": "object", "patternProperties": {"^k": {"enum": ["a", "b"]}}}, {"k": "a"}, {"k": "A"}, VALUE),
+        ({"type": "string", "enum": ["Horror", "Drama"]}, "horror", "Horror", None),
+        ({"type": "string", "enum": ["Horror", "Drama"]}, "horror", "Drama", VALUE),
         (INTEGER, 1, True, TYPE),
         (INTEGER, 5, 5.5, TYPE),
         ({"type": "boolean"}, False, 0, TYPE),

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from fceval_core.analysis import review
+from fceval_core.analysis import review, search
 from fceval_core.runs import folder
 from fceval_core.suites import open_suite
 from fceval_core.suites.bfcl import catalog, wheel
@@ -160,7 +160,7 @@ def test_the_first_wrong_turn_and_the_state_are_reported(fceval):
         == 'Turn 1: The state afterwards is not the expected one. It sent dir_name as "Temp"; expected "temp".'
     )
     runs = folder.list_runs()[0]
-    first = review.answers(runs, review.key_of(runs, FILES))[0].rollouts[0].verdict.turns[0]
+    first = review.dossiers(runs, [search.key_of(runs, FILES)])[0].answers[0].rollouts[0].verdict.turns[0]
     assert ["GorillaFileSystem › root › document › Temp", "absent", "{}"] in first.state
     assert first.made[0] == ['cd(folder="document")', '{"current_working_directory": "document"}']
 

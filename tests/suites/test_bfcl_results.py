@@ -154,3 +154,27 @@ def test_the_published_folders(shared, fceval):
         for column, figure in run["summaries"]["v4"].items():
             if column in wanted.get("official_summary", {}):
                 assert f"{figure['partial_rate']:.2%}" == wanted["official_summary"][column]
+
+
+def test_a_stray_row_does_not_change_the_mode_of_the_rest(fceval):
+    right = {"id": "simple_python_1", "result": "[math.factorial(number=5)]"}
+    result_file("m/BFCL_v4_simple_python_result.json", right, right, {"id": "simple_python_2", "result": []})
+    result_file("m/BFCL_v4_multiple_result (1).JSON", {"id": "multiple_0", "result": FACTORIAL})
+    result_file("m/BFCL_v4_parallel_result.json")
+    finished = fceval("score", "bfcl", "m", "--json")
+    assert [finished.record[name] for name in ("mode", "passed", "attempts")] == ["prompt", 2, 4]
+    for words in ("though 1 are written as in the other", "1 lines repeat the id", "Empty: BFCL_v4_parallel_result"):
+        assert words in finished.err
+
+
+def test_replies_in_the_file_of_another_category_are_refused(fceval):
+    result_file("m/BFCL_v4_simple_python_result.json", {"id": "multiple_0", "result": FACTORIAL})
+    assert "line 1: multiple_0 is not a case of simple_python" in fceval("score", "bfcl", "m").err
+
+
+def test_an_export_keeps_a_mode_that_its_replies_do_not_show(fceval):
+    write_lines("r.jsonl", [{"id": "simple_python_1", "text": "[math.factorial(number=5)]", "mode": "native"}])
+    first = fceval("score", "bfcl", "r.jsonl", "--json").record
+    fceval("export", first["run_id"], "--format", "bfcl", "-o", "out")
+    second = fceval("score", "bfcl", "out", "--json").record
+    assert [(run["mode"], run["passed"]) for run in (first, second)] == [("native", 0)] * 2

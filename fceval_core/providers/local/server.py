@@ -24,6 +24,7 @@ from fceval_core.providers.local.catalog import LocalModel, Report
 from fceval_core.results import Mode
 
 DEFAULT_MAX_TOKENS = 512
+HOW_TO_INSTALL = "run `pip install xllamacpp gguf` in fceval's environment, or install fceval with its extra [local]"
 CONTEXT_TOKENS = 8192
 TOOL_TEMPLATE = Path(__file__).with_name("tools.jinja")
 _Result = TypeVar("_Result")
@@ -35,7 +36,7 @@ def is_installed() -> bool:
 
 def require_installed() -> None:
     if not is_installed():
-        raise FcevalError('The embedded model is not installed; in fceval\'s folder, run: pip install ".[local]"')
+        raise FcevalError(f"The embedded model is not installed; {HOW_TO_INSTALL}.")
 
 
 def _turn() -> FileLock:

@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 
 from fceval_core.cases import Turn, alternatives
-from fceval_core.jsontext import Json, JsonObject
+from fceval_core.jsontext import Json, JsonObject, show
 from fceval_core.results import Fault, Finding, Mode, Reply, Verdict
 from fceval_core.scoring import dates, scalars
 from fceval_core.suites.bfcl import decoding, official
 from fceval_core.suites.bfcl.catalog import Entry
 from fceval_core.suites.bfcl.decoding import Decoded
+from fceval_core.suites.bfcl.summaries import format_title
 
 _MARKS = {",": "commas", "/": "slashes", "_": "underscores", "*": "the * sign", "^": "the ^ sign", " ": "spaces"}
 _MARKS |= {"'": "the kind of quotes", '"': "the kind of quotes", "-": "hyphens", ".": "full stops"}
@@ -82,7 +83,7 @@ def _why_it_fails(entry: Entry, reply: Reply, mode: Mode, decoded: Decoded | Non
     if entry.judged_on_relevance and decoded:
         return "takes text with brackets for a call"
     if not decoded or len(decoded) != len(verdict.calls):
-        return "reads only calls written exactly in the format that its prompt asks for"
+        return _misformatted(entry, reply.text)
     for expected, made in verdict.pairs:
         assert expected is not None and made is not None
         ((name, arguments),) = decoded[made].items()
@@ -97,6 +98,14 @@ def _why_it_fails(entry: Entry, reply: Reply, mode: Mode, decoded: Decoded | Non
                     return _misreading(theirs, ours)
             return _objection(entry, function, arguments, entry.truth[expected][name], result)
     return "depends on the order of parallel calls"
+
+
+def _misformatted(entry: Entry, text: str) -> str:
+    if entry.prompt_format:
+        return f"reads only the format that its prompt asks for ({format_title(entry.prompt_format).partition(',')[0]})"
+    if "(" in text and (after := re.search(r"\)\]([^\]]+)$", text.strip("`\n "))):
+        return f"wants nothing but the list of calls, and here {show(after[1].strip(), 30)} follows it"
+    return "reads only calls written exactly as its prompt asks: [name(argument=value)], and nothing else"
 
 
 def _misreading(theirs: JsonObject, ours: JsonObject) -> str:
@@ -141,6 +150,8 @@ def _objection(entry: Entry, function: JsonObject, sent: JsonObject, truth: Json
         return "allows no rounding error"
     if isinstance(value, str):
         return "compares this value letter for letter"
+    if kind.endswith("dict_key"):
+        return "wants exactly the listed keys inside an object, and knows no defaults there"
     return "compares nested values letter for letter, and knows no alternatives or defaults there"
 
 

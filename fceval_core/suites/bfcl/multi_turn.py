@@ -38,7 +38,7 @@ class _PlayedTurn:
 
 
 def judge(entry: Entry, case: Case, attempt: Attempt, options: ScoringOptions) -> Verdict:
-    tools = case.tools + tuple(tool for turn in case.turns for tool in turn.new_tools)
+    tools = case.offered_tools
     played = [_PlayedTurn(replies, attempt.mode, tools) for replies in attempt.turns]
     calls = tuple(call for turn in played for call in (*turn.calls, *turn.skipped))
     try:
@@ -105,7 +105,7 @@ def _causes(turn_as_case: Case, own: _PlayedTurn, seen: JsonObject, options: Sco
     for calls in ([call for call in own.calls if call.name in expected], own.calls):
         faults = [each for each in scoring.judge(turn_as_case, calls, exact).findings if each.fault]
         if not calls and own.calls:
-            faults = [replace(each, sentence=f"never called {each.tool}") for each in faults]
+            faults = [replace(each, sentence=f"never called {each.tool}", cause=None) for each in faults]
         if faults := [each for each in faults if each.fault != Fault.UNEXPECTED_CALL] or faults:
             return faults
     if own.calls != list(turn_as_case.expected_calls) and len(own.calls) > 1:

@@ -24,9 +24,18 @@ from fceval_core.suites.files import lines
 from fceval_core.suites.files.lines import Row
 
 ERROR_PREFIX = "Error during inference"  # how the harness records a failed request
-_FILE_NAME = re.compile(r"(?:gorilla_openfunctions_v1_test|BFCL_v(\d+))_(\w+)_result\.jsonl?")
+_FILE_NAME = re.compile(
+    r"(?:gorilla_openfunctions_v1_test|BFCL_v(\d+))_(\w+)_result(?: .*)?\.(?i:jsonl?)"
+)  # or a " (1)" copy
+_WRITTEN_CALL = re.compile(r"\[?\s*[\w.]+\(")
 _GROUP_FOLDERS = ("non_live", "live", "multi_turn", catalog.FORMAT_SENSITIVITY)
+_MODE = "fceval_mode"  # in exported rows, since replies that make no call do not show it
 _LARGEST_ARCHIVE = 4 * 2**30  # bytes, unpacked
+
+
+def _todays_name(category: str) -> str:
+    name = category.replace("_function", "")
+    return "irrelevance" if name == "relevance" else catalog.FORMER_NAMES.get(name, name)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,8 +49,7 @@ class _File:
 
     @property
     def category(self) -> str:
-        name = self._parts[2].replace("_function", "")
-        return "irrelevance" if name == "relevance" else catalog.FORMER_NAMES.get(name, name)
+        return _todays_name(self._parts[2])
 
     @property
     def model_folder(self) -> PurePosixPath:
@@ -64,7 +72,7 @@ def read(path: Path) -> list[Recorded] | None:
     """A folder, an archive or one result file. Each model in it gives one set of replies."""
     with tempfile.TemporaryDirectory() as scratch:
         if path.is_dir() or _FILE_NAME.fullmatch(path.name):
-            found = sorted(path.rglob("*_result.json*")) if path.is_dir() else [path]
+            found = sorted(path.rglob("*_result*")) if path.is_dir() else [path]
             files = [
                 _File(PurePosixPath(each.resolve().as_posix()), each)
                 for each in found
@@ -79,7 +87,10 @@ def read(path: Path) -> list[Recorded] | None:
             by_model.setdefault(file.model_folder, []).append(file)
         sets = [_read_model(folder.name or path.name.partition(".")[0], own) for folder, own in by_model.items()]
     if not any(recorded.attempts for recorded in sets):
-        raise FcevalError(f"{path.name} holds no BFCL results; they are named like BFCL_v4_simple_python_result.json.")
+        why = "they are named like BFCL_v4_simple_python_result.json"
+        raise FcevalError(
+            f"{path.name} holds no BFCL results; {'its files are empty or unsupported' if files else why}."
+        )
     return [recorded for recorded in sets if recorded.attempts]
 
 
@@ -118,17 +129,16 @@ def _read_model(model: str, files: list[_File]) -> Recorded:
         file.name.name for file in files if file.category not in catalog.CATEGORIES or newest[file.category] != file
     ]
     used = [file for file in newest.values() if file.category in catalog.CATEGORIES]
-    rows = [
-        (_entry(file.category, row, position), _slimmed(row))
+    by_file = {
+        file: [
+            (_entry(file.category, row, position), _slimmed(row))
+            for position, row in enumerate(lines.rows(file.path, str(file.name)))
+        ]
         for file in used
-        for position, row in enumerate(lines.rows(file.path, str(file.name)))
-    ]
+    }
+    rows = [row for own in by_file.values() for row in own]
     known = [(entry, row) for entry, row in rows if entry is not None]
-    steps = [step for entry, row in known for turn in _turns(entry, row) for step in turn]
-    structured = any(not isinstance(step, str) for step in steps)
-    # The harness keeps the raw text of some self-hosted models, and decodes it with a parser for each.
-    own_parser = not structured and model.upper().endswith("-FC")
-    mode: Mode = "native" if structured or own_parser else "prompt"
+    mode, own_parser, odd = _mode_of(model, known)
     attempts = [(entry, _attempt(entry, row, mode, own_parser)) for entry, row in known]
     spellings = Counter(
         _spelling(entry, call) for entry, a in attempts for reply in a.replies() for call in reply.calls
@@ -145,21 +155,47 @@ def _read_model(model: str, files: list[_File]) -> Recorded:
         notes.append(f"{len(rows) - len(known):,} replies are to cases that BFCL no longer has, and are left out.")
     if skipped:
         notes.append(f"Left out, as unsupported or superseded: {', '.join(skipped)}.")
+    if empty := [file.name.name for file, own in by_file.items() if not own]:
+        notes.append(f"Empty: {', '.join(empty)}.")
+    if repeats := len(known) - len({entry.id for entry, _ in known}):
+        notes.append(f"{repeats:,} lines repeat the id of an earlier one, and count as further rollouts.")
+    if odd:
+        notes.append(f"The replies are taken to be in {mode} mode, though {odd:,} are written as in the other.")
     if own_parser:
         notes.append("The calls were read from raw text by fceval, not by the harness's parser for this model.")
     return Recorded(model, [with_dots(e, a, strictly=True) if underscored else a for e, a in attempts], notes)
 
 
+def _mode_of(model: str, rows: list[tuple[Entry, Row]]) -> tuple[Mode, bool, int]:
+    """The mode; whether raw text stands for native calls; and how many replies speak against that mode."""
+    for stated in ("native", "prompt"):
+        if any(row.fields.get(_MODE) == stated for _, row in rows):
+            return stated, False, 0
+    steps = [step for entry, row in rows for turn in _turns(entry, row) for step in turn]
+    texts = [step.strip("`\n ") for step in steps if isinstance(step, str)]
+    structured = sum(bool(step) and not isinstance(step, str) for step in steps)
+    written = sum(bool(_WRITTEN_CALL.match(text)) for text in texts)
+    # The harness keeps the raw text of some self-hosted models, and decodes it with a parser for each.
+    if len(texts) == len(steps) and model.upper().endswith("-FC"):
+        return "native", True, 0
+    if len(texts) < len(steps) and structured >= written:
+        return "native", False, written
+    return "prompt", False, structured
+
+
 def _slimmed(row: Row) -> Row:
     if "result" not in row.fields:
         raise row.error("'result' is missing; this should be a line of a BFCL result file")
-    kept = ("result", "latency", "input_token_count", "output_token_count")
+    kept = (_MODE, "result", "latency", "input_token_count", "output_token_count")
     return Row({name: row.fields[name] for name in kept if name in row.fields}, row.place)
 
 
 def _entry(category: str, row: Row, position: int) -> Entry | None:
     """Older files have other prefixes, and the oldest only a number."""
     entries, written = catalog.entries(category), str(row.fields.get("id", row.fields.get("idx", position)))
+    own_category = _todays_name(written.rpartition("_")[0])
+    if own_category != category and own_category in catalog.CATEGORIES:
+        raise row.error(f"{written} is not a case of {category}; give the file the name of its category")
     return entries.get(written) or entries.get(f"{category}_{written.rpartition('_')[2]}")
 
 
@@ -190,6 +226,8 @@ def _attempt(entry: Entry, row: Row, mode: Mode, own_parser: bool) -> Attempt:
         return Reply(calls, text, usage=usage, latency_ms=seconds * 1000 if seconds else None)
 
     turns = tuple(tuple(reply(step, t, s) for s, step in enumerate(turn)) for t, turn in enumerate(_turns(entry, row)))
+    if any(reply.calls for turn in turns for reply in turn):
+        mode = "native"
     return Attempt(entry.id, 0, "prompt" if entry.prompt_format else mode, turns)
 
 
@@ -235,8 +273,9 @@ def write(model: str, attempts: Iterable[tuple[Entry, Attempt]]) -> Iterator[tup
     name = re.sub(r"[^\w.-]+", "_", model).strip("._") or "model"
     for entry, attempt in attempts:
         group = next((g for g in _GROUP_FOLDERS[:3] if entry.category in catalog.GROUPS[g]), entry.category)
+        record = _record(entry, attempt) | {_MODE: attempt.mode}
         folder = name + f"_rollout_{attempt.rollout + 1}" * bool(attempt.rollout)
-        yield f"{folder}/{group}/BFCL_v4_{entry.category}_result.json", json.dumps(_record(entry, attempt))
+        yield f"{folder}/{group}/BFCL_v4_{entry.category}_result.json", json.dumps(record)
 
 
 def _record(entry: Entry, attempt: Attempt) -> JsonObject:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from fceval_core.cases import Case
+from fceval_core.cases import Case, digest
 from fceval_core.providers.base import Request
 from fceval_core.results import Attempt, Fault, Finding, Mode, Verdict
 from fceval_core.spec import ScoringOptions
@@ -47,6 +47,7 @@ class Bfcl(Suite):
     needs_download = True
     temperature = 0.001  # the official harness's
     own_verdict = "The official checker"
+    official = True
 
     @property
     def sizes_itself(self) -> bool:
@@ -83,6 +84,13 @@ class Bfcl(Suite):
             finding = Finding(0, "", None, Fault.RUNTIME_ERROR, None, "no reply")
             return Verdict(passed, None, 0, 0, 0, f"{reason}.", findings=(finding,), figures=verdict.figures)
         return verdict
+
+    def key(self, case: Case) -> str:
+        # Some of these repeat a case of another category word for word, with the opposite truth.
+        return digest([case.fingerprint(), case.id]) if case.category == "live_irrelevance" else case.fingerprint()
+
+    def variant_title(self, case: Case) -> str:
+        return f"asked for {summaries.format_title(case.variant)}" if case.variant else ""
 
     def doubts(self, case: Case) -> list[str]:
         if case.turns:

@@ -82,6 +82,8 @@ def _cause(error: Exception) -> str:
     text = str(error).lower()
     if isinstance(error, ConnectionError) or "couldn't reach" in text or "offline" in text:
         return "the hub is out of reach"
-    if any(sign in text for sign in ("gated", "401", "403", "404", "cannot be accessed")):
-        return "the hub refused access to it"
+    if any(
+        sign in text for sign in ("gated", "401", "403", "404", "cannot be accessed", "couldn't find any data file")
+    ):
+        return "the hub does not have it, or refused access to it"
     return first_line(error, 160)

@@ -36,10 +36,10 @@ def identifier(fields: JsonObject, default: str | None = None) -> str:
 
 def complexity(fields: JsonObject) -> str:
     """From how many tools are offered and how many calls are expected."""
-    answers = _answer_list(fields)
-    if answers == ANY_CALL or not answers:
-        return "relevance" if answers else "irrelevance"
-    return COMPLEXITIES[(len(_listed(fields, "tools")) > 1) + 2 * (len(answers) > 1)]
+    expected = _answer_list(fields)
+    if expected == ANY_CALL or not expected:
+        return "relevance" if expected else "irrelevance"
+    return COMPLEXITIES[(len(_listed(fields, "tools")) > 1) + 2 * (len(expected) > 1)]
 
 
 def category(fields: JsonObject) -> str:
@@ -53,8 +53,9 @@ def case(fields: JsonObject, default_id: str) -> Case:
     if fields.get("turns"):
         raise ValueError("a case with 'turns' needs the tools of its own suite, so run it from there")
     conversation = messages(fields)
-    tools = tuple(_tool(tool) for tool in _listed(fields, "tools"))
-    return Case(identifier(fields, default_id), conversation, tools, _answers(fields), category(fields))
+    tools = read_tools(fields)
+    named = identifier(fields, default_id)
+    return Case(named, conversation, tools, answers(fields), category(fields), other_answers=_other_answers(fields))
 
 
 def _decoded(value: Json, what: str) -> Json:
@@ -139,6 +140,10 @@ def read_calls(value: Json, id_prefix: str = "") -> list[Call]:
     return calls
 
 
+def read_tools(fields: JsonObject) -> tuple[Tool, ...]:
+    return tuple(map(_tool, _listed(fields, "tools")))
+
+
 def _tool(entry: JsonObject) -> Tool:
     inner = _unwrapped(entry, "a tool")
     name = inner["name"]
@@ -162,7 +167,14 @@ def _answer_list(fields: JsonObject) -> list[JsonObject] | str:
     return ANY_CALL if is_any else _listed(fields, "answers")
 
 
-def _answers(fields: JsonObject) -> Answers:
+def _other_answers(fields: JsonObject) -> tuple[Answers, ...]:
+    others = _decoded(fields.get("other_answers") or [], "'other_answers'")
+    if not isinstance(others, list) or not all(isinstance(other, list | str) for other in others):
+        raise ValueError("'other_answers' should be a list of answers, each itself a list of calls")
+    return tuple(answers({"answers": other}) for other in others)
+
+
+def answers(fields: JsonObject) -> Answers:
     entries = _answer_list(fields)
     if isinstance(entries, str):
         return ANY_CALL

@@ -7,16 +7,12 @@ from markupsafe import Markup
 from fceval_core.cases import Case, Turn
 from fceval_core.jsontext import shorten
 from fceval_core.results import TurnReport
-from fceval_core.ui import case_table, text
-from fceval_core.ui.case_table import Column
-from fceval_core.ui.text import muted, tag
+from fceval_core.views import case_table, markup
+from fceval_core.views.case_table import Column
+from fceval_core.views.markup import folded, muted, tag
 
 _RESULT_AT_A_GLANCE = 110
 _CALLS_AT_A_GLANCE = 8
-
-
-def _folded(summary: object, *rest: object) -> Markup:
-    return tag("details", tag("summary", summary), *rest)
 
 
 def _result(result: str) -> Markup:
@@ -26,13 +22,13 @@ def _result(result: str) -> Markup:
     if len(result) <= _RESULT_AT_A_GLANCE:
         return tag("div", sign, result, css=css) if result else Markup()
     glance = shorten(result, _RESULT_AT_A_GLANCE)
-    return tag("div", _folded(sign + glance, tag("div", result, css="fc-text")), css=css)
+    return tag("div", folded(sign + glance, tag("div", result, css="fc-text")), css=css)
 
 
 def _calls(made: Iterable[Sequence[str]]) -> Markup:
     items = [tag("div", tag("div", call), _result(result), css="fc-step") for call, result in made]
     rest = items[_CALLS_AT_A_GLANCE:]
-    more = _folded(muted(f"{len(rest)} more"), *rest) if rest else ""
+    more = folded(muted(f"{len(rest)} more"), *rest) if rest else ""
     return tag("div", *items[:_CALLS_AT_A_GLANCE], more) if items else muted("no call")
 
 
@@ -55,11 +51,11 @@ def _cell(column: Column, number: int) -> Markup:
     if number >= len(reports):
         return tag("td", muted("not reached") if column.verdict else "")
     report = reports[number]
-    said = _folded(muted("The model wrote"), tag("div", report.said, css="fc-text fc-muted")) if report.said else ""
+    said = folded(muted("The model wrote"), tag("div", report.said, css="fc-text fc-muted")) if report.said else ""
     if not report.problem:
         return tag("td", _calls(report.made), said)
     if any(earlier.problem for earlier in reports[:number]):
-        state = _folded(muted("How the state differs"), _state(report)) if report.state else ""
+        state = folded(muted("How the state differs"), _state(report)) if report.state else ""
         return tag("td", tag("div", f"✕ {report.problem}", css="fc-bad fc-step"), _calls(report.made), state, said)
     verdict = tag("div", tag("b", "✕ First wrong turn. "), report.problem, css="fc-bad fc-step")
     return tag("td", verdict, _state(report) if report.state else "", _calls(report.made), said, css="fc-wrong")
@@ -80,4 +76,4 @@ def _turn_rows(number: int, turn: Turn, columns: Sequence[Column]) -> list[Marku
 
 def render(case: Case, columns: Sequence[Column]) -> Markup:
     rows = [row for number, turn in enumerate(case.turns) for row in _turn_rows(number, turn, columns)]
-    return text.table(case_table.head(columns), [*case_table.verdict_rows(columns), *rows], "fc-case fc-conversation")
+    return markup.table(case_table.head(columns), [*case_table.verdict_rows(columns), *rows], "fc-case fc-conversation")

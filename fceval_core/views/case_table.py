@@ -7,11 +7,12 @@ from markupsafe import Markup
 
 from fceval_core.analysis import figures
 from fceval_core.analysis.review import Judged
-from fceval_core.cases import ANY_CALL, Call, Case, alternatives, lists_alternatives, may_be_left_out
+from fceval_core.cases import ANY_CALL, Answers, Call, Case, alternatives, lists_alternatives, may_be_left_out
 from fceval_core.jsontext import Json, shorten, show
 from fceval_core.results import Finding, Verdict
-from fceval_core.ui import text
-from fceval_core.ui.text import muted, tag
+from fceval_core.reviews.log import TITLES, Entry
+from fceval_core.views import markup
+from fceval_core.views.markup import muted, tag
 
 _LONGEST_VALUE = 600
 _MOST_SURPLUS_CALLS = 3  # a small model can repeat itself until it runs out of tokens
@@ -22,6 +23,7 @@ class Column:
     title: Markup
     judged: Judged | None  # None when the run has no such attempt
     aside: str = ""
+    official: bool = False  # its first verdict is
 
     @property
     def verdict(self) -> Verdict | None:
@@ -114,6 +116,9 @@ def _heading(column: Column) -> Markup:
     verdict = column.verdict
     if verdict is None:
         mark = tag("span", "⚠ Errored", css="fc-caution") if column.judged else muted("not run")
+    elif column.judged and column.judged.first_passed != verdict.passed:
+        before = muted(" officially · " if column.official else " at first · ")
+        mark = _mark(not verdict.passed) + before + _mark(verdict.passed) + muted(" after review")
     elif verdict.strict is None:
         mark = _mark(verdict.passed) + muted(" officially · no strict verdict")
     elif verdict.strict != verdict.passed:
@@ -130,7 +135,24 @@ def head(columns: Sequence[Column]) -> list[Markup]:
 def verdict_rows(columns: Sequence[Column]) -> list[Markup]:
     rows = [_remark_row("In short", [column.judged.reason if column.judged else "" for column in columns])]
     differences = [column.verdict.difference if column.verdict else "" for column in columns]
-    return rows + [_remark_row("Why the verdicts differ", differences, "fc-caution")] * any(differences)
+    labels = [
+        entry_in_words(column.judged.label) if column.judged and column.judged.label else "" for column in columns
+    ]
+    rows += [_remark_row("Why the verdicts differ", differences, "fc-caution")] * any(differences)
+    return rows + [_remark_row("Label", labels, "fc-label")] * any(labels)
+
+
+def entry_in_words(entry: Entry) -> str:
+    return TITLES[entry.action] + f" ({entry.reviewer})" * bool(entry.reviewer) + f": {entry.note}" * bool(entry.note)
+
+
+def answers_in_words(answers: Answers) -> str:
+    if isinstance(answers, str) or not answers:
+        return "any of the tools" if answers else "no call"
+    return "\n".join(
+        f"{call.name}({', '.join(f'{name}={truth_in_words(value)}' for name, value in call.values.items())})"
+        for call in answers
+    )
 
 
 def render(case: Case, columns: Sequence[Column]) -> Markup:
@@ -147,10 +169,15 @@ def render(case: Case, columns: Sequence[Column]) -> Markup:
     if shown < count:
         rest = [f"{len(own) - shown} more; see Conversation" if len(own) > shown else "" for own in by_column]
         rows.append(_remark_row("Further calls", rest, "fc-muted"))
+    if case.other_answers:
+        others = (tag("div", answers_in_words(answers), css="fc-text fc-step") for answers in case.other_answers)
+        nearest = [c.verdict.truth if c.verdict else 0 for c in columns]
+        marks = (tag("td", muted(f"Judged against alternative {truth}" if truth else "")) for truth in nearest)
+        rows.append(tag("tr", tag("th", "Also right", scope="row"), tag("td", *others), *marks, css="fc-remark"))
     said = [_words(column) for column in columns]
     if any(said):
         rows.append(_remark_row("The model wrote", said, "fc-muted"))
-    return text.table(head(columns), rows, "fc-case")
+    return markup.table(head(columns), rows, "fc-case")
 
 
 def _words(column: Column) -> str:

@@ -1,0 +1,208 @@
+"""What to change, with the evidence for it: the run's failures, and what the tool's own definition says."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from fceval_core.analysis import insights, review
+from fceval_core.analysis.insights import CUT_OFF, Group
+from fceval_core.analysis.summary import OWN_VERDICT_ONLY, summarise
+from fceval_core.cases import Tool
+from fceval_core.jsontext import JsonObject, shorten, show
+from fceval_core.results import Cause, Fault
+from fceval_core.runs.folder import Run
+from fceval_core.scoring import dates
+from fceval_core.scoring.schema import ToolSchema, declared_types
+
+_LEAST_CASES = 2  # one failure is an anecdote
+_LEAST_SHARE = 0.05  # of a run's failures, for advice that is not about one tool
+_MOST_GROUPS = 30
+_ALIKE = 0.6
+
+_KIND_WORDS = {
+    "integer": ("a number", r"number|integer|numeric|\bint\b|digits"),
+    "number": ("a number", r"number|integer|numeric|float|decimal"),
+    "boolean": ("true or false", r"true|false|boolean"),
+    "array": ("a list", r"list|array"),
+    "object": ("an object", r"object|dict|mapping"),
+}
+_UNITS = (
+    r"per ?cent|%|fraction|decimal|cents?\b|dollars?|euros?|seconds?|minutes?|hours?|[km]m\b|met(er|re)s?|grams?|"
+    r"\bkg\b|bytes?|\b[kmg]b\b|lit(er|re)s?|thousands?|millions?|billions?|\bunits?\b"
+)
+_EXAMPLE = r"e\.g\.|for example|such as|for instance|\blike\b|example"
+_GENERAL: dict[str, tuple[str, str]] = {
+    CUT_OFF: ("were cut off at the token limit", "Raise the token limit, and run again."),
+    Cause.WRITTEN_AS_TEXT: (
+        "wrote the call as text, which the server did not parse",
+        "Give the server a tool-call parser for this model, or run it in prompt mode.",
+    ),
+    Cause.NO_CALL: (
+        "made no call when one was needed",
+        "Read a few. If the model asks back or answers by itself, say in the system prompt to use the tools.",
+    ),
+    Cause.NEEDLESS_CALL: (
+        "made a call when none was needed",
+        "Say in the system prompt that the model may decline, or ask back, when no tool fits.",
+    ),
+    Fault.MISSING_CALL: (
+        "made only some of the calls needed",
+        "Check that the model and its server support parallel calls, and ask for them in the system prompt.",
+    ),
+    Cause.REPEATED_CALL: ("repeated a call", "Drop duplicate calls before executing them."),
+    Cause.INVENTED_TOOL: (
+        "called a tool that does not exist",
+        "Answer such a call with the names of the real tools, or have the server constrain the name.",
+    ),
+    Fault.PARSE_ERROR: ("wrote a call that cannot be read", "Use native tool calling with constrained decoding."),
+    Cause.QUOTED: (
+        "sent a number, list or yes/no as text",
+        "Turn on the provider's strict schema mode, or convert such values before using them.",
+    ),
+    OWN_VERDICT_ONLY: (
+        "are right by fceval's rules and fail only the suite's own checker",
+        "Read why in Review before changing anything: they may say more about the checker than the model.",
+    ),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Advice:
+    evidence: str
+    cure: str
+    group: Group
+
+
+def advise(run: Run, most: int = 8) -> list[Advice]:
+    """Largest first. Advice on single tools has at least half of the places, as it is the easier to act on."""
+    total = summarise(run, reviewed=True).total
+    general = list(_on_the_run(run, total.scored - total.passed))
+    specific = sorted(_on_tools(run), key=lambda advice: -advice.group.failures)
+    specific = specific[: most - min(len(general), most // 2)]
+    return sorted(general[: most - len(specific)] + specific, key=lambda advice: -advice.group.failures)
+
+
+def _on_the_run(run: Run, failures: int) -> Iterator[Advice]:
+    for group in insights.groups(run, ["cause"]):
+        if (
+            group.commonest_cause in _GENERAL
+            and group.cases >= _LEAST_CASES
+            and group.failures >= failures * _LEAST_SHARE
+        ):
+            what, cure = _GENERAL[group.commonest_cause]
+            yield Advice(f"{group.failures:,} of {failures:,} failures {what}.", cure, group)
+
+
+def _on_tools(run: Run) -> Iterator[Advice]:
+    of_tool = {group.problem["tool"]: group.failures for group in insights.groups(run, ["tool"])}
+    found = [
+        group
+        for by in (["tool", "argument", "cause"], ["tool", "called"])
+        for group in insights.groups(run, by, _MOST_GROUPS)
+        if group.cases >= _LEAST_CASES
+    ]
+    for group, dossier in zip(found, review.dossiers([run], [group.example_key for group in found]), strict=True):
+        tools = {tool.name: tool for tool in dossier.case.offered_tools}
+        tool = tools.get(group.problem["tool"])
+        if tool is None:
+            continue
+        told: tuple[str, str] | None
+        if "called" in group.problem:
+            told = _on_confusion(tool, group.problem["called"], tools.get(group.problem["called"]))
+        else:
+            told = _on_argument(group.problem["cause"], group.problem["argument"], tool)
+        if told:
+            yield Advice(
+                f"{group.failures:,} of {of_tool[tool.name]:,} failures of {tool.name} {told[0]}.", told[1], group
+            )
+
+
+def _on_confusion(wanted: Tool, name: str, called: Tool | None) -> tuple[str, str]:
+    what = f"call {name} instead"
+    if called is None:
+        return f"{what}, a tool that does not exist", f"If that is the more natural name, rename {wanted.name} to it."
+    cure = f"Say in each description when to use {wanted.name} and when {name}."
+    if not wanted.description.strip() or not called.description.strip():
+        return f"{what}; {name if wanted.description.strip() else wanted.name} has no description", cure
+    if wanted.name in called.description or name in wanted.description:
+        return f"{what}, although one description names the other tool", "Merge the two, or offer one at a time."
+    likeness = SequenceMatcher(None, wanted.description.lower().split(), called.description.lower().split()).ratio()
+    if likeness >= _ALIKE:
+        return f"{what}; their descriptions have {likeness:.0%} of their words in common", cure
+    return f"{what}; neither description mentions the other tool", cure
+
+
+def _parameter(tool: Tool, name: str) -> JsonObject | None:
+    branches = ToolSchema(tool.parameters).parameters().get(name, [])
+    return next((branch for branch in branches if declared_types(branch) != ["null"]), None)
+
+
+def _on_argument(cause: str, name: str, tool: Tool) -> tuple[str, str] | None:
+    """What went wrong with what the definition says of it, and the cure."""
+    parameter = _parameter(tool, name)
+    if parameter is None:
+        invented = cause == Cause.INVENTED_ARGUMENT
+        return (
+            (f"send {name}, which it does not have", f"Add {name}, or say that it takes no such option.")
+            if invented
+            else None
+        )
+    described = str(parameter.get("description") or "").strip()
+
+    def says(pattern: str) -> bool:
+        return re.search(pattern, described, re.IGNORECASE) is not None
+
+    kind, kind_pattern = _KIND_WORDS.get(next(iter(declared_types(parameter)), ""), ("", ""))
+    strict_mode = "Turn on the provider's strict schema mode, or send the validator's message back for another try."
+    match cause:
+        case Cause.QUOTED | Cause.NOT_A_LIST:
+            what = f"send {name} as {'text' if cause == Cause.QUOTED else 'a single value'}"
+            if not kind:
+                return f"{what}; its schema does not ask for the type that is expected", f"Declare the type of {name}."
+            if says(kind_pattern):
+                return f"{what}, although its description says that it is {kind}", strict_mode
+            return f"{what}; its description does not say that it is {kind}", "Say so there, with an example."
+        case Cause.NOT_ALLOWED:
+            what, allowed = f"send a value of {name} that is not allowed", parameter.get("enum", [])
+            if not allowed:  # the rule is on something inside it
+                return what, "List the allowed values in its description."
+            if all(says(re.escape(str(value))) for value in allowed):
+                return f"{what}, although its description lists the values", strict_mode
+            return (
+                f"{what}; its description does not list the values",
+                f"List them: {show(allowed, 120)[1:].rstrip(']')}.",
+            )
+        case Cause.FORMAT:
+            what = f"send {name} in the wrong format"
+            if dates.spelled_formats(described) or says("format"):
+                return f"{what}, although its description names one", "Add an example in exactly that format."
+            return f"{what}; its description names none", "Spell the format out there, with an example."
+        case Cause.SCALE:
+            what = f"send {name} in another unit or scale"
+            if says(_UNITS):
+                return (
+                    f"{what} than its description gives (“{shorten(described, 90)}”)",
+                    "Add an example with a conversion.",
+                )
+            return f"{what}; its description names no unit", "Name the unit there, and in the argument's name."
+        case Cause.OPTIONAL_LEFT_OUT:
+            cure = "Make it required, or say in its description when it must be sent."
+            return f"leave out {name}; the schema marks it as optional", cure
+        case Fault.MISSING_PARAMETERS:
+            return f"leave out {name} or a part of it", strict_mode
+        case Fault.EXTRA_PARAMETERS:
+            default = "" if "default" in parameter else "; its schema states no default"
+            return f"set {name} unasked{default}", "Say in its description to leave it out unless the user gives it."
+        case Cause.LONGER | Cause.SHORTER | Fault.PARAMETER_VALUE_MISMATCH:
+            verbs: dict[str, str] = {Cause.LONGER: "add words to", Cause.SHORTER: "leave out part of"}
+            what = f"{verbs.get(cause, 'send another value for')} {name}"
+            check = "Read a few first: if the answers are fine, accept them as alternatives."
+            if not described:
+                return f"{what}, which has no description", f"Describe it, with an example. {check}"
+            if "enum" in parameter:
+                return f"{what}, choosing the wrong one of its values", f"Say what each value is for. {check}"
+            if says(_EXAMPLE):
+                return f"{what}, although its description gives an example", check
+            return f"{what}; its description gives no example", f"Add one in the form that you want. {check}"
+    return None

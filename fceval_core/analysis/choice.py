@@ -1,0 +1,50 @@
+"""Which runs to show when nobody has said."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from fceval_core.analysis import tables
+from fceval_core.analysis.summary import summarise
+from fceval_core.runs.folder import Run
+
+_MOST_CONSIDERED = 12
+_TOGETHER = timedelta(minutes=2)
+_OVERLAP = """SELECT run, count(*) AS shared FROM cases
+    WHERE case_key IN (SELECT case_key FROM cases WHERE run = 0) GROUP BY run"""
+
+
+def _scored(run: Run) -> int:
+    return summarise(run, reviewed=False).total.scored
+
+
+def latest(runs: Sequence[Run]) -> Run:
+    """`runs` are newest first. Of those launched or imported together, the largest."""
+    usable = [run for run in runs if _scored(run)] or runs
+    made = datetime.fromisoformat(usable[0].created)
+    together = [run for run in usable if abs(made - datetime.fromisoformat(run.created)) < _TOGETHER]
+    return max(together, key=lambda run: run.cases)
+
+
+def comparable(runs: Sequence[Run], anchor: Run, most: int) -> list[Run]:
+    """`anchor`, then the newest runs of its suite that share the most of its cases."""
+    others = [run for run in runs if run != anchor and run.suite_title == anchor.suite_title and _scored(run)]
+    considered = [anchor, *others[:_MOST_CONSIDERED]]
+    rows = tables.query(considered, _OVERLAP, reviewed=False)
+    shared = {row["run"]: row["shared"] for row in rows if row["run"]}
+    enough = max(shared.values(), default=0) / 2
+    return [anchor, *(considered[position] for position in sorted(shared) if shared[position] >= enough)][:most]
+
+
+def best_first(runs: Sequence[Run]) -> list[Run]:
+    return sorted(runs, key=lambda run: -(summarise(run, runs).total.rate or 0))
+
+
+def pair(runs: Sequence[Run]) -> tuple[Run, Run]:
+    """A baseline and a later candidate: the newest run and its model's run before, or else the best two."""
+    newest, *earlier = sorted(runs, key=lambda run: run.created, reverse=True)
+    model = newest.spec.model
+    before = [run for run in earlier if (run.spec.model.name, run.spec.model.mode) == (model.name, model.mode)]
+    if before or len(runs) == 2:
+        return (before or earlier)[0], newest
+    baseline, candidate = sorted(best_first(runs)[:2], key=lambda run: run.created)
+    return baseline, candidate

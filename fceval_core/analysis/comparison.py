@@ -1,0 +1,206 @@
+"""Runs side by side, on the cases that they share."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fceval_core.analysis import figures, paired, revision, statistics, tables
+from fceval_core.analysis.paired import Outcome, Paired
+from fceval_core.errors import FcevalError
+from fceval_core.jsontext import JsonObject
+from fceval_core.runs.folder import Run
+
+_MOST_CASES_WORTH_ADDING = 100_000
+_SHARED = """
+WITH by_case AS (
+    SELECT run, case_key, min(category) AS category, count(*) FILTER (passed) AS passes, count(passed) AS scored,
+        count(*) - count(passed) AS errored
+    FROM attempts GROUP BY run, case_key
+), joined AS (
+    SELECT arg_max(category, run) AS category, list((passes, scored, errored) ORDER BY run) AS results
+    FROM by_case GROUP BY case_key HAVING count(*) = $runs)
+SELECT category, results, count(*) AS cases FROM joined GROUP BY ALL
+"""
+_EXPENSE = """
+SELECT run, median(latency_ms) AS latency_ms, if(count(cost) = count(*), avg(cost), NULL) AS cost
+FROM attempts WHERE passed IS NOT NULL AND case_key IN (
+    SELECT case_key FROM attempts WHERE passed IS NOT NULL GROUP BY case_key HAVING count(DISTINCT run) = $runs)
+GROUP BY run
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """Cases of one category that went alike."""
+
+    category: str
+    results: list[tuple[int, int]]  # passed and scored, for each run
+    cases: int
+
+
+@dataclass(frozen=True, slots=True)
+class Consistency:
+    k: int
+    any_passes: float  # pass@k
+    all_pass: float  # pass^k
+    cases: int  # that have k scored rollouts
+    flaky: int
+
+
+@dataclass(frozen=True, slots=True)
+class Shared:
+    """The cases that every run has a verdict on."""
+
+    runs: Sequence[Run]
+    reviewed: bool
+    groups: list[Group]
+    errored: list[int]  # each run's errored attempts, on the cases that all were given
+    lost: int  # cases left out because some run has only errors on them
+
+    @property
+    def cases(self) -> int:
+        return sum(group.cases for group in self.groups)
+
+    @property
+    def categories(self) -> list[str]:
+        return sorted({group.category for group in self.groups})
+
+    def size(self, category: str) -> int:
+        return sum(group.cases for group in self.groups if group.category == category)
+
+    def rate(self, run: int, category: str | None = None) -> float:
+        """The mean over cases."""
+        chosen = [(group.results[run], group.cases) for group in self.groups if category in (None, group.category)]
+        return sum(passed / scored * cases for (passed, scored), cases in chosen) / sum(cases for _, cases in chosen)
+
+    def consistency(self, run: int, k: int | None = None) -> Consistency | None:
+        """None for a run with fewer than k rollouts. By default k is as many as it has."""
+        results = [(*group.results[run], group.cases) for group in self.groups]
+        k = k or max(scored for _, scored, _ in results)
+        enough = [result for result in results if result[1] >= k]
+        if not (size := sum(cases for *_, cases in enough)):
+            return None
+        return Consistency(
+            k,
+            sum(statistics.pass_at(k, passed, scored) * cases for passed, scored, cases in enough) / size,
+            sum(statistics.pass_every(k, passed, scored) * cases for passed, scored, cases in enough) / size,
+            size,
+            sum(cases for passed, scored, cases in results if 0 < passed < scored),
+        )
+
+    def expense(self) -> list[tuple[float | None, float | None]]:
+        """For each run, the mean cost of an attempt and its median latency."""
+        rows = tables.query(self.runs, _EXPENSE, {"runs": len(self.runs)}, self.reviewed)
+        return [(row["cost"], row["latency_ms"]) for row in sorted(rows, key=lambda row: row["run"])]
+
+
+def share(runs: Sequence[Run], reviewed: bool | None = None) -> Shared:
+    reviewed = tables.follows_reviews(runs) if reviewed is None else reviewed
+    rows = tables.query(runs, _SHARED, {"runs": len(runs)}, reviewed)
+    groups = [
+        Group(row["category"], [result[:2] for result in row["results"]], row["cases"])
+        for row in rows
+        if all(scored for _, scored, _ in row["results"])
+    ]
+    errored = [sum(row["results"][run][2] * row["cases"] for row in rows) for run in range(len(runs))]
+    lost = sum(row["cases"] for row in rows) - sum(group.cases for group in groups)
+    return Shared(runs, reviewed, groups, errored, lost)
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    shared: Shared  # of the baseline, then the candidate
+    total: Paired
+    categories: dict[str, Paired]  # p-values are Holm-adjusted
+
+    @property
+    def regressed_categories(self) -> list[str]:
+        return [name for name, result in self.categories.items() if result.regressed]
+
+    def verdict(self, baseline: str, candidate: str) -> str:
+        total = self.total
+        ahead, behind = (candidate, baseline) if total.difference >= 0 else (baseline, candidate)
+        low, high = total.interval if total.difference >= 0 else (-total.interval[1], -total.interval[0])
+        gap = f"{figures.points(abs(total.difference))} points ({figures.points(low)} to {figures.points(high)})"
+        if total.significant:
+            return f"{ahead} is better than {behind} by {gap}."
+        if total.more_cases is None or total.more_cases > _MOST_CASES_WORTH_ADDING:
+            most = figures.points(max(-low, high))
+            return f"Too close to call: {baseline} and {candidate} are level, give or take {most} points."
+        more = figures.counted(figures.roughly(total.more_cases), "more case")
+        return (
+            f"Too close to call: {ahead} is ahead of {behind} by {gap}, which may be chance. About {more} would tell."
+        )
+
+    def falls(self, candidate: str) -> list[tuple[str, str]]:
+        """Each category that has regressed, with a sentence."""
+        hidden = "" if self.total.regressed else " The total hides this."
+        return [
+            (
+                name,
+                f"{candidate} is worse on {name}: {figures.percent(self.categories[name].baseline_rate)} fell to "
+                f"{figures.percent(self.categories[name].candidate_rate)}, which is more than chance.{hidden}",
+            )
+            for name in self.regressed_categories
+        ]
+
+    def caveats(self, baseline: str, candidate: str) -> list[str]:
+        shared, notes = self.shared, []
+        for run, name, errored in zip(shared.runs, (baseline, candidate), shared.errored, strict=True):
+            if errored:
+                notes.append(f"{name} has {figures.counted(errored, 'errored attempt')}, which no rate counts.")
+            if (status := run.progress().status) != "completed":
+                notes.append(f"{name} is not finished ({status}).")
+        if shared.lost:
+            notes.append(f"Left out, as one run has only errors on them: {figures.counted(shared.lost, 'case')}.")
+        if shared.runs[0].spec.scoring != shared.runs[1].spec.scoring:
+            notes.append("The runs were scored with different settings for strings or numbers.")
+        changes = revision.of(shared.runs).changes.values() if shared.reviewed else ()
+        if moved := sum(change.correction is None for change in changes):
+            notes.append(
+                f"The ground truth of {figures.counted(moved, 'case')} changed between the runs; "
+                "both are judged by the newer one."
+            )
+        return notes
+
+    def record(self) -> JsonObject:
+        baseline, candidate = self.shared.runs
+        return {
+            "baseline": baseline.id,
+            "candidate": candidate.id,
+            **_fields(self.total),
+            "categories": {name: _fields(result) for name, result in self.categories.items()},
+            "regressed_categories": self.regressed_categories,
+            "errored": dict(zip(("baseline", "candidate"), self.shared.errored, strict=True)),
+            "more_cases": self.total.more_cases,
+            "verdict": self.verdict(*figures.distinct_names(self.shared.runs)),
+        }
+
+
+def _fields(result: Paired) -> JsonObject:
+    names = ("cases", "broke", "fixed", "baseline_rate", "candidate_rate", "difference", "interval", "p_value")
+    return {name: getattr(result, name) for name in (*names, "regressed")}
+
+
+def compare(baseline: Run, candidate: Run, reviewed: bool | None = None) -> Comparison:
+    shared = share([baseline, candidate], reviewed)
+    if not shared.groups:
+        first, second = figures.distinct_names(shared.runs)
+        cure = "retry their errors" if shared.lost else "run both on the same suite, with the same sample size and seed"
+        raise FcevalError(f"{first} and {second} have no scored case in common; {cure}.")
+    outcomes: dict[str, Counter[Outcome]] = {name: Counter() for name in shared.categories}
+    for group in shared.groups:
+        outcomes[group.category][Outcome(*group.results[0], *group.results[1])] += group.cases
+    adjusted = paired.holm([paired.test(counts) for counts in outcomes.values()])
+    total = paired.test(sum(outcomes.values(), Counter()))
+    return Comparison(shared, total, dict(zip(outcomes, adjusted, strict=True)))
+
+
+def frontier(points: Sequence[tuple[float, float]]) -> list[int]:
+    """Positions of the (expense, pass rate) points that no other beats on both, cheapest first."""
+    unbeaten = [
+        position
+        for position, (expense, rate) in enumerate(points)
+        if not any(other != (expense, rate) and other[0] <= expense and other[1] >= rate for other in points)
+    ]
+    return sorted(unbeaten, key=points.__getitem__)

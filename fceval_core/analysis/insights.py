@@ -1,0 +1,117 @@
+"""Where a run's failures come from. Counts are of failed attempts, after any review."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fceval_core.analysis import tables
+from fceval_core.analysis.summary import OWN_VERDICT_ONLY
+from fceval_core.results import Bucket, Cause, Fault
+from fceval_core.runs.folder import Run
+
+CUT_OFF, REVIEWER = "cut_off", "reviewer"
+CAUSE_TITLES: dict[str, str] = {
+    Cause.NO_CALL: "Made no call when one was needed",
+    Cause.NEEDLESS_CALL: "Made a call when none was needed",
+    Cause.REPEATED_CALL: "Repeated a call",
+    Cause.INVENTED_TOOL: "Called a tool that does not exist",
+    Cause.WRITTEN_AS_TEXT: "Wrote the call as text, which the server did not parse",
+    Cause.QUOTED: "Sent a number, list or yes/no as text",
+    Cause.NOT_A_LIST: "Sent a single value where a list is wanted",
+    Cause.NOT_ALLOWED: "Sent a value that the tool does not allow",
+    Cause.FORMAT: "Sent the right value in the wrong format",
+    Cause.ORDER: "Sent a list in the wrong order",
+    Cause.SCALE: "Sent a number in the wrong unit",
+    Cause.LONGER: "Added words to a value",
+    Cause.SHORTER: "Left part of a value out",
+    Cause.LIST_LENGTH: "Sent a list with too few or too many items",
+    Cause.OPTIONAL_LEFT_OUT: "Left out an optional argument that the request called for",
+    Cause.INVENTED_ARGUMENT: "Sent an argument that the tool does not have",
+    Fault.FUNCTION_NAME_MISMATCH: "Chose the wrong tool",
+    Fault.MISSING_CALL: "Made only some of the calls needed",
+    Fault.UNEXPECTED_CALL: "Made a call too many",
+    Fault.PARSE_ERROR: "Wrote a call that cannot be read",
+    Fault.TYPE_MISMATCH: "Sent a value of another wrong type",
+    Fault.PARAMETER_VALUE_MISMATCH: "Sent another value than expected",
+    Fault.MISSING_PARAMETERS: "Left out a required argument",
+    Fault.EXTRA_PARAMETERS: "Set an argument that nobody asked for",
+    Fault.RUNTIME_ERROR: "A tool or the provider failed",
+    CUT_OFF: "Was cut off at the token limit",
+    OWN_VERDICT_ONLY: "Right by fceval's rules, failed by the suite's checker",
+    REVIEWER: "Passed the scorer, failed by a reviewer",
+}
+BUCKET_TITLES: dict[Bucket, str] = {
+    "selection": "Choosing the tool",
+    "argument": "Getting the arguments right",
+    "partial": "Filling in every argument",
+}
+
+
+def problems(attempts: str = "attempts WHERE NOT passed") -> str:
+    """SQL for a row per thing that is wrong with each of `attempts`; at least one, whatever failed it."""
+    return f"""
+        SELECT run, case_key, rollout, nullif(found.tool, '') AS tool, found.argument, found.called, found.bucket,
+            found.sentence, CASE WHEN found IS NULL THEN if(strict, '{OWN_VERDICT_ONLY}', '{REVIEWER}')
+                WHEN cut_off THEN '{CUT_OFF}' ELSE coalesce(found.cause, found.fault) END AS cause
+        FROM (SELECT run, case_key, rollout, strict, cut_off, unnest(if(len(faulty) > 0, faulty, [NULL])) AS found
+            FROM (SELECT *, list_filter(findings, lambda finding: finding.fault IS NOT NULL) AS faulty
+                FROM {attempts}))"""
+
+
+@dataclass(frozen=True, slots=True)
+class BucketScore:
+    bucket: Bucket
+    failed: int
+    checked: int  # attempts that could have had such a fault
+
+    @property
+    def rate(self) -> float | None:
+        return 1 - self.failed / self.checked if self.checked else None
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """The failures that have `problem` in common. It is also the filter that lists them."""
+
+    problem: dict[str, str]
+    failures: int
+    cases: int
+    commonest_cause: str
+    example: str
+    example_key: str
+
+
+_BUCKETS = """
+SELECT count(passed) AS scored,
+    count(*) FILTER (passed IS NOT NULL AND len(list_filter(
+        findings, lambda finding: finding.argument IS NOT NULL OR finding.bucket = 'argument')) > 0) AS with_arguments,
+    count(*) FILTER (NOT passed AND list_contains(buckets, 'selection')) AS selection,
+    count(*) FILTER (NOT passed AND list_contains(buckets, 'argument')) AS argument,
+    count(*) FILTER (NOT passed AND list_contains(buckets, 'partial')) AS partial
+FROM attempts
+"""
+
+
+def bucket_scores(run: Run) -> list[BucketScore]:
+    """Arguments are scored only where there were some to check, so a wrong tool does not count twice."""
+    (row,) = tables.query([run], _BUCKETS, reviewed=True)
+    return [
+        BucketScore(bucket, row[bucket], row["scored" if bucket == "selection" else "with_arguments"])
+        for bucket in BUCKET_TITLES
+    ]
+
+
+def groups(run: Run, by: Sequence[str], most: int | None = None) -> list[Group]:
+    """Failures grouped by those columns of `problems`, largest first."""
+    columns = ", ".join(by)
+    sql = f"""
+        WITH causes AS (
+            SELECT *, count(DISTINCT (case_key, rollout)) OVER (PARTITION BY {columns}, cause) AS alike
+            FROM ({problems()}) WHERE {" AND ".join(f"{name} IS NOT NULL" for name in by)})
+        SELECT {columns}, count(DISTINCT (case_key, rollout)) AS failures, count(DISTINCT case_key) AS cases,
+            min((-alike, cause, case_key, coalesce(sentence, ''))) AS typical
+        FROM causes GROUP BY {columns} ORDER BY failures DESC, {columns} {f"LIMIT {most}" if most else ""}"""
+    found = []
+    for row in tables.query([run], sql, reviewed=True):
+        _, cause, key, sentence = row["typical"]
+        found.append(Group({name: row[name] for name in by}, row["failures"], row["cases"], cause, sentence, key))
+    return sorted(found, key=lambda group: (-group.failures, *group.problem.values()))

@@ -1,0 +1,119 @@
+"""Scoring again, as runs are read, the cases whose truth has changed since they were stored.
+
+Nothing is written to a run. So a correction reaches finished, live and later runs alike, and can be undone.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+
+from fceval_core import jsontext
+from fceval_core.analysis import engine
+from fceval_core.jsontext import JsonObject
+from fceval_core.reviews import log
+from fceval_core.reviews.actions import correction_for
+from fceval_core.reviews.log import Entry, Reviews
+from fceval_core.runs import database, journal, snapshot
+from fceval_core.runs.folder import Run
+
+_KEYS = f"SELECT case_key FROM ({engine.rows_from('keys', {'case_key': 'TEXT'})})"
+_DISPUTED = "SELECT case_key FROM stored_cases GROUP BY case_key HAVING min(truth_key) != max(truth_key)"
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """Why a case is not judged by the truth that some run stored."""
+
+    truth: JsonObject | None  # None: the case is excluded
+    correction: Entry | None  # None: the source changed between the runs, and the newest one's truth is used
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Revision:
+    reviews: Reviews
+    changes: dict[str, Change]  # by case key
+    rescored: str  # JSON: rows of `attempts` that replace the stored ones
+    labels: str  # JSON, as is the next
+    rulings: str
+
+    @property
+    def is_empty(self) -> bool:
+        return self.rescored == self.labels == self.rulings == "[]"
+
+
+def of(runs: Sequence[Run]) -> Revision:
+    return _revise(tuple((run.path, engine.stamp(run)) for run in runs), log.read())
+
+
+def _as_parameter(keys: Sequence[str]) -> JsonObject:
+    return {"keys": jsontext.dumps([{"case_key": key} for key in keys])}
+
+
+@lru_cache(maxsize=256)
+def _revise(stamped: tuple[tuple[Path, tuple[int, ...]], ...], reviews: Reviews) -> Revision:
+    runs = [Run.load(path) for path, _ in stamped]
+    copies: dict[str, list[JsonObject]] = {}
+    if reviews.history or len(runs) > 1:
+        sql = f"""SELECT run, case_key, case_offset, truth_key FROM stored_cases
+            WHERE case_key IN ({_KEYS}) OR case_key IN ({_DISPUTED})"""
+        for row in engine.query(runs, sql, _as_parameter(list(reviews.history))):
+            copies.setdefault(row["case_key"], []).append(row)
+    changes = {key: change for key, rows in copies.items() if (change := _change(runs, rows, reviews))}
+    labels = [
+        {"case_key": key, "reply_key": reply, "label": entry.action, "counts": entry.id not in reviews.overtaken}
+        | {"label_note": entry.note, "reviewer": entry.reviewer}
+        for (key, reply), entry in reviews.labels.items()
+        if key in copies
+    ]
+    rulings = [
+        {"case_key": key, "ruling": entry.action, "ruling_note": entry.note, "flagged": key in reviews.flags}
+        for key in copies
+        if (entry := (changes[key].correction if key in changes else None) or reviews.flags.get(key))
+    ]
+    return Revision(reviews, changes, *map(jsontext.dumps, (_rescored(runs, changes), labels, rulings)))
+
+
+def _change(runs: Sequence[Run], copies: Sequence[JsonObject], reviews: Reviews) -> Change | None:
+    newest = max(copies, key=lambda row: runs[row["run"]].created)
+    run = runs[newest["run"]]
+    if correction := correction_for(reviews, newest["case_key"], newest["truth_key"], run.created):
+        return Change(correction.truth, correction)
+    if any(row["truth_key"] != newest["truth_key"] for row in copies):
+        return Change(snapshot.read_at(run.cases_file, newest["case_offset"]).case.truth(), None)
+    return None
+
+
+def _rescored(runs: Sequence[Run], changes: dict[str, Change]) -> list[JsonObject]:
+    keys = [key for key, change in changes.items() if change.truth]
+    if not keys:
+        return []
+    sql = f"""SELECT run, case_key, case_offset, truth_key, journal_offset, passed
+        FROM (SELECT * FROM stored_attempts WHERE case_key IN ({_KEYS}) AND strict IS NOT NULL)
+        JOIN stored_cases USING (run, case_key)"""
+    rows = []
+    for row in engine.query(runs, sql, _as_parameter(keys)):
+        change = changes[row["case_key"]]
+        correction = change.correction
+        if correction and correction.widens and correction.source == row["truth_key"] and row["passed"]:
+            continue  # even where only the suite's own checker passed it
+        place = runs[row["run"]].path, row["case_offset"], row["journal_offset"]
+        if rescored := _judge(*place, jsontext.dumps(change.truth)):
+            rows.append(rescored | {"run": row["run"], "first_passed": row["passed"]})
+    return rows
+
+
+@lru_cache(maxsize=100_000)
+def _judge(path: Path, case_offset: int, journal_offset: int, truth: str) -> JsonObject | None:
+    """None if the run stores that very truth."""
+    run = Run.load(path)
+    stored, attempt = snapshot.read_at(run.cases_file, case_offset), journal.read_at(run.journal_file, journal_offset)
+    suite = run.suite()
+    if jsontext.dumps(stored.case.truth()) == truth and not suite.official:
+        return None
+    verdict = suite.verdict(stored.case.with_truth(json.loads(truth)), attempt, run.spec.scoring)
+    if suite.official:  # its checker knows only its own truth
+        verdict = replace(verdict, passed=bool(verdict.strict), difference="")
+    row = database.row(stored, attempt, journal_offset, verdict)
+    return {name: row[name] for name in database.ATTEMPT_COLUMNS if name in row}

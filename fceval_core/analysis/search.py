@@ -1,0 +1,219 @@
+"""Finding the cases worth a look."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+from fceval_core.analysis import insights, tables
+from fceval_core.analysis.summary import OWN_VERDICT_ONLY
+from fceval_core.runs.folder import Run
+
+Show: TypeAlias = Literal[
+    "failures",
+    "disagreements",
+    "broke",
+    "fixed",
+    "flaky",
+    "suspects",
+    "differences",
+    "errors",
+    "passes",
+    "shared",
+    "all",
+]
+State: TypeAlias = Literal["open", "done", "wrong", "fine", "unclear", "flagged", "corrected", "excluded"]
+PROBLEM_FIELDS = ("bucket", "cause", "tool", "argument", "called")
+
+# A failure stays listed once a review has overturned it, so that a list does not shift under its reviewer.
+_FAILED = "(NOT passed OR NOT first_passed)"
+_CHANGE = "avg({passed}::INT) FILTER (run = 1) - avg({passed}::INT) FILTER (run = 0)"
+_AGREEING = """
+    SELECT case_key, max(models) FILTER (NOT passed) AS models FROM (
+        SELECT case_key, passed, count(DISTINCT ($models)[run + 1]) AS models
+        FROM (SELECT * REPLACE (NOT ({failed}) AS passed) FROM all_attempts) WHERE calls_key IS NOT NULL
+        GROUP BY case_key, passed, if(passed, '', calls_key))
+    GROUP BY case_key HAVING max(models) FILTER (NOT passed) > greatest(1, max(models) FILTER (passed))"""
+_SHOWN: dict[Show, str] = {
+    "failures": "bool_or({failed})",
+    "disagreements": "bool_or({passed}) AND bool_or(NOT {passed})",
+    "broke": f"{_CHANGE} < 0 AND {{counted}}",
+    "fixed": f"{_CHANGE} > 0 AND {{counted}}",
+    "flaky": "list_has_any(list(run) FILTER ({passed}), list(run) FILTER (NOT {passed})) AND {counted}",
+    "suspects": f"""bool_or(flagged) OR case_key IN (SELECT case_key FROM cases WHERE suspect)
+        OR case_key IN (SELECT case_key FROM ({_AGREEING}))""",
+    "differences": "bool_or(passed != strict)",
+    "errors": "bool_or(passed IS NULL)",
+    "passes": "bool_or({passed}) AND {counted}",
+    "shared": "count(DISTINCT run) FILTER (passed IS NOT NULL) = {runs} AND {counted}",
+    "all": "true",
+}
+_EXCLUDED = "coalesce(bool_or(ruling = 'excluded'), false)"
+_DONE = f"""({_EXCLUDED} OR bool_or(flagged)
+    OR count(coalesce(label, ruling)) > 0 AND count(*) FILTER (NOT passed AND label IS NULL) = 0)"""
+_STATES: dict[State, str] = {
+    "open": f"NOT {_DONE}",
+    "done": "count(coalesce(label, ruling)) > 0",
+    "wrong": "bool_or(label = 'wrong')",
+    "fine": "bool_or(label = 'fine')",
+    "unclear": "bool_or(label = 'unclear')",
+    "flagged": "bool_or(flagged)",
+    "corrected": "bool_or(ruling IN ('edited', 'accepted'))",
+    "excluded": _EXCLUDED,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Filter:
+    show: Show = "failures"  # broke and fixed take the first run as the baseline, and the second as the candidate
+    categories: tuple[str, ...] = ()
+    fault: str | None = None
+    search: str = ""
+    state: State | None = None
+    problem: Mapping[str, str] = field(default_factory=dict)  # values of PROBLEM_FIELDS that one finding must have
+    reviewed: bool | None = None  # which verdicts `show` goes by; by default those of the runs' main figures
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """One run on one case, over its rollouts. The reason is that of the first rollout to go wrong."""
+
+    passed: int
+    scored: int
+    errored: int
+    differs: bool  # the two verdicts do, or a review has changed one
+    reason: str
+    label: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    key: str
+    id: str
+    reference: str  # what finds it again: its id, unless another case has that too
+    request: str
+    done: bool
+    ruling: str | None
+    outcomes: dict[int, Outcome]  # by the run's position
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    total: int
+    done: int  # of the total, those that need no more reviewing
+    start: int  # the position of the first row among all that match
+    rows: list[Listed]
+    current: int | None  # the position of the case asked for, if it matches
+
+
+def _shown(runs: Sequence[Run], kept: Filter) -> str:
+    reviewed = tables.follows_reviews(runs) if kept.reviewed is None else kept.reviewed
+    counted = f"NOT {_EXCLUDED}" if reviewed else "true"
+    passed = "passed" if reviewed else "first_passed"
+    return _SHOWN[kept.show].format(failed=_FAILED, passed=passed, counted=counted, runs=len(runs))
+
+
+def _matching(runs: Sequence[Run], kept: Filter) -> tuple[str, dict[str, Any]]:
+    """SQL for the matching cases, each with its position. Whatever a user typed is a parameter."""
+    on_attempts, on_cases = [_shown(runs, kept), _STATES[kept.state] if kept.state else "true"], ["true"]
+    parameters: dict[str, Any] = {}
+    if kept.show == "suspects":
+        parameters["models"] = [run.spec.model.name for run in runs]
+    if kept.fault == OWN_VERDICT_ONLY:
+        on_attempts.append("bool_or(strict AND NOT first_passed)")
+    elif kept.fault:
+        failed = f"AND ({_FAILED} OR passed IS NULL)" if kept.show == "failures" else ""
+        faults = "list_concat(faults, list_transform(findings, lambda finding: finding.fault))"
+        on_attempts.append(f"bool_or(list_contains({faults}, $fault) {failed})")
+        parameters["fault"] = kept.fault
+    if wanted := {name: kept.problem[name] for name in PROBLEM_FIELDS if name in kept.problem}:
+        problems = insights.problems(f"all_attempts WHERE {_FAILED}")
+        matches = " AND ".join(f"{name} = ${name}" for name in wanted)
+        on_cases.append(f"case_key IN (SELECT case_key FROM ({problems}) WHERE {matches})")
+        parameters |= wanted
+    if kept.categories:
+        on_cases.append("list_contains($categories, category)")
+        parameters["categories"] = list(kept.categories)
+    if kept.search.strip():
+        said = "lower(concat_ws(' ', reason, difference, calls, label_note, ruling_note))"
+        in_replies = f"SELECT case_key FROM all_attempts WHERE contains({said}, $search)"
+        on_cases.append(f"(contains(lower(case_id || ' ' || request), $search) OR case_key IN ({in_replies}))")
+        parameters["search"] = kept.search.strip().lower()
+    sql = f"""
+        SELECT case_key, arg_min(case_id, run) AS first_id, list(case_id) AS ids, any_value(done) AS done,
+            count(*) OVER (PARTITION BY first_id) > 1 AS ambiguous,
+            row_number() OVER (ORDER BY min((run, case_offset))) - 1 AS position
+        FROM cases JOIN (
+            SELECT case_key, {_DONE} AS done FROM all_attempts
+            GROUP BY case_key HAVING {" AND ".join(f"({condition})" for condition in on_attempts)}
+        ) USING (case_key)
+        WHERE {" AND ".join(on_cases)}
+        GROUP BY case_key"""
+    return sql, parameters
+
+
+def list_cases(runs: Sequence[Run], kept: Filter, size: int, reference: str | None = None, position: int = 0) -> Page:
+    """The page that holds the case with that id or key or, failing that, the one that holds `position`."""
+    matching, parameters = _matching(runs, kept)
+    found = tables.query(
+        runs,
+        f"""WITH matching AS MATERIALIZED ({matching}), aim AS (
+            SELECT count(*) AS total, count(*) FILTER (done) AS total_done,
+                arg_min(position, (first_id != $id, position))
+                    FILTER (list_contains(ids, $id) OR case_key = $id) AS current
+            FROM matching)
+        SELECT case_key, first_id, ambiguous, done, position, total, total_done, current FROM matching, aim
+        WHERE position // $size = coalesce(current, least($position, total - 1)) // $size""",
+        parameters | {"id": reference or "", "size": size, "position": position},
+        reviewed=True,
+    )
+    if not found:
+        return Page(0, 0, 0, [], None)
+    found.sort(key=lambda row: row["position"])
+    first = found[0]
+    return Page(first["total"], first["total_done"], first["position"], _rows(runs, found), first["current"])
+
+
+def _rows(runs: Sequence[Run], matches: Sequence[Mapping[str, Any]]) -> list[Listed]:
+    wanted, keys = tables.among([match["case_key"] for match in matches])
+    worst = "(passed IS TRUE, first_passed IS TRUE, strict IS TRUE, rollout)"
+    found = tables.query(
+        runs,
+        f"""SELECT * FROM (
+            SELECT run, case_key, count(*) FILTER (passed) AS passes, count(passed) AS scored,
+                count(*) - count(passed) AS errored, bool_or(passed != strict OR passed != first_passed) AS differs,
+                arg_min(coalesce(difference, reason), {worst}) AS reason, arg_min(label, {worst}) AS label,
+                any_value(ruling) AS ruling
+            FROM all_attempts WHERE {wanted} GROUP BY run, case_key
+        ) JOIN (SELECT run, case_key, request FROM cases WHERE {wanted}) USING (run, case_key)""",
+        keys,
+        reviewed=True,
+    )
+    by_key: dict[str, list[Mapping[str, Any]]] = {}
+    for row in sorted(found, key=lambda row: row["run"]):
+        by_key.setdefault(row["case_key"], []).append(row)
+    return [_listed(match, by_key[match["case_key"]]) for match in matches if match["case_key"] in by_key]
+
+
+def _listed(match: Mapping[str, Any], rows: Sequence[Mapping[str, Any]]) -> Listed:
+    outcomes = {
+        row["run"]: Outcome(
+            row["passes"], row["scored"], row["errored"], bool(row["differs"]), row["reason"], row["label"]
+        )
+        for row in rows
+    }
+    key, case_id = match["case_key"], match["first_id"]
+    reference = key if match["ambiguous"] else case_id
+    return Listed(key, case_id, reference, rows[0]["request"], match["done"], rows[0]["ruling"], outcomes)
+
+
+def key_of(runs: Sequence[Run], reference: str) -> str | None:
+    sql = "SELECT arg_min(case_key, run) AS key FROM cases WHERE $id IN (case_id, case_key)"
+    key: str | None = tables.query(runs, sql, {"id": reference}, reviewed=False)[0]["key"]
+    return key
+
+
+def models_against_truth(runs: Sequence[Run], key: str) -> int:
+    """How many models give one and the same failing answer, if they outnumber those that pass; else 0."""
+    sql = f"SELECT models FROM ({_AGREEING.format(failed='NOT passed')}) WHERE case_key = $key"
+    rows = tables.query(runs, sql, {"key": key, "models": [run.spec.model.name for run in runs]}, reviewed=True)
+    return int(rows[0]["models"]) if rows else 0

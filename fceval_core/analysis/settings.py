@@ -1,0 +1,36 @@
+"""Which settings differ between runs."""
+
+from collections.abc import Sequence
+
+from fceval_core.jsontext import show
+from fceval_core.runs.folder import Run
+
+
+def _settings(run: Run) -> dict[str, str]:
+    spec, model, selection = run.spec, run.spec.model, run.spec.selection
+    unset = "not recorded" if run.origin == "imported" else "default"
+    return {
+        "Model": model.name,
+        "Mode": model.mode,
+        "Server": model.base_url or unset,
+        "API": model.api or unset,
+        "Temperature": unset if model.temperature is None else f"{model.temperature:g}",
+        "Token limit": unset if model.max_tokens is None else f"{model.max_tokens:,}",
+        "Rollouts": str(spec.rollouts),
+        "Requests at once": unset if run.origin == "imported" else str(spec.concurrency),
+        "Suite": run.suite_title,
+        "Suite's arguments": show(selection.arguments, 200) if selection.arguments else "none",
+        "Categories": ", ".join(selection.categories) or "all",
+        "Cases": f"{run.cases:,}",
+        "Seed": str(selection.effective_seed),
+        "Strings": "exact" if spec.scoring.exact_strings else "any case and spacing",
+        "Tolerance": f"{spec.scoring.tolerance:g}",
+        "Scoring rules": f"version {run.progress().scoring_version}",
+    }
+
+
+def differing(runs: Sequence[Run]) -> dict[str, list[str]]:
+    """For each setting on which the runs differ, every run's value."""
+    described = [_settings(run) for run in runs]
+    values = {name: [each[name] for each in described] for name in described[0]}
+    return {name: own for name, own in values.items() if len(set(own)) > 1}

@@ -1,0 +1,1 @@
+"""What people have said about replies and ground truths."""

@@ -1,0 +1,137 @@
+"""The review log: every label and correction, appended. The last entry wins, and the history stays."""
+
+import json
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal, TypeAlias, get_args
+
+from filelock import FileLock
+
+from fceval_core import jsontext, storage
+from fceval_core.errors import FcevalError
+from fceval_core.jsontext import JsonObject
+
+FORMAT = 1
+Label: TypeAlias = Literal["wrong", "fine", "unclear"]
+Ruling: TypeAlias = Literal["flagged", "edited", "accepted", "excluded", "restored"]
+Action: TypeAlias = Label | Ruling | Literal["cleared", "undone"]
+LABELS: tuple[Label, ...] = get_args(Label)
+CORRECTIONS = ("edited", "accepted", "excluded")
+TITLES: dict[str, str] = {
+    "wrong": "Model is wrong",
+    "fine": "Answer is fine",
+    "unclear": "Unclear",
+    "cleared": "Label removed",
+    "flagged": "Ground truth is wrong",
+    "edited": "Ground truth edited",
+    "accepted": "Answer accepted as an alternative",
+    "excluded": "Case excluded",
+    "restored": "Original ground truth restored",
+}
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    action: Action
+    case_key: str
+    case_id: str
+    reviewer: str = ""
+    note: str = ""
+    reply_key: str = ""  # of a label
+    source: str = ""  # of a ruling: the key of the truth that the case came with
+    truth: JsonObject | None = None  # the whole truth after an edit or an acceptance
+    widens: bool = False  # it only adds to the source's truth, so whatever passed still does
+    undoes: str = ""
+    id: str = field(default_factory=lambda: uuid.uuid4().hex[:12])
+    at: str = field(default_factory=now)
+
+
+@dataclass(eq=False, slots=True)
+class Reviews:
+    """What the log adds up to. One object stands for one state of the log."""
+
+    labels: dict[tuple[str, str], Entry] = field(default_factory=dict)  # by case key and reply key
+    overtaken: set[str] = field(default_factory=set)  # ids of labels that a later correction has settled
+    corrections: dict[str, Entry] = field(default_factory=dict)  # by case key, as are the next two
+    flags: dict[str, Entry] = field(default_factory=dict)
+    history: dict[str, list[Entry]] = field(default_factory=dict)
+    damaged: int = 0  # lines
+
+    def _apply(self, entry: Entry) -> None:
+        key = entry.case_key
+        earlier = self.history.setdefault(key, [])
+        if entry.action in LABELS:
+            self.labels[key, entry.reply_key] = entry
+        elif entry.action == "cleared":
+            self.labels.pop((key, entry.reply_key), None)
+        elif entry.action == "flagged":
+            self.flags[key] = entry
+        else:
+            self.flags.pop(key, None)
+            self.corrections.pop(key, None)
+            if entry.action in CORRECTIONS:
+                self.corrections[key] = entry
+            if entry.action == "edited":
+                self.overtaken.update(each.id for each in earlier)
+            elif entry.action == "accepted":
+                self.overtaken.update(each.id for each in earlier if each.reply_key == entry.reply_key)
+        earlier.append(entry)
+
+
+def path() -> Path:
+    return storage.home() / "reviews" / "log.jsonl"
+
+
+def read() -> Reviews:
+    try:
+        status = path().stat()
+    except FileNotFoundError:
+        return _read(None, ())
+    return _read(path(), (status.st_size, status.st_mtime_ns))
+
+
+@lru_cache(maxsize=4)
+def _read(file: Path | None, stamp: tuple[int, ...]) -> Reviews:
+    reviews, entries = Reviews(), []
+    for line in file.read_bytes().splitlines(keepends=True) if file else ():
+        try:
+            record = json.loads(line)
+            if record.pop("format") > FORMAT:
+                raise FcevalError(f"{file} was written by a newer fceval; upgrade to open it.")
+            entries.append(Entry(**record))
+        except (ValueError, LookupError, TypeError, AttributeError):
+            reviews.damaged += line.endswith(b"\n")  # else someone is writing it just now
+    undone = {entry.undoes for entry in entries}
+    for entry in entries:
+        if entry.action != "undone" and entry.id not in undone:
+            reviews._apply(entry)
+    return reviews
+
+
+@contextmanager
+def changing() -> Iterator[Reviews]:
+    """The state of the log, which nobody else can change until the block ends. `append` belongs inside."""
+    path().parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path().with_name("lock")):
+        yield read()
+
+
+def append(entry: Entry) -> Entry:
+    fields = {name: value for name, value in asdict(entry).items() if value or name == "case_id"}
+    with path().open("a+b") as file:
+        file.seek(max(0, file.tell() - 1))
+        torn = file.read(1) not in (b"", b"\n")
+        file.write(b"\n" * torn + jsontext.dumps({"format": FORMAT, **fields}).encode() + b"\n")
+        file.flush()
+        os.fsync(file.fileno())
+    return entry

@@ -1,0 +1,76 @@
+"""The dialog in which a ground truth is corrected."""
+
+from collections.abc import Callable, Sequence
+
+import streamlit as st
+
+from fceval_core.analysis.review import Dossier, Judged
+from fceval_core.reviews import actions
+from fceval_core.reviews.actions import Review
+from fceval_core.reviews.log import Entry
+from fceval_core.ui import answer_form, frame, reviewer, text
+from fceval_core.ui.roster import Roster
+from fceval_core.views.case_table import answers_in_words
+from fceval_core.views.markup import tag
+
+_Step = Callable[[Review], Entry]
+_WAYS = {
+    "edit": ("Edit it", "Save the correction"),
+    "accept": ("Accept an answer", "Accept it"),
+    "exclude": ("Exclude the case", "Exclude it"),
+    "flag": ("Only flag it", "Flag it"),
+    "restore": ("Restore the original", "Restore it"),
+}
+_EFFECTS = {
+    "exclude": "No reviewed figure will count this case, in any run. Its replies are kept.",
+    "flag": "No figure changes. The case joins the Suspects, for someone to correct.",
+    "restore": "The case goes back to the ground truth that it came with, and counts again.",
+}
+
+
+def can_accept(dossier: Dossier, judged: Judged | None) -> bool:
+    verdict = judged.verdict if judged else None
+    if verdict is None or dossier.case.turns or not actions.can_be_accepted(verdict):
+        return False
+    return bool(verdict.faults) or not verdict.passed
+
+
+def _edit(dossier: Dossier) -> _Step:
+    case, key = dossier.case, f"truth {dossier.stored.key} {len(dossier.history)}"
+    read_answers = answer_form.edit(case.answers, case.tools, key)
+    others = []
+    for number, other in enumerate(case.other_answers):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if st.checkbox("Also right:", value=True, key=f"{key} other {number}"):
+                others.append(other)
+            text.draw(tag("div", answers_in_words(other), css="fc-text"))
+    return lambda review: review.edit(read_answers(), others, dossier.correction)
+
+
+def _accept(offered: dict[str, Judged]) -> _Step:
+    judged = offered[st.selectbox("The answer of", list(offered))]
+    text.draw(tag("div", answers_in_words(judged.verdict.calls if judged.verdict else ()), css="fc-text"))
+    return lambda review: review.accept(judged.attempt)
+
+
+@st.dialog("Correct the ground truth", width="medium")
+def dialog(dossier: Dossier, shown: Sequence[Judged | None], roster: Roster) -> None:
+    offered = {
+        roster.name(answer.run): judged
+        for answer, judged in zip(dossier.answers, shown, strict=True)
+        if judged and can_accept(dossier, judged)
+    }
+    possible = {"edit": not dossier.case.turns, "accept": offered, "restore": dossier.correction or dossier.flag}
+    ways = [way for way in _WAYS if possible.get(way, True)]
+    text.draw(tag("div", dossier.case.request, css="fc-request"))
+    way = st.segmented_control(
+        "How", ways, format_func=lambda way: _WAYS[way][0], default=ways[0], required=True, label_visibility="collapsed"
+    )
+    with frame.errors_explained():
+        step: _Step = _edit(dossier) if way == "edit" else _accept(offered) if way == "accept" else getattr(Review, way)
+        official = " Official figures stay as they are." * dossier.run.suite().official
+        text.caption(_EFFECTS.get(way, "Every run with this case is scored again, with no model call.") + official)
+        note = st.text_input("Why", placeholder="Why (optional)", label_visibility="collapsed")
+        if st.button(_WAYS[way][1], type="primary"):
+            reviewer.remember(step(Review(dossier.run, dossier.stored, reviewer.name(), note)))
+            st.rerun()

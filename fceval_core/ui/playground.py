@@ -1,0 +1,144 @@
+"""The parts of the Playground."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import streamlit as st
+from markupsafe import Markup
+
+from fceval_core.analysis import figures, review, search
+from fceval_core.cases import Answers, Call, Case, Message
+from fceval_core.errors import FcevalError
+from fceval_core.jsontext import shorten, show
+from fceval_core.runs import trial
+from fceval_core.runs.trial import Trial
+from fceval_core.spec import DEFAULT_SEED, ModelSpec
+from fceval_core.suites import BUILT_IN, saved
+from fceval_core.suites.xlam import Sample
+from fceval_core.ui import case_picker, text, tool_form, url
+from fceval_core.ui.connections import typed_keys
+from fceval_core.ui.roster import Roster
+from fceval_core.views import markup
+from fceval_core.views.case_table import answers_in_words
+from fceval_core.views.markup import muted, tag
+
+DATASET = "playground"
+_MOST_OFFERED = 5000
+_SENT = "playground sent"
+
+
+@dataclass(frozen=True, slots=True)
+class Sent:
+    case: Case
+    has_truth: bool
+    trials: list[Trial]
+
+
+def _linked_case(roster: Roster) -> Case | None:
+    run = roster.by_id.get(url.get("run") or "")
+    key = search.key_of([run], url.get("case") or "") if run else None
+    return review.dossiers([run], [key])[0].case if run and key else None
+
+
+def starting_case(roster: Roster) -> Case:
+    """The case that the URL names, in a run or in a suite."""
+    if case := _linked_case(roster):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            text.caption(f"Started from {case.id} of {roster.by_id[str(url.get('run'))].suite_title}.")
+            st.button("Start from another case", on_click=url.drop, args=("run", "case"), type="tertiary")
+        return case
+    titles = {name: suite.title for name, suite in BUILT_IN.items()} | {
+        saved.PREFIX + n: saved.PREFIX + n for n in saved.names()
+    }
+    name = url.choice("suite", list(titles)) or Sample.name
+    left, right = st.columns([1, 2], gap="xsmall")
+    left.selectbox(
+        "Start from", list(titles), format_func=titles.__getitem__, **url.bound("suite", name, ["case", "run"])
+    )
+    pool = {listing.id: listing for listing in case_picker.pool(name, {}, DEFAULT_SEED)}
+    chosen = url.choice("case", list(pool)) or next(iter(pool))
+    right.selectbox(
+        "Case",
+        list(dict.fromkeys([*list(pool)[:_MOST_OFFERED], chosen])),
+        format_func=lambda case_id: f"{case_id}: {shorten(text.one_line(pool[case_id].request), 90)}",
+        **url.bound("case", chosen, ["run"]),
+    )
+    return pool[chosen].load()
+
+
+def edit_case(start: Case) -> tuple[Case, bool]:
+    """The case as edited, and whether its ground truth still belongs to it."""
+    key = f"playground {start.fingerprint()}"
+    last = max((at for at, message in enumerate(start.messages) if message.role == "user"), default=len(start.messages))
+    request = st.text_area("Request", start.request, "content", key=f"{key} request", persist_state="session")
+    if len(start.messages) > 1:
+        text.caption(f"Sent along with the case's {figures.counted(len(start.messages) - 1, 'other message')}.")
+    tools = tool_form.edit(start.tools, key)
+    if not request.strip():
+        raise FcevalError("Type a request.")
+    messages = (*start.messages[:last], Message("user", request), *start.messages[last + 1 :])
+    case = replace(start, messages=messages, tools=tools, turns=(), variant="")
+    same_task = request == start.request and {call.name for call in start.expected_calls} <= {t.name for t in tools}
+    has_truth = same_task and not start.turns
+    return (case if has_truth else replace(case, answers=(), other_answers=())), has_truth
+
+
+def send(case: Case, has_truth: bool, models: Sequence[ModelSpec]) -> None:
+    with st.spinner("Waiting for the answers…", show_time=True):
+        trials = asyncio.run(trial.ask_all(case, has_truth, models, typed_keys()))
+    st.session_state[_SENT] = Sent(case, has_truth, trials)
+
+
+def _call(call: Call, problem: str | None) -> Markup:
+    check = tag("div", f"✕ {problem}", css="fc-bad") if problem else tag("div", "✓ Fits the schema", css="fc-good")
+    rows = [markup.row(name, show(value, 600)) for name, value in call.values.items()]
+    body = markup.table([], rows, "fc-ranking") if call.readable else tag("div", call.arguments, css="fc-text fc-muted")
+    return tag("div", tag("b", call.name), body, check, css="fc-step")
+
+
+def _card(result: Trial) -> Markup:
+    reply, verdict = result.reply, result.verdict
+    if reply is None:
+        return tag("b", result.model) + markup.notice("error", result.error)
+    facts = muted(f"{figures.latency(reply.latency_ms)} · cost {figures.dollars(reply.cost)}")
+    sign, css = ("✓", "fc-good") if verdict and verdict.strict else ("✕", "fc-bad")
+    return tag(
+        "div",
+        tag("div", tag("b", result.model), tag("div", facts), css="fc-step"),
+        tag("div", f"{sign} {verdict.reason}", css=f"fc-step {css}") if verdict else "",
+        *(_call(*made) for made in result.calls[:20]),
+        "" if result.calls else tag("div", "No call.", css="fc-step"),
+        tag("div", shorten(reply.text.strip(), 3000), css="fc-text fc-muted"),
+        css="fc-wrapped",
+    )
+
+
+def _save(case: Case, answers: Answers | None) -> None:
+    kept = case if answers is None else replace(case, answers=answers, other_answers=())
+    added = saved.add(DATASET, replace(kept, category=DATASET))
+    text.notice("success", f"Saved as {added.id}. To run it, choose {saved.PREFIX}{DATASET} under New run.")
+
+
+def show_answers(current: Case | None) -> None:
+    sent: Sent | None = st.session_state.get(_SENT)
+    if sent is None:
+        text.caption("Send the request, and each model's calls will show here, side by side.")
+        return
+    if current is None or current.fingerprint() != sent.case.fingerprint():
+        text.notice("info", "", f"These answer an earlier request or tools: “{shorten(sent.case.request, 100)}”")
+    outcome = st.container()
+    columns = st.columns(len(sent.trials) + sent.has_truth, border=True)
+    if sent.has_truth:
+        with columns.pop(0):
+            text.draw(tag("b", "Expected") + tag("div", answers_in_words(sent.case.answers), css="fc-text"))
+            if st.button("Save as a test case", key="save expected"):
+                with outcome:
+                    _save(sent.case, None)
+    for position, (column, result) in enumerate(zip(columns, sent.trials, strict=True)):
+        with column:
+            text.draw(_card(result))
+            usable = result.reply is not None and not any(problem for _, problem in result.calls)
+            if usable and st.button("Save with this answer", key=f"save {position}", help="As a test case."):
+                with outcome:
+                    _save(sent.case, tuple(Call(call.name, call.values) for call, _ in result.calls))

@@ -1,0 +1,92 @@
+"""Who is reviewing, and what they can undo."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from urllib.parse import quote, unquote
+
+import streamlit as st
+
+from fceval_core.errors import FcevalError, first_line
+from fceval_core.reviews import actions
+from fceval_core.reviews.log import TITLES, Entry
+from fceval_core.ui import text, url
+
+_COOKIE = "fceval_reviewer"
+
+
+@dataclass
+class _Session:
+    name: str
+    done: list[Entry]
+    problem: str = ""
+
+
+def _session() -> _Session:
+    if "reviewer" not in st.session_state:
+        st.session_state["reviewer"] = _Session(unquote(st.context.cookies.get(_COOKIE, "")), [])
+    session: _Session = st.session_state["reviewer"]
+    return session
+
+
+def name() -> str:
+    return _session().name
+
+
+def ask_name() -> None:
+    """Kept in a cookie: in the URL, it would travel with a copied link."""
+    session = _session()
+
+    def rename() -> None:
+        session.name = st.session_state["your name"]
+
+    st.session_state["your name"] = session.name
+    st.text_input(
+        "Your name",
+        key="your name",
+        on_change=rename,
+        placeholder="Your name",
+        icon=":material/person:",
+        max_chars=60,
+        width=170,
+        label_visibility="collapsed",
+    )
+    if session.name != unquote(st.context.cookies.get(_COOKIE, "")):
+        cookie = (
+            f"{_COOKIE}={quote(session.name, safe='', errors='replace')}; max-age=31536000; path=/; samesite=strict"
+        )
+        with st.container(key="unseen"):
+            st.html(f'<script>document.cookie = "{cookie}"</script>', unsafe_allow_javascript=True)
+
+
+def remember(entry: Entry) -> None:
+    _session().done.append(entry)
+
+
+def guarded(work: Callable[[], object]) -> None:
+    """For callbacks, which run before the page that could show their error."""
+    try:
+        work()
+    except FcevalError as error:
+        _session().problem = str(error)
+    except OSError as error:
+        _session().problem = f"That was not saved ({first_line(error)}); check the free disk space, and try again."
+
+
+def _undo() -> None:
+    entry = _session().done[-1]
+    url.put("case", entry.case_key)
+    try:
+        actions.undo(entry, name())
+    finally:
+        _session().done.pop()
+
+
+def undo_bar() -> None:
+    session = _session()
+    if session.problem:
+        text.notice("error", session.problem)
+        session.problem = ""
+    if session.done:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.button("Undo", shortcut="U", on_click=guarded, args=(_undo,))
+            text.caption(f"Saved: {TITLES[session.done[-1].action]}, on {session.done[-1].case_id}.")

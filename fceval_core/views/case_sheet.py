@@ -1,0 +1,51 @@
+"""One case in full: the request, what is known about its truth, and the table."""
+
+from collections.abc import Sequence
+
+from markupsafe import Markup
+
+from fceval_core.analysis import figures
+from fceval_core.analysis.review import Answer, Dossier
+from fceval_core.views import case_table, conversation_table
+from fceval_core.views.case_table import Column, answers_in_words, entry_in_words
+from fceval_core.views.markup import muted, notice, tag
+
+
+def heading(dossier: Dossier, *links: object) -> Markup:
+    case = dossier.case
+    request = f"A conversation of {figures.counted(len(case.turns), 'turn')}" if case.turns else case.request
+    history = f" · after {figures.counted(len(case.messages) - 1, 'earlier message')}" * (len(case.messages) > 1)
+    after = (part for link in filter(None, [dossier.run.suite().variant_title(case), *links]) for part in (" · ", link))
+    return tag("div", request, css="fc-request") + muted(f"{case.id} · {case.category}{history}", *after)
+
+
+def remarks(dossier: Dossier) -> list[Markup]:
+    found, correction = [], dossier.correction
+    if correction and correction.truth:
+        before = tag("div", muted(f"Before: {answers_in_words(dossier.stored.case.answers)}"), css="fc-text")
+        found.append(notice("info", "", entry_in_words(correction), before))
+    elif correction:
+        found.append(notice("info", "", entry_in_words(correction), muted(" · No reviewed figure counts it.")))
+    elif dossier.change:
+        found.append(notice("info", "The ground truth changed between these runs; all are judged by the newest one."))
+    if dossier.flag:
+        found.append(notice("warning", "", entry_in_words(dossier.flag), muted(" · Not corrected yet.")))
+    doubts = dossier.run.suite().doubts(dossier.case) if correction and correction.truth else dossier.stored.doubts
+    if doubts:
+        found.append(
+            notice("warning", f"The ground truth is suspect, as it breaks its own schema: {'; '.join(doubts)}.")
+        )
+    return found
+
+
+def _column(answer: Answer, title: Markup, rollout: int | None) -> Column:
+    judged, aside = answer.pick(rollout), ""
+    if judged and len(answer.rollouts) > 1:
+        passes = sum(bool(each.verdict and each.verdict.passed) for each in answer.rollouts)
+        aside = f" · rollout {judged.attempt.rollout + 1}; {passes} of {len(answer.rollouts)} passed"
+    return Column(title, judged, aside, answer.run.suite().official)
+
+
+def table(dossier: Dossier, titles: Sequence[Markup], rollout: int | None = None) -> Markup:
+    columns = [_column(answer, title, rollout) for answer, title in zip(dossier.answers, titles, strict=True)]
+    return (conversation_table.render if dossier.case.turns else case_table.render)(dossier.case, columns)

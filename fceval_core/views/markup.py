@@ -1,0 +1,59 @@
+"""HTML in which text from cases, models and users stays text: whatever is not `Markup` is escaped."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from markupsafe import Markup, escape
+
+STYLE = Path(__file__).with_name("style.css")
+Kind: TypeAlias = Literal["info", "success", "warning", "error"]
+View: TypeAlias = dict[str, str | Sequence[str] | None]
+# Wraps content in a link to those cases in Review. A report has nowhere to link to.
+Linker: TypeAlias = Callable[[object, View], Markup]
+_SIGNS = {"info": "ⓘ", "success": "✓", "warning": "⚠", "error": "✕"}
+
+
+def tag(element: str, *children: object, css: str = "", **attributes: object) -> Markup:
+    named = ({"class": css} if css else {}) | attributes
+    written = Markup().join(Markup(' {}="{}"').format(name, value) for name, value in named.items())
+    return Markup("<{0}{1}>{2}</{0}>").format(element, written, Markup().join(children))  # type: ignore[arg-type]
+
+
+def unlinked(content: object, view: View) -> Markup:
+    return escape(content)
+
+
+def muted(*children: object) -> Markup:
+    return tag("span", *children, css="fc-muted")
+
+
+def badge(label: str) -> Markup:
+    return tag("span", label, css="fc-tag")
+
+
+def folded(summary: object, *rest: object) -> Markup:
+    return tag("details", tag("summary", summary), *rest)
+
+
+def notice(kind: Kind, message: str, *after: object) -> Markup:
+    body = Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(message))))
+    role = "alert" if kind == "error" else "status"
+    return tag("div", tag("b", _SIGNS[kind]), body, *after, css=f"fc-notice {kind}", role=role)
+
+
+def table(head: Iterable[object], rows: Iterable[Markup], css: str) -> Markup:
+    """A heading is text, or a `th` of its own."""
+    cells = (each if isinstance(each, Markup) and each.startswith("<th") else tag("th", each) for each in head)
+    whole = tag("table", tag("thead", tag("tr", *cells)), tag("tbody", *rows), css=f"fc-table {css}")
+    return tag("div", whole, css="fc-scroll")
+
+
+def row(heading: object, *cells: object) -> Markup:
+    return tag("tr", tag("th", heading, scope="row"), *(tag("td", cell) for cell in cells))
+
+
+def bar(share: float, label: object, colour: str = "var(--link)") -> Markup:
+    filled = tag("span", style=f"width:{share:.2%};background:{colour}")
+    return tag("span", tag("span", filled, css="fc-track"), tag("span", label), css="fc-bar")

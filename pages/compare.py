@@ -1,0 +1,43 @@
+"""Which model is better, whether the difference is real, and what changed."""
+
+import streamlit as st
+
+from fceval_core.analysis import comparison
+from fceval_core.ui import comparing, frame, text, trend_charts
+from fceval_core.ui.roster import Roster, choose_runs
+from fceval_core.views import comparison as views
+
+roster = Roster()
+available = roster.with_results()
+header = st.container(horizontal=True, vertical_alignment="center")
+header.title("Compare", anchor=False, width="content")
+roster.warn()
+if len(available) < 2:
+    frame.nothing_yet("A comparison takes two runs on the same cases. Choose two models when you start a run.")
+    st.stop()
+
+with header:
+    runs = choose_runs(roster, available, lambda: comparing.first_choice(available), 8)
+if len(runs) < 2:
+    text.lead("Choose two or more runs above. They are compared on the cases that they share.")
+    st.stop()
+
+answer = st.container(gap="xsmall")
+baseline, candidate, reviewed = comparing.choose_pair(runs, roster)
+result = None
+with answer, frame.errors_explained():
+    result = comparison.compare(baseline, candidate, reviewed)
+    comparing.verdict(result, roster)
+if result:
+    text.draw(views.by_category(result, frame.to_review()))
+    left, right = st.columns(2, gap="medium")
+    with left:
+        comparing.changed_cases(result, "broke")
+    with right:
+        comparing.changed_cases(result, "fixed")
+
+comparing.overview(comparison.share(runs, reviewed), roster)
+st.subheader("Over time", anchor=False)
+trend_charts.histories(runs, available, roster)
+st.subheader("Settings that differ", anchor=False)
+text.draw(views.differing_settings(runs, [roster.titled(run) for run in runs]))

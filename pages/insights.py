@@ -1,0 +1,55 @@
+"""Why a run fails, and what to change."""
+
+import streamlit as st
+
+from fceval_core.analysis import advice, figures, insights
+from fceval_core.analysis.insights import CAUSE_TITLES
+from fceval_core.analysis.summary import summarise
+from fceval_core.ui import frame, text, transfer
+from fceval_core.ui.roster import Roster, choose_run
+from fceval_core.views import insights as views
+from fceval_core.views.markup import tag
+
+MOST_ROWS = 8
+
+roster = Roster()
+available = roster.with_results()
+header = st.container(horizontal=True, vertical_alignment="center")
+header.title("Insights", anchor=False, width="content")
+roster.warn()
+if not available:
+    frame.nothing_yet("No results yet. Run a model, and this page will say where it goes wrong.")
+    st.stop()
+
+with header:
+    run = choose_run(roster, available)
+    transfer.export_button([run], roster)
+summary, link = summarise(run, reviewed=True), frame.to_review(runs=run.id)
+total, causes = summary.total, insights.groups(run, ["cause"])
+aside = f" ({total.errored:,} more errored)" * bool(total.errored) + ", after review" * bool(summary.reviewed)
+if not causes:
+    text.lead(tag("b", roster.name(run)), f" has no failures in {figures.counted(total.scored, 'attempt')}{aside}.")
+    st.stop()
+
+text.lead(
+    tag("b", roster.name(run)),
+    " fails ",
+    link(f"{total.scored - total.passed:,} of {figures.counted(total.scored, 'attempt')}", {}),
+    f"{aside}. The commonest cause, in {causes[0].failures:,} of them: ",
+    link(CAUSE_TITLES[causes[0].commonest_cause].lower(), dict(causes[0].problem)),
+    ".",
+)
+text.draw(views.buckets(insights.bucket_scores(run), link))
+st.subheader("What to change", anchor=False)
+text.draw(views.advice(advice.advise(run), link))
+st.subheader("Failures by cause", anchor=False, help="One failure can have several causes.")
+text.draw(views.causes(causes, link))
+left, right = st.columns(2, gap="medium")
+with left:
+    st.subheader("Tools that fail most", anchor=False)
+    text.draw(views.ranking("Tool", insights.groups(run, ["tool"], MOST_ROWS), link))
+with right:
+    st.subheader("Arguments that fail most", anchor=False)
+    text.draw(views.ranking("Argument", insights.groups(run, ["tool", "argument"], MOST_ROWS), link))
+st.subheader("Tools that get confused", anchor=False)
+text.draw(views.confusions(insights.groups(run, ["tool", "called"], MOST_ROWS), link))

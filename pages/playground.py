@@ -1,0 +1,25 @@
+"""One request, several models, side by side."""
+
+import streamlit as st
+
+from fceval_core.spec import ModelSpec
+from fceval_core.ui import connections, frame, model_picker, playground
+from fceval_core.ui.roster import Roster
+
+st.title("Playground", anchor=False)
+roster = Roster()
+bar, answers = st.container(horizontal=True, vertical_alignment="bottom"), st.container()
+case, has_truth = None, False
+with frame.errors_explained():
+    case, has_truth = playground.edit_case(playground.starting_case(roster))
+with bar:
+    with st.container():
+        names = model_picker.choose_names(roster.runs, hints=False)
+    mode = model_picker.choose_mode(compact=True)
+    if st.button("Connect", icon=":material/add_link:", help="Connect a provider or a server."):
+        connections.connect_dialog()
+    sending = st.button("Send", type="primary", icon=":material/send:", disabled=not (names and case))
+with answers:
+    if sending and case:
+        playground.send(case, has_truth, [ModelSpec(name, mode) for name in names])
+    playground.show_answers(case)
