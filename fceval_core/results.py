@@ -142,6 +142,7 @@ class Cause(StrEnum):
     """Finer than a fault: mistakes of one cause have one cure."""
 
     NO_CALL = "no_call"
+    SKIPPED_STEP = "skipped_step"
     NEEDLESS_CALL = "needless_call"
     REPEATED_CALL = "repeated_call"
     INVENTED_TOOL = "invented_tool"

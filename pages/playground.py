@@ -8,10 +8,11 @@ from fceval_core.ui.roster import Roster
 
 st.title("Playground", anchor=False)
 roster = Roster()
-bar, answers = st.container(horizontal=True, vertical_alignment="bottom"), st.container()
+request, bar = st.container(), st.container(horizontal=True, vertical_alignment="bottom")
+answers, tools = st.container(), st.container()
 case, has_truth = None, False
-with frame.errors_explained():
-    case, has_truth = playground.edit_case(playground.starting_case(roster))
+with request, frame.errors_explained():
+    case, has_truth = playground.edit_case(playground.starting_case(roster), tools)
 with bar:
     with st.container():
         names = model_picker.choose_names(roster.runs, hints=False)

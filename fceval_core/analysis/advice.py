@@ -1,16 +1,19 @@
 """What to change, with the evidence for it: the run's failures, and what the tool's own definition says."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from itertools import islice
 
-from fceval_core.analysis import insights, review
+from fceval_core.analysis import insights, tables
 from fceval_core.analysis.insights import CUT_OFF, Group
 from fceval_core.analysis.summary import OWN_VERDICT_ONLY, summarise
 from fceval_core.cases import Tool
 from fceval_core.jsontext import JsonObject, shorten, show
 from fceval_core.results import Cause, Fault
+from fceval_core.runs import snapshot
 from fceval_core.runs.folder import Run
 from fceval_core.scoring import dates
 from fceval_core.scoring.schema import ToolSchema, declared_types
@@ -41,6 +44,10 @@ _GENERAL: dict[str, tuple[str, str]] = {
     Cause.NO_CALL: (
         "made no call when one was needed",
         "Read a few. If the model asks back or answers by itself, say in the system prompt to use the tools.",
+    ),
+    Cause.SKIPPED_STEP: (
+        "skipped a step in a conversation",
+        "Where one call must come before another, say so in the later tool's description.",
     ),
     Cause.NEEDLESS_CALL: (
         "made a call when none was needed",
@@ -78,8 +85,7 @@ def advise(run: Run, most: int = 8) -> list[Advice]:
     """Largest first. Advice on single tools has at least half of the places, as it is the easier to act on."""
     total = summarise(run, reviewed=True).total
     general = list(_on_the_run(run, total.scored - total.passed))
-    specific = sorted(_on_tools(run), key=lambda advice: -advice.group.failures)
-    specific = specific[: most - min(len(general), most // 2)]
+    specific = list(islice(_on_tools(run), most - min(len(general), most // 2)))
     return sorted(general[: most - len(specific)] + specific, key=lambda advice: -advice.group.failures)
 
 
@@ -102,20 +108,31 @@ def _on_tools(run: Run) -> Iterator[Advice]:
         for group in insights.groups(run, by, _MOST_GROUPS)
         if group.cases >= _LEAST_CASES
     ]
-    for group, dossier in zip(found, review.dossiers([run], [group.example_key for group in found]), strict=True):
-        tools = {tool.name: tool for tool in dossier.case.offered_tools}
-        tool = tools.get(group.problem["tool"])
-        if tool is None:
-            continue
-        told: tuple[str, str] | None
-        if "called" in group.problem:
-            told = _on_confusion(tool, group.problem["called"], tools.get(group.problem["called"]))
-        else:
-            told = _on_argument(group.problem["cause"], group.problem["argument"], tool)
+    for group in sorted(found, key=lambda group: -group.failures):
+        # Cases may define a tool of one name differently, and what is said of it must hold.
+        readings = Counter(_reading(group, tools) for tools in _toolsets(run, group.sample))
+        ((told, count),) = readings.most_common(1)
         if told:
+            name = group.problem["tool"]
+            varies = f" (as {count} of the {readings.total()} cases read define it)" * (len(readings) > 1)
             yield Advice(
-                f"{group.failures:,} of {of_tool[tool.name]:,} failures of {tool.name} {told[0]}.", told[1], group
+                f"{group.failures:,} of {of_tool[name]:,} failures of {name} {told[0]}{varies}.", told[1], group
             )
+
+
+def _toolsets(run: Run, keys: list[str]) -> Iterator[dict[str, Tool]]:
+    wanted, parameters = tables.among(keys)
+    for row in tables.query([run], f"SELECT case_offset FROM cases WHERE {wanted}", parameters, reviewed=False):
+        yield {tool.name: tool for tool in snapshot.read_at(run.cases_file, row["case_offset"]).case.offered_tools}
+
+
+def _reading(group: Group, tools: dict[str, Tool]) -> tuple[str, str] | None:
+    problem = group.problem
+    if (tool := tools.get(problem["tool"])) is None:
+        return None
+    if "called" in problem:
+        return _on_confusion(tool, problem["called"], tools.get(problem["called"]))
+    return _on_argument(problem["cause"], problem["argument"], tool)
 
 
 def _on_confusion(wanted: Tool, name: str, called: Tool | None) -> tuple[str, str]:
@@ -202,6 +219,8 @@ def _on_argument(cause: str, name: str, tool: Tool) -> tuple[str, str] | None:
                 return f"{what}, which has no description", f"Describe it, with an example. {check}"
             if "enum" in parameter:
                 return f"{what}, choosing the wrong one of its values", f"Say what each value is for. {check}"
+            if kind:
+                return what, f"Say in its description how the value follows from the request. {check}"
             if says(_EXAMPLE):
                 return f"{what}, although its description gives an example", check
             return f"{what}; its description gives no example", f"Add one in the form that you want. {check}"

@@ -56,7 +56,7 @@ def distinct_names(runs: Sequence[Run]) -> list[str]:
 
 
 def tally(counts: Tally) -> str:
-    return f"{counts.passed} of {counts.scored}" + (f", {counts.errored} errored" if counts.errored else "")
+    return f"{counts.passed:,} of {counts.scored:,}" + (f", {counts.errored:,} errored" if counts.errored else "")
 
 
 def headline(figure: Headline) -> tuple[str, str]:

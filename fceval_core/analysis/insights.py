@@ -8,9 +8,11 @@ from fceval_core.analysis.summary import OWN_VERDICT_ONLY
 from fceval_core.results import Bucket, Cause, Fault
 from fceval_core.runs.folder import Run
 
+_SAMPLE = 30
 CUT_OFF, REVIEWER = "cut_off", "reviewer"
 CAUSE_TITLES: dict[str, str] = {
     Cause.NO_CALL: "Made no call when one was needed",
+    Cause.SKIPPED_STEP: "Skipped a step in a conversation",
     Cause.NEEDLESS_CALL: "Made a call when none was needed",
     Cause.REPEATED_CALL: "Repeated a call",
     Cause.INVENTED_TOOL: "Called a tool that does not exist",
@@ -77,7 +79,7 @@ class Group:
     cases: int
     commonest_cause: str
     example: str
-    example_key: str
+    sample: list[str]  # keys of some of its cases
 
 
 _BUCKETS = """
@@ -108,10 +110,13 @@ def groups(run: Run, by: Sequence[str], most: int | None = None) -> list[Group]:
             SELECT *, count(DISTINCT (case_key, rollout)) OVER (PARTITION BY {columns}, cause) AS alike
             FROM ({problems()}) WHERE {" AND ".join(f"{name} IS NOT NULL" for name in by)})
         SELECT {columns}, count(DISTINCT (case_key, rollout)) AS failures, count(DISTINCT case_key) AS cases,
-            min((-alike, cause, case_key, coalesce(sentence, ''))) AS typical
+            min((-alike, cause, case_key, coalesce(sentence, ''))) AS typical,
+            list_sort(list(DISTINCT case_key))[:{_SAMPLE}] AS sample
         FROM causes GROUP BY {columns} ORDER BY failures DESC, {columns} {f"LIMIT {most}" if most else ""}"""
     found = []
     for row in tables.query([run], sql, reviewed=True):
-        _, cause, key, sentence = row["typical"]
-        found.append(Group({name: row[name] for name in by}, row["failures"], row["cases"], cause, sentence, key))
+        _, cause, _, sentence = row["typical"]
+        found.append(
+            Group({name: row[name] for name in by}, row["failures"], row["cases"], cause, sentence, row["sample"])
+        )
     return sorted(found, key=lambda group: (-group.failures, *group.problem.values()))

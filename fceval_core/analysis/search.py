@@ -30,7 +30,7 @@ _CHANGE = "avg({passed}::INT) FILTER (run = 1) - avg({passed}::INT) FILTER (run 
 _AGREEING = """
     SELECT case_key, max(models) FILTER (NOT passed) AS models FROM (
         SELECT case_key, passed, count(DISTINCT ($models)[run + 1]) AS models
-        FROM (SELECT * REPLACE (NOT ({failed}) AS passed) FROM all_attempts) WHERE calls_key IS NOT NULL
+        FROM (SELECT * REPLACE (strict AND {unchanged} AS passed) FROM all_attempts) WHERE calls_key IS NOT NULL
         GROUP BY case_key, passed, if(passed, '', calls_key))
     GROUP BY case_key HAVING max(models) FILTER (NOT passed) > greatest(1, max(models) FILTER (passed))"""
 _SHOWN: dict[Show, str] = {
@@ -109,7 +109,9 @@ def _shown(runs: Sequence[Run], kept: Filter) -> str:
     reviewed = tables.follows_reviews(runs) if kept.reviewed is None else kept.reviewed
     counted = f"NOT {_EXCLUDED}" if reviewed else "true"
     passed = "passed" if reviewed else "first_passed"
-    return _SHOWN[kept.show].format(failed=_FAILED, passed=passed, counted=counted, runs=len(runs))
+    return _SHOWN[kept.show].format(
+        failed=_FAILED, unchanged="(first_passed OR NOT passed)", passed=passed, counted=counted, runs=len(runs)
+    )
 
 
 def _matching(runs: Sequence[Run], kept: Filter) -> tuple[str, dict[str, Any]]:
@@ -181,7 +183,9 @@ def _rows(runs: Sequence[Run], matches: Sequence[Mapping[str, Any]]) -> list[Lis
         f"""SELECT * FROM (
             SELECT run, case_key, count(*) FILTER (passed) AS passes, count(passed) AS scored,
                 count(*) - count(passed) AS errored, bool_or(passed != strict OR passed != first_passed) AS differs,
-                arg_min(coalesce(difference, reason), {worst}) AS reason, arg_min(label, {worst}) AS label,
+                arg_min(if(passed AND NOT first_passed, 'Passes after review.', coalesce(difference, reason)), {worst})
+                    AS reason,
+                arg_min_null(label, {worst}) AS label,
                 any_value(ruling) AS ruling
             FROM all_attempts WHERE {wanted} GROUP BY run, case_key
         ) JOIN (SELECT run, case_key, request FROM cases WHERE {wanted}) USING (run, case_key)""",
@@ -214,6 +218,6 @@ def key_of(runs: Sequence[Run], reference: str) -> str | None:
 
 def models_against_truth(runs: Sequence[Run], key: str) -> int:
     """How many models give one and the same failing answer, if they outnumber those that pass; else 0."""
-    sql = f"SELECT models FROM ({_AGREEING.format(failed='NOT passed')}) WHERE case_key = $key"
+    sql = f"SELECT models FROM ({_AGREEING.format(unchanged='true')}) WHERE case_key = $key"
     rows = tables.query(runs, sql, {"key": key, "models": [run.spec.model.name for run in runs]}, reviewed=True)
     return int(rows[0]["models"]) if rows else 0

@@ -18,6 +18,8 @@ _ARGUMENTS = re.compile(r"""["']?\b(?:arguments|parameters)["']?\s*:""")
 def calls_in(value: Json, tools: Collection[str], marked: bool) -> list[Call]:
     """The calls that a JSON value spells. Unless `marked` as a call, ordinary data is left alone."""
     if isinstance(value, list):
+        if value and isinstance(value[0], str) and value[0] in tools:
+            return [Call(value[0], f"{value[1:]} (a list, not a call)")]
         # In a list that holds a call, whatever else stands there was meant as one.
         found = [calls_in(item, tools, marked) for item in value]
         if not marked and any(found) and not all(found):

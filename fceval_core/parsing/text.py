@@ -12,7 +12,7 @@ _MARKER = r"<(?i:tool_?calls?|function_?calls?)>|\[TOOL_CALLS\]|<\|python_tag\|>
 _MARKER_END = re.compile(r"</(?i:tool_?calls?|function_?calls?|function)>|<\|eo[mt]_id\|>|```|" + _MARKER)
 _FENCE = re.compile(r"\s*(?:```[a-z_]*\s*)?")
 _NAME_THEN_JSON = re.compile(r"([\w.-]+)(?:\[CALL_ID\]\w+)?(?:\[ARGS\])?\s*(?=\{)")
-_JSON_START = r"""\{\s*["'\w]|\[\s*\{"""
+_JSON_START = r"""\{\s*["'\w]|\[\s*(?:"[^"\n]{1,100}"\s*,\s*)?\{"""
 _KEYWORD_FIRST = re.compile(r"\(\s*(?:[^\W\d][\w.-]*\s*=(?!=)|\{)")
 # What shows that the JSON just read was only the start of something broken.
 _LEFT_OVER = re.compile(r"""\s*(?:[}\]]|,\s*"[^"\n]*"\s*:)""")

@@ -41,11 +41,19 @@ def edit(answers: Answers, tools: Sequence[Tool], key: str) -> Callable[[], Answ
                 st.button(
                     "Remove this call",
                     f"{key} remove {number}",
+                    icon=":material/delete:",
                     on_click=calls.__delitem__,
                     args=(number,),
                     type="tertiary",
                 )
-    st.button("Add a call", f"{key} add", on_click=calls.update, args=({max(calls) + 1: blank},), type="tertiary")
+    st.button(
+        "Add a call",
+        f"{key} add",
+        icon=":material/add:",
+        on_click=calls.update,
+        args=({max(calls) + 1: blank},),
+        type="tertiary",
+    )
     return lambda: tuple(read() for read in readers)
 
 

@@ -73,9 +73,7 @@ def headline(standings: Sequence[Standing], comparable: bool) -> None:
     errored = f"; {total.errored:,} more errored" if total.errored else ""
     result = f"{figures.percent(total.rate)} ({total.passed:,} of {total.scored:,} {unit}{errored})"
     name = tag("b", best.name)
-    compare = frame.link(
-        "Compare them", "compare", runs=[each.run.id for each in standings[:4]] if comparable else None
-    )
+    compare = frame.link("Compare them", "compare", runs=[each.run.id for each in standings[: 4 if comparable else 2]])
     if not others or others[0].summary.interval is None:
         text.lead(name, f" passes {result}.")
     elif not comparable:
@@ -111,8 +109,8 @@ def _cells(standing: Standing, suite: Suite, any_reviewed: bool) -> dict[str, ob
 
     cells: dict[str, object] = {
         "Pass rate": link(tag("b", figures.percent(total.rate)), "all"),
-        **({"After review" if suite.official else "Before review": _beside(standing, suite)} if any_reviewed else {}),
         "95% interval": markup.muted(figures.interval(summary.interval)),
+        **({"After review" if suite.official else "Before review": _beside(standing, suite)} if any_reviewed else {}),
         "Passed": link(f"{total.passed:,}", "passes"),
         "Failed": link(f"{total.scored - total.passed:,}", "failures"),
         "Errored": link(f"⚠ {total.errored:,}", "errors") if total.errored else "0",

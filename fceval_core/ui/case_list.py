@@ -108,7 +108,8 @@ def show_stepper(page: Page) -> None:
         st.button("Next", shortcut="Right", disabled=current + 1 >= page.total, on_click=_move_to, args=(current + 1,))
         st.text(f"{current + 1:,} of {page.total:,}" if current >= 0 else "This case is outside the filters")
         if page.total:
-            text.draw(markup.bar(page.done / page.total, markup.muted(f"{page.done:,} of {page.total:,} reviewed")))
+            with st.container(width=280):
+                text.draw(markup.bar(page.done / page.total, markup.muted(f"{page.done:,} of {page.total:,} reviewed")))
         st.space("stretch")
         if pages > 1:
             key = f"page {number} of {pages}"

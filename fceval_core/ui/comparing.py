@@ -113,7 +113,8 @@ def overview(shared: Shared, roster: Roster) -> None:
         (run, *expense, shared.rate(at))
         for at, (run, expense) in enumerate(zip(shared.runs, shared.expense(), strict=True))
     ]
-    left, right = st.columns(2, gap="medium")
+    both_known = any(cost is not None for _, cost, _, _ in own) and any(time for _, _, time, _ in own)
+    left, right = st.columns(2, gap="medium") if both_known else (st.container(), st.container())
     with left:
         costs = [(run, cost and cost * 1000, rate) for run, cost, _, rate in own]
         trend_charts.against_expense(costs, roster, "Dollars for 1,000 attempts", figures.dollars)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import streamlit as st
 from markupsafe import Markup
+from streamlit.delta_generator import DeltaGenerator
 
 from fceval_core.analysis import figures, review, search
 from fceval_core.cases import Answers, Call, Case, Message
@@ -67,14 +68,15 @@ def starting_case(roster: Roster) -> Case:
     return pool[chosen].load()
 
 
-def edit_case(start: Case) -> tuple[Case, bool]:
+def edit_case(start: Case, place_for_tools: DeltaGenerator) -> tuple[Case, bool]:
     """The case as edited, and whether its ground truth still belongs to it."""
     key = f"playground {start.fingerprint()}"
     last = max((at for at, message in enumerate(start.messages) if message.role == "user"), default=len(start.messages))
-    request = st.text_area("Request", start.request, "content", key=f"{key} request", persist_state="session")
+    request = st.text_area("Request", start.request, 68, key=f"{key} request", persist_state="session")
     if len(start.messages) > 1:
         text.caption(f"Sent along with the case's {figures.counted(len(start.messages) - 1, 'other message')}.")
-    tools = tool_form.edit(start.tools, key)
+    with place_for_tools:
+        tools = tool_form.edit(start.tools, key)
     if not request.strip():
         raise FcevalError("Type a request.")
     messages = (*start.messages[:last], Message("user", request), *start.messages[last + 1 :])

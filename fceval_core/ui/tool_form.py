@@ -69,7 +69,11 @@ def edit(tools: Sequence[Tool], key: str) -> tuple[Tool, ...]:
     draft.latest = [_edit_tool(draft, position, f"{key} {position}") for position in range(len(draft.start))]
     blank = Tool(_unused("tool", [tool["name"] for tool in draft.latest]), "", {"type": "object", "properties": {}})
     st.button(
-        "Add a tool", f"{key} add", on_click=lambda: draft.restart([*draft.latest, blank.record()]), type="tertiary"
+        "Add a tool",
+        f"{key} add",
+        icon=":material/add:",
+        on_click=lambda: draft.restart([*draft.latest, blank.record()]),
+        type="tertiary",
     )
     return _read(draft.latest)
 
@@ -96,8 +100,8 @@ def _edit_tool(draft: _Draft, position: int, key: str) -> JsonObject:
             for number, (each, part) in enumerate(schema.get("properties", {}).items())
         ]
         with st.container(horizontal=True):
-            st.button("Add an argument", f"{key} more", on_click=add_parameter, type="tertiary")
-            st.button("Remove this tool", f"{key} remove", on_click=remove, type="tertiary")
+            st.button("Add an argument", f"{key} more", icon=":material/add:", on_click=add_parameter, type="tertiary")
+            st.button("Remove this tool", f"{key} remove", icon=":material/delete:", on_click=remove, type="tertiary")
     if edited != [(each, part, each in required_names(schema)) for each, part in schema.get("properties", {}).items()]:
         kept = [(each, part, required) for each, part, required in edited if each]
         required = [each for each, _, required in kept if required]

@@ -67,7 +67,11 @@ def by_category(comparison: Comparison, link: Linker) -> Markup:
         rows.append(row(name, cases, *rates, _range(result, reach), *counts, _judgement(result)))
     titles = ("Category", "Cases", "Baseline", "Candidate", "Change", "Broke", "Fixed", "Is it real?")
     head = [tag("th", title, title=_EXPLANATIONS[title]) if title in _EXPLANATIONS else title for title in titles]
-    return markup.table(head, rows, "fc-board fc-plain")
+    note = (
+        f"Each line is the 95% interval of one change alone. A category is called real only after allowing for "
+        f"there being {len(ordered)} of them, so a line can lie wholly on one side and still be chance."
+    )
+    return markup.table(head, rows, "fc-board fc-plain") + muted(note * (len(ordered) > 1))
 
 
 def heat_map(shared: Shared, titles: Sequence[Markup], link: Linker) -> Markup:

@@ -12,6 +12,7 @@ from fceval_core.scoring.wording import as_sentence
 from fceval_core.views import markup
 from fceval_core.views.markup import Linker, bar, muted, row, tag
 
+_CAUSES_UNFOLDED = 8
 _BUCKET_NOTES = {
     "selection": "{failed} of {checked} attempts chose wrongly, or made too few or too many calls",
     "argument": "{failed} of {checked} with arguments to check had a wrong, extra or unreadable one",
@@ -48,15 +49,18 @@ def _bar(group: Group, groups: Sequence[Group], link: Linker) -> Markup:
 
 
 def causes(groups: Sequence[Group], link: Linker) -> Markup:
-    rows = (
+    rows = [
         row(
             link(CAUSE_TITLES[group.commonest_cause], dict(group.problem)),
             _bar(group, groups, link),
             muted(shorten(as_sentence(group.example), 140) if group.example else ""),
         )
         for group in groups
-    )
-    return markup.table(["Cause", "Failures", "For example"], rows, "fc-ranking fc-causes")
+    ]
+    head, css = ["Cause", "Failures", "For example"], "fc-ranking fc-causes"
+    shown, rest = (rows[:_CAUSES_UNFOLDED], rows[_CAUSES_UNFOLDED:]) if len(rows) > _CAUSES_UNFOLDED + 1 else (rows, [])
+    more = markup.folded(muted(f"{len(rest)} rarer causes"), markup.table(head, rest, css)) if rest else ""
+    return markup.table(head, shown, css) + more
 
 
 def ranking(title: str, groups: Sequence[Group], link: Linker) -> Markup:

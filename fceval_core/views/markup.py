@@ -12,7 +12,7 @@ Kind: TypeAlias = Literal["info", "success", "warning", "error"]
 View: TypeAlias = dict[str, str | Sequence[str] | None]
 # Wraps content in a link to those cases in Review. A report has nowhere to link to.
 Linker: TypeAlias = Callable[[object, View], Markup]
-_SIGNS = {"info": "ⓘ", "success": "✓", "warning": "⚠", "error": "✕"}
+_SIGNS = {"info": "ℹ", "success": "✓", "warning": "⚠", "error": "✕"}
 
 
 def tag(element: str, *children: object, css: str = "", **attributes: object) -> Markup:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.browser.test_dashboard import press, settled
+from tests.browser.steps import press, settled
 from tests.suites.bfcl_support import truth_turns
 from tests.support import write_lines
 

@@ -1,30 +1,15 @@
 import re
 import threading
+from urllib.parse import urlencode
 
 from playwright.sync_api import expect
 
 from fceval_core import storage
 from fceval_core.providers import endpoints
 from fceval_core.runs import folder
+from tests.browser.steps import choose_models, press, settled
 from tests.fake_provider import Says, error
 from tests.support import call, oracle, ride_cases, right_ride, seats, tool, wait_until, write_lines
-
-
-def settled(page):
-    page.wait_for_timeout(300)
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
-
-
-def press(page, name):
-    # By text: an open drop-down list hides everything else from the accessibility tree.
-    page.locator("button:visible", has_text=name).first.click()
-
-
-def choose_models(page, *names):
-    page.get_by_role("combobox", name="Models to compare").click()
-    for name in names:
-        page.get_by_role("option", name=name, exact=True).click()
-        settled(page)
 
 
 def test_from_launch_to_review_in_five_clicks(bfcl, provider, dashboard, page):
@@ -61,6 +46,8 @@ def test_from_launch_to_review_in_five_clicks(bfcl, provider, dashboard, page):
     settled(page)
     second, link = page.locator(".fc-request").inner_text(), page.url
 
+    page.get_by_role("link", name="New run").click()
+    expect(page.get_by_text("on 20 cases of BFCL: 40 requests")).to_be_visible()
     page.get_by_role("link", name="Leaderboard").click()
     expect(page.get_by_text("These runs cover different cases")).to_be_visible()
     expect(page.locator(".fc-board tbody tr").first).to_contain_text(re.compile("team:careful.*100.0%"))
@@ -87,6 +74,10 @@ def test_a_run_with_a_typed_key_outlives_the_server_and_can_be_managed(provider,
     page.get_by_label("File or data set").fill("cases.jsonl")
     page.keyboard.press("Enter")
     expect(page.get_by_text("All 6")).to_be_visible()
+    page.get_by_label("Number of cases", exact=True).fill("6")
+    page.get_by_role("link", name="Runs").click()
+    press(page, "Start a run")
+    expect(page.get_by_label("Number of cases", exact=True)).to_have_value("6")
 
     press(page, "Connect a provider")
     dialog = page.get_by_role("dialog")
@@ -153,16 +144,21 @@ def test_text_from_cases_and_models_stays_text(fceval, dashboard, page):
     write_lines("r.jsonl", [{"id": trap, "calls": [call(trap, **{trap: [trap]})], "text": trap}])
     for _ in range(2):
         fceval("score", "cases.jsonl", "r.jsonl", "--label", trap)
-    fetched = []
+    fetched, linked = [], {"run": folder.list_runs()[0][0].id, "case": trap}
     page.on("request", lambda request: fetched.append(request.url))
     dashboard.start()
-    for address in ("", "runs", "review"):
+    for address in ("", "runs", "compare", "insights", f"playground?{urlencode(linked)}", "review"):
         page.goto(f"{dashboard.url}/{address}")
         expect(page.get_by_text(trap).first).to_be_visible()
         settled(page)
     expect(page.locator(".fc-request")).to_have_text(trap)
     page.get_by_role("tab", name="Conversation").click()
     expect(page.get_by_text("From", exact=True)).to_be_visible()
+    page.get_by_placeholder("Note, saved").first.fill(trap)
+    press(page, "Unclear")
+    expect(page.locator(".fc-label").first).to_have_text(f"Unclear: {trap}")
+    press(page, "Ground truth is wrong")
+    expect(page.get_by_role("dialog").locator("textarea")).to_have_value(trap)
     assert [
         url for url in fetched if url.endswith("/trap.png") or not url.startswith((dashboard.url, "data:", "blob:"))
     ] == []

@@ -114,6 +114,7 @@ def test_text_that_holds_no_call(text):
         ("[ride(to='Os", "ride"),
         (ONE + "\n}", "ride"),
         (ONE + "]", "ride"),
+        ('["ride", {"to": "Oslo"}]', "ride"),
         (f'<tool_call>{ONE}, "b": 2}}</tool_call>', "ride"),
         ('<function=ride>{"to": "Oslo"}}</function>', "ride"),
         ('<function=ride>{"to": "Oslo"}, "b": 2}</function>', "ride"),

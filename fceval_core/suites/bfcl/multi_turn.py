@@ -7,7 +7,7 @@ from fceval_core import scoring
 from fceval_core.cases import Call, Case, Tool, Turn
 from fceval_core.jsontext import JsonObject
 from fceval_core.parsing import read_calls
-from fceval_core.results import Attempt, Bucket, Fault, Finding, Mode, Reply, TurnReport, Verdict
+from fceval_core.results import Attempt, Bucket, Cause, Fault, Finding, Mode, Reply, TurnReport, Verdict
 from fceval_core.scoring.wording import as_sentence
 from fceval_core.spec import ScoringOptions
 from fceval_core.suites.bfcl import conversation, decoding, explanations, official
@@ -105,9 +105,10 @@ def _causes(turn_as_case: Case, own: _PlayedTurn, seen: JsonObject, options: Sco
     for calls in ([call for call in own.calls if call.name in expected], own.calls):
         faults = [each for each in scoring.judge(turn_as_case, calls, exact).findings if each.fault]
         if not calls and own.calls:
-            faults = [replace(each, sentence=f"never called {each.tool}", cause=None) for each in faults]
+            faults = [replace(each, sentence=f"never called {each.tool}") for each in faults]
         if faults := [each for each in faults if each.fault != Fault.UNEXPECTED_CALL] or faults:
-            return faults
+            skipped = [each for each in faults if each.fault == Fault.MISSING_CALL and own.calls]
+            return [replace(each, cause=Cause.SKIPPED_STEP) if each in skipped else each for each in faults]
     if own.calls != list(turn_as_case.expected_calls) and len(own.calls) > 1:
         return finding(
             "", Fault.UNEXPECTED_CALL, "selection", "wrong order", "made the expected calls in another order"

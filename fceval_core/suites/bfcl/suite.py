@@ -90,7 +90,8 @@ class Bfcl(Suite):
         return digest([case.fingerprint(), case.id]) if case.category == "live_irrelevance" else case.fingerprint()
 
     def variant_title(self, case: Case) -> str:
-        return f"asked for {summaries.format_title(case.variant)}" if case.variant else ""
+        prompt_format = _entry(case).prompt_format if case.category == catalog.FORMAT_SENSITIVITY else ""
+        return prompt_format and f"asked for {summaries.format_title(prompt_format)}"
 
     def doubts(self, case: Case) -> list[str]:
         if case.turns:

@@ -1,0 +1,18 @@
+from playwright.sync_api import expect
+
+
+def settled(page):
+    page.wait_for_timeout(300)
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+
+
+def press(page, name):
+    # By text: an open drop-down list hides everything else from the accessibility tree.
+    page.locator("button:visible", has_text=name).first.click()
+
+
+def choose_models(page, *names):
+    page.get_by_role("combobox", name="Models to compare").click()
+    for name in names:
+        page.get_by_role("option", name=name, exact=True).click()
+        settled(page)

@@ -1,0 +1,125 @@
+"""A product manager's questions, each from the home page."""
+
+import re
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from fceval_core.providers import endpoints
+from fceval_core.reviews import log
+from tests.browser.steps import choose_models, press, settled
+from tests.fake_provider import Says
+from tests.support import ride_cases, rides, scored, write_lines
+
+
+@pytest.fixture
+def home(fceval, dashboard, page):
+    """The new model is better in all, and worse on refunds."""
+    cases = [case | {"category": "refunds" if n < 40 else "bookings"} for n, case in enumerate(ride_cases(200))]
+    write_lines("cases.jsonl", cases)
+    scored(fceval, "old", rides([0, *range(40, 80)], 200))
+    scored(fceval, "new", rides([0], 200)[:1] + rides(range(11), 200, value="many")[1:])
+    dashboard.start()
+    page.goto(dashboard.url)
+    expect(page.locator(".fc-lead")).to_contain_text("The gap is real.")
+
+
+def test_which_is_better_what_got_worse_and_which_argument_was_wrong(home, dashboard, page):
+    page.get_by_role("link", name="Compare them").click()  # 1
+    expect(page.locator(".fc-lead")).to_have_text(
+        re.compile(r"new is better than old by 15\.0 points \(8\.\d to 21\.\d\)")
+    )
+    expect(page.get_by_role("alert")).to_contain_text("new is worse on refunds: 97.5% fell to 72.5%")
+    with page.expect_download() as download:
+        press(page, "Report")
+    download.value.save_as("report.html")
+
+    page.get_by_role("link", name="See what broke").click()  # 2
+    expect(page.get_by_text("1 of 10", exact=True)).to_be_visible()
+    wrong = page.locator(".fc-case tr", has=page.locator(".fc-wrong"))
+    expect(wrong).to_contain_text(re.compile('seats.*"many".*text, not an integer'))
+    settled(page)
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".fc-request")).to_have_text("A ride for 2")
+    settled(page)
+
+    link = page.url
+    dashboard.stop()
+    dashboard.start()
+    page.goto(link)
+    expect(page.locator(".fc-request")).to_have_text("A ride for 2")
+    expect(page.get_by_text("2 of 10", exact=True)).to_be_visible()
+
+    fetched = []
+    page.on("request", lambda request: fetched.append(request.url))
+    page.goto(Path("report.html").absolute().as_uri())
+    expect(page.get_by_role("heading", name="What new broke: 10 cases")).to_be_visible()
+    assert [url for url in fetched if not url.startswith(dashboard.url)] == [page.url]
+
+
+def test_advice_opens_its_cases(home, page):
+    page.get_by_role("link", name="Insights").click()
+    page.get_by_role("link", name="10 of 11 failures of get_ride send seats as text").click()
+    expect(page.get_by_text("1 of 10", exact=True)).to_be_visible()
+
+
+def test_one_correction_changes_both_runs(home, page):
+    page.get_by_role("link", name="Review", exact=False).first.click()
+    expect(page.get_by_text("2 models give the very same answer")).to_be_visible()
+    press(page, "Ground truth is wrong")
+    dialog = page.get_by_role("dialog")
+    dialog.locator("textarea").fill("minus one")
+    press(page, "Save the correction")
+    expect(dialog).to_contain_text("seats should be a whole number")
+    dialog.locator("textarea").fill("-1")
+    press(page, "Save the correction")
+    expect(page.locator(".fc-case thead").first.get_by_text("after review")).to_have_count(2)
+    page.get_by_role("link", name="Leaderboard").click()
+    rows = page.locator(".fc-board tbody tr")
+    expect(rows).to_contain_text([re.compile("new95.0%94.5%"), re.compile("old80.0%79.5%")])
+
+
+def test_labelling_by_key_with_a_name_a_note_and_undo(home, page):
+    page.get_by_role("link", name="11", exact=True).click()
+    page.get_by_placeholder("Your name").fill("QA ü")
+    page.get_by_placeholder("Note, saved").fill("The user did say so")
+    settled(page)
+    page.locator(".fc-request").click()
+    settled(page)
+    page.keyboard.press("2")
+    expect(page.get_by_text("1 of 11 reviewed")).to_be_visible()
+    expect(page.locator(".fc-request")).to_have_text("A ride for 1")
+    settled(page)
+    page.keyboard.press("1")
+    expect(page.get_by_text("2 of 11 reviewed")).to_be_visible()
+    settled(page)
+    page.keyboard.press("u")
+    expect(page.get_by_text("1 of 11 reviewed")).to_be_visible()
+    expect(page.locator(".fc-request")).to_have_text("A ride for 1")
+    (label,) = log.read().labels.values()
+    assert (label.case_id, label.action, label.reviewer, label.note) == ("c0", "fine", "QA ü", "The user did say so")
+    page.reload()
+    expect(page.get_by_placeholder("Your name")).to_have_value("QA ü")
+
+
+def test_from_the_playground_to_a_test_case(fceval, provider, dashboard, page):
+    provider.models = ["careful", "sloppy"]
+    provider.answer = lambda seen: Says(
+        [("get_weather", {"city": "Oslo", "days": 2 if seen.body["model"] == "careful" else "2"})]
+    )
+    endpoints.save("team", provider.url)
+    dashboard.start()
+    page.goto(f"{dashboard.url}/playground")
+    page.get_by_label("Request").fill("Two days of weather for Oslo")
+    page.get_by_label("What it does").fill("Forecasts.")
+    settled(page)
+    choose_models(page, "team:careful", "team:sloppy")
+    press(page, "Send")
+    expect(page.get_by_text("✓ Fits the schema")).to_have_count(1)
+    expect(page.get_by_text("days: '2' is not of type 'integer'")).to_be_visible()
+    press(page, "Save with this answer")
+    expect(page.get_by_text("Saved as playground_1")).to_be_visible()
+    case = fceval("cases", "saved:playground", "--json").record
+    assert (case["query"], case["tools"][0]["description"]) == ("Two days of weather for Oslo", "Forecasts.")
+    assert case["answers"] == [{"name": "get_weather", "arguments": {"city": "Oslo", "days": 2}}]
