@@ -104,7 +104,7 @@ def test_without_the_wheel_the_error_says_how_to_get_it(fceval, monkeypatch, tmp
             {"id": "simple_python_13", "calls": [call("calculate_area_under_curve", function="x**2", interval=[1, 3])]},
             "1 is not 1.0",
         ),
-        ({"id": "simple_python_1", "text": "```json\n[math.factorial(number=5)]\n```"}, "exactly in the format"),
+        ({"id": "simple_python_1", "text": "```json\n[math.factorial(number=5)]\n```"}, "exactly as its prompt asks"),
         ({"id": "live_multiple_198-90-0", "calls": [call("adriel_contact", format="json")]}, "own default"),
         (
             {
