@@ -17,6 +17,8 @@ def main() -> None:
         st.Page(PAGES / "review.py", title="Review", icon=":material/fact_check:"),
         st.Page(PAGES / "insights.py", title="Insights", icon=":material/lightbulb:"),
         st.Page(PAGES / "playground.py", title="Playground", icon=":material/science:"),
+        st.Page(PAGES / "data_sets.py", title="Datasets", url_path="datasets", icon=":material/table_rows:"),
+        st.Page(PAGES / "traffic.py", title="Traffic", icon=":material/swap_horiz:"),
         st.Page(PAGES / "new_run.py", title="New run", icon=":material/play_circle:"),
         st.Page(PAGES / "runs.py", title="Runs", icon=":material/history:"),
     ]

@@ -150,6 +150,8 @@ class Case:
     turns: tuple[Turn, ...] = ()
     variant: str = ""  # what sets it apart from other cases with the same words and tools
     other_answers: tuple[Answers, ...] = ()  # whole answers that are right as well
+    proposed: bool = False  # its answer is a logged call, which nobody has confirmed
+    inferred: bool = False  # its tools are drafts, worked out from the answers
 
     @property
     def request(self) -> str:
@@ -165,6 +167,12 @@ class Case:
         """In any turn."""
         return self.tools + tuple(tool for turn in self.turns for tool in turn.new_tools)
 
+    def asking(self, request: str) -> Self:
+        """With another text for the last thing that the user said."""
+        users = [position for position, message in enumerate(self.messages) if message.role == "user"]
+        last = users[-1] if users else len(self.messages)
+        return replace(self, messages=(*self.messages[:last], Message("user", request), *self.messages[last + 1 :]))
+
     def expecting(self, position: int) -> Self:
         """The case with one of its right answers alone: 0 for `answers`, then each of `other_answers`."""
         return replace(self, answers=(self.answers, *self.other_answers)[position], other_answers=())
@@ -174,8 +182,9 @@ class Case:
         return {"answers": _answers_record(self.answers)} | _present(other_answers=others)
 
     def with_truth(self, truth: JsonObject) -> Self:
+        """Someone has settled it, so it is no longer only proposed."""
         others = tuple(map(_answers_from, truth.get("other_answers", ())))
-        return replace(self, answers=_answers_from(truth["answers"]), other_answers=others)
+        return replace(self, answers=_answers_from(truth["answers"]), other_answers=others, proposed=False)
 
     def fingerprint(self) -> str:
         """Of the request and tools alone, so that a corrected answer leaves it unchanged."""
@@ -193,7 +202,8 @@ class Case:
             record["messages"] = [message.record() for message in self.messages]
         record["tools"] = [tool.record() for tool in self.tools]
         record |= self.truth() | {"category": self.category}
-        return record | _present(turns=[turn.record() for turn in self.turns], variant=self.variant)
+        record |= _present(turns=[turn.record() for turn in self.turns], variant=self.variant)
+        return record | _present(proposed=self.proposed, inferred=self.inferred)
 
     @classmethod
     def from_record(cls, record: JsonObject) -> Self:
@@ -208,6 +218,8 @@ class Case:
             turns=tuple(map(Turn.from_record, record.get("turns", ()))),
             variant=record.get("variant", ""),
             other_answers=tuple(map(_answers_from, record.get("other_answers", ()))),
+            proposed=record.get("proposed", False),
+            inferred=record.get("inferred", False),
         )
 
 

@@ -153,6 +153,7 @@ class Cause(StrEnum):
     FORMAT = "format"
     ORDER = "order"
     SCALE = "scale"
+    YEAR = "year"
     LONGER = "longer"
     SHORTER = "shorter"
     LIST_LENGTH = "list_length"

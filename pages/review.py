@@ -35,7 +35,7 @@ if key is None:
 
 if page.rows:
     case_list.show_list(page, runs, roster)
-case_list.show_stepper(page)
+case_list.show_stepper(page, runs)
 (dossier,) = review.dossiers(runs, [key])
 rollout = case_view.show_case(dossier, roster)
 labelling.show_buttons(dossier, rollout, page, roster)

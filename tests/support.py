@@ -111,3 +111,16 @@ def reviewing(run, case_id, reviewer="", note=""):
     """A review of that case, and the run's first attempt at it."""
     found = dossier([run], case_id)
     return Review(run, found.stored, reviewer, note), found.answers[0].rollouts[0].attempt
+
+
+def logged(number, name="get_ride", arguments=None, model="a", day=1):
+    """A line of a Chat Completions log, about one of `ride_cases`."""
+    case = ride_cases(number + 1)[number]
+    function = {"name": name, "arguments": arguments or json.dumps({"seats": number})}
+    message = {"role": "assistant", "tool_calls": [{"id": "call", "type": "function", "function": function}]}
+    offered = [{"type": "function", "function": each} for each in case["tools"]]
+    return {
+        "time": f"2027-03-0{day}T10:00:00Z",
+        "request": {"model": model, "messages": [{"role": "user", "content": case["query"]}], "tools": offered},
+        "response": {"id": f"r{number}", "choices": [{"message": message}]},
+    }

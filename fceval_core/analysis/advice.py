@@ -35,6 +35,7 @@ _UNITS = (
     r"\bkg\b|bytes?|\b[kmg]b\b|lit(er|re)s?|thousands?|millions?|billions?|\bunits?\b"
 )
 _EXAMPLE = r"e\.g\.|for example|such as|for instance|\blike\b|example"
+_TODAY = "State today's date in the system prompt."
 _GENERAL: dict[str, tuple[str, str]] = {
     CUT_OFF: ("were cut off at the token limit", "Raise the token limit, and run again."),
     Cause.WRITTEN_AS_TEXT: (
@@ -57,6 +58,7 @@ _GENERAL: dict[str, tuple[str, str]] = {
         "made only some of the calls needed",
         "Check that the model and its server support parallel calls, and ask for them in the system prompt.",
     ),
+    Cause.YEAR: ("sent a date in the wrong year", _TODAY),
     Cause.REPEATED_CALL: ("repeated a call", "Drop duplicate calls before executing them."),
     Cause.INVENTED_TOOL: (
         "called a tool that does not exist",
@@ -203,6 +205,8 @@ def _on_argument(cause: str, name: str, tool: Tool) -> tuple[str, str] | None:
                     "Add an example with a conversion.",
                 )
             return f"{what}; its description names no unit", "Name the unit there, and in the argument's name."
+        case Cause.YEAR:
+            return f"send {name} in the wrong year", _TODAY
         case Cause.OPTIONAL_LEFT_OUT:
             cure = "Make it required, or say in its description when it must be sent."
             return f"leave out {name}; the schema marks it as optional", cure
@@ -219,7 +223,7 @@ def _on_argument(cause: str, name: str, tool: Tool) -> tuple[str, str] | None:
                 return f"{what}, which has no description", f"Describe it, with an example. {check}"
             if "enum" in parameter:
                 return f"{what}, choosing the wrong one of its values", f"Say what each value is for. {check}"
-            if kind:
+            if kind or cause == Fault.PARAMETER_VALUE_MISMATCH:
                 return what, f"Say in its description how the value follows from the request. {check}"
             if says(_EXAMPLE):
                 return f"{what}, although its description gives an example", check

@@ -11,6 +11,7 @@ from fceval_core.jsontext import JsonObject
 from fceval_core.runs.folder import Run
 
 _MOST_CASES_WORTH_ADDING = 100_000
+_NARROW_ENOUGH = 0.05
 _SHARED = """
 WITH by_case AS (
     SELECT run, case_key, min(category) AS category, count(*) FILTER (passed) AS passes, count(passed) AS scored,
@@ -125,8 +126,10 @@ class Comparison:
         if total.significant:
             return f"{ahead} is better than {behind} by {gap}."
         if total.more_cases is None or total.more_cases > _MOST_CASES_WORTH_ADDING:
-            most = figures.points(max(-low, high))
-            return f"Too close to call: {baseline} and {candidate} are level, give or take {most} points."
+            most = max(-low, high)
+            more = " Run more cases to narrow that down." * (most > _NARROW_ENOUGH)
+            level = f"{baseline} and {candidate} are level, give or take {figures.points(most)} points."
+            return f"Too close to call: {level}{more}"
         more = figures.counted(figures.roughly(total.more_cases), "more case")
         return (
             f"Too close to call: {ahead} is ahead of {behind} by {gap}, which may be chance. About {more} would tell."

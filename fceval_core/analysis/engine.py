@@ -53,8 +53,12 @@ def _with_tables(runs: Sequence[Run], sql: str) -> str:
 
 
 def _fetch(runs: Sequence[Run], sql: str, parameters: Mapping[str, Any] | None) -> list[JsonObject]:
+    return execute(_with_tables(runs, sql), parameters)
+
+
+def execute(sql: str, parameters: Mapping[str, Any] | None) -> list[JsonObject]:
     with _engine().cursor() as cursor:
-        cursor.execute(_with_tables(runs, sql), parameters)
+        cursor.execute(sql, parameters)
         names = [column[0] for column in cursor.description]
         return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
 

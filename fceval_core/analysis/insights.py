@@ -23,6 +23,7 @@ CAUSE_TITLES: dict[str, str] = {
     Cause.FORMAT: "Sent the right value in the wrong format",
     Cause.ORDER: "Sent a list in the wrong order",
     Cause.SCALE: "Sent a number in the wrong unit",
+    Cause.YEAR: "Sent a date in the wrong year",
     Cause.LONGER: "Added words to a value",
     Cause.SHORTER: "Left part of a value out",
     Cause.LIST_LENGTH: "Sent a list with too few or too many items",

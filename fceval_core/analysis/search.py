@@ -50,6 +50,7 @@ _SHOWN: dict[Show, str] = {
 _EXCLUDED = "coalesce(bool_or(ruling = 'excluded'), false)"
 _DONE = f"""({_EXCLUDED} OR bool_or(flagged)
     OR count(coalesce(label, ruling)) > 0 AND count(*) FILTER (NOT passed AND label IS NULL) = 0)"""
+_SETTLED = f"bool_or(NOT first_passed) AND ({_EXCLUDED} OR NOT bool_or(NOT passed))"
 _STATES: dict[State, str] = {
     "open": f"NOT {_DONE}",
     "done": "count(coalesce(label, ruling)) > 0",
@@ -70,6 +71,7 @@ class Filter:
     search: str = ""
     state: State | None = None
     problem: Mapping[str, str] = field(default_factory=dict)  # values of PROBLEM_FIELDS that one finding must have
+    overturned: bool = True  # whether failures that a review has overturned stay listed
     reviewed: bool | None = None  # which verdicts `show` goes by; by default those of the runs' main figures
 
 
@@ -100,6 +102,7 @@ class Listed:
 class Page:
     total: int
     done: int  # of the total, those that need no more reviewing
+    settled: int  # of the total, those that a review has left with no failure that counts
     start: int  # the position of the first row among all that match
     rows: list[Listed]
     current: int | None  # the position of the case asked for, if it matches
@@ -108,9 +111,13 @@ class Page:
 def _shown(runs: Sequence[Run], kept: Filter) -> str:
     reviewed = tables.follows_reviews(runs) if kept.reviewed is None else kept.reviewed
     counted = f"NOT {_EXCLUDED}" if reviewed else "true"
-    passed = "passed" if reviewed else "first_passed"
+    passed, excluded = ("passed", "'excluded'") if reviewed else ("first_passed", "''")
     return _SHOWN[kept.show].format(
-        failed=_FAILED, unchanged="(first_passed OR NOT passed)", passed=passed, counted=counted, runs=len(runs)
+        failed=_FAILED if kept.overturned else f"NOT {passed} AND ruling IS DISTINCT FROM {excluded}",
+        unchanged="(first_passed OR NOT passed)",
+        passed=passed,
+        counted=counted,
+        runs=len(runs),
     )
 
 
@@ -142,10 +149,11 @@ def _matching(runs: Sequence[Run], kept: Filter) -> tuple[str, dict[str, Any]]:
         parameters["search"] = kept.search.strip().lower()
     sql = f"""
         SELECT case_key, arg_min(case_id, run) AS first_id, list(case_id) AS ids, any_value(done) AS done,
+            any_value(settled) AS settled,
             count(*) OVER (PARTITION BY first_id) > 1 AS ambiguous,
             row_number() OVER (ORDER BY min((run, case_offset))) - 1 AS position
         FROM cases JOIN (
-            SELECT case_key, {_DONE} AS done FROM all_attempts
+            SELECT case_key, {_DONE} AS done, {_SETTLED} AS settled FROM all_attempts
             GROUP BY case_key HAVING {" AND ".join(f"({condition})" for condition in on_attempts)}
         ) USING (case_key)
         WHERE {" AND ".join(on_cases)}
@@ -160,19 +168,28 @@ def list_cases(runs: Sequence[Run], kept: Filter, size: int, reference: str | No
         runs,
         f"""WITH matching AS MATERIALIZED ({matching}), aim AS (
             SELECT count(*) AS total, count(*) FILTER (done) AS total_done,
+                count(*) FILTER (settled) AS total_settled,
                 arg_min(position, (first_id != $id, position))
                     FILTER (list_contains(ids, $id) OR case_key = $id) AS current
             FROM matching)
-        SELECT case_key, first_id, ambiguous, done, position, total, total_done, current FROM matching, aim
+        SELECT case_key, first_id, ambiguous, done, position, total, total_done, total_settled, current
+        FROM matching, aim
         WHERE position // $size = coalesce(current, least($position, total - 1)) // $size""",
         parameters | {"id": reference or "", "size": size, "position": position},
         reviewed=True,
     )
     if not found:
-        return Page(0, 0, 0, [], None)
+        return Page(0, 0, 0, 0, [], None)
     found.sort(key=lambda row: row["position"])
     first = found[0]
-    return Page(first["total"], first["total_done"], first["position"], _rows(runs, found), first["current"])
+    return Page(
+        first["total"],
+        first["total_done"],
+        first["total_settled"],
+        first["position"],
+        _rows(runs, found),
+        first["current"],
+    )
 
 
 def _rows(runs: Sequence[Run], matches: Sequence[Mapping[str, Any]]) -> list[Listed]:

@@ -1,12 +1,5 @@
-"""Commands that only read."""
+"""Listing the runs."""
 
-from collections.abc import Iterable
-from typing import Annotated
-
-import typer
-
-from fceval_core import jsontext
-from fceval_core.cases import Case
 from fceval_core.cli import options, output
 from fceval_core.errors import FcevalError
 
@@ -42,30 +35,3 @@ def runs(as_json: options.AsJson = False) -> None:
             for record in records
         ]
         output.table(["Run", "Name", "Suite", "Status", "Attempts", "Pass rate", "Errored"], rows, left=4)
-
-
-def cases(
-    suite: options.SuiteName,
-    size: options.Size = None,
-    seed: options.Seed = None,
-    categories: options.Categories = None,
-    case_ids: options.CaseIds = None,
-    arguments: options.SuiteArguments = None,
-    corrected: Annotated[bool, typer.Option("--corrected", help="With the corrections made in Review.")] = False,
-    as_json: options.AsJson = False,
-) -> None:
-    """Print a suite's cases; with --json, in fceval's own case format."""
-    from fceval_core.exports.corrected import corrected_cases
-    from fceval_core.suites import open_suite, sampling
-
-    selection = options.selection(suite, arguments, categories, size, seed, case_ids)
-    source = open_suite(suite, selection.arguments)
-    chosen: Iterable[Case] = (listing.load() for listing in sampling.select(source, selection).listings)
-    if corrected:
-        chosen = corrected_cases(chosen, source)
-    if as_json:
-        for case in chosen:
-            output.emit(case.record())
-    else:
-        rows = ([case.id, case.category, jsontext.shorten(case.request, 90)] for case in chosen)
-        output.table(["Id", "Category", "Request"], rows, left=3)

@@ -6,10 +6,14 @@ import typer
 
 from fceval_core import jsontext
 from fceval_core.errors import FcevalError
+from fceval_core.jsontext import JsonObject
 from fceval_core.spec import Selection
 
 SuiteName: TypeAlias = Annotated[
-    str, typer.Argument(metavar="SUITE", help="bfcl, xlam, tool-test, sample, hf:OWNER/NAME, or a JSONL file.")
+    str,
+    typer.Argument(
+        metavar="SUITE", help="bfcl, xlam, tool-test, sample, traffic, saved:NAME, hf:OWNER/NAME, or a file."
+    ),
 ]
 RunName: TypeAlias = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, the end of its id, or its name.")]
 Size: TypeAlias = Annotated[
@@ -23,6 +27,16 @@ CaseIds: TypeAlias = Annotated[
 SuiteArguments: TypeAlias = Annotated[
     str | None, typer.Option("-a", "--args", metavar="JSON", help="The suite's own arguments.")
 ]
+Tools: TypeAlias = Annotated[
+    str | None, typer.Option("--tools", metavar="FILE", help="Tool definitions, for rows that have none.")
+]
+Columns: TypeAlias = Annotated[
+    list[str] | None, typer.Option("--column", metavar="ROLE=NAME", help="Such as query=Utterance. Repeatable.")
+]
+OtherHalf: TypeAlias = Annotated[
+    str | None, typer.Option("--with", metavar="FILE", help="A batch's other file, or BFCL-style answers.")
+]
+SkipBadRows: TypeAlias = Annotated[bool, typer.Option("--skip-bad-rows", help="Count bad rows, and go on.")]
 BaseUrl: TypeAlias = Annotated[str | None, typer.Option(metavar="URL", help="Call this server instead.")]
 Api: TypeAlias = Annotated[Literal["chat", "responses"] | None, typer.Option(help="Which of OpenAI's APIs to speak.")]
 CallMode: TypeAlias = Annotated[
@@ -35,19 +49,30 @@ Tolerance: TypeAlias = Annotated[float, typer.Option(help="Relative tolerance fo
 AsJson: TypeAlias = Annotated[bool, typer.Option("--json", help="Write only JSON Lines to standard output.")]
 
 
+def suite_arguments(
+    written: str | None, tools: str | None, columns: list[str] | None, other_half: str | None, skip_bad_rows: bool
+) -> JsonObject:
+    """-a, with the options that stand for some of its keys."""
+    try:
+        parsed = jsontext.loads(written or "{}")
+    except ValueError as error:
+        raise FcevalError(f"-a is not valid JSON ({error}); write it like -a '{{\"num_examples\": 100}}'.") from None
+    if stray := next((column for column in columns or () if "=" not in column), None):
+        raise FcevalError(f"--column takes ROLE=NAME, such as query=Utterance, not '{stray}'.")
+    mapping = {role.strip().lower(): name for role, _, name in (column.partition("=") for column in columns or ())}
+    flags = {"tools": tools, "columns": mapping, "with": other_half, "skip_bad_rows": skip_bad_rows}
+    return Selection("", parsed).arguments | {name: value for name, value in flags.items() if value}
+
+
 def selection(
     suite: str,
-    arguments: str | None,
+    arguments: JsonObject,
     categories: list[str] | None = None,
     size: str | None = None,
     seed: int | None = None,
     case_ids: list[str] | None = None,
 ) -> Selection:
-    try:
-        parsed = jsontext.loads(arguments or "{}")
-    except ValueError as error:
-        raise FcevalError(f"-a is not valid JSON ({error}); write it like -a '{{\"num_examples\": 100}}'.") from None
-    return Selection(suite, parsed, tuple(categories or ()), _size(size), seed, tuple(case_ids or ()))
+    return Selection(suite, arguments, tuple(categories or ()), _size(size), seed, tuple(case_ids or ()))
 
 
 def _size(written: str | None) -> int | Literal["all"] | None:

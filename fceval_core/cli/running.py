@@ -21,6 +21,10 @@ def run(
     categories: options.Categories = None,
     case_ids: options.CaseIds = None,
     arguments: options.SuiteArguments = None,
+    tools: options.Tools = None,
+    columns: options.Columns = None,
+    other_half: options.OtherHalf = None,
+    skip_bad_rows: options.SkipBadRows = False,
     concurrency: Annotated[int, typer.Option("-c", "--concurrency", help="Requests in flight at once.")] = 8,
     mode: options.CallMode = "native",
     base_url: options.BaseUrl = None,
@@ -43,7 +47,8 @@ def run(
 
     if fail_under is not None and not 0 <= fail_under <= 1:
         raise FcevalError(f"--fail-under is a fraction from 0 to 1, such as 0.8, not {fail_under:g}.")
-    selection = options.selection(suite, arguments, categories, size, seed, case_ids)
+    own = options.suite_arguments(arguments, tools, columns, other_half, skip_bad_rows)
+    selection = options.selection(suite, own, categories, size, seed, case_ids)
     source, scoring = open_suite(suite, selection.arguments), ScoringOptions(exact_strings, tolerance)
     called = [ModelSpec(name, mode, base_url, api, temperature, max_tokens, timeout, max_retries) for name in models]
     sampled = sampling.select(source, selection, DEFAULT_SAMPLE, mode)
@@ -79,6 +84,10 @@ def score(
         Path, typer.Argument(metavar="REPLIES", help="A JSONL file of replies, or BFCL result folders.")
     ],
     arguments: options.SuiteArguments = None,
+    tools: options.Tools = None,
+    columns: options.Columns = None,
+    other_half: options.OtherHalf = None,
+    skip_bad_rows: options.SkipBadRows = False,
     label: options.Label = None,
     exact_strings: options.ExactStrings = False,
     tolerance: options.Tolerance = 1e-9,
@@ -89,7 +98,8 @@ def score(
     from fceval_core.runs import imported
 
     scoring = ScoringOptions(exact_strings, tolerance)
-    made = imported.score_files(options.selection(suite, arguments), replies, label, scoring)
+    own = options.suite_arguments(arguments, tools, columns, other_half, skip_bad_rows)
+    made = imported.score_files(options.selection(suite, own), replies, label, scoring)
     for each in made:
         for note in each.progress().notes:
             output.tell(f"Note{f' on {each.label}' * (len(made) > 1)}: {note}")

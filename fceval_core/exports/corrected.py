@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
-from fceval_core import jsontext
 from fceval_core.cases import Case, digest
 from fceval_core.errors import FcevalError
+from fceval_core.exports import case_files
 from fceval_core.reviews import actions, log
 from fceval_core.runs import snapshot
 from fceval_core.runs.folder import Run
@@ -28,6 +28,4 @@ def write_suite(run: Run, file: BinaryIO) -> None:
         cases = [listing.load() for listing in suite.listings((), selection.effective_seed)]
     except FcevalError:
         cases = [stored.case for stored in snapshot.read(run.cases_file)]
-    for case in corrected_cases(cases, suite):
-        if not case.turns:
-            file.write(jsontext.dumps(case.record()).encode() + b"\n")
+    case_files.write_lines((case for case in corrected_cases(cases, suite) if not case.turns), file)

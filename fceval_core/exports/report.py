@@ -86,7 +86,7 @@ def write_run(run: Run, file: BinaryIO) -> None:
     if causes := insights.groups(run, ["cause"]):
         parts.append(_section("What went wrong", insight_views.causes(causes, unlinked)))
         parts.append(_section("Advice", insight_views.advice(advice.advise(run), unlinked)))
-    parts.append(_cases("Failures", [run], Filter("failures")))
+    parts.append(_cases("Failures", [run], Filter("failures", overturned=False)))
     parts += [_cases("Errors", [run], Filter("errors"))] if total.errored else []
     file.write(_page(f"{run.label} on {run.suite_title}", parts))
 

@@ -19,7 +19,7 @@ Cell: TypeAlias = str | float | None
 _RESULTS = {True: "Pass", False: "Fail", None: "Errored"}
 # Spreadsheets also skip leading space, and some read the full-width signs.
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
-_LONGEST_CELL, _MOST_ROWS = 32_767, 1_048_575  # Excel's limits
+LONGEST_CELL, _MOST_ROWS = 32_767, 1_048_575  # Excel's limits
 _WIDTHS = {"Case": 24, "Category": 18, "Request": 50, "Expected": 45, "Model's answer": 45, "Why": 50, "Faults": 20}
 _WIDTHS |= {"Label": 16, "Note": 30, "Ground truth": 24, "Note on the truth": 30}
 
@@ -99,7 +99,7 @@ def _put(sheet: Any, number: int, row: list[Cell], style: Any = None) -> None:
         if isinstance(cell, str):
             # Escaped by the library unless it looks like rich text, which is then written as XML.
             text = cell + " " * (cell.startswith("<r>") and cell.endswith("</r>"))
-            sheet.write_string(number, column, shorten(text, _LONGEST_CELL), style)
+            sheet.write_string(number, column, shorten(text, LONGEST_CELL), style)
         elif cell is not None:
             sheet.write_number(number, column, cell, style)
 

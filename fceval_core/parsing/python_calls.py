@@ -39,8 +39,8 @@ def read_call(name: str, parenthesised: str) -> Call:
         if not isinstance(node, ast.Call):
             raise ValueError("not a call")
         if len(node.args) == 1 and isinstance(node.args[0], ast.Dict) and not node.keywords:
-            return Call.read(name, _literal(node.args[0]))
-        arguments = {keywords[int(str(item.arg)[1:])]: _literal(item.value) for item in node.keywords}
+            return Call.read(name, literal(node.args[0]))
+        arguments = {keywords[int(str(item.arg)[1:])]: literal(item.value) for item in node.keywords}
         if node.args or len(arguments) < len(node.keywords):
             raise ValueError("an argument has no name of its own")
         return Call.read(name, arguments)
@@ -48,7 +48,7 @@ def read_call(name: str, parenthesised: str) -> Call:
         return Call(name, parenthesised)
 
 
-def _literal(node: ast.expr | None) -> Json:
+def literal(node: ast.expr | None) -> Json:
     match node:
         case ast.Constant(value=str() | None as value):
             return value
@@ -59,13 +59,13 @@ def _literal(node: ast.expr | None) -> Json:
         case ast.Name(id=word) if word in _JSON_LITERALS:
             return _JSON_LITERALS[word]
         case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
-            number = _literal(operand)
+            number = literal(operand)
             if type(number) in (int, float):
                 return -number if isinstance(sign, ast.USub) else number
         case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items):
-            return [_literal(item) for item in items]
+            return [literal(item) for item in items]
         case ast.Dict(keys=keys, values=values):
-            names = [_literal(key) for key in keys]
+            names = [literal(key) for key in keys]
             if all(type(name) in (str, int) for name in names):
-                return {str(name): _literal(item) for name, item in zip(names, values, strict=True)}
+                return {str(name): literal(item) for name, item in zip(names, values, strict=True)}
     raise ValueError("not a literal")

@@ -29,7 +29,7 @@ def checked(spec: RunSpec, suite: Suite, typed: keys.Typed | None = None) -> Run
     model = spec.model
     if model.temperature is None:
         model = replace(model, temperature=suite.temperature)
-    selection = replace(spec.selection, seed=spec.selection.effective_seed)
+    selection = replace(spec.selection, seed=spec.selection.effective_seed, arguments=suite.pinned_arguments())
     return replace(spec, selection=selection, model=connect.prepare(model, typed))
 
 

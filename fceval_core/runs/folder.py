@@ -168,7 +168,7 @@ def create(
         run.save()
         run.journal_file.touch()
         run.verdicts_file.touch()
-        run.report(Progress())
+        run.report(Progress(notes=list(suite.notes)))
         fill(run)
         scratch.rename(final)
     finally:

@@ -14,7 +14,8 @@ from fceval_core.runs.ledger import open_ledger
 from fceval_core.spec import MODES, ModelSpec, RunSpec, ScoringOptions, Selection
 from fceval_core.suites import open_suite
 from fceval_core.suites.base import Listing, Recorded, Suite
-from fceval_core.suites.files import lines, records
+from fceval_core.suites.files import records, transcripts
+from fceval_core.suites.files.containers import lines
 
 
 def score_files(selection: Selection, path: Path, label: str | None, options: ScoringOptions) -> list[Run]:
@@ -101,7 +102,7 @@ def _attempt(fields: JsonObject) -> Attempt:
     if turns is not None:
         return Attempt(records.identifier(fields), 0, mode, _turns(turns))
     # In prompt mode the text is the reply; calls beside it are only someone else's reading of it.
-    made = () if calls is None or (mode == "prompt" and text) else tuple(records.read_calls(calls))
+    made = () if calls is None or (mode == "prompt" and text) else tuple(transcripts.made_calls(calls))
     return Attempt(records.identifier(fields), 0, mode, ((Reply(made, text or ""),),))
 
 
@@ -109,6 +110,8 @@ def _turns(turns: Json) -> tuple[tuple[Reply, ...], ...]:
     if not isinstance(turns, list) or not all(isinstance(turn, list) for turn in turns):
         raise ValueError("'turns' should be a list of turns, each a list of steps, each a list of calls")
     return tuple(
-        tuple(Reply(text=step) if isinstance(step, str) else Reply(tuple(records.read_calls(step))) for step in turn)
+        tuple(
+            Reply(text=step) if isinstance(step, str) else Reply(tuple(transcripts.made_calls(step))) for step in turn
+        )
         for turn in turns
     )

@@ -12,6 +12,7 @@ from fceval_core.providers import connect, diagnosis, keys
 from fceval_core.providers.base import ProviderError, Request
 from fceval_core.results import Reply, Verdict
 from fceval_core.scoring.pairing import Toolbox
+from fceval_core.scoring.suspects import undeclared
 from fceval_core.spec import ModelSpec, ScoringOptions
 from fceval_core.suites import prompting
 
@@ -51,7 +52,9 @@ def _judged(spec: ModelSpec, case: Case, has_truth: bool, reply: Reply) -> Trial
     toolbox = Toolbox(case.tools, ScoringOptions())
     written = () if reply.calls else read_calls(reply.text, [tool.name for tool in case.tools])
     unparsed = "it was written as text, and the server did not parse it" if written and spec.mode == "native" else None
-    calls = tuple((call, unparsed or toolbox.problem(call)) for call in reply.calls or written)
+    calls = tuple(
+        (call, unparsed or toolbox.problem(call) or undeclared(call, toolbox)) for call in reply.calls or written
+    )
     truths = map(case.expecting, range(len(case.other_answers) + 1)) if has_truth else ()
     verdicts = (scoring.judge_reply(truth, reply, spec.mode, ScoringOptions()) for truth in truths)
     return Trial(spec.name, "", reply, calls, max(verdicts, key=lambda verdict: verdict.score, default=None))

@@ -1,11 +1,12 @@
 """Telling, from how a value differs, what kind of mistake it was."""
 
 import math
+import re
 
 from fceval_core.cases import alternatives
 from fceval_core.jsontext import Json
 from fceval_core.results import Cause, Fault
-from fceval_core.scoring import scalars
+from fceval_core.scoring import dates, scalars
 from fceval_core.scoring.schema import json_type
 from fceval_core.scoring.values import Difference
 
@@ -18,6 +19,7 @@ _BY_DETAIL = {
 }
 # Per cent and fractions, cents, metric prefixes, and units of time.
 _UNIT_FACTORS = (100, 1000, 10**6, 10**9, 60, 3600)
+_YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 _SHORTEST_PART = 3  # characters; any less is found inside a text by chance
 
 
@@ -45,6 +47,8 @@ def _of_value(expected: Json, actual: Json) -> Cause | None:
         return Cause.SCALE if in_range and any(math.isclose(small * f, large) for f in _UNIT_FACTORS) else None
     if kind == "string":
         wanted, given = scalars.fold(expected), scalars.fold(actual)
+        if wanted != given and _YEAR.sub("", wanted) == _YEAR.sub("", given) and dates.read_date(expected):
+            return Cause.YEAR
         if wanted != given and min(len(wanted), len(given)) >= _SHORTEST_PART:
             return Cause.LONGER if wanted in given else Cause.SHORTER if given in wanted else None
     return None

@@ -14,7 +14,7 @@ def truth_conflicts(case: Case) -> list[str]:
     conflicts = []
     for call in case.expected_calls:
         problems = (toolbox.problem(Call(call.name, arguments)) for arguments in _spellings(call.values))
-        if problem := next(filter(None, problems), None) or _undeclared(call, toolbox):
+        if problem := next(filter(None, problems), None) or undeclared(call, toolbox):
             conflicts.append(f"{call.name}: {problem}")
     return list(dict.fromkeys(conflicts))
 
@@ -31,7 +31,7 @@ def _spellings(truth: JsonObject) -> Iterator[JsonObject]:
         yield fewest
 
 
-def _undeclared(call: Call, toolbox: Toolbox) -> str | None:
+def undeclared(call: Call, toolbox: Toolbox) -> str | None:
     declared: set[str] = set()
     for comparer in toolbox.comparers(call.name):
         for branch in comparer.schema.branches(comparer.schema.root):

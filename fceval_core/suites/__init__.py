@@ -6,9 +6,10 @@ from fceval_core.suites.base import Suite
 from fceval_core.suites.bfcl import Bfcl
 from fceval_core.suites.files import FileSuite, HubSuite
 from fceval_core.suites.tool_probe import ToolProbe
+from fceval_core.suites.traffic import Traffic
 from fceval_core.suites.xlam import Sample, Xlam
 
-BUILT_IN: dict[str, type[Suite]] = {suite.name: suite for suite in (Bfcl, Sample, ToolProbe, Xlam)}
+BUILT_IN: dict[str, type[Suite]] = {suite.name: suite for suite in (Bfcl, Sample, ToolProbe, Xlam, Traffic)}
 
 
 def open_suite(name: str, arguments: JsonObject | None = None) -> Suite:

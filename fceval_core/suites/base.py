@@ -92,6 +92,7 @@ class Suite(ABC):
             if name not in allowed:
                 raise unknown(f"argument of {self.name}", name, allowed)
         self.arguments = arguments
+        self.notes: list[str] = []  # what a user should know about the cases, once they have been listed
 
     @abstractmethod
     def listings(self, categories: Sequence[str], seed: int) -> list[Listing]:
@@ -101,6 +102,14 @@ class Suite(ABC):
     def sizes_itself(self) -> bool:
         """Whether the arguments already say how many cases to take."""
         return False
+
+    def stamp(self) -> object:
+        """Changes whenever the cases do, so that they can be cached."""
+        return None
+
+    def pinned_arguments(self) -> JsonObject:
+        """The arguments, with whatever would give other cases later written out."""
+        return self.arguments
 
     def prompts(self, case: Case, mode: Mode, extra_tool_fields: bool = True) -> list[Request]:
         """For each turn, the messages that open it and the tools then on offer."""

@@ -1,15 +1,30 @@
 """xLAM from the Hugging Face hub, and a small bundled sample in the same format."""
 
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
+from fceval_core.cases import Case
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject
-from fceval_core.suites.files import hub, lines
-from fceval_core.suites.files.lines import Row
+from fceval_core.suites.base import Listing
+from fceval_core.suites.files import literals, records
+from fceval_core.suites.files.containers import hub, lines
+from fceval_core.suites.files.containers.rows import Row
+from fceval_core.suites.files.reader import Reader
 from fceval_core.suites.files.suite import RowSuite
 
 HUB_ID = "Salesforce/xlam-function-calling-60k"
+
+
+def _outline(row: Row, fields: JsonObject) -> tuple[Listing, str]:
+    offered, expected = (literals.decoded(fields.get(name), f"'{name}'") or [] for name in ("tools", "answers"))
+    case_id, category = records.identifier(fields), records.complexity(len(offered), expected)
+
+    def load() -> Case:
+        return records.reading(row, lambda fields: records.categorised(records.plain(fields, case_id).case))
+
+    return Listing(case_id, category, str(fields.get("query")), load), category
 
 
 class Xlam(RowSuite):
@@ -18,18 +33,22 @@ class Xlam(RowSuite):
     about = "Salesforce's 60,000 function-calling cases (CC-BY-4.0). Needs a Hugging Face token."
     argument_names = (*RowSuite.argument_names, "dataset")
     needs_download = True
-    checks_every_row = False
 
     def __init__(self, arguments: JsonObject) -> None:
         super().__init__(arguments)
         self._source = str(arguments.get("dataset") or HUB_ID).removeprefix("hf:")
         if self._source != HUB_ID:
             self.title = f"xLAM format: {Path(self._source).name if Path(self._source).is_file() else self._source}"
-            self.checks_every_row = True
 
-    def rows(self) -> Iterable[Row]:
+    def outlines(self) -> Iterable[tuple[Listing, str]]:
+        """xLAM's own 60,000 rows are known to be sound, so only those of a sample are built."""
+        if self._source != HUB_ID:
+            return super().outlines()
+        return (records.reading(row, partial(_outline, row)) for row in self.rows(Reader(self.name, {})))
+
+    def rows(self, source: Reader) -> Iterable[Row]:
         try:
-            return hub.rows(self._source)
+            return hub.rows(self._source, source.columns.is_header)
         except hub.UnavailableError as error:
             if self._source != HUB_ID:
                 raise
@@ -46,5 +65,5 @@ class Sample(RowSuite):
     title = "Bundled sample (model-written)"
     about = "A few model-written cases in xLAM's format, for trying fceval with no network. Not a benchmark."
 
-    def rows(self) -> Iterable[Row]:
+    def rows(self, source: Reader) -> Iterable[Row]:
         return lines.rows(Path(__file__).with_name("sample.jsonl"))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import streamlit as st
 
-from fceval_core.cases import ANY_CALL, Answers, Call, Tool, alternatives, may_be_left_out
+from fceval_core.cases import ANY_CALL, ONE_OF, Answers, Call, Tool, alternatives, may_be_left_out
 from fceval_core.jsontext import Json, JsonObject, shorten
 from fceval_core.reviews import typed
 from fceval_core.scoring.schema import ToolSchema, types_of
@@ -81,6 +81,8 @@ def _edit_argument(
             tag("div", tag("b", name), muted(f" {' or '.join(kinds)}"), tag("div", muted(described)), css="fc-text")
         )
     written = box.text_area(f"Argument {position + 1}", start[0], "content", key=key, label_visibility="collapsed")
+    if ONE_OF in start[0]:
+        box.caption('Inside a value, `{"$one_of": [2, 3]}` accepts either 2 or 3.')
     optional = option.checkbox("or left out", start[1], f"{key} optional")
     if name in values and (written, optional) == start:
         return lambda: [values[name]]

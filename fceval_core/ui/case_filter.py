@@ -61,7 +61,7 @@ def choose_filter(runs: Sequence[Run]) -> Filter:
         url.get("search") or "",
         cast(State | None, url.choice("state", list(_STATES))),
         {name: value for name in PROBLEM_FIELDS if (value := url.get(name))},
-        True if url.get("reviewed") else None,
+        reviewed=True if url.get("reviewed") else None,
     )
     with st.container(horizontal=True, vertical_alignment="center"):
         st.segmented_control(

@@ -9,7 +9,7 @@ from fceval_core.analysis import search
 from fceval_core.analysis.search import Filter, Listed, Outcome, Page
 from fceval_core.reviews.log import TITLES
 from fceval_core.runs.folder import Run
-from fceval_core.ui import text, url
+from fceval_core.ui import frame, text, url
 from fceval_core.ui.roster import Roster
 from fceval_core.views import markup
 
@@ -100,12 +100,18 @@ def show_list(page: Page, runs: Sequence[Run], roster: Roster) -> None:
     )
 
 
-def show_stepper(page: Page) -> None:
+def show_stepper(page: Page, runs: Sequence[Run]) -> None:
     pages, number = -(-page.total // PAGE_SIZE), page.start // PAGE_SIZE + 1
     current = -1 if page.current is None else page.current
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("Previous", shortcut="Left", disabled=current <= 0, on_click=_move_to, args=(current - 1,))
-        st.button("Next", shortcut="Right", disabled=current + 1 >= page.total, on_click=_move_to, args=(current + 1,))
+        st.button("Previous", shortcut=frame.key("Left"), disabled=current <= 0, on_click=_move_to, args=(current - 1,))
+        st.button(
+            "Next",
+            shortcut=frame.key("Right"),
+            disabled=current + 1 >= page.total,
+            on_click=_move_to,
+            args=(current + 1,),
+        )
         st.text(f"{current + 1:,} of {page.total:,}" if current >= 0 else "This case is outside the filters")
         if page.total:
             with st.container(width=280):
@@ -116,3 +122,8 @@ def show_stepper(page: Page) -> None:
             st.pagination(
                 pages, default=number, key=key, on_change=lambda: _move_to((st.session_state[key] - 1) * PAGE_SIZE)
             )
+    rollouts = max(run.spec.rollouts for run in runs)
+    remarks = [f"This list counts cases; other pages count attempts, up to {rollouts} a case."] * (rollouts > 1)
+    remarks += [f"{page.settled:,} of these no longer fail after review, and stay listed."] * bool(page.settled)
+    if remarks:
+        text.caption(" ".join(remarks))

@@ -3,7 +3,6 @@
 import json
 from collections import Counter
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import streamlit as st
 
@@ -12,13 +11,15 @@ from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject
 from fceval_core.results import Mode
 from fceval_core.spec import DEFAULT_SEED, Selection
-from fceval_core.suites import BUILT_IN, open_suite, sampling, saved
+from fceval_core.suites import BUILT_IN, open_suite, sampling, saved, traffic
 from fceval_core.suites.base import Listing, Suite
 from fceval_core.suites.xlam import Sample
-from fceval_core.ui import text
+from fceval_core.ui import frame, text
 from fceval_core.ui.url import kept
+from fceval_core.views import markup
 
 _OWN = "own"
+_PRESELECTED = "preselected"
 _FIRST_SAMPLE = 20
 _MOST_PREVIEWED = 200
 
@@ -31,19 +32,21 @@ class Picked:
 
 
 @st.cache_resource(max_entries=4, show_spinner="Loading the cases…")
-def _pool(name: str, arguments: str, seed: int, file_stamp: int) -> list[Listing]:
+def _pool(name: str, arguments: str, seed: int, stamp: object) -> tuple[list[Listing], list[str]]:
     parsed = json.loads(arguments)
     suite = open_suite(name, parsed)
-    return sampling.select(suite, Selection(name, parsed, suite.every_category, seed=seed)).listings
+    return suite.listings(suite.every_category, seed), suite.notes
 
 
 def pool(name: str, arguments: JsonObject, seed: int) -> list[Listing]:
     """Every case of the suite; read again once its source has changed."""
-    if name.startswith(saved.PREFIX):
-        stamp = max(saved.versions(name.removeprefix(saved.PREFIX)), default=0)
-    else:
-        stamp = path.stat().st_mtime_ns if (path := Path(name).expanduser()).is_file() else 0
-    return _pool(name, json.dumps(arguments), seed, stamp)
+    return _pool(name, json.dumps(arguments), seed, open_suite(name, arguments).stamp())[0]
+
+
+def preselect(name: str, arguments: JsonObject) -> None:
+    """Go to New run, with that suite chosen."""
+    st.session_state[_PRESELECTED] = {"suite": name, f"arguments {name}": json.dumps(arguments) if arguments else ""}
+    frame.go("new_run")
 
 
 def _arguments(written: str) -> JsonObject:
@@ -55,19 +58,30 @@ def _arguments(written: str) -> JsonObject:
 
 
 def _suite_name() -> str:
-    titles = {name: suite.title.partition(" (")[0] for name, suite in BUILT_IN.items()}
-    titles |= {
-        saved.PREFIX + name: (saved.PREFIX + name).replace("_", "\\_").replace(":", "\\:") for name in saved.names()
-    }
-    titles[_OWN] = "Your own"
-    st.session_state.setdefault("suite", next(iter(titles)))
+    titles = {name: suite.title.partition(" (")[0] for name, suite in BUILT_IN.items()} | {_OWN: "Your own"}
+    if not traffic.sources():
+        del titles[traffic.Traffic.name]
+    wanted = st.session_state.pop(_PRESELECTED, {})
+    if wanted and wanted["suite"] not in titles:
+        wanted |= {"suite": _OWN, "source": wanted["suite"]}
+    st.session_state.update(wanted)
+    if st.session_state.get("suite") not in titles:
+        st.session_state["suite"] = next(iter(titles))
     name = st.segmented_control("Suite", list(titles), format_func=titles.__getitem__, required=True, **kept("suite"))
     if name != _OWN:
-        text.caption(open_suite(str(name)).about)
+        text.caption(BUILT_IN[str(name)].about)
         return str(name)
-    source = st.text_input("File or data set", placeholder="cases.jsonl, or hf:OWNER/NAME", **kept("source"))
-    text.caption("JSON Lines in fceval's format or xLAM's: each line has a query, tools and answers.")
-    return str(source).strip().strip('"')
+    known = [saved.PREFIX + name for name in saved.names()]
+    source = st.selectbox(
+        "File or data set",
+        list(dict.fromkeys(filter(None, [*known, st.session_state.get("source")]))),
+        0 if known else None,
+        placeholder="Choose, or type a path or hf:OWNER/NAME",
+        accept_new_options=True,
+        **kept("source"),
+    )
+    text.caption("A sheet, JSON, YAML, Parquet, a training set or a log. ", frame.link("Upload one", "datasets"))
+    return str(source or "").strip().strip('"')
 
 
 def pick_cases(mode: Mode) -> Picked | None:
@@ -90,6 +104,9 @@ def pick_cases(mode: Mode) -> Picked | None:
             text.notice("error", str(error))
             st.button("Use the bundled sample instead", on_click=lambda: st.session_state.update(suite=Sample.name))
             return None
+        if not everything:
+            text.notice("error", f"{suite.title} has no cases that match; add some, or widen its arguments.")
+            return None
         selection = _narrow(selection, suite, everything)
         wanted = selection.categories or {listing.category for listing in everything}.difference(suite.prompt_only)
         try:
@@ -104,6 +121,9 @@ def pick_cases(mode: Mode) -> Picked | None:
     with preview:
         if ticked := _tick_cases(name, usable):
             selection = replace(selection, size=None, case_ids=ticked)
+    suite.notes = _pool(name, json.dumps(selection.arguments), seed, suite.stamp())[1]
+    for note in suite.notes:
+        choices.html(markup.notice("warning", "", jsontext.printable(note)))
     return Picked(selection, suite, sampling.select_from(usable, selection).listings)
 
 

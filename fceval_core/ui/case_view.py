@@ -8,14 +8,13 @@ from markupsafe import Markup
 
 from fceval_core.analysis import figures, search
 from fceval_core.analysis.review import Answer, Dossier
-from fceval_core.cases import Call, Case, Tool
-from fceval_core.jsontext import Json, printable, shorten, show
+from fceval_core.cases import Case
+from fceval_core.jsontext import Json, printable, shorten
 from fceval_core.results import Attempt
 from fceval_core.reviews.log import Entry
-from fceval_core.scoring.schema import ToolSchema, required_names, types_of
 from fceval_core.ui import frame, text, url
 from fceval_core.ui.roster import Roster, local_time
-from fceval_core.views import case_sheet, markup
+from fceval_core.views import case_parts, case_sheet, markup
 from fceval_core.views.case_table import entry_in_words
 from fceval_core.views.markup import muted, tag
 
@@ -65,9 +64,7 @@ def show_details(dossier: Dossier, rollout: int | None, roster: Roster) -> None:
     picked = [(roster.titled(answer.run), judged.attempt) for answer in answers if (judged := answer.pick(rollout))]
     if tools.open:
         with tools:
-            rows = [row for tool in case.offered_tools for row in _tool_rows(tool)]
-            head = [tag("th", title) for title in ("Name", "Type", "Description")]
-            text.draw(markup.table(head, rows, "fc-case fc-tools") if rows else muted("No tools were offered."))
+            text.draw(case_parts.tools(case.offered_tools))
     if conversation.open:
         with conversation:
             text.draw(markup.table([tag("th", "From"), tag("th", "Message")], _transcript(case, picked), "fc-case"))
@@ -89,10 +86,10 @@ def _history_row(entry: Entry, answers: Sequence[Answer], roster: Roster) -> Mar
 
 def _transcript(case: Case, picked: Sequence[tuple[Markup, Attempt]]) -> Iterator[Markup]:
     for number, messages in enumerate([turn.messages for turn in case.turns] or [case.messages]):
-        yield from (_said(message.role.capitalize(), message.content, message.calls) for message in messages)
+        yield from case_parts.message_rows(messages)
         for title, attempt in picked:
             for reply in attempt.turns[number] if number < len(attempt.turns) else ():
-                yield _said(title, reply.text, reply.calls)
+                yield case_parts.said(title, reply.text, reply.calls)
 
 
 def _raw_exchange(title: Markup, attempt: Attempt, key: str) -> None:
@@ -123,24 +120,3 @@ def _raw_pair(request: Json, response: Json) -> None:
         else:
             written = shorten(printable(json.dumps(value, indent=2, ensure_ascii=False)), _LONGEST_RAW)
             column.code(written, language="json", wrap_lines=True, height=320)
-
-
-def _said(who: object, content: str, calls: Sequence[Call]) -> Markup:
-    message = shorten("\n".join(filter(None, [content, *(call.written() for call in calls)])), 20_000)
-    return tag("tr", tag("th", who, scope="row"), tag("td", tag("div", message or muted("nothing"), css="fc-text")))
-
-
-def _tool_rows(tool: Tool) -> list[Markup]:
-    schema = ToolSchema(tool.parameters)
-    rows = [tag("tr", tag("th", tool.name), tag("td"), tag("td", tool.description), css="fc-call")]
-    top = schema.branches(tool.parameters)
-    for name, branches in schema.parameters().items():
-        kinds = " or ".join(types_of(branches)) or "any"
-        required = all(name in required_names(branch) for branch in top)
-        rules = [f" One of {', '.join(map(show, branch['enum']))}." for branch in branches if "enum" in branch]
-        rules += [f" Default: {show(branches[0]['default'])}."] if "default" in branches[0] else []
-        described = tag("td", str(branches[0].get("description", "")), muted(*rules))
-        rows.append(
-            tag("tr", tag("th", name, scope="row"), tag("td", kinds, muted(", required" * required)), described)
-        )
-    return rows

@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from fceval_core.analysis import choice, figures, search, tables
+from fceval_core.analysis import choice, comparison, figures, search, tables
 from fceval_core.analysis.comparison import Comparison, Shared
 from fceval_core.analysis.search import Filter, Show
 from fceval_core.analysis.summary import before_and_after_review
@@ -63,20 +63,17 @@ def verdict(result: Comparison, roster: Roster) -> None:
     text.caption(
         f"On the {figures.counted(total.cases, 'case')} that they share, {baseline} passes "
         f"{figures.percent(total.baseline_rate)} and {candidate} {figures.percent(total.candidate_rate)}. "
-        "Points are percentage points; the true gap very likely (95%) lies in the range in brackets."
+        "Points are percentage points; the true gap very likely (95%) lies in the range given."
     )
     for category, sentence in result.falls(candidate):
         see = frame.link("See what broke", "review", **view, category=category, show="broke")
         text.notice("error", "", f"{sentence} ", see)
     for caveat in result.caveats(baseline, candidate):
         text.notice("warning", "", caveat)
-    reviews = [(run, before_and_after_review(run, result.shared.runs)) for run in result.shared.runs]
-    if other := [
-        f"{roster.name(run)} {figures.percent(both[not result.shared.reviewed].total.rate)}"
-        for run, both in reviews
-        if both
-    ]:
-        text.caption(f"{'Before' if result.shared.reviewed else 'After'} review: {', '.join(other)}.")
+    runs, reviewed = result.shared.runs, result.shared.reviewed
+    if any(map(before_and_after_review, runs)) and (other := comparison.share(runs, not reviewed)).cases:
+        rates = ", ".join(f"{roster.name(run)} {figures.percent(other.rate(at))}" for at, run in enumerate(runs))
+        text.caption(f"{'Before' if reviewed else 'After'} review, on {figures.counted(other.cases, 'case')}: {rates}.")
 
 
 def changed_cases(result: Comparison, show: Show) -> None:

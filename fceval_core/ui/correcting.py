@@ -53,7 +53,7 @@ def _accept(offered: dict[str, Judged]) -> _Step:
     return lambda review: review.accept(judged.attempt)
 
 
-@st.dialog("Correct the ground truth", width="medium")
+@st.dialog("Correct the ground truth", width="medium", on_dismiss="rerun")
 def dialog(dossier: Dossier, shown: Sequence[Judged | None], roster: Roster) -> None:
     offered = {
         roster.name(answer.run): judged

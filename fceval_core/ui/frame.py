@@ -16,7 +16,7 @@ from fceval_core.ui import text
 from fceval_core.views import markup
 from fceval_core.views.markup import Linker, tag
 
-_PAGES = "pages by name"
+_PAGES, _DIALOG_OPENS, _DIALOG_IS_OPEN = "pages by name", "a dialog opens", "a dialog is open"
 
 
 @st.cache_resource(show_spinner="Adding the demo runs…")
@@ -26,6 +26,7 @@ def demo_installation(home: Path) -> demo.Installation:
 
 def show(current: Any, pages: Sequence[Any]) -> None:
     st.session_state[_PAGES] = {page.url_path: page for page in pages}
+    st.session_state[_DIALOG_IS_OPEN] = st.session_state.pop(_DIALOG_OPENS, False)
     st.html(markup.STYLE)
     st.html(Path(__file__).with_name("style.css"))
     st.logo(str(Path(__file__).with_name("logo.svg")))
@@ -46,6 +47,16 @@ def errors_explained() -> Iterator[None]:
     except Exception as error:
         logging.getLogger(__name__).exception("A page failed")
         text.notice("error", f"fceval hit a fault of its own ({type(error).__name__}); the terminal has the details.")
+
+
+def opening_dialog() -> None:
+    """The callback of a button that opens a dialog on a page with keys. The dialog must rerun when dismissed."""
+    st.session_state[_DIALOG_OPENS] = True
+
+
+def key(shortcut: str) -> str | None:
+    """A button behind a dialog would still answer to its key."""
+    return None if st.session_state.get(_DIALOG_IS_OPEN) else shortcut
 
 
 def page(name: str) -> Any:
@@ -77,3 +88,10 @@ def nothing_yet(message: str) -> None:
     text.lead(message)
     if st.button("Start a run", type="primary", icon=":material/play_arrow:"):
         go("new_run")
+
+
+def confirmed(action: str) -> bool:
+    with st.container(horizontal=True):
+        if st.button("Keep"):
+            st.rerun()
+        return st.button(action, type="primary")

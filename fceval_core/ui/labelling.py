@@ -8,7 +8,7 @@ from fceval_core.analysis.review import Dossier, Judged
 from fceval_core.analysis.search import Page
 from fceval_core.reviews.actions import Review
 from fceval_core.reviews.log import LABELS, TITLES, Label
-from fceval_core.ui import case_list, correcting, reviewer
+from fceval_core.ui import case_list, correcting, frame, reviewer
 from fceval_core.ui.roster import Roster
 
 
@@ -19,7 +19,9 @@ def show_buttons(dossier: Dossier, rollout: int | None, page: Page, roster: Rost
     keyed = min(scored, key=lambda judged: (not judged.awaits_label, bool(judged.first_passed)), default=None)
     with st.container(key="labelling"):
         expected, *columns = st.columns(len(shown) + 1, gap=None)
-        if expected.button("Ground truth is wrong", shortcut="G"):
+        if expected.button(
+            "Ground truth is wrong", shortcut=frame.key("G"), key="wrong truth", on_click=frame.opening_dialog
+        ):
             correcting.dialog(dossier, shown, roster)
         for position, (column, judged) in enumerate(zip(columns, shown, strict=True)):
             if judged and judged.verdict:
@@ -34,7 +36,10 @@ def _reply_buttons(dossier: Dossier, judged: Judged, page: Page, position: str, 
     note_key = f"note {place} {given.id if given else ''}"
 
     def review() -> Review:
-        return Review(dossier.run, dossier.stored, reviewer.name(), st.session_state.get(note_key, ""))
+        # Runs that gave the same reply share its label, so the note may stand under any of them.
+        twins = (note_key.replace(position, str(other), 1) for other in range(len(dossier.answers)))
+        notes = [st.session_state.get(key, "") for key in (note_key, *(() if given else twins))]
+        return Review(dossier.run, dossier.stored, reviewer.name(), next(filter(None, notes), ""))
 
     def label(chosen: Label | None, move_on: bool = True) -> None:
         reviewer.remember(review().label(judged.attempt, chosen))
@@ -54,7 +59,7 @@ def _reply_buttons(dossier: Dossier, judged: Judged, page: Page, position: str, 
                 "✓ " * chosen + TITLES[option],
                 key=f"{option} {place}",
                 type="primary" if chosen else "secondary",
-                shortcut=str(number) if has_keys else None,
+                shortcut=frame.key(str(number)) if has_keys else None,
                 on_click=reviewer.guarded,
                 args=(partial(label, None if chosen else option),),
             )
@@ -62,6 +67,7 @@ def _reply_buttons(dossier: Dossier, judged: Judged, page: Page, position: str, 
         "Note",
         given.note if given else "",
         key=note_key,
+        persist_state="session",
         placeholder="Note" if given else "Note, saved with the label",
         label_visibility="collapsed",
         on_change=reviewer.guarded,

@@ -8,8 +8,9 @@ import streamlit as st
 from markupsafe import Markup
 from streamlit.delta_generator import DeltaGenerator
 
+from fceval_core import scoring
 from fceval_core.analysis import figures, review, search
-from fceval_core.cases import Answers, Call, Case, Message
+from fceval_core.cases import Answers, Call, Case
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import shorten, show
 from fceval_core.runs import trial
@@ -17,7 +18,7 @@ from fceval_core.runs.trial import Trial
 from fceval_core.spec import DEFAULT_SEED, ModelSpec
 from fceval_core.suites import BUILT_IN, saved
 from fceval_core.suites.xlam import Sample
-from fceval_core.ui import case_picker, text, tool_form, url
+from fceval_core.ui import case_picker, frame, text, tool_form, url
 from fceval_core.ui.connections import typed_keys
 from fceval_core.ui.roster import Roster
 from fceval_core.views import markup
@@ -26,6 +27,7 @@ from fceval_core.views.markup import muted, tag
 
 DATASET = "playground"
 _MOST_OFFERED = 5000
+_START = ("run", "suite", "case")
 _SENT = "playground sent"
 
 
@@ -42,12 +44,21 @@ def _linked_case(roster: Roster) -> Case | None:
     return review.dossiers([run], [key])[0].case if run and key else None
 
 
+def _leave_run() -> None:
+    url.drop("run", "case")
+    url.put("suite", Sample.name)
+
+
 def starting_case(roster: Roster) -> Case:
     """The case that the URL names, in a run or in a suite."""
+    if not any(map(url.get, _START)):  # back from another page
+        for parameter, value in st.session_state.get("playground start", {}).items():
+            url.put(parameter, value)
+    st.session_state["playground start"] = {parameter: url.get(parameter) for parameter in _START}
     if case := _linked_case(roster):
         with st.container(horizontal=True, vertical_alignment="center"):
             text.caption(f"Started from {case.id} of {roster.by_id[str(url.get('run'))].suite_title}.")
-            st.button("Start from another case", on_click=url.drop, args=("run", "case"), type="tertiary")
+            st.button("Start from another case", on_click=_leave_run, type="tertiary")
         return case
     titles = {name: suite.title for name, suite in BUILT_IN.items()} | {
         saved.PREFIX + n: saved.PREFIX + n for n in saved.names()
@@ -58,6 +69,8 @@ def starting_case(roster: Roster) -> Case:
         "Start from", list(titles), format_func=titles.__getitem__, **url.bound("suite", name, ["case", "run"])
     )
     pool = {listing.id: listing for listing in case_picker.pool(name, {}, DEFAULT_SEED)}
+    if not pool:
+        raise FcevalError(f"{name} has no cases; start from another suite.")
     chosen = url.choice("case", list(pool)) or next(iter(pool))
     right.selectbox(
         "Case",
@@ -71,7 +84,6 @@ def starting_case(roster: Roster) -> Case:
 def edit_case(start: Case, place_for_tools: DeltaGenerator) -> tuple[Case, bool]:
     """The case as edited, and whether its ground truth still belongs to it."""
     key = f"playground {start.fingerprint()}"
-    last = max((at for at, message in enumerate(start.messages) if message.role == "user"), default=len(start.messages))
     request = st.text_area("Request", start.request, 68, key=f"{key} request", persist_state="session")
     if len(start.messages) > 1:
         text.caption(f"Sent along with the case's {figures.counted(len(start.messages) - 1, 'other message')}.")
@@ -79,10 +91,9 @@ def edit_case(start: Case, place_for_tools: DeltaGenerator) -> tuple[Case, bool]
         tools = tool_form.edit(start.tools, key)
     if not request.strip():
         raise FcevalError("Type a request.")
-    messages = (*start.messages[:last], Message("user", request), *start.messages[last + 1 :])
-    case = replace(start, messages=messages, tools=tools, turns=(), variant="")
-    same_task = request == start.request and {call.name for call in start.expected_calls} <= {t.name for t in tools}
-    has_truth = same_task and not start.turns
+    case = replace(start.asking(request), tools=tools, turns=(), variant="")
+    still_fits = set(scoring.truth_conflicts(case)) <= set(scoring.truth_conflicts(start))
+    has_truth = request == start.request and still_fits and not start.turns
     return (case if has_truth else replace(case, answers=(), other_answers=())), has_truth
 
 
@@ -118,8 +129,16 @@ def _card(result: Trial) -> Markup:
 
 def _save(case: Case, answers: Answers | None) -> None:
     kept = case if answers is None else replace(case, answers=answers, other_answers=())
-    added = saved.add(DATASET, replace(kept, category=DATASET))
-    text.notice("success", f"Saved as {added.id}. To run it, choose {saved.PREFIX}{DATASET} under New run.")
+    earlier = saved.cases_of(DATASET, known[-1]) if (known := saved.versions(DATASET)) else []
+    (added,) = saved.add(DATASET, [replace(kept, id="", category=DATASET, proposed=False)])
+    replaced = any(each.id == added.id and each.truth() != added.truth() for each in earlier)
+    instead = ", in place of the answer that it had, which the version before keeps" * replaced
+    text.notice(
+        "success",
+        "",
+        f"Saved as {added.id}{instead}. ",
+        frame.link("Open its data set", "datasets", suite=saved.PREFIX + DATASET),
+    )
 
 
 def show_answers(current: Case | None) -> None:

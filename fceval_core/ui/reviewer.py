@@ -9,7 +9,7 @@ import streamlit as st
 from fceval_core.errors import FcevalError, first_line
 from fceval_core.reviews import actions
 from fceval_core.reviews.log import TITLES, Entry
-from fceval_core.ui import text, url
+from fceval_core.ui import frame, text, url
 
 _COOKIE = "fceval_reviewer"
 
@@ -88,5 +88,5 @@ def undo_bar() -> None:
         session.problem = ""
     if session.done:
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.button("Undo", shortcut="U", on_click=guarded, args=(_undo,))
+            st.button("Undo", shortcut=frame.key("U"), on_click=guarded, args=(_undo,))
             text.caption(f"Saved: {TITLES[session.done[-1].action]}, on {session.done[-1].case_id}.")

@@ -1,12 +1,15 @@
 """The stored runs as pages show them: each with a name of its own, and its model's colour."""
 
+import json
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 
 import streamlit as st
 from markupsafe import Markup
 
+from fceval_core import storage
 from fceval_core.analysis import choice
 from fceval_core.analysis.summary import summarise
 from fceval_core.errors import FcevalError
@@ -25,8 +28,20 @@ def local_time(moment: str, layout: str = "%d %b %Y, %H:%M") -> str:
     return datetime.fromisoformat(moment).astimezone(zone).strftime(layout).lstrip("0")
 
 
-def _model(run: Run) -> tuple[str, str]:
-    return run.spec.model.name, run.spec.model.mode
+def _model(run: Run) -> str:
+    return f"{run.spec.model.mode} {run.spec.model.name}"
+
+
+def _in_order_seen(models: Sequence[str]) -> list[str]:
+    """Written down, so that a model keeps its colour when other runs come and go."""
+    path, seen = storage.home() / "colours.json", []
+    with suppress(OSError, ValueError, TypeError):
+        seen = [str(model) for model in json.loads(path.read_bytes())]
+    known = list(dict.fromkeys([*seen, *models]))
+    if known != seen:
+        with suppress(OSError):
+            storage.replace_text(path, json.dumps(known))
+    return known
 
 
 class Roster:
@@ -35,7 +50,7 @@ class Roster:
         # The user's own runs first, however recently the demo was recorded.
         self.runs = sorted(runs, key=lambda run: run.origin == "recorded")
         self.by_id = {run.id: run for run in runs}
-        self._models = list(dict.fromkeys(_model(run) for run in reversed(self.runs)))
+        self._models = _in_order_seen([_model(run) for run in reversed(self.runs)])
         self._namesakes = Counter((run.suite_title, run.label) for run in runs)
 
     def with_results(self) -> list[Run]:

@@ -171,18 +171,11 @@ def _rename(run: Run) -> None:
             st.rerun()
 
 
-def _confirmed(action: str) -> bool:
-    with st.container(horizontal=True):
-        if st.button("Keep"):
-            st.rerun()
-        return st.button(action, type="primary")
-
-
 @st.dialog("Delete this run?")
 def _confirm_delete(run: Run, name: str) -> None:
     text.draw(tag("div", tag("b", name), f" on {run.suite_title} and all its replies will be gone for good."))
     with frame.errors_explained():
-        if _confirmed("Delete run"):
+        if frame.confirmed("Delete run"):
             control.delete(run)
             st.rerun()
 
@@ -191,6 +184,6 @@ def _confirm_delete(run: Run, name: str) -> None:
 def confirm_demo_removal() -> None:
     st.write("The runs that ship with fceval will be deleted and will not come back. Your own runs stay.")
     with frame.errors_explained():
-        if _confirmed("Remove them"):
+        if frame.confirmed("Remove them"):
             demo.remove_all()
             st.rerun()

@@ -11,7 +11,7 @@ from fceval_core.cases import Tool
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import Json, JsonObject, printable
 from fceval_core.scoring.schema import required_names
-from fceval_core.suites.files import records
+from fceval_core.suites.files import tools as definitions
 
 _TYPES = {
     "string": "text",
@@ -31,6 +31,7 @@ class _Draft:
     latest: list[JsonObject]
     edition: int = 0
     as_json: bool = False
+    unusable: bool = False  # the JSON box holds no valid tools
 
     def restart(self, tools: list[JsonObject]) -> None:
         self.start = self.latest = copy.deepcopy(tools)
@@ -43,7 +44,7 @@ def _unused(stem: str, taken: Sequence[str]) -> str:
 
 def _read(written: Json) -> tuple[Tool, ...]:
     try:
-        return records.read_tools({"tools": written})
+        return definitions.read(written)
     except ValueError as error:
         raise FcevalError(f"The tools cannot be used: {error}.") from None
 
@@ -55,6 +56,9 @@ def edit(tools: Sequence[Tool], key: str) -> tuple[Tool, ...]:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.text("Tools", width="stretch")
         as_json = st.toggle("Edit as JSON", key=f"{key} as json")
+    if draft.unusable and not as_json:
+        st.caption("The JSON could not be used, so the form shows the tools as they last were.")
+        draft.unusable = False
     if as_json != draft.as_json or f"{key} shown" not in st.session_state:
         draft.as_json = as_json
         draft.restart(draft.latest)
@@ -63,8 +67,9 @@ def edit(tools: Sequence[Tool], key: str) -> tuple[Tool, ...]:
     key = f"{key} {draft.edition}"
     if as_json:
         start = printable(json.dumps(draft.start, indent=2, ensure_ascii=False))
+        draft.unusable = True
         read = _read(st.text_area("Tools as JSON", start, 380, key=key, label_visibility="collapsed").strip() or "[]")
-        draft.latest = [tool.record() for tool in read]
+        draft.latest, draft.unusable = [tool.record() for tool in read], False
         return read
     draft.latest = [_edit_tool(draft, position, f"{key} {position}") for position in range(len(draft.start))]
     blank = Tool(_unused("tool", [tool["name"] for tool in draft.latest]), "", {"type": "object", "properties": {}})
@@ -104,6 +109,8 @@ def _edit_tool(draft: _Draft, position: int, key: str) -> JsonObject:
             st.button("Remove this tool", f"{key} remove", icon=":material/delete:", on_click=remove, type="tertiary")
     if edited != [(each, part, each in required_names(schema)) for each, part in schema.get("properties", {}).items()]:
         kept = [(each, part, required) for each, part, required in edited if each]
+        if len({each for each, *_ in kept}) < len(kept):
+            raise FcevalError(f"Two arguments of {name} have the same name.")
         required = [each for each, _, required in kept if required]
         schema = schema | {"properties": {each: part for each, part, _ in kept}, "required": required}
     return tool | {"name": name, "description": description, "parameters": schema}

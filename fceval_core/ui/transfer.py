@@ -1,16 +1,12 @@
 """Result files into the browser, and out of it."""
 
 import re
-import tempfile
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
 import streamlit as st
-from streamlit.typing import UploadedFile
 
-from fceval_core.errors import FcevalError
 from fceval_core.exports import corrected, formats, layout
 from fceval_core.reviews import log
 from fceval_core.runs import imported
@@ -19,21 +15,9 @@ from fceval_core.spec import ScoringOptions, Selection
 from fceval_core.suites import BUILT_IN
 from fceval_core.ui import frame, text
 from fceval_core.ui.roster import Roster
+from fceval_core.ui.uploads import on_disk
 
 _SOURCES = {"directory": "A folder", "files": "Files or an archive"}
-
-
-def _save(uploads: Sequence[UploadedFile], folder: Path) -> Path:
-    """The browser names each file, so only plain parts of that name are used."""
-    paths = []
-    for upload in uploads:
-        parts = [
-            part for part in PurePosixPath(upload.name.replace("\\", "/")).parts if part.strip("./") and ":" not in part
-        ]
-        paths.append(folder.joinpath(*parts or ["file"]))
-        paths[-1].parent.mkdir(parents=True, exist_ok=True)
-        paths[-1].write_bytes(upload.getvalue())
-    return paths[0] if len(paths) == 1 else folder
 
 
 @st.dialog("Import results")
@@ -60,12 +44,9 @@ def import_dialog() -> None:
     )
     label = st.text_input("Name", placeholder="By default, the model's folder")
     if st.button("Import", type="primary", disabled=not uploads):
-        with frame.errors_explained(), tempfile.TemporaryDirectory() as scratch, st.spinner("Scoring…", show_time=True):
-            folder = Path(scratch, "upload")
-            try:
-                imported.score_files(Selection(suite), _save(uploads, folder), label.strip() or None, ScoringOptions())
-            except FcevalError as error:
-                raise FcevalError(str(error).replace(f"{folder}/", "")) from None
+        with frame.errors_explained(), on_disk(uploads) as (folder, paths), st.spinner("Scoring…", show_time=True):
+            path = paths[0] if len(paths) == 1 else folder
+            imported.score_files(Selection(suite), path, label.strip() or None, ScoringOptions())
             st.rerun()
 
 
@@ -75,11 +56,11 @@ def download(label: str, write: Callable[[BinaryIO], None], name: str) -> None:
 
 
 def export_button(runs: Sequence[Run], roster: Roster) -> None:
-    if st.button("Export", icon=":material/download:", disabled=not runs):
+    if st.button("Export", icon=":material/download:", disabled=not runs, on_click=frame.opening_dialog):
         export_dialog(runs, roster)
 
 
-@st.dialog("Export")
+@st.dialog("Export", on_dismiss="rerun")
 def export_dialog(runs: Sequence[Run], roster: Roster) -> None:
     run = st.selectbox("Run", runs, format_func=roster.name) if len(runs) > 1 else runs[0]
     stem = re.sub(r"[^A-Za-z0-9.]+", "-", f"{run.label[:60]} {run.id}").strip("-.")

@@ -28,6 +28,10 @@ def remarks(dossier: Dossier) -> list[Markup]:
         found.append(notice("info", "", entry_in_words(correction), muted(" · No reviewed figure counts it.")))
     elif dossier.change:
         found.append(notice("info", "The ground truth changed between these runs; all are judged by the newest one."))
+    if dossier.case.proposed and not correction:
+        found.append(notice("info", "What is expected here is only what the log holds; nobody has confirmed it."))
+    if dossier.case.inferred:
+        found.append(notice("info", "The tools are drafts, inferred from the answers."))
     if dossier.flag:
         found.append(notice("warning", "", entry_in_words(dossier.flag), muted(" · Not corrected yet.")))
     doubts = dossier.run.suite().doubts(dossier.case) if correction and correction.truth else dossier.stored.doubts

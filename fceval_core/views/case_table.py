@@ -128,8 +128,8 @@ def _heading(column: Column) -> Markup:
     return tag("th", column.title, tag("div", mark, muted(column.aside)), scope="col")
 
 
-def head(columns: Sequence[Column]) -> list[Markup]:
-    return [tag("th"), tag("th", "Expected", scope="col"), *map(_heading, columns)]
+def head(case: Case, columns: Sequence[Column]) -> list[Markup]:
+    return [tag("th"), tag("th", "Logged" if case.proposed else "Expected", scope="col"), *map(_heading, columns)]
 
 
 def verdict_rows(columns: Sequence[Column]) -> list[Markup]:
@@ -177,7 +177,7 @@ def render(case: Case, columns: Sequence[Column]) -> Markup:
     said = [_words(column) for column in columns]
     if any(said):
         rows.append(_remark_row("The model wrote", said, "fc-muted"))
-    return markup.table(head(columns), rows, "fc-case")
+    return markup.table(head(case, columns), rows, "fc-case")
 
 
 def _words(column: Column) -> str:

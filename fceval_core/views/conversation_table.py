@@ -76,4 +76,6 @@ def _turn_rows(number: int, turn: Turn, columns: Sequence[Column]) -> list[Marku
 
 def render(case: Case, columns: Sequence[Column]) -> Markup:
     rows = [row for number, turn in enumerate(case.turns) for row in _turn_rows(number, turn, columns)]
-    return markup.table(case_table.head(columns), [*case_table.verdict_rows(columns), *rows], "fc-case fc-conversation")
+    return markup.table(
+        case_table.head(case, columns), [*case_table.verdict_rows(columns), *rows], "fc-case fc-conversation"
+    )

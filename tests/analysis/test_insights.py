@@ -50,6 +50,7 @@ def test_advice_names_its_evidence(run):
         ({"type": "number"}, 0.05, 5, "names no unit"),
         ({"type": "number", "description": "As a fraction."}, 0.05, 5, "than its description gives"),
         ({"type": "string", "format": "date"}, "2027-03-04", "4 March 2027", "in the wrong format"),
+        ({"type": "string"}, "2027-03-04", "2023-03-04", "send x in the wrong year"),
         (
             {"type": "string", "description": "The city."},
             "Oslo",

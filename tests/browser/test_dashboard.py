@@ -71,7 +71,7 @@ def test_a_run_with_a_typed_key_outlives_the_server_and_can_be_managed(provider,
     page.goto(dashboard.url)
     press(page, "Start a run")
     page.get_by_text("Your own").click()
-    page.get_by_label("File or data set").fill("cases.jsonl")
+    page.get_by_role("combobox", name="File or data set").fill("cases.jsonl")
     page.keyboard.press("Enter")
     expect(page.get_by_text("All 6")).to_be_visible()
     page.get_by_label("Number of cases", exact=True).fill("6")

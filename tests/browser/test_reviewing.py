@@ -69,15 +69,18 @@ def test_one_correction_changes_both_runs(home, page):
     expect(page.get_by_text("2 models give the very same answer")).to_be_visible()
     press(page, "Ground truth is wrong")
     dialog = page.get_by_role("dialog")
+    dialog.get_by_text("The right answer is").click()
+    page.keyboard.press("2")  # no label is given from behind a dialog
     dialog.locator("textarea").fill("minus one")
     press(page, "Save the correction")
     expect(dialog).to_contain_text("seats should be a whole number")
     dialog.locator("textarea").fill("-1")
     press(page, "Save the correction")
     expect(page.locator(".fc-case thead").first.get_by_text("after review")).to_have_count(2)
+    assert not log.read().labels
     page.get_by_role("link", name="Leaderboard").click()
     rows = page.locator(".fc-board tbody tr")
-    expect(rows).to_contain_text([re.compile("new95.0%94.5%"), re.compile("old80.0%79.5%")])
+    expect(rows).to_contain_text([re.compile("new95.0%.*%94.5%"), re.compile("old80.0%.*%79.5%")])
 
 
 def test_labelling_by_key_with_a_name_a_note_and_undo(home, page):

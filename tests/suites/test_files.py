@@ -45,7 +45,7 @@ def test_however_it_was_saved_a_file_gives_the_same_cases(fceval, content):
         ({"answers": None}, "'answers' is missing"),
         ({"answers": "[{"}, "'answers' is text but not valid JSON"),
         ({"answers": [{"arguments": {}}]}, "an answer has no 'name'"),
-        ({"answers": [{"name": "f", "args": {}}]}, "'args' where 'arguments' should be"),
+        ({"answers": [{"name": "f", "city": "Oslo"}]}, "'city' where 'arguments' should be"),
         ({"answers": [{"name": "f", "arguments": [1]}]}, "should be a JSON object"),
         ({"answers": [call("f", x={"$one_of": 1})]}, "alternatives are written"),
         ({"tools": [3]}, "'tools' should be a list of objects"),
@@ -71,7 +71,7 @@ def test_a_malformed_case_is_named_by_file_and_line(fceval, change, words):
     [
         (TEXT.encode() + b'{"id": ', "line 3: not valid JSON"),
         (b'[\n{"a" 1}]', "line 2: not valid JSON"),
-        (b"3\n", "expected a JSON object"),
+        (b"[3]\n", "expected a JSON object"),
         (b"", "holds no cases"),
         (b'{"a":' * 100_000, "line 1"),
         (gzip.compress(TEXT.encode())[:-9], "damaged"),

@@ -4,13 +4,12 @@ import ast
 import hashlib
 import json
 
-from fceval_core.cases import ANY_CALL, ONE_OF, OPTIONAL, Answers, Call, Case, Message, Tool, Turn
-from fceval_core.jsontext import Json, JsonObject
+from fceval_core.cases import ANY_CALL, Answers, Call, Case, Message, Tool, Turn
+from fceval_core.jsontext import JsonObject
 from fceval_core.parsing.python_calls import parse_expression
 from fceval_core.suites.bfcl import official
 from fceval_core.suites.bfcl.catalog import Entry
-
-_LEFT_OUT = ""  # among BFCL's alternatives, the sign that an argument may be left out
+from fceval_core.suites.files import bfcl_style
 
 
 def to_case(entry: Entry) -> Case:
@@ -73,36 +72,4 @@ def _typed(schema: JsonObject) -> JsonObject:
 def _answers(entry: Entry) -> Answers:
     if entry.category == "live_relevance":
         return ANY_CALL
-    schemas = {function["name"]: function["parameters"] for function in entry.functions}
-    return tuple(
-        Call(name, _members(arguments, schemas.get(name, {})))
-        for call in entry.truth
-        for name, arguments in call.items()
-    )
-
-
-def _members(written: JsonObject, schema: JsonObject) -> JsonObject:
-    """BFCL lists the alternatives for every argument, and for every key of an object."""
-    members = {}
-    for name, options in written.items():
-        inner = schema.get("properties", {}).get(name, {})
-        listed = options if isinstance(options, list) else [options]
-        values = [_value(option, inner) for option in listed if option != _LEFT_OUT]
-        optional = _LEFT_OUT in listed
-        if optional and name in schema.get("required", ()) and inner.get("type") in ("string", "String"):
-            values.append("")  # the only way to leave a required string out
-        if not listed and inner.get("type") == "array":
-            values.append([])  # an empty list where a list of one empty list was meant
-        if len(values) == 1 and not optional:
-            members[name] = values[0]
-        elif values:
-            members[name] = {ONE_OF: values} | ({OPTIONAL: True} if optional else {})
-    return members
-
-
-def _value(option: Json, schema: JsonObject) -> Json:
-    if isinstance(option, list):
-        return [_value(item, schema.get("items", {})) for item in option]
-    if isinstance(option, dict) and all(isinstance(value, list) for value in option.values()):
-        return _members(option, schema)
-    return option
+    return bfcl_style.truth(entry.truth, entry.functions)

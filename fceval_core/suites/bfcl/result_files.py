@@ -20,8 +20,8 @@ from fceval_core.results import Attempt, Mode, Reply, Usage
 from fceval_core.suites.base import Recorded
 from fceval_core.suites.bfcl import catalog
 from fceval_core.suites.bfcl.catalog import Entry
-from fceval_core.suites.files import lines
-from fceval_core.suites.files.lines import Row
+from fceval_core.suites.files.containers import lines
+from fceval_core.suites.files.containers.rows import Row
 
 ERROR_PREFIX = "Error during inference"  # how the harness records a failed request
 _FILE_NAME = re.compile(

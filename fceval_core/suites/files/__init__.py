@@ -1,4 +1,4 @@
-"""Cases from files and hub data sets, in fceval's own format or xLAM's."""
+"""Cases from files and hub data sets, in whatever shape teams already have them."""
 
 from fceval_core.suites.files.suite import FileSuite, HubSuite
 

@@ -8,12 +8,12 @@ from fceval_core.jsontext import Json, JsonObject
 from fceval_core.parsing.python_calls import parse_expression
 
 _SPELLINGS = {
-    "string": "str string text callable bytes date datetime",
-    "integer": "int integer long",
+    "string": "str string text char callable bytes date datetime",
+    "integer": "int integer long short byte bigint",
     "number": "float number double decimal",
     "boolean": "bool boolean",
-    "array": "list array sequence iterable tuple set frozenset",
-    "object": "dict object mapping",
+    "array": "list array arraylist queue stack sequence iterable tuple set frozenset",
+    "object": "dict object mapping hashmap hashtable map",
     "null": "none nonetype null",
 }
 _JSON_TYPES = {spelling: kind for kind, spellings in _SPELLINGS.items() for spelling in spellings.split()}

@@ -1,23 +1,35 @@
-"""One row of a file as a case, or an error that says what is wrong with it."""
+"""One row, whose fields go by their roles, as cases. What is wrong with it is a ValueError."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from fceval_core import jsontext
-from fceval_core.cases import ANY_CALL, ONE_OF, OPTIONAL, Answers, Call, Case, Message, Tool
-from fceval_core.jsontext import Json, JsonObject, show
-from fceval_core.scoring.validation import schema_problem
-from fceval_core.suites.files import python_types
-from fceval_core.suites.files.lines import Row
+from fceval_core.cases import ANY_CALL, Answers, Call, Case, Message, Tool
+from fceval_core.jsontext import LARGEST_EXACT_FLOAT, Json, JsonObject, show
+from fceval_core.suites.files import answers, chat_sets, literals, tools, transcripts
+from fceval_core.suites.files.containers.rows import Row
 
 COMPLEXITIES = ("simple", "multiple", "parallel", "parallel_multiple", "irrelevance", "relevance")
-_ROLES = {"system": "system", "developer": "system", "user": "user", "assistant": "assistant", "tool": "tool"}
+_TOOL_NAMES = re.compile(r"[\w.-]+(?:\s*[,;|\n]\s*[\w.-]+)*")
 _Value = TypeVar("_Value")
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """A case that may still lack its tools, and then its category."""
+
+    case: Case
+    has_tools: bool = True
+    tool_names: tuple[str, ...] = ()  # of those that it offers, where only their names are given
 
 
 def reading(row: Row, read: Callable[[JsonObject], _Value]) -> _Value:
     """Run `read` on the row, and give any ValueError the row's place."""
     try:
+        if row.problem:
+            raise ValueError(row.problem)
         return read(row.fields)
     except ValueError as error:
         raise row.error(str(error)) from None
@@ -25,178 +37,153 @@ def reading(row: Row, read: Callable[[JsonObject], _Value]) -> _Value:
 
 def identifier(fields: JsonObject, default: str | None = None) -> str:
     value = fields.get("id")
-    if value is None and default is not None:
+    if default is not None and (value is None or (isinstance(value, str) and not value.strip())):
         return default
+    rounded = isinstance(value, str) and re.fullmatch(r"\d[.,]\d+E\+\d\d", value.strip())
+    if rounded or (isinstance(value, float) and abs(value) >= LARGEST_EXACT_FLOAT):
+        raise ValueError(f"the id {value} has been rounded, as spreadsheets do; format its column as text")
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    if isinstance(value, bool) or not isinstance(value, str | int) or not str(value).strip():
+    if isinstance(value, bool) or not isinstance(value, str | int | float) or not str(value).strip():
         raise ValueError(f"'id' should be text or a whole number, not {show(value, 40)}")
     return jsontext.printable(str(value).strip())
 
 
-def complexity(fields: JsonObject) -> str:
-    """From how many tools are offered and how many calls are expected."""
-    expected = _answer_list(fields)
+def complexity(offered: int, expected: Answers | Sequence[Json]) -> str:
     if expected == ANY_CALL or not expected:
         return "relevance" if expected else "irrelevance"
-    return COMPLEXITIES[(len(_listed(fields, "tools")) > 1) + 2 * (len(expected) > 1)]
+    return COMPLEXITIES[(offered > 1) + 2 * (len(expected) > 1)]
 
 
-def category(fields: JsonObject) -> str:
-    named = fields.get("category")
-    if isinstance(named, dict | list):
-        raise ValueError(f"'category' should be text, not {show(named, 40)}")
-    return jsontext.printable("" if named is None else str(named).strip()) or complexity(fields)
+def categorised(case: Case) -> Case:
+    return case if case.category else replace(case, category=complexity(len(case.tools), case.answers))
 
 
-def case(fields: JsonObject, default_id: str) -> Case:
-    if fields.get("turns"):
-        raise ValueError("a case with 'turns' needs the tools of its own suite, so run it from there")
-    conversation = messages(fields)
-    tools = read_tools(fields)
-    named = identifier(fields, default_id)
-    return Case(named, conversation, tools, answers(fields), category(fields), other_answers=_other_answers(fields))
+def _text(fields: JsonObject, role: str) -> str:
+    value = fields.get(role)
+    if isinstance(value, dict | list):
+        raise ValueError(f"'{role}' should be text, not {show(value, 40)}")
+    return "" if value is None else str(value)
 
 
-def _decoded(value: Json, what: str) -> Json:
-    """xLAM keeps its lists as JSON inside strings."""
-    if not isinstance(value, str):
-        return value
-    try:
-        decoded = jsontext.loads(value)
-    except ValueError as error:
-        raise ValueError(f"{what} is text but not valid JSON ({error})") from None
-    if jsontext.too_deep(decoded):
-        raise ValueError(f"{what} is nested more than {jsontext.MAX_DEPTH} levels deep")
-    return decoded
-
-
-def _listed(fields: JsonObject, name: str) -> list[JsonObject]:
-    if fields.get(name) is None:
-        hint = " (use [] when no call is right)" if name == "answers" else ""
-        raise ValueError(
-            f"'{name}' is missing{hint}; the row has {', '.join(map(repr, list(fields)[:12])) or 'no fields'}"
-        )
-    value = _decoded(fields[name], f"'{name}'")
-    items = [value] if isinstance(value, dict) else value
-    if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
-        raise ValueError(f"'{name}' should be a list of objects, not {show(value, 40)}")
-    return items
-
-
-def messages(fields: JsonObject) -> tuple[Message, ...]:
-    query = fields.get("query")
-    if not fields.get("messages"):
-        if not isinstance(query, str) or not query.strip():
-            raise ValueError("a case needs a 'query' (the user's request, as text) or 'messages'")
-        return (Message("user", query),)
-    conversation: list[Message] = []
-    unanswered: list[str] = []
-    for position, entry in enumerate(_listed(fields, "messages")):
-        role = _ROLES.get(str(entry.get("role")).lower())
-        if role is None:
-            raise ValueError(
-                f"a message's role should be one of {', '.join(_ROLES)}, not {show(entry.get('role'), 40)}"
-            )
-        made = entry.get("calls") or entry.get("tool_calls") or []
-        calls = tuple(read_calls(made, f"call_{position}_"))
-        answered = str(entry.get("call_id") or entry.get("tool_call_id") or "") if role == "tool" else ""
-        if role == "tool":
-            if not unanswered or (answered and answered not in unanswered):
-                raise ValueError("a tool message should answer a call of the assistant message before it")
-            answered = answered or unanswered[0]
-            unanswered.remove(answered)
-        else:
-            unanswered = [call.id for call in calls]
-        conversation.append(Message(role, _text(entry.get("content")), calls, answered))
-    if isinstance(query, str) and query.strip() and Message("user", query) not in conversation:
+def _messages(fields: JsonObject) -> tuple[Message, ...]:
+    written, query = fields.get("messages"), fields.get("query")
+    if isinstance(query, list) and not written:
+        written, query = query, ""
+    query = _text({"query": query}, "query")
+    conversation = transcripts.read(written) if written else []
+    if query.strip() and Message("user", query) not in conversation[-1:]:
         conversation.append(Message("user", query))
-    return tuple(conversation)
+    if not conversation:
+        raise ValueError("a case needs a 'query' (the user's request, as text) or 'messages'")
+    system = [Message("system", prompt)] if (prompt := _text(fields, "system")).strip() else []
+    return transcripts.replayable([*system, *conversation])
 
 
-def _text(content: Json) -> str:
-    if isinstance(content, list) and all(isinstance(p, dict) and isinstance(p.get("text"), str) for p in content):
-        return "".join(part["text"] for part in content)
-    if content is not None and not isinstance(content, str):
-        raise ValueError(f"a message's content should be text, not {show(content, 40)}")
-    return content or ""
+def _holds_definitions(written: Json) -> bool:
+    return isinstance(written, list | dict) or (isinstance(written, str) and written.lstrip().startswith(("[", "{")))
 
 
-def _unwrapped(entry: JsonObject, what: str) -> JsonObject:
-    """OpenAI wraps tools and calls in {"type": "function", "function": ...}."""
-    inner: JsonObject = entry["function"] if isinstance(entry.get("function"), dict) else entry
-    if not isinstance(inner.get("name"), str):
-        raise ValueError(f"{what} has no 'name': {show(entry, 60)}")
-    return inner
+def with_tool_column_settled(fields: JsonObject) -> JsonObject:
+    """A column called "function" may hold definitions, a whole call, or only the name of the tool to call."""
+    written = fields.get("tool")
+    if "tool" not in fields or "tools" in fields or not _holds_definitions(written) or "answers" not in fields:
+        return fields
+    return {role: value for role, value in fields.items() if role != "tool"} | {"tools": written}
 
 
-def read_calls(value: Json, id_prefix: str = "") -> list[Call]:
-    """Calls as a model made them: arguments that cannot be read are kept as they are."""
-    calls = []
-    for position, entry in enumerate(_listed({"calls": value}, "calls")):
-        inner = _unwrapped(entry, "a call")
-        call_id = id_prefix and str(entry.get("id") or f"{id_prefix}{position}")
-        calls.append(Call.read(inner["name"], inner.get("arguments"), call_id))
-    return calls
+def _offered(fields: JsonObject) -> tuple[tuple[Tool, ...] | None, tuple[str, ...]]:
+    written = fields.get("tools")
+    if written is None or (isinstance(written, str) and not written.strip()):
+        return None, ()
+    if isinstance(written, str) and _TOOL_NAMES.fullmatch(written.strip()):
+        return None, tuple(re.findall(r"[\w.-]+", written))
+    value = literals.decoded(written, "'tools'")
+    if value and isinstance(value, list) and all(isinstance(item, str) for item in value):
+        if not any(map(_holds_definitions, value)):
+            return None, tuple(value)
+        value = [literals.decoded(item, "a tool") for item in value]
+    return tools.read(value), ()
 
 
-def read_tools(fields: JsonObject) -> tuple[Tool, ...]:
-    return tuple(map(_tool, _listed(fields, "tools")))
-
-
-def _tool(entry: JsonObject) -> Tool:
-    inner = _unwrapped(entry, "a tool")
-    name = inner["name"]
-    written: Json = next((inner[key] for key in ("parameters", "input_schema", "inputSchema") if inner.get(key)), {})
-    parameters = _decoded(written, f"'parameters' of tool '{name}'")
-    if not name.strip() or not isinstance(parameters, dict):
-        raise ValueError(f"tool '{name}' needs a name, and 'parameters' that are a JSON Schema object")
-    flat = python_types.is_flat(parameters)
-    schema = python_types.to_schema(parameters) if flat else parameters
-    plainly_valid = flat and not any("enum" in parameter for parameter in parameters.values())
-    if not plainly_valid and (problem := schema_problem(schema)):
-        raise ValueError(f"the parameters of tool '{name}' are not a valid JSON Schema ({problem})")
-    if schema.get("type", "object") != "object":
-        raise ValueError(f"the parameters of tool '{name}' should have the type \"object\"")
-    return Tool(name, str(inner.get("description") or ""), schema)
-
-
-def _answer_list(fields: JsonObject) -> list[JsonObject] | str:
-    written = fields.get("answers")
-    is_any = isinstance(written, str) and written.strip(' "').lower() == ANY_CALL
-    return ANY_CALL if is_any else _listed(fields, "answers")
+def _expected(fields: JsonObject) -> Answers:
+    written, name, arguments = fields.get("answers"), _text(fields, "tool").strip(), fields.get("arguments")
+    if "arguments" in fields and "tool" not in fields and isinstance(written, str):
+        name, written = written.strip(), None  # "expected" beside "arguments" is the tool
+    elif written is None and "tool" not in fields:
+        raise ValueError("'answers' is missing (use [] when no call is right)")
+    if written not in (None, ""):
+        return answers.read(written)
+    if answers.says_no_call(name):
+        if arguments and not (
+            isinstance(arguments, str) and (answers.says_no_call(arguments) or arguments.strip() == "{}")
+        ):
+            raise ValueError("it has arguments, but names no tool")
+        return ()
+    if name.endswith((")", "]", "}")) or name.lower() == ANY_CALL:
+        return answers.read(name)
+    names = re.split(r"\s*[,;\n]\s*", name)
+    if len(names) == 1:
+        return answers.read([answers.with_arguments(name, arguments).record()])
+    listed = literals.values_in(arguments) if isinstance(arguments, str) else [arguments]
+    listed = listed[0] if len(listed) == 1 and isinstance(listed[0], list) else listed
+    if len(listed) != len(names):
+        raise ValueError(f"it names {len(names)} tools, so its arguments should be a list of {len(names)} objects")
+    return answers.read([answers.with_arguments(*pair).record() for pair in zip(names, listed, strict=True)])
 
 
 def _other_answers(fields: JsonObject) -> tuple[Answers, ...]:
-    others = _decoded(fields.get("other_answers") or [], "'other_answers'")
+    others = literals.decoded(fields.get("other_answers") or [], "'other_answers'")
     if not isinstance(others, list) or not all(isinstance(other, list | str) for other in others):
         raise ValueError("'other_answers' should be a list of answers, each itself a list of calls")
-    return tuple(answers({"answers": other}) for other in others)
+    return tuple(map(answers.read, others))
 
 
-def answers(fields: JsonObject) -> Answers:
-    entries = _answer_list(fields)
-    if isinstance(entries, str):
-        return ANY_CALL
-    calls = []
-    for entry in entries:
-        inner = _unwrapped(entry, "an answer")
-        if "arguments" not in inner and (stray := inner.keys() - {"name", "id", "type"}):
-            raise ValueError(f"the answer '{inner['name']}' has '{min(stray)}' where 'arguments' should be")
-        call = Call.read(inner["name"], inner.get("arguments"))
-        if not call.readable:
-            raise ValueError(f"the arguments of the answer '{call.name}' should be a JSON object")
-        _check_alternatives(list(call.values.values()))
-        calls.append(call)
-    return tuple(calls)
+def _is_set(fields: JsonObject, role: str) -> bool:
+    return str(fields.get(role)).strip().lower() in ("true", "yes", "1")
 
 
-def _check_alternatives(value: Json) -> None:
-    if isinstance(value, dict) and (ONE_OF in value or OPTIONAL in value):
-        options = value.get(ONE_OF)
-        well_formed = isinstance(options, list) and value.keys() <= {ONE_OF, OPTIONAL}
-        if not well_formed or not isinstance(value.get(OPTIONAL, False), bool) or not (options or value.get(OPTIONAL)):
-            example = f'{{"{ONE_OF}": ["a", "b"], "{OPTIONAL}": true}}'
-            raise ValueError(f"alternatives are written {example}, not {show(value, 60)}")
-    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        _check_alternatives(item)
+def plain(fields: JsonObject, default_id: str) -> Draft:
+    """A request with its expected answer."""
+    conversation, (offered, names) = _messages(fields), _offered(fields)
+    case = Case(
+        identifier(fields, default_id),
+        conversation,
+        offered or (),
+        _expected(fields),
+        jsontext.printable(_text(fields, "category").strip()),
+        other_answers=_other_answers(fields),
+        proposed=_is_set(fields, "proposed"),
+        inferred=_is_set(fields, "inferred"),
+    )
+    return Draft(case, offered is not None, names)
+
+
+def as_truth(calls: Sequence[Call]) -> tuple[Call, ...]:
+    return tuple(answers.with_arguments(call.name, call.arguments) for call in calls)
+
+
+def chat(fields: JsonObject, default_id: str, shared: Sequence[Tool]) -> list[Draft]:
+    """A conversation whose assistant turns are the answers."""
+    own = _offered(fields)[0]
+    conversation, offered = chat_sets.read(fields["messages"], _text(fields, "system"), own or ())
+    positions = list(chat_sets.tested_turns(conversation, bool(offered or shared)))
+    named, category = identifier(fields, default_id), jsontext.printable(_text(fields, "category").strip())
+    return [
+        Draft(
+            Case(
+                named if len(positions) == 1 else f"{named}.{number}",
+                conversation[:position],
+                offered,
+                as_truth(conversation[position].calls),
+                category,
+            ),
+            bool(offered),
+        )
+        for number, position in enumerate(positions, 1)
+    ]
+
+
+def checked(case: Case) -> Case:
+    """Raises ValueError for a case that could not be read back."""
+    return categorised(plain(case.record(), case.id).case)

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from fceval_core.errors import FcevalError, first_line, unknown
-from fceval_core.jsontext import Json, JsonObject
+from fceval_core.jsontext import JsonObject
 from fceval_core.providers import keys
-from fceval_core.suites.files import lines
-from fceval_core.suites.files.lines import Row
+from fceval_core.suites.files.containers import detect
+from fceval_core.suites.files.containers.rows import Row, from_arrow
+from fceval_core.suites.files.containers.sheets import IsHeader
 
 _LOSSLESS = ("string", "large_string", "int64", "int32", "bool")
 
@@ -23,10 +24,12 @@ class UnavailableError(FcevalError):
         self.cause = cause
 
 
-def rows(source: str, split: str | None = None, config: str | None = None) -> Iterable[Row]:
+def rows(source: str, is_header: IsHeader, split: str | None = None, config: str | None = None) -> Iterable[Row]:
     path = Path(source).expanduser()
     if not path.exists() and (source.count("/") > 1 or path.suffix in (".json", ".jsonl", ".gz", ".parquet")):
         raise FcevalError(f"There is no file {source}; give a path, or a hub id such as OWNER/NAME.")
+    if path.is_file() and path.suffix not in (".json", ".jsonl", ".gz", ".parquet"):
+        return detect.rows(path, source, is_header)
     import datasets
 
     datasets.disable_progress_bars()
@@ -39,17 +42,18 @@ def rows(source: str, split: str | None = None, config: str | None = None) -> It
         splits = datasets.load_dataset(**where)
     except Exception as error:  # datasets and the hub client raise many unrelated types
         if where["path"] == "json":
-            return lines.rows(path)  # which reads other encodings, and can name a faulty line
+            return detect.rows(path, source, is_header)  # which reads other encodings, and can name a faulty line
         raise UnavailableError(source, _cause(error)) from error
     if split is not None and split not in splits:
         raise unknown("split", split, map(str, splits))
     split = split or next((name for name in ("test", "validation", "train") if name in splits), next(iter(splits)))
     table = splits[split]
-    if all(getattr(feature, "dtype", None) in _LOSSLESS for feature in table.features.values()):
+    kind = table.info.builder_name
+    if kind != "csv" and all(getattr(feature, "dtype", None) in _LOSSLESS for feature in table.features.values()):
         return _table_rows(table, source)
-    if table.info.builder_name == "json":
-        return _original_rows(where, split, source)
-    return (Row(_without_padding(row.fields), row.place) for row in _table_rows(table, source))
+    if kind in ("json", "csv"):
+        return _original_rows(where, split, source, is_header)
+    return (Row(from_arrow(row.fields), row.place) for row in _table_rows(table, source))
 
 
 def _table_rows(table: Any, source: str) -> Iterator[Row]:
@@ -57,8 +61,8 @@ def _table_rows(table: Any, source: str) -> Iterator[Row]:
     return (Row(record, f"{source}, row {number}") for number, record in enumerate(records, 1))
 
 
-def _original_rows(where: JsonObject, split: str, source: str) -> Iterator[Row]:
-    """On the way into Arrow, nested JSON has its numbers rounded and its dates parsed, so read the files."""
+def _original_rows(where: JsonObject, split: str, source: str, is_header: IsHeader) -> Iterator[Row]:
+    """On the way into Arrow, numbers are rounded, dates parsed and 007 turned into 7, so read the files."""
     import datasets
 
     try:
@@ -68,14 +72,7 @@ def _original_rows(where: JsonObject, split: str, source: str) -> Iterator[Row]:
     except Exception as error:
         raise UnavailableError(source, _cause(error)) from error
     for file, path in zip(files, paths, strict=True):
-        yield from lines.rows(Path(path), shown_as=Path(file).name)
-
-
-def _without_padding(value: Json) -> Json:
-    """Arrow gives every object of a column the keys of all the others, filled with null."""
-    if isinstance(value, dict):
-        return {key: _without_padding(item) for key, item in value.items() if item is not None}
-    return [_without_padding(item) for item in value] if isinstance(value, list) else value
+        yield from detect.rows(Path(path), Path(file).name, is_header)
 
 
 def _cause(error: Exception) -> str:

@@ -1,0 +1,54 @@
+"""Whether ten times the rows take about ten times as long to read: python benchmarks/reading.py"""
+
+import json
+import tempfile
+import time
+from pathlib import Path
+
+import pyarrow
+import yaml
+from pyarrow import parquet
+
+from fceval_core.cases import Case
+from fceval_core.exports.case_files import FORMATS
+from fceval_core.suites import open_suite
+
+SIZES = (3_000, 30_000)
+TOOL = {
+    "name": "get_ride",
+    "description": "",
+    "parameters": {"type": "object", "properties": {"seats": {"type": "integer"}}},
+}
+
+
+def write(kind: str, size: int, path: Path) -> None:
+    answers = ([{"name": "get_ride", "arguments": {"seats": number}}] for number in range(size))
+    rows = [
+        {"id": f"c{n}", "query": f"A ride for {n}", "tools": [TOOL], "answers": a, "category": "a"}
+        for n, a in enumerate(answers)
+    ]
+    if kind in FORMATS:
+        with path.open("wb") as file:
+            FORMATS[kind].write(map(Case.from_record, rows), file)
+    elif kind == "parquet":
+        parquet.write_table(pyarrow.Table.from_pylist(rows), path)
+    else:
+        path.write_text(
+            json.dumps(rows, indent=1)
+            if kind == "json"
+            else yaml.dump(json.loads(json.dumps(rows)), Dumper=yaml.CDumper)
+        )
+
+
+def seconds(kind: str, size: int, path: Path) -> float:
+    write(kind, size, path)
+    started = time.process_time()
+    assert len(open_suite(str(path)).listings((), 0)) == size
+    return time.process_time() - started
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        for kind in ("jsonl", "json", "csv", "xlsx", "yaml", "parquet", "finetune"):
+            _, small, large = (seconds(kind, size, Path(scratch, "cases.bin")) for size in (10, *SIZES))
+            print(f"{kind}: {large / small:.1f} times as long; {SIZES[1] / large:,.0f} rows a second")

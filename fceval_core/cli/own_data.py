@@ -1,0 +1,131 @@
+"""Commands about cases, saved data sets and logged traffic."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fceval_core import jsontext
+from fceval_core.cases import Case
+from fceval_core.cli import options, output
+from fceval_core.errors import FcevalError, unknown
+
+if TYPE_CHECKING:
+    from fceval_core.suites.base import Suite
+
+
+def cases(
+    suite: options.SuiteName,
+    size: options.Size = None,
+    seed: options.Seed = None,
+    categories: options.Categories = None,
+    case_ids: options.CaseIds = None,
+    arguments: options.SuiteArguments = None,
+    tools: options.Tools = None,
+    columns: options.Columns = None,
+    other_half: options.OtherHalf = None,
+    skip_bad_rows: options.SkipBadRows = False,
+    corrected: Annotated[bool, typer.Option("--corrected", help="With the corrections made in Review.")] = False,
+    failed_in: Annotated[str | None, typer.Option(metavar="RUN", help="Only those that this run fails.")] = None,
+    check: Annotated[bool, typer.Option("--check", help="List what is wrong with them; exit with 1 if any.")] = False,
+    save_as: Annotated[str | None, typer.Option(metavar="NAME", help="Keep them as the suite saved:NAME.")] = None,
+    format: Annotated[str | None, typer.Option("--format", help="jsonl, csv, xlsx or finetune.")] = None,
+    target: Annotated[Path | None, typer.Option("-o", "--output", metavar="FILE")] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Print, check, save or export a suite's cases; --json prints fceval's own case format."""
+    from fceval_core.suites import open_suite, sampling, saved
+
+    own = options.suite_arguments(arguments, tools, columns, other_half, skip_bad_rows)
+    selection, source = options.selection(suite, own, categories, size, seed, case_ids), open_suite(suite, own)
+    chosen = [listing.load() for listing in sampling.select(source, selection).listings]
+    for note in source.notes:
+        output.tell(f"Note: {note}")
+    if corrected or failed_in:
+        chosen = _reviewed(chosen, source, failed_in)
+    if save_as:
+        version = saved.replace_all(save_as, chosen)
+        output.tell(f"Saved {len(chosen):,} cases as {saved.PREFIX}{save_as}, version {version}.")
+    if check:
+        _check(chosen, source, as_json)
+    elif format or target:
+        _export(chosen, format, target)
+    elif as_json:
+        for case in chosen:
+            output.emit(case.record())
+    elif not save_as:
+        rows = ([case.id, case.category, jsontext.shorten(case.request, 90)] for case in chosen)
+        output.table(["Id", "Category", "Request"], rows, left=3)
+
+
+def _reviewed(chosen: Sequence[Case], source: "Suite", failed_in: str | None) -> list[Case]:
+    from fceval_core.exports import case_files, corrected
+    from fceval_core.runs import folder
+
+    if failed_in is None:
+        return list(corrected.corrected_cases(chosen, source))
+    wanted = {case.fingerprint() for case in chosen}
+    return [case for case in case_files.failed_in(folder.find(failed_in)) if case.fingerprint() in wanted]
+
+
+def _check(chosen: Sequence[Case], source: "Suite", as_json: bool) -> None:
+    from fceval_core.analysis import lint
+
+    report = lint.check(chosen, source)
+    found = [(kind, case_id, why) for kind, own in report.problems.items() for case_id, why in own.items()]
+    for kind, name, why in found + [("uncovered", tool, "No case expects this tool.") for tool in report.uncovered]:
+        if as_json:
+            output.emit({"problem": kind, "tool" if kind == "uncovered" else "id": name, "reason": why})
+        else:
+            output.say(f"{name}: {why}")
+    output.tell(f"{report.count:,} problem(s) in {len(chosen):,} cases with {report.tools:,} tools.")
+    raise typer.Exit(output.GATE_FAILED if report.count else 0)
+
+
+def _export(chosen: Sequence[Case], name: str | None, target: Path | None) -> None:
+    from fceval_core.exports.case_files import FORMATS
+
+    by_suffix = target.suffix.lower().lstrip(".") if target else ""
+    name = name or (by_suffix if by_suffix in FORMATS else "jsonl")
+    if name not in FORMATS:
+        raise unknown("format for cases", name, FORMATS)
+    if name == "xlsx" and target is None:
+        raise FcevalError("xlsx is not text; name a file with -o.")
+    if note := FORMATS[name].note(chosen):
+        output.tell(f"Note: {note}")
+    with output.destination(target) as file:
+        FORMATS[name].write(filter(FORMATS[name].holds, chosen), file)
+
+
+def traffic(
+    files: Annotated[list[Path] | None, typer.Argument(metavar="[LOG]...", help="Logs to import first.")] = None,
+    other_half: options.OtherHalf = None,
+    skip_bad_rows: options.SkipBadRows = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Import logs of real traffic, and show how well formed its calls are. `fceval run traffic` replays it."""
+    from fceval_core.analysis import figures
+    from fceval_core.analysis import traffic as analysis
+    from fceval_core.results import Cause, Fault
+    from fceval_core.suites import traffic as store
+
+    for path, other in store.paired(files or []):
+        imported = store.import_file(path, {"with": other_half or other, "skip_bad_rows": skip_bad_rows})
+        for line in (imported.sentence(str(path)), *(f"Note: {note}" for note in imported.notes)):
+            output.tell(line)
+    totals, groups = analysis.totals({}), {column: analysis.by(column, {}) for column in ("tool", "model", "day")}
+    if as_json:
+        output.emit(totals.record() | {f"{by}s": {n: c.record() for n, c in own.items()} for by, own in groups.items()})
+    elif not totals.requests:
+        output.tell("No traffic has been imported. Try: fceval traffic LOG.jsonl")
+    else:
+        counted = (Cause.INVENTED_TOOL, Fault.PARSE_ERROR, analysis.BREAKS_SCHEMA, store.UNCHECKED, store.FAILED)
+        named = [("All", totals), *((f"{by} {name}", each) for by, own in groups.items() for name, each in own.items())]
+        rows = (
+            [name, f"{c.calls:,}", figures.percent(c.valid_rate), *(f"{c.of(o):,}" for o in counted)]
+            for name, c in named
+        )
+        output.table(
+            ["", "Calls", "Valid", "Unknown tool", "Unreadable", "Break schema", "Unchecked", "Failed requests"], rows
+        )

@@ -1,0 +1,1 @@
+"""From bytes to rows, whatever the file is: JSON, a sheet, YAML or Parquet."""

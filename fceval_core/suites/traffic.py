@@ -1,0 +1,214 @@
+"""Imported traffic: kept in the store, checked for what needs no ground truth, and offered as a suite to replay."""
+
+import json
+import shutil
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from itertools import islice
+from pathlib import Path
+
+from filelock import FileLock
+
+from fceval_core import jsontext, scoring, storage
+from fceval_core.cases import ANY_CALL, Call, Case, Message, Tool, digest
+from fceval_core.errors import FcevalError, unknown
+from fceval_core.jsontext import JsonObject, printable
+from fceval_core.results import Cause
+from fceval_core.spec import ScoringOptions
+from fceval_core.suites.files import halves, inference, records
+from fceval_core.suites.files.containers import detect
+from fceval_core.suites.files.logs.bodies import UNREADABLE_SCHEMA
+from fceval_core.suites.files.logs.exchange import Exchange
+from fceval_core.suites.files.reader import Reader
+from fceval_core.suites.files.suite import CaseSuite
+
+FORMAT = 1
+VALID, UNCHECKED, NO_CALL, FAILED = "valid", "unchecked", "no_call", "failed"  # outcomes, beside the faults
+FILTERS = ("source", "model", "day", "tool", "outcome")
+_LONGEST_LISTED = 300
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """One import. Its index has a line for each call, and one for a request that brought none."""
+
+    path: Path
+    name: str
+    imported: str
+
+    @property
+    def exchanges_file(self) -> Path:
+        return self.path / "exchanges.jsonl"
+
+    @property
+    def index_file(self) -> Path:
+        return self.path / "index.jsonl"
+
+    def index(self) -> Iterator[JsonObject]:
+        try:
+            with self.index_file.open("rb") as file:
+                yield from map(json.loads, file)
+        except ValueError:
+            raise FcevalError(f"{self.index_file} is damaged; remove that import, and import its log again.") from None
+
+
+@dataclass(frozen=True, slots=True)
+class Imported:
+    added: int
+    known: int
+    calls: int
+    notes: list[str]
+
+    def sentence(self, name: str) -> str:
+        again = f"; {self.known:,} were already there" * bool(self.known)
+        return f"{name}: added {self.added:,} request(s) with {self.calls:,} tool call(s){again}."
+
+
+def _root() -> Path:
+    return storage.home() / "traffic"
+
+
+def sources() -> list[Source]:
+    found = []
+    for path in _root().glob("[!.]*/source.json"):
+        try:
+            record = json.loads(path.read_bytes())
+            if record["format"] > FORMAT:
+                raise FcevalError(f"{path.parent} was stored by a newer fceval; upgrade to open it.")
+            found.append(Source(path.parent, record["name"], record["imported"]))
+        except (ValueError, LookupError, TypeError):
+            raise FcevalError(f"{path} is damaged; delete its folder, and import that log again.") from None
+    return sorted(found, key=lambda source: source.imported)
+
+
+def _record(exchange: Exchange) -> JsonObject:
+    plain = {name: getattr(exchange, name) for name in ("model", "time", "text", "error", "reference")}
+    return plain | {
+        "messages": [message.record() for message in exchange.messages],
+        "tools": None if exchange.tools is None else [tool.record() for tool in exchange.tools],
+        "calls": [call.record() for call in exchange.calls],
+    }
+
+
+def read_at(source: str, offset: int) -> Exchange:
+    with (_root() / source / "exchanges.jsonl").open("rb") as file:
+        file.seek(offset)
+        record = json.loads(file.readline())
+    record["messages"] = tuple(map(Message.from_record, record["messages"]))
+    record["tools"] = None if record["tools"] is None else tuple(map(Tool.from_record, record["tools"]))
+    record["calls"] = tuple(Call(**call) for call in record["calls"])
+    return Exchange(**record)
+
+
+def check(call: Call, offered: tuple[Tool, ...] | None) -> tuple[str, str]:
+    """The call's outcome, and a sentence if something is wrong with it."""
+    unknowable = offered is None or any(t.name == call.name and t.parameters == UNREADABLE_SCHEMA for t in offered)
+    if unknowable and call.readable:
+        return UNCHECKED, ""
+    verdict = scoring.judge(Case("", (), offered or (), ANY_CALL, ""), [call], ScoringOptions())
+    if verdict.strict:
+        return VALID, ""
+    finding = verdict.findings[0]
+    return str(finding.cause if finding.cause == Cause.INVENTED_TOOL else finding.fault), verdict.reason
+
+
+def _index_lines(exchange: Exchange, exchange_id: str, offset: int) -> Iterator[JsonObject]:
+    request = printable(exchange.as_case("").request[:_LONGEST_LISTED])
+    line = {"id": exchange_id, "offset": offset, "time": exchange.time, "day": (exchange.time or "unknown")[:10]}
+    line |= {"model": printable(exchange.model), "request": request, "tested": exchange.is_tested}
+    if not exchange.calls:
+        yield line | {"outcome": FAILED if exchange.error else NO_CALL, "reason": printable(exchange.error)}
+    for call in exchange.calls:
+        outcome, reason = check(call, exchange.tools)
+        yield line | {"tool": printable(call.name), "outcome": outcome, "reason": printable(reason)}
+
+
+def import_file(path: Path, arguments: JsonObject, name: str | None = None) -> Imported:
+    """Whatever is in the store already is left out, so a log can be imported again as it grows."""
+    reader = Reader(name or str(path), arguments)
+    exchanges, notes = reader.exchanges(reader.rows_of(path))
+    _root().mkdir(parents=True, exist_ok=True)
+    with FileLock(_root() / "lock"):
+        known = {line["id"] for source in sources() for line in source.index()}
+        seen: Counter[str] = Counter()
+        new = {}
+        for exchange in exchanges:
+            content = digest(_record(exchange))
+            seen[content] += not exchange.reference  # with no id from the provider, a repeat may be a retry
+            if (exchange_id := digest([content, seen[content]])[:12]) not in known:
+                new[exchange_id] = exchange
+        if new:
+            _store(name or path.name, new)
+    return Imported(len(new), len(exchanges) - len(new), sum(len(each.calls) for each in new.values()), notes)
+
+
+def paired(paths: Sequence[Path]) -> list[tuple[Path, str | None]]:
+    """Each file with its other half: a batch's input and output that are given together are read together."""
+    sides = {
+        path: (halves.side(row.fields) or ("",))[0] for path in paths for row in islice(detect.rows(path, path.name), 1)
+    }
+    asking, answering = ([path for path in paths if sides.get(path) == side] for side in ("asking", "answering"))
+    if len(asking) == len(answering) == 1:
+        return [(path, str(answering[0]) if path in asking else None) for path in paths if path not in answering]
+    return [(path, None) for path in paths]
+
+
+def _store(name: str, exchanges: Mapping[str, Exchange]) -> None:
+    final = _root() / digest(list(exchanges))[:12]
+    scratch = Source(storage.scratch_beside(final), printable(name), datetime.now(UTC).isoformat())
+    scratch.path.mkdir()
+    try:
+        with scratch.exchanges_file.open("wb") as whole, scratch.index_file.open("wb") as index:
+            for exchange_id, exchange in exchanges.items():
+                for line in _index_lines(exchange, exchange_id, whole.tell()):
+                    index.write(jsontext.dumps(line | {"source": final.name}).encode() + b"\n")
+                whole.write(jsontext.dumps(_record(exchange)).encode() + b"\n")
+        about = {"format": FORMAT, "name": scratch.name, "imported": scratch.imported}
+        storage.replace_text(scratch.path / "source.json", jsontext.dumps(about))
+        scratch.path.rename(final)
+    finally:
+        shutil.rmtree(scratch.path, ignore_errors=True)
+
+
+def remove(source: Source) -> None:
+    doomed = storage.scratch_beside(source.path)
+    source.path.rename(doomed)
+    shutil.rmtree(doomed, ignore_errors=True)
+
+
+def as_case(exchange: Exchange, exchange_id: str) -> Case:
+    case = exchange.as_case(f"log-{exchange_id}")
+    if not exchange.tools:
+        case = replace(case, tools=inference.tools_from(case.expected_calls), inferred=True)
+    return records.categorised(case)
+
+
+def cases_from(lines: list[JsonObject]) -> list[Case]:
+    places = {line["id"]: (line["source"], line["offset"]) for line in lines}
+    return [as_case(read_at(*place), exchange_id) for exchange_id, place in places.items()]
+
+
+class Traffic(CaseSuite):
+    name = "traffic"
+    title = "Traffic (agreement with the log)"
+    about = "Your imported logs, replayed. A pass means that the model did as the logged one did, which may be wrong."
+    argument_names = (*CaseSuite.argument_names, *FILTERS)
+
+    def stamp(self) -> object:
+        return [source.path.name for source in sources()]
+
+    def cases(self) -> list[Case]:
+        lines = [line for source in sources() for line in source.index() if line["tested"]]
+        if not lines:
+            raise FcevalError(
+                "There is no traffic to replay; import a log on the Traffic page, or with `fceval traffic FILE`."
+            )
+        for name in FILTERS:
+            if (wanted := self.arguments.get(name)) is not None:
+                present = sorted({str(line[name]) for line in lines if name in line})
+                if wanted not in present:
+                    raise unknown(f"{name} among the requests that can be replayed:", str(wanted), present)
+                lines = [line for line in lines if line.get(name) == wanted]
+        return cases_from(lines)

@@ -1,0 +1,33 @@
+"""Uploaded files, on disk for as long as they are being read."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+
+from streamlit.typing import UploadedFile
+
+from fceval_core.errors import FcevalError
+
+
+@contextmanager
+def on_disk(uploads: Sequence[UploadedFile]) -> Iterator[tuple[Path, list[Path]]]:
+    """Their folder and their paths. Errors inside name the files as the user knows them."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch, "upload")
+        try:
+            yield folder, [_save(upload, folder) for upload in uploads]
+        except FcevalError as error:
+            error.args = (str(error).replace(f"{folder}/", ""),)
+            raise
+
+
+def _save(upload: UploadedFile, folder: Path) -> Path:
+    """The browser names the file, so only plain parts of that name are used."""
+    parts = [
+        part for part in PurePosixPath(upload.name.replace("\\", "/")).parts if part.strip("./") and ":" not in part
+    ]
+    path = folder.joinpath(*parts or ["file"])
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(upload.getvalue())
+    return path

@@ -1,0 +1,32 @@
+"""Real traffic from logs: what can be known of its calls with no ground truth."""
+
+import streamlit as st
+
+from fceval_core.analysis import traffic as analysis
+from fceval_core.suites.traffic import sources
+from fceval_core.ui import text, traffic
+from fceval_core.ui.roster import Roster
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.title("Traffic", anchor=False)
+    if st.button("Import logs", type="primary", icon=":material/upload:"):
+        traffic.import_dialog()
+if done := st.session_state.pop("imported", None):
+    text.notice("success", "", done)
+if not sources():
+    text.lead("Import your application's logs to see how well formed its real tool calls are.")
+    text.caption("If it keeps none, one line makes its OpenAI or Anthropic client write one:")
+    st.code(traffic.WRAPPER)
+    st.stop()
+
+answer = st.container(gap="xsmall")
+kept = traffic.choose_filter()
+# An outcome narrows the list alone: rates among the failures would say nothing.
+scope = {name: value for name, value in kept.items() if name != "outcome"}
+counts = analysis.totals(scope)
+with answer:
+    traffic.headline(counts, scope)
+if "outcome" not in kept:
+    traffic.mixes(counts, scope, Roster())
+    traffic.breakdown(scope)
+traffic.browse(kept)
