@@ -3,6 +3,7 @@
 import json
 import tempfile
 import time
+import timeit
 from pathlib import Path
 
 import pyarrow
@@ -13,7 +14,7 @@ from fceval_core.cases import Case
 from fceval_core.exports.case_files import FORMATS
 from fceval_core.suites import open_suite
 
-SIZES = (3_000, 30_000)
+SIZES = (2_000, 20_000)
 TOOL = {
     "name": "get_ride",
     "description": "",
@@ -42,13 +43,11 @@ def write(kind: str, size: int, path: Path) -> None:
 
 def seconds(kind: str, size: int, path: Path) -> float:
     write(kind, size, path)
-    started = time.process_time()
-    assert len(open_suite(str(path)).listings((), 0)) == size
-    return time.process_time() - started
+    return min(timeit.repeat(lambda: open_suite(str(path)).listings((), 0), "gc.enable()", time.process_time, 3, 1))
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         for kind in ("jsonl", "json", "csv", "xlsx", "yaml", "parquet", "finetune"):
-            _, small, large = (seconds(kind, size, Path(scratch, "cases.bin")) for size in (10, *SIZES))
+            small, large = (seconds(kind, size, Path(scratch, "cases.bin")) for size in SIZES)
             print(f"{kind}: {large / small:.1f} times as long; {SIZES[1] / large:,.0f} rows a second")

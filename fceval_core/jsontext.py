@@ -51,9 +51,13 @@ def dumps(value: Json) -> str:
 
 
 def too_deep(value: Json, limit: int = MAX_DEPTH) -> bool:
-    if isinstance(value, dict):
-        value = list(value.values())
-    return isinstance(value, list) and (limit == 0 or any(too_deep(item, limit - 1) for item in value))
+    level = [value] if isinstance(value, dict | list) else []
+    for _ in range(limit):
+        if not level:
+            return False
+        inner = (item for each in level for item in (each.values() if isinstance(each, dict) else each))
+        level = [item for item in inner if isinstance(item, (dict, list))]
+    return bool(level)
 
 
 def printable(text: str) -> str:

@@ -81,8 +81,11 @@ def _link(count: int, kept: Mapping[str, str], **more: str) -> Markup | str:
 def headline(counts: Counts, kept: Mapping[str, str]) -> None:
     if counts.checked:
         problems = _link(counts.of(ANY_PROBLEM), kept, outcome=ANY_PROBLEM)
+        verb = "is" if counts.of(ANY_PROBLEM) == 1 else "are"
         calls = figures.counted(counts.checked, "logged call")
-        text.lead(tag("b", figures.percent(counts.valid_rate)), f" of {calls} are well formed; ", problems, " are not.")
+        text.lead(
+            tag("b", figures.percent(counts.valid_rate)), f" of {calls} are well formed; ", problems, f" {verb} not."
+        )
     else:
         text.lead("No tool call here could be checked.")
     others = {
@@ -167,7 +170,7 @@ def breakdown(kept: Mapping[str, str]) -> None:
 def browse(kept: Mapping[str, str]) -> None:
     total = sum(analysis.totals(kept).outcomes.values())
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.subheader(f"The log: {total:,}", anchor=False)
+        st.subheader(f"The log: {figures.counted(total, 'row')}", anchor=False)
         if st.button("Save all as test cases", icon=":material/playlist_add:", disabled=not total):
             _promote_dialog([line for line in analysis.lines(kept) if line["tested"]])
         if st.button(

@@ -45,8 +45,8 @@ def notice(kind: Kind, message: str, *after: object) -> Markup:
 
 def table(head: Iterable[object], rows: Iterable[Markup], css: str) -> Markup:
     """A heading is text, or a `th` of its own."""
-    cells = (each if isinstance(each, Markup) and each.startswith("<th") else tag("th", each) for each in head)
-    whole = tag("table", tag("thead", tag("tr", *cells)), tag("tbody", *rows), css=f"fc-table {css}")
+    cells = [each if isinstance(each, Markup) and each.startswith("<th") else tag("th", each) for each in head]
+    whole = tag("table", tag("thead", tag("tr", *cells)) if cells else "", tag("tbody", *rows), css=f"fc-table {css}")
     return tag("div", whole, css="fc-scroll")
 
 

@@ -75,7 +75,7 @@ def test_from_a_log_to_a_saved_test_case(fceval, dashboard, page):
     dialog = page.get_by_role("dialog")
     dialog.locator("input[type=file]").set_input_files("log.jsonl")
     dialog.get_by_role("button", name="Import", exact=True).click()
-    expect(page.locator(".fc-lead")).to_have_text("75.0% of 4 logged calls are well formed; 1 are not.")
+    expect(page.locator(".fc-lead")).to_have_text("75.0% of 4 logged calls are well formed; 1 is not.")
     expect(page.get_by_role("alert")).to_contain_text("'two' is not of type 'integer'")
     press(page, "Save as a test case")
     dialog.get_by_role("button", name="Save", exact=True).click()

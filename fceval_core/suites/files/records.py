@@ -98,6 +98,8 @@ def _offered(fields: JsonObject) -> tuple[tuple[Tool, ...] | None, tuple[str, ..
         return None, ()
     if isinstance(written, str) and _TOOL_NAMES.fullmatch(written.strip()):
         return None, tuple(re.findall(r"[\w.-]+", written))
+    if isinstance(written, str) and written.lstrip("[ \n").startswith("{"):
+        return tools.read(written), ()
     value = literals.decoded(written, "'tools'")
     if value and isinstance(value, list) and all(isinstance(item, str) for item in value):
         if not any(map(_holds_definitions, value)):

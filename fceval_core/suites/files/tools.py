@@ -1,7 +1,9 @@
 """Tool definitions as OpenAI, Anthropic, MCP, Gemini, xLAM and BFCL write them."""
 
+from functools import lru_cache
 from pathlib import Path
 
+from fceval_core import jsontext
 from fceval_core.cases import Tool
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import Json, JsonObject, show
@@ -38,10 +40,14 @@ def is_definition(fields: JsonObject) -> bool:
 
 def read(written: Json) -> tuple[Tool, ...]:
     """Tools that the provider runs itself, such as web search, have no schema and are left out."""
+    return _read(written if isinstance(written, str) else jsontext.dumps(written))
+
+
+@lru_cache(maxsize=512)
+def _read(text: str) -> tuple[Tool, ...]:
+    """Rows mostly repeat their tools, and then share one copy."""
     own = (
-        each
-        for each in entries(written)
-        if each.get("type") in (None, "function", "custom") or each.keys() & _SCHEMA_KEYS
+        each for each in entries(text) if each.get("type") in (None, "function", "custom") or each.keys() & _SCHEMA_KEYS
     )
     return tuple(map(tool, own))
 
