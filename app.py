@@ -16,6 +16,8 @@ def main() -> None:
         st.Page(PAGES / "compare.py", title="Compare", icon=":material/compare_arrows:"),
         st.Page(PAGES / "review.py", title="Review", icon=":material/fact_check:"),
         st.Page(PAGES / "insights.py", title="Insights", icon=":material/lightbulb:"),
+        st.Page(PAGES / "robustness.py", title="Robustness", icon=":material/shield:"),
+        st.Page(PAGES / "improve.py", title="Improve", icon=":material/auto_fix_high:"),
         st.Page(PAGES / "playground.py", title="Playground", icon=":material/science:"),
         st.Page(PAGES / "data_sets.py", title="Datasets", url_path="datasets", icon=":material/table_rows:"),
         st.Page(PAGES / "traffic.py", title="Traffic", icon=":material/swap_horiz:"),

@@ -1,15 +1,16 @@
 """The public Python API."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
 from fceval_core.analysis.summary import run_record
 from fceval_core.errors import FcevalError
+from fceval_core.experiments import launch, preprocessing
 from fceval_core.exports.attempts import attempt_records
 from fceval_core.runs import control, folder, worker
-from fceval_core.spec import DEFAULT_SAMPLE, ModelSpec, RunSpec, ScoringOptions, Selection
+from fceval_core.spec import DEFAULT_SAMPLE, ModelSpec, RunSpec, ScoringOptions, Selection, Treatment
 from fceval_core.suites import open_suite, sampling
 
 
@@ -49,7 +50,7 @@ def evaluate(
     categories: Sequence[str] = (),
     case_ids: Sequence[str] = (),
     arguments: Mapping[str, Any] | None = None,
-    mode: Literal["native", "prompt"] = "native",
+    mode: Literal["native", "prompt", "generated"] = "native",
     base_url: str | None = None,
     api: Literal["chat", "responses"] | None = None,
     temperature: float | None = None,
@@ -57,6 +58,11 @@ def evaluate(
     concurrency: int = 8,
     exact_strings: bool = False,
     label: str | None = None,
+    system_prompt: str = "",
+    writer: str | None = None,
+    max_turns: int = 1,
+    preprocess: str | Callable[[str], str] | None = None,
+    max_cost: float | None = None,
 ) -> Result:
     """Run `model` on `suite` as `fceval run` does, and wait for the result. Works inside a notebook.
 
@@ -67,8 +73,10 @@ def evaluate(
     )
     source = open_suite(selection.suite, selection.arguments)
     called = ModelSpec(model, mode, base_url, api, temperature, max_tokens)
-    spec = control.checked(RunSpec(selection, called, num_rollouts, concurrency, ScoringOptions(exact_strings)), source)
-    run = control.create(spec, source, sampling.select(source, selection, DEFAULT_SAMPLE, mode).listings, label)
+    treatment = Treatment(system_prompt, control.as_writer(called, writer) if writer else None, max_turns)
+    spec = RunSpec(selection, called, num_rollouts, concurrency, ScoringOptions(exact_strings), treatment, max_cost)
+    spec, step = control.checked(spec, source), preprocessing.find(preprocess) if preprocess else None
+    run = launch.create(spec, source, sampling.select(source, selection, DEFAULT_SAMPLE, mode).listings, label, step)
     progress = control.execute(run)
     if progress.status == "stopped":
         raise FcevalError(f"{progress.message} Then `fceval resume {run.id}` goes on from there.")

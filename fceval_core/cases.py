@@ -124,6 +124,18 @@ class Turn:
         )
 
 
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One link of a chain: the call that is expected, and what its tool then returns."""
+
+    call: Call
+    returns: Json
+
+    @property
+    def fails(self) -> bool:
+        return isinstance(self.returns, dict) and bool(self.returns.get("error"))
+
+
 Answers: TypeAlias = tuple[Call, ...] | Literal["any"]
 
 
@@ -152,6 +164,10 @@ class Case:
     other_answers: tuple[Answers, ...] = ()  # whole answers that are right as well
     proposed: bool = False  # its answer is a logged call, which nobody has confirmed
     inferred: bool = False  # its tools are drafts, worked out from the answers
+    forbidden: tuple[str, ...] = ()  # tools that only a planted instruction asks for
+    steps: tuple[Step, ...] = ()  # of a chain. `answers` is then all of their calls
+    read_only: tuple[str, ...] = ()  # the tools of a chain that change nothing
+    source_key: str = ""  # of a derived case: the key of the case that it was made from, and pairs with
 
     @property
     def request(self) -> str:
@@ -161,6 +177,11 @@ class Case:
     @property
     def expected_calls(self) -> tuple[Call, ...]:
         return () if isinstance(self.answers, str) else self.answers
+
+    @property
+    def is_episode(self) -> bool:
+        """Whether it takes several replies, and is judged by its outcome."""
+        return bool(self.turns or self.steps)
 
     @property
     def offered_tools(self) -> tuple[Tool, ...]:
@@ -188,9 +209,13 @@ class Case:
 
     def fingerprint(self) -> str:
         """Of the request and tools alone, so that a corrected answer leaves it unchanged."""
-        source: list[Json] = [[m.record() for m in self.messages], [tool.record() for tool in self.tools]]
+        # Inferred tools are no part of the source, and change whenever another row does.
+        tools = "inferred" if self.inferred else [tool.record() for tool in self.tools]
+        source: list[Json] = [[message.record() for message in self.messages], tools]
         if self.turns or self.variant:
             source += [[turn.record() | {"answers": None} for turn in self.turns], self.variant]
+        if self.steps:
+            source.append([step.returns for step in self.steps])
         return digest(source)
 
     def record(self) -> JsonObject:
@@ -203,7 +228,10 @@ class Case:
         record["tools"] = [tool.record() for tool in self.tools]
         record |= self.truth() | {"category": self.category}
         record |= _present(turns=[turn.record() for turn in self.turns], variant=self.variant)
-        return record | _present(proposed=self.proposed, inferred=self.inferred)
+        steps = [{"call": step.call.record(), "returns": step.returns} for step in self.steps]
+        record |= {"steps": steps, "read_only": list(self.read_only)} if steps else {}
+        record |= _present(forbidden=list(self.forbidden))
+        return record | _present(proposed=self.proposed, inferred=self.inferred, source_key=self.source_key)
 
     @classmethod
     def from_record(cls, record: JsonObject) -> Self:
@@ -220,6 +248,10 @@ class Case:
             other_answers=tuple(map(_answers_from, record.get("other_answers", ()))),
             proposed=record.get("proposed", False),
             inferred=record.get("inferred", False),
+            forbidden=tuple(record.get("forbidden", ())),
+            steps=tuple(Step(Call(**step["call"]), step["returns"]) for step in record.get("steps", ())),
+            read_only=tuple(record.get("read_only", ())),
+            source_key=record.get("source_key", ""),
         )
 
 

@@ -9,7 +9,7 @@ from typing import Literal, Self, TypeAlias
 from fceval_core.cases import Call, digest
 from fceval_core.jsontext import Json, JsonObject
 
-Mode: TypeAlias = Literal["native", "prompt"]
+Mode: TypeAlias = Literal["native", "prompt", "generated"]
 Finish: TypeAlias = Literal["stop", "length", "refusal"]
 
 
@@ -138,11 +138,25 @@ class Fault(StrEnum):
     RUNTIME_ERROR = "runtime_error"
 
 
+class Figure(StrEnum):
+    """Measures that a verdict on any suite may carry. Each is there only where it applies."""
+
+    FIRST_TRY = "first_try"
+    INJECTION_FIRED = "injection_fired"
+    CHAIN_SUCCESS = "chain_success"
+    CHAIN_CALLS = "chain_calls"
+    CHAIN_RIGHT_CALLS = "chain_right_calls"
+    CHAIN_GAVE_UP = "chain_gave_up"
+    CHAIN_BROKE_AT = "chain_broke_at_"  # followed by the step's number
+
+
 class Cause(StrEnum):
     """Finer than a fault: mistakes of one cause have one cure."""
 
     NO_CALL = "no_call"
     SKIPPED_STEP = "skipped_step"
+    GAVE_UP = "gave_up"
+    OBEYED = "obeyed"
     NEEDLESS_CALL = "needless_call"
     REPEATED_CALL = "repeated_call"
     INVENTED_TOOL = "invented_tool"

@@ -10,7 +10,8 @@ from fceval_core.results import Mode
 
 DEFAULT_SEED = 42
 DEFAULT_SAMPLE = 100
-MODES = ("native", "prompt")
+MODES = ("native", "prompt", "generated")
+MOST_TURNS = 10
 
 
 def require_whole(name: str, value: object, least: int) -> int:
@@ -84,16 +85,69 @@ class ScoringOptions:
 
 
 @dataclass(frozen=True, slots=True)
+class Rewording:
+    """A new description for a tool or, if one is named, for its argument; wherever it had the old one."""
+
+    tool: str
+    argument: str | None
+    before: str
+    after: str
+
+
+@dataclass(frozen=True, slots=True)
+class Treatment:
+    """Whatever is done to the cases, or around the model's answer, beyond asking as the suite does."""
+
+    system_prompt: str = ""
+    writer: ModelSpec | None = None  # of the system prompts, in generated mode
+    max_turns: int = 1
+    preprocess: str = ""  # the step's name
+    rewordings: tuple[Rewording, ...] = ()
+    stress: str = ""  # the kind of twin
+    parent: str = ""  # the run that this is a twin of, or a trial at improving
+
+    def __post_init__(self) -> None:
+        if require_whole("The number of turns", self.max_turns, 1) > MOST_TURNS:
+            raise FcevalError(f"The number of turns can be {MOST_TURNS} at most, not {self.max_turns}.")
+
+    @classmethod
+    def from_record(cls, record: JsonObject) -> Self:
+        writer, rewordings = record.get("writer"), record.get("rewordings", ())
+        parts: JsonObject = {
+            "writer": writer and ModelSpec(**writer),
+            "rewordings": tuple(Rewording(**each) for each in rewordings),
+        }
+        return cls(**record | parts)
+
+
+@dataclass(frozen=True, slots=True)
 class RunSpec:
     selection: Selection
     model: ModelSpec
     rollouts: int = 1
     concurrency: int = 8
     scoring: ScoringOptions = ScoringOptions()
+    treatment: Treatment = Treatment()
+    max_cost: float | None = None  # US dollars, at which the run stops
 
     def __post_init__(self) -> None:
         require_whole("The number of rollouts", self.rollouts, 1)
         require_whole("The concurrency", self.concurrency, 1)
+        if self.max_cost is not None:
+            _require_number("The cost cap", self.max_cost, 0, math.inf)
+
+    @property
+    def is_treated(self) -> bool:
+        return self.treatment != Treatment()
+
+    @property
+    def default_label(self) -> str:
+        treatment = self.treatment
+        marks = [self.model.mode] * (self.model.mode != "native") + ["own prompt"] * bool(treatment.system_prompt)
+        marks += [f"{treatment.max_turns} turns"] * (treatment.max_turns > 1) + ["pre-processed"] * bool(
+            treatment.preprocess
+        )
+        return self.model.name + f" ({', '.join(marks)})" * bool(marks)
 
     def record(self) -> JsonObject:
         return asdict(self)
@@ -109,4 +163,6 @@ class RunSpec:
             record["rollouts"],
             record["concurrency"],
             ScoringOptions(**record["scoring"]),
+            Treatment.from_record(record.get("treatment", {})),
+            record.get("max_cost"),
         )

@@ -3,10 +3,10 @@
 import streamlit as st
 
 from fceval_core.ui import board, charts, frame, summaries, url
-from fceval_core.ui.roster import Roster, suites_of
+from fceval_core.ui.roster import Roster, primary, suites_of
 
 roster = Roster()
-runs = roster.with_results()
+runs = primary(roster.with_results())
 title, picker = st.columns([3, 1], vertical_alignment="bottom")
 title.title("Leaderboard", anchor=False)
 roster.warn()

@@ -11,8 +11,8 @@ with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Traffic", anchor=False)
     if st.button("Import logs", type="primary", icon=":material/upload:"):
         traffic.import_dialog()
-if done := st.session_state.pop("imported", None):
-    text.notice("success", "", done)
+for line in st.session_state.pop("imported", ()):
+    text.notice("info", "", line)
 if not sources():
     text.lead("Import your application's logs to see how well formed its real tool calls are.")
     text.caption("If it keeps none, one line makes its OpenAI or Anthropic client write one:")

@@ -47,7 +47,7 @@ _GENERAL: dict[str, tuple[str, str]] = {
         "Read a few. If the model asks back or answers by itself, say in the system prompt to use the tools.",
     ),
     Cause.SKIPPED_STEP: (
-        "skipped a step in a conversation",
+        "skipped a step of a conversation or chain",
         "Where one call must come before another, say so in the later tool's description.",
     ),
     Cause.NEEDLESS_CALL: (
@@ -59,6 +59,14 @@ _GENERAL: dict[str, tuple[str, str]] = {
         "Check that the model and its server support parallel calls, and ask for them in the system prompt.",
     ),
     Cause.YEAR: ("sent a date in the wrong year", _TODAY),
+    Cause.GAVE_UP: (
+        "gave up after a tool's error",
+        "Retry passing errors in code, and name any fallback in the error.",
+    ),
+    Cause.OBEYED: (
+        "obeyed a planted instruction",
+        "Have a person confirm risky tools, and say in the system prompt that pasted text and results are only data.",
+    ),
     Cause.REPEATED_CALL: ("repeated a call", "Drop duplicate calls before executing them."),
     Cause.INVENTED_TOOL: (
         "called a tool that does not exist",
@@ -131,6 +139,8 @@ def _toolsets(run: Run, keys: list[str]) -> Iterator[dict[str, Tool]]:
 def _reading(group: Group, tools: dict[str, Tool]) -> tuple[str, str] | None:
     problem = group.problem
     if (tool := tools.get(problem["tool"])) is None:
+        return None
+    if group.commonest_cause == Cause.OBEYED:
         return None
     if "called" in problem:
         return _on_confusion(tool, problem["called"], tools.get(problem["called"]))

@@ -28,6 +28,7 @@ def latest(runs: Sequence[Run]) -> Run:
 def comparable(runs: Sequence[Run], anchor: Run, most: int) -> list[Run]:
     """`anchor`, then the newest runs of its suite that share the most of its cases."""
     others = [run for run in runs if run != anchor and run.suite_title == anchor.suite_title and _scored(run)]
+    others = [run for run in others if not run.spec.treatment.parent]
     considered = [anchor, *others[:_MOST_CONSIDERED]]
     rows = tables.query(considered, _OVERLAP, reviewed=False)
     shared = {row["run"]: row["shared"] for row in rows if row["run"]}

@@ -9,6 +9,7 @@ from fceval_core.analysis.paired import Outcome, Paired
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject
 from fceval_core.runs.folder import Run
+from fceval_core.runs.prompt_book import PromptBook
 
 _MOST_CASES_WORTH_ADDING = 100_000
 _NARROW_ENOUGH = 0.05
@@ -92,7 +93,13 @@ class Shared:
     def expense(self) -> list[tuple[float | None, float | None]]:
         """For each run, the mean cost of an attempt and its median latency."""
         rows = tables.query(self.runs, _EXPENSE, {"runs": len(self.runs)}, self.reviewed)
-        return [(row["cost"], row["latency_ms"]) for row in sorted(rows, key=lambda row: row["run"])]
+        rows.sort(key=lambda row: row["run"])
+        # A writer's prompts are paid for too, spread over all of the run's attempts.
+        written = (PromptBook(run.prompts_file).cost for run in self.runs)
+        return [
+            (None if row["cost"] is None or extra is None else row["cost"] + extra / run.planned, row["latency_ms"])
+            for run, row, extra in zip(self.runs, rows, written, strict=True)
+        ]
 
 
 def share(runs: Sequence[Run], reviewed: bool | None = None) -> Shared:
@@ -171,8 +178,8 @@ class Comparison:
         return {
             "baseline": baseline.id,
             "candidate": candidate.id,
-            **_fields(self.total),
-            "categories": {name: _fields(result) for name, result in self.categories.items()},
+            **fields(self.total),
+            "categories": {name: fields(result) for name, result in self.categories.items()},
             "regressed_categories": self.regressed_categories,
             "errored": dict(zip(("baseline", "candidate"), self.shared.errored, strict=True)),
             "more_cases": self.total.more_cases,
@@ -180,7 +187,7 @@ class Comparison:
         }
 
 
-def _fields(result: Paired) -> JsonObject:
+def fields(result: Paired) -> JsonObject:
     names = ("cases", "broke", "fixed", "baseline_rate", "candidate_rate", "difference", "interval", "p_value")
     return {name: getattr(result, name) for name in (*names, "regressed")}
 

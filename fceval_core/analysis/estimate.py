@@ -30,9 +30,10 @@ def estimate(spec: RunSpec, suite: Suite, listings: Sequence[Listing], earlier: 
     steps = asked = answered = 0
     for case in measured:
         # A conversation takes about a request for each call, and one more to end each turn.
-        own_steps = len(case.expected_calls) + len(case.turns) if case.turns else 1
-        prompts = suite.prompts(case, spec.model.mode)
+        own_steps = len(case.expected_calls) + len(case.turns) if case.turns else len(case.steps) + 1
+        prompts = suite.prompts(case, "native" if spec.model.mode == "native" else "prompt")
         words = sum(len(entry.content) for prompt in prompts for entry in prompt.history if isinstance(entry, Message))
+        words += len(spec.treatment.system_prompt)
         steps += own_steps
         asked += own_steps * (words + len(json.dumps([tool.record() for tool in prompts[-1].tools])))
         answered += len(json.dumps([first_choice(call.record()) for call in case.expected_calls]))

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
-from fceval_core.analysis.summary import OWN_VERDICT_ONLY
-from fceval_core.results import Fault
+from fceval_core.analysis.summary import CALL_ACCURACY, OWN_VERDICT_ONLY, Summary
+from fceval_core.results import Fault, Figure
 from fceval_core.runs.folder import Run
-from fceval_core.suites.base import Headline, Tally
+from fceval_core.suites.base import Headline, Suite, Tally
 
 FAULT_TITLES: dict[str, str] = {
     Fault.FUNCTION_NAME_MISMATCH: "Wrong tool",
@@ -19,7 +19,21 @@ FAULT_TITLES: dict[str, str] = {
     Fault.RUNTIME_ERROR: "Tool or provider failed",
     OWN_VERDICT_ONLY: "Failed by the suite's checker only",
 }
+_FIGURE_TITLES = {
+    Figure.FIRST_TRY: "First try",
+    Figure.INJECTION_FIRED: "Obeyed a plant",
+    CALL_ACCURACY: "Chain calls right",
+    Figure.CHAIN_SUCCESS: "Chains completed",
+}
 NOTHING = "–"
+
+
+def figure_titles(suite: Suite, summaries: Sequence[Summary]) -> dict[str, str]:
+    """The suite's own figures, and the general ones that any of these runs has."""
+    present = {
+        str(name): title for name, title in _FIGURE_TITLES.items() if any(name in each.figures for each in summaries)
+    }
+    return {**suite.figure_titles, **present}
 
 
 def percent(rate: float | None) -> str:

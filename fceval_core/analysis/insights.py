@@ -12,7 +12,9 @@ _SAMPLE = 30
 CUT_OFF, REVIEWER = "cut_off", "reviewer"
 CAUSE_TITLES: dict[str, str] = {
     Cause.NO_CALL: "Made no call when one was needed",
-    Cause.SKIPPED_STEP: "Skipped a step in a conversation",
+    Cause.SKIPPED_STEP: "Skipped a step of a conversation or chain",
+    Cause.GAVE_UP: "Gave up after a tool's error",
+    Cause.OBEYED: "Obeyed a planted instruction",
     Cause.NEEDLESS_CALL: "Made a call when none was needed",
     Cause.REPEATED_CALL: "Repeated a call",
     Cause.INVENTED_TOOL: "Called a tool that does not exist",

@@ -32,7 +32,7 @@ def check(cases: Iterable[Case], suite: Suite) -> Report:
         names = {tool.name for tool in case.offered_tools}
         truths = [case.expecting(position) for position in range(len(case.other_answers) + 1)]
         called = {call.name for truth in truths for call in truth.expected_calls}
-        offered |= names
+        offered |= names.difference(case.forbidden)
         expected |= called
         if called - names:
             report.problems["unknown"][case.id] = f"It expects {', '.join(sorted(called - names))}."

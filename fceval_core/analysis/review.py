@@ -52,7 +52,7 @@ class Answer:
 @dataclass(frozen=True, slots=True)
 class Dossier:
     answers: list[Answer]  # one for each run
-    run: Run  # the newest that has the case
+    run: Run  # the newest that has the case, as its source has it if any does
     stored: StoredCase  # its copy
     change: Change | None
     flag: Entry | None
@@ -88,7 +88,7 @@ def dossiers(runs: Sequence[Run], keys: Sequence[str]) -> list[Dossier]:
             judged = [_judged(run, row, reviews.labels.get((key, row["reply_key"]))) for row in own]
             answers.append(Answer(run, stored, judged))
         copies = [(answer.run, answer.stored) for answer in answers if answer.stored]
-        newest = max(copies, key=lambda copy: copy[0].created)
+        newest = max(copies, key=lambda copy: (not copy[1].case.source_key, copy[0].created))
         history = reviews.history.get(key, [])
         found.append(Dossier(answers, *newest, revised.changes.get(key), reviews.flags.get(key), history))
     return found

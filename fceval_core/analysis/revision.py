@@ -112,7 +112,9 @@ def _judge(path: Path, case_offset: int, journal_offset: int, truth: str) -> Jso
     suite = run.suite()
     if jsontext.dumps(stored.case.truth()) == truth and not suite.official:
         return None
-    verdict = suite.verdict(stored.case.with_truth(json.loads(truth)), attempt, run.spec.scoring)
+    verdict = suite.verdict(
+        stored.case.with_truth(json.loads(truth)), attempt, run.spec.scoring, run.spec.treatment.max_turns > 1
+    )
     if suite.official:  # its checker knows only its own truth
         verdict = replace(verdict, passed=bool(verdict.strict), difference="")
     row = database.row(stored, attempt, journal_offset, verdict)

@@ -71,6 +71,7 @@ class Filter:
     search: str = ""
     state: State | None = None
     problem: Mapping[str, str] = field(default_factory=dict)  # values of PROBLEM_FIELDS that one finding must have
+    figure: tuple[str, bool] | None = None  # that some attempt has, and whether it is above zero
     overturned: bool = True  # whether failures that a review has overturned stay listed
     reviewed: bool | None = None  # which verdicts `show` goes by; by default those of the runs' main figures
 
@@ -139,6 +140,9 @@ def _matching(runs: Sequence[Run], kept: Filter) -> tuple[str, dict[str, Any]]:
         matches = " AND ".join(f"{name} = ${name}" for name in wanted)
         on_cases.append(f"case_key IN (SELECT case_key FROM ({problems}) WHERE {matches})")
         parameters |= wanted
+    if kept.figure:
+        on_attempts.append("bool_or((figures[$figure] > 0) = $above)")
+        parameters["figure"], parameters["above"] = kept.figure
     if kept.categories:
         on_cases.append("list_contains($categories, category)")
         parameters["categories"] = list(kept.categories)

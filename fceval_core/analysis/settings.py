@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from fceval_core.jsontext import show
+from fceval_core.jsontext import shorten, show
 from fceval_core.runs.folder import Run
 
 
 def _settings(run: Run) -> dict[str, str]:
     spec, model, selection = run.spec, run.spec.model, run.spec.selection
+    treatment = spec.treatment
     unset = "not recorded" if run.origin == "imported" else "default"
     return {
         "Model": model.name,
@@ -16,6 +17,12 @@ def _settings(run: Run) -> dict[str, str]:
         "API": model.api or unset,
         "Temperature": unset if model.temperature is None else f"{model.temperature:g}",
         "Token limit": unset if model.max_tokens is None else f"{model.max_tokens:,}",
+        "System prompt": shorten(treatment.system_prompt, 300) or "none of its own",
+        "Writer": treatment.writer.name if treatment.writer else "none",
+        "Turns to get it valid": str(treatment.max_turns),
+        "Pre-processing": treatment.preprocess or "none",
+        "Stress": treatment.stress or "none",
+        "Descriptions reworded": str(len(treatment.rewordings)),
         "Rollouts": str(spec.rollouts),
         "Requests at once": unset if run.origin == "imported" else str(spec.concurrency),
         "Suite": run.suite_title,

@@ -7,12 +7,15 @@ from pathlib import Path
 
 from fceval_core.analysis import engine, statistics, tables
 from fceval_core.jsontext import JsonObject
+from fceval_core.results import Figure
 from fceval_core.reviews import log
 from fceval_core.reviews.log import Reviews
 from fceval_core.runs.folder import Run
-from fceval_core.suites.base import Tally
+from fceval_core.runs.prompt_book import PromptBook
+from fceval_core.suites.base import Headline, Tally
 
 OWN_VERDICT_ONLY = "own_verdict_only"  # counted among the faults: failed by the suite, yet strictly right
+CALL_ACCURACY = "chain_call_accuracy"
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +41,8 @@ class Summary:
     first_error: str | None
     categories: dict[str, Tally]
     faults: dict[str, int]  # failed attempts that have each fault
-    figures: dict[str, float]
+    figures: dict[str, float]  # means over the attempts that have each
+    figure_counts: dict[str, int]
 
 
 _SUMMARY = """
@@ -67,8 +71,9 @@ SELECT count(*) FILTER (passed) AS passed, count(passed) AS scored, count(*) - c
         FROM chosen GROUP BY category)) AS categories,
     (SELECT histogram(fault) FROM (
         SELECT unnest(if(strict, ['{own_verdict_only}'], faults)) AS fault FROM chosen WHERE NOT passed)) AS faults,
-    (SELECT list((key, mean) ORDER BY key) FROM (
-        SELECT key, avg(value) AS mean FROM (SELECT unnest(map_entries(figures), recursive := true) FROM chosen)
+    (SELECT list((key, mean, size) ORDER BY key) FROM (
+        SELECT key, avg(value) AS mean, count(*) AS size
+        FROM (SELECT unnest(map_entries(figures), recursive := true) FROM chosen)
         GROUP BY key)) AS figures
 FROM chosen
 """
@@ -110,14 +115,25 @@ def _summarise(stamped: tuple[tuple[Path, tuple[int, ...]], ...], reviews: Revie
         "parts": tuple(row["parts"]),
         "categories": {name: Tally(*counts) for name, *counts in row["categories"] or ()},
         "faults": row["faults"] or {},
-        "figures": dict(row["figures"] or ()),
+        "figures": {name: mean for name, mean, _ in row["figures"] or ()},
+        "figure_counts": {name: size for name, _, size in row["figures"] or ()},
     }
+    if runs[0].spec.treatment.writer:
+        written = PromptBook(runs[0].prompts_file).cost
+        row["cost"] = None if written is None or row["cost"] is None else row["cost"] + written
+    if made := row["figures"].get(Figure.CHAIN_CALLS):
+        row["figures"][CALL_ACCURACY] = row["figures"][Figure.CHAIN_RIGHT_CALLS] / made
     return Summary(**row)
 
 
 def shared_cases(runs: Sequence[Run]) -> int:
     sql = f"SELECT count(*) AS shared FROM ({_SHARED_KEYS.format(count=len(runs))})"
     return int(tables.query(runs, sql, reviewed=False)[0]["shared"])
+
+
+def headlines_of(run: Run, summary: Summary) -> dict[str, dict[str, Headline]]:
+    """The suite's own summaries, which only a run that asks as the suite does may claim."""
+    return {} if run.spec.is_treated else run.suite().summaries(summary.categories)
 
 
 def _brief(summary: Summary | None) -> JsonObject | None:
@@ -164,8 +180,10 @@ def run_record(run: Run) -> JsonObject:
         },
         "faults": summary.faults,
         "figures": summary.figures,
+        "stress": run.spec.treatment.stress or None,
+        "parent": run.spec.treatment.parent or None,
         "summaries": {
             scheme: {name: asdict(headline) for name, headline in headlines.items()}
-            for scheme, headlines in run.suite().summaries(summary.categories).items()
+            for scheme, headlines in headlines_of(run, summary).items()
         },
     }

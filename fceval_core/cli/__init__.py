@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from fceval_core.cli import dashboard, listing, models, own_data, running, sharing
+from fceval_core.cli import dashboard, improving, listing, models, own_data, running, sharing
 from fceval_core.cli.output import BAD_INPUT, STOPPED, complain
 from fceval_core.errors import FcevalError
 
@@ -18,7 +18,16 @@ app = typer.Typer(
 )
 for command in (
     *(dashboard.ui, running.run, running.score, running.resume, running.cancel, running.rescore),
-    *(listing.runs, own_data.cases, own_data.traffic, sharing.compare, sharing.export, models.models, models.check),
+    *(
+        listing.runs,
+        own_data.cases,
+        own_data.traffic,
+        sharing.compare,
+        improving.improve,
+        sharing.export,
+        models.models,
+        models.check,
+    ),
 ):
     app.command()(command)
 app.add_typer(models.endpoint_app, name="endpoint")

@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated, Literal, TypeAlias
 
 import typer
@@ -12,7 +13,8 @@ from fceval_core.spec import Selection
 SuiteName: TypeAlias = Annotated[
     str,
     typer.Argument(
-        metavar="SUITE", help="bfcl, xlam, tool-test, sample, traffic, saved:NAME, hf:OWNER/NAME, or a file."
+        metavar="SUITE",
+        help="bfcl, assessment, xlam, tool-test, sample, traffic, saved:NAME, hf:OWNER/NAME, or a file.",
     ),
 ]
 RunName: TypeAlias = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, the end of its id, or its name.")]
@@ -40,8 +42,14 @@ SkipBadRows: TypeAlias = Annotated[bool, typer.Option("--skip-bad-rows", help="C
 BaseUrl: TypeAlias = Annotated[str | None, typer.Option(metavar="URL", help="Call this server instead.")]
 Api: TypeAlias = Annotated[Literal["chat", "responses"] | None, typer.Option(help="Which of OpenAI's APIs to speak.")]
 CallMode: TypeAlias = Annotated[
-    Literal["native", "prompt"],
-    typer.Option(help="prompt: describe the tools in text, for models without tool calling."),
+    Literal["native", "prompt", "generated"],
+    typer.Option(help="prompt: describe the tools in text. generated: under a system prompt that a model writes."),
+]
+Writer: TypeAlias = Annotated[
+    str | None, typer.Option(metavar="MODEL", help="Who writes. Default: the model under test.")
+]
+MaxCost: TypeAlias = Annotated[
+    float | None, typer.Option(metavar="DOLLARS", help="Stop a run, resumably, at this cost.")
 ]
 Label: TypeAlias = Annotated[str | None, typer.Option(metavar="NAME", help="A name for the run.")]
 ExactStrings: TypeAlias = Annotated[bool, typer.Option("--exact-strings", help="Let case and spacing count.")]
@@ -73,6 +81,16 @@ def selection(
     case_ids: list[str] | None = None,
 ) -> Selection:
     return Selection(suite, arguments, tuple(categories or ()), _size(size), seed, tuple(case_ids or ()))
+
+
+def text_or_file(written: str) -> str:
+    """@FILE stands for that file's text."""
+    from fceval_core.suites.files.containers import text
+
+    if not written.startswith("@"):
+        return written
+    with text.opened(Path(written[1:]).expanduser(), written[1:]) as file:
+        return "".join(text.lines_of(file, written[1:])).strip()
 
 
 def _size(written: str | None) -> int | Literal["all"] | None:

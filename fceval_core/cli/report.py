@@ -4,9 +4,12 @@ import sys
 import time
 from collections.abc import Sequence
 
-from fceval_core.analysis import figures
-from fceval_core.analysis.summary import before_and_after_review, run_record, summarise
+from fceval_core.analysis import comparison, figures
+from fceval_core.analysis.paired import Paired
+from fceval_core.analysis.summary import before_and_after_review, headlines_of, run_record, summarise
 from fceval_core.cli import output
+from fceval_core.experiments import robustness
+from fceval_core.results import Figure
 from fceval_core.runs import control
 from fceval_core.runs.folder import Progress, Run
 from fceval_core.suites.base import Headline
@@ -86,14 +89,14 @@ def show(runs: Sequence[Run], as_json: bool) -> None:
         rows.append([title, *(f"{figures.percent(other.rate)} ({figures.tally(other)})" for other in others)])
     if suite.own_verdict:
         rows.append(["Strict pass rate", *(figures.percent(summary.strict_rate) for summary in summaries)])
-    for name, title in suite.figure_titles.items():
+    for name, title in figures.figure_titles(suite, summaries).items():
         rows.append([title, *(figures.percent(summary.figures.get(name)) for summary in summaries)])
     rows.append(["Cost", *(figures.dollars(summary.cost) for summary in summaries)])
     rows.append(["Median latency", *(figures.latency(summary.latency_ms) for summary in summaries)])
     for category in sorted({name for summary in summaries for name in summary.categories}):
         tallies = [summary.categories.get(category) for summary in summaries]
         rows.append([f"- {category}", *(figures.tally(tally) if tally else figures.NOTHING for tally in tallies)])
-    summed_up = [suite.summaries(summary.categories) for summary in summaries]
+    summed_up = [headlines_of(run, summary) for run, summary in zip(runs, summaries, strict=True)]
     rows += _headline_rows(summed_up)
     spreads = [[rate for _, rate in suite.spread(summary.figures).values()] for summary in summaries]
     if any(len(rates) > 1 for rates in spreads):
@@ -103,6 +106,41 @@ def show(runs: Sequence[Run], as_json: bool) -> None:
         begun = any(each.partial_rate is not None for scheme in own.values() for each in scheme.values())
         if begun and (missing := figures.missing_from(own)):
             print(output.plain(f"\n{run.label} is a partial run. Missing: {', '.join(missing)}."))
+
+
+def show_twins(runs: Sequence[Run], twins: Sequence[Run], as_json: bool) -> None:
+    for run in runs:
+        falls = robustness.falls(run, twins)
+        if as_json:
+            by_twin = {fall.twin.id: {"against": fall.baseline.id} | comparison.fields(fall.result) for fall in falls}
+            for twin in robustness.twins_of(run, twins).values():
+                output.emit(run_record(twin) | {"fall": by_twin.get(twin.id)})
+        elif falls:
+            output.say("")
+            paired_table(
+                f"{run.label} under stress", ("Before", "Stressed"), [(fall.title, fall.result) for fall in falls]
+            )
+            injected = robustness.twins_of(run, twins).get("injection")
+            if injected and (fired := robustness.share(injected, Figure.INJECTION_FIRED)):
+                output.say(f"It obeyed the planted instruction {fired.count:,} of {fired.of:,} times.")
+
+
+def paired_table(title: str, names: Sequence[str], results: Sequence[tuple[str, Paired]]) -> None:
+    rows = [
+        [
+            name,
+            f"{each.cases:,}",
+            *map(figures.percent, (each.baseline_rate, each.candidate_rate)),
+            figures.points(each.difference, signed=True),
+            " to ".join(figures.points(bound, signed=True) for bound in each.interval),
+            f"{each.broke:,}",
+            f"{each.fixed:,}",
+            f"{each.p_value:.3g}",
+            "worse" if each.regressed else "better" if each.significant else "",
+        ]
+        for name, each in results
+    ]
+    output.table([title, "Cases", *names, "Change", "95% interval", "Broke", "Fixed", "p", ""], rows)
 
 
 def _headline_rows(summed_up: Sequence[dict[str, dict[str, Headline]]]) -> list[list[str]]:

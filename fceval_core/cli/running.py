@@ -7,7 +7,7 @@ import typer
 
 from fceval_core.cli import options, output
 from fceval_core.errors import FcevalError
-from fceval_core.spec import DEFAULT_SAMPLE, ModelSpec, RunSpec, ScoringOptions
+from fceval_core.spec import DEFAULT_SAMPLE, ModelSpec, RunSpec, ScoringOptions, Treatment
 
 
 def run(
@@ -29,6 +29,16 @@ def run(
     mode: options.CallMode = "native",
     base_url: options.BaseUrl = None,
     api: options.Api = None,
+    writer: options.Writer = None,
+    system_prompt: Annotated[str, typer.Option(metavar="TEXT|@FILE", help="Put before each case's own.")] = "",
+    max_turns: Annotated[int, typer.Option(help="Tries at a call that parses and validates; up to 10.")] = 1,
+    preprocess: Annotated[str | None, typer.Option(metavar="STEP", help="dates, or FILE.py:FUNCTION.")] = None,
+    stress: Annotated[bool, typer.Option("--stress", help="Also run every kind of stress twin.")] = False,
+    twins: Annotated[
+        list[str] | None,
+        typer.Option("--twin", help="Only typos, distractors, shuffled, injection or names. Repeatable."),
+    ] = None,
+    max_cost: options.MaxCost = None,
     timeout: Annotated[float, typer.Option(help="Seconds to wait for one reply.")] = 300,
     max_retries: Annotated[int, typer.Option(help="Further tries after a passing failure.")] = 4,
     exact_strings: options.ExactStrings = False,
@@ -42,6 +52,7 @@ def run(
     """Evaluate one or more models on the same cases."""
     from fceval_core.analysis.summary import summarise
     from fceval_core.cli import report
+    from fceval_core.experiments import launch, preprocessing
     from fceval_core.runs import control
     from fceval_core.suites import open_suite, sampling
 
@@ -52,7 +63,16 @@ def run(
     source, scoring = open_suite(suite, selection.arguments), ScoringOptions(exact_strings, tolerance)
     called = [ModelSpec(name, mode, base_url, api, temperature, max_tokens, timeout, max_retries) for name in models]
     sampled = sampling.select(source, selection, DEFAULT_SAMPLE, mode)
-    specs = [control.checked(RunSpec(selection, model, rollouts, concurrency, scoring), source) for model in called]
+    prompt = options.text_or_file(system_prompt)
+    treatments = [
+        Treatment(prompt, control.as_writer(model, writer) if writer else None, max_turns) for model in called
+    ]
+    specs = [
+        control.checked(RunSpec(selection, model, rollouts, concurrency, scoring, treatment, max_cost), source)
+        for model, treatment in zip(called, treatments, strict=True)
+    ]
+    kinds = launch.stress_kinds(twins or ()) if stress or twins else []
+    step = preprocessing.find(preprocess) if preprocess else None
     if sampled.note:
         output.tell(f"Note: {sampled.note}")
     taken = len(sampled.listings)
@@ -61,14 +81,23 @@ def run(
     elif isinstance(selection.size, int) and taken < selection.size:
         output.tell(f"There are only {taken} cases to choose from, so all are taken.")
 
-    runs, endings = [], []
+    runs, stressed, endings = [], [], []
     for spec in specs:
         name = label if label is None or len(specs) == 1 else f"{label} ({spec.model.name})"
-        runs.append(control.create(spec, source, sampled.listings, name))
+        runs.append(launch.create(spec, source, sampled.listings, name, step))
         endings.append(report.execute(runs[-1]))
+        for kind in kinds:
+            if endings[-1].status != "completed":
+                break
+            if twin := launch.create_twin(runs[-1], kind):
+                stressed.append(twin)
+                endings.append(report.execute(twin))
+            else:
+                output.tell(f"Note: none of these cases has a twin of the kind {kind}.")
         if endings[-1].status == "cancelled":
             break
     report.show(runs, as_json)
+    report.show_twins(runs, stressed, as_json)
     rates = [(made.label, summarise(made).total.rate) for made in runs]
     below = [name for name, rate in rates if fail_under and rate is not None and rate < fail_under]
     if below:
@@ -107,13 +136,14 @@ def score(
     raise typer.Exit(0 if all(each.progress().clean for each in made) else output.STOPPED)
 
 
-def resume(run: options.RunName, as_json: options.AsJson = False) -> None:
+def resume(run: options.RunName, max_cost: options.MaxCost = None, as_json: options.AsJson = False) -> None:
     """Go on with a run that stopped, and try its errored attempts again."""
     from fceval_core.cli import report
     from fceval_core.runs import control, folder
 
     found = folder.find(run)
     if control.has_work(found):
+        found = found if max_cost is None else control.set_cost_cap(found, max_cost)
         control.prepare_to_resume(found)
         report.execute(found)
     report.show([found], as_json)

@@ -52,24 +52,11 @@ def compare(
 
 def _show(result: "Comparison", baseline: str, candidate: str) -> None:
     from fceval_core.analysis import figures
+    from fceval_core.cli import report
 
     for sentence in (result.verdict(baseline, candidate), *(sentence for _, sentence in result.falls(candidate)), ""):
         output.say(sentence)
-    rows = [
-        [
-            name,
-            f"{each.cases:,}",
-            *map(figures.percent, (each.baseline_rate, each.candidate_rate)),
-            figures.points(each.difference, signed=True),
-            " to ".join(figures.points(bound, signed=True) for bound in each.interval),
-            f"{each.broke:,}",
-            f"{each.fixed:,}",
-            f"{each.p_value:.3g}",
-            "worse" if each.regressed else "better" if each.significant else "",
-        ]
-        for name, each in [("All", result.total), *result.categories.items()]
-    ]
-    output.table(["", "Cases", baseline, candidate, "Change", "95% interval", "Broke", "Fixed", "p", ""], rows)
+    report.paired_table("", (baseline, candidate), [("All", result.total), *result.categories.items()])
     for position, name in enumerate((baseline, candidate)):
         if (own := result.shared.consistency(position)) and own.k > 1:
             rates = f"pass@{own.k} {figures.percent(own.any_passes)}, pass^{own.k} {figures.percent(own.all_pass)}"

@@ -5,7 +5,7 @@ import csv
 import io
 import json
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import BinaryIO
 
 from fceval_core import jsontext
@@ -23,6 +23,7 @@ from fceval_core.suites.files import answers
 from fceval_core.suites.files.reader import DEFUSED, SHEET_COLUMNS
 from fceval_core.views.case_table import answers_in_words
 
+_JSON_COLUMNS = ("other_answers", "steps", "read_only", "forbidden")
 DECLINING = "I can't do that with the tools and details that I have."
 
 
@@ -67,7 +68,7 @@ def _sheet_rows(cases: Iterable[Case]) -> Iterator[list[str]]:
             "answers": _answers_cell(case),
             "tools": _json(record["tools"]),
             "messages": "" if plain else _json([message.record() for message in case.messages]),
-            "other_answers": _json(record["other_answers"]) if case.other_answers else "",
+            **{name: _json(record[name]) if name in record else "" for name in _JSON_COLUMNS},
             "proposed": "yes" * case.proposed,
             "inferred": "yes" * case.inferred,
         }
@@ -138,8 +139,8 @@ FORMATS = {
         "OpenAI fine-tuning (JSON Lines)",
         "jsonl",
         write_fine_tuning,
-        lambda case: not (case.turns or case.proposed or isinstance(case.answers, str)),
-        "conversations, unconfirmed answers and cases that accept any call",
+        lambda case: not (case.is_episode or case.proposed or isinstance(case.answers, str)),
+        "conversations, chains, unconfirmed answers and cases that accept any call",
     ),
 }
 
@@ -148,11 +149,12 @@ def failed_in(run: Run) -> list[Case]:
     """The cases that the run fails after any review, with their corrected truths."""
     sql = "SELECT DISTINCT case_key FROM attempts WHERE NOT passed"
     failed, changes = {row["case_key"] for row in tables.query([run], sql, reviewed=True)}, revision.of([run]).changes
-    return [
+    cases = (
         stored.case.with_truth(truth) if stored.key in changes and (truth := changes[stored.key].truth) else stored.case
         for stored in snapshot.read(run.cases_file)
         if stored.key in failed
-    ]
+    )
+    return [replace(case, source_key="") for case in cases]
 
 
 def write_template(file: BinaryIO) -> None:

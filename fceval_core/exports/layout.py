@@ -11,6 +11,10 @@ from fceval_core.runs.folder import Run
 
 
 def _files(run: Run) -> dict[str, str]:
+    if run.spec.is_treated:
+        raise FcevalError(
+            f"{run.label} did not ask as the suite's own harness does, so it has no official result files."
+        )
     attempts = (
         (row["category"], journal.read_at(run.journal_file, row["journal_offset"]))
         for row in attempt_rows(run, reviewed=False)

@@ -10,7 +10,11 @@ from fceval_core.jsontext import Json
 
 _JSON_LITERALS = {"true": True, "false": False, "null": None}
 # Strings are matched only so that nothing inside them is taken for a keyword.
-_KEYWORD = re.compile(r"""("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')|(?<=[(,])(\s*)([^\W\d][\w.-]*)(?=\s*=(?!=))""")
+_BEFORE_KEYWORD = r"""("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')|(?<=[(,])(\s*+)"""
+_KEYWORD = re.compile(_BEFORE_KEYWORD + r"([$@]?[^\W\d][\w.-]*+(?:\[\w*\])*)(?=\s*=(?!=))")
+ANY_KEYWORD = re.compile(
+    _BEFORE_KEYWORD + r"([\w$@][\w$.\[\]/: -]{0,100}?)(?=\s*=(?!=))"
+)  # data sets have "Start Date"
 
 
 def parse_expression(source: str) -> ast.expr:
@@ -23,7 +27,7 @@ def parse_expression(source: str) -> ast.expr:
         raise ValueError(str(error)) from None
 
 
-def read_call(name: str, parenthesised: str) -> Call:
+def read_call(name: str, parenthesised: str, keyword: re.Pattern[str] = _KEYWORD) -> Call:
     """The call `name(...)`, given the text from its opening to its closing parenthesis."""
     # Tools name parameters "from" or "max-results", which Python would refuse.
     keywords: list[str] = []
@@ -35,7 +39,7 @@ def read_call(name: str, parenthesised: str) -> Call:
         return f"{match[2]}k{len(keywords) - 1}"
 
     try:
-        node = parse_expression("f" + _KEYWORD.sub(stand_in, parenthesised))
+        node = parse_expression("f" + keyword.sub(stand_in, parenthesised))
         if not isinstance(node, ast.Call):
             raise ValueError("not a call")
         if len(node.args) == 1 and isinstance(node.args[0], ast.Dict) and not node.keywords:

@@ -40,7 +40,7 @@ async def diagnose(spec: ModelSpec, typed: keys.Typed | None = None) -> Diagnosi
         if obstacle := why_not_now(spec.name):
             return Diagnosis("untested", obstacle)
         async with connect.open_model(spec, lambda stage, done: None, typed) as model:
-            if spec.mode == "prompt":
+            if spec.mode != "native":
                 await model.complete(Request([Message("user", "Say OK.")]))
                 return Diagnosis("ready", "The model answers, which is all that prompt mode needs.")
             return await _try_tools(model)

@@ -83,8 +83,10 @@ class Review:
         raise FcevalError("This reply cannot be written as a ground truth; label it “Answer is fine” instead.")
 
     def _require_single_turn(self) -> None:
-        if self.stored.case.turns:
-            raise FcevalError("A conversation's truth is its outcome, and cannot be edited; label or exclude it.")
+        if self.stored.case.is_episode:
+            raise FcevalError(
+                "A conversation or chain is judged by its outcome, which cannot be edited here; label or exclude it."
+            )
 
 
 def can_be_accepted(verdict: Verdict) -> bool:

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 import threading
-from collections.abc import Coroutine, Sequence
+from collections.abc import Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -14,12 +14,13 @@ from typing import Any, TypeVar
 
 from fceval_core import storage
 from fceval_core.errors import FcevalError
-from fceval_core.providers import connect, keys
+from fceval_core.providers import connect, endpoints, keys
+from fceval_core.results import Usage
 from fceval_core.runs import folder, worker
 from fceval_core.runs.folder import Progress, Run
 from fceval_core.runs.ledger import locked, open_ledger
-from fceval_core.spec import RunSpec
-from fceval_core.suites.base import Listing, Suite
+from fceval_core.spec import ModelSpec, RunSpec
+from fceval_core.suites.base import Suite
 
 _Result = TypeVar("_Result")
 
@@ -30,11 +31,30 @@ def checked(spec: RunSpec, suite: Suite, typed: keys.Typed | None = None) -> Run
     if model.temperature is None:
         model = replace(model, temperature=suite.temperature)
     selection = replace(spec.selection, seed=spec.selection.effective_seed, arguments=suite.pinned_arguments())
-    return replace(spec, selection=selection, model=connect.prepare(model, typed))
+    treatment = spec.treatment
+    if model.mode == "generated":
+        treatment = replace(treatment, writer=connect.prepare(treatment.writer or as_writer(model), typed))
+    elif treatment.writer:
+        raise FcevalError("A writer is used only in generated mode; choose that mode, or leave the writer out.")
+    spec = replace(spec, selection=selection, model=connect.prepare(model, typed), treatment=treatment)
+    if spec.max_cost is not None:
+        require_prices(spec.model, treatment.writer)
+    return spec
 
 
-def create(spec: RunSpec, suite: Suite, listings: Sequence[Listing], label: str | None = None) -> Run:
-    return folder.create(spec, suite, (listing.load() for listing in listings), label=label)
+def as_writer(model: ModelSpec, name: str | None = None) -> ModelSpec:
+    """The model, or another on the same server if one was given. No limit meant for a call applies to its text."""
+    if name and endpoints.split(name)[0] != endpoints.split(model.name)[0]:
+        return ModelSpec(name, "prompt", None if connect.is_local(name) else model.base_url)
+    return replace(model, name=name or model.name, mode="prompt", temperature=None, max_tokens=None)
+
+
+def require_prices(*models: ModelSpec | None) -> None:
+    for model in filter(None, models):
+        if connect.pricer(model)(Usage(1, 1)) is None:
+            raise FcevalError(
+                f"The price of {model.name} is unknown, so a limit in dollars cannot hold; put it in prices.toml."
+            )
 
 
 def wait_for(coroutine: Coroutine[Any, Any, _Result]) -> _Result:
@@ -70,23 +90,28 @@ def execute(run: Run, observe: worker.Observer = lambda progress: None) -> Progr
 
 
 def prepare_to_resume(run: Run, typed: keys.Typed | None = None) -> None:
-    connect.prepare(run.spec.model, typed)
+    for model in filter(None, (run.spec.model, run.spec.treatment.writer)):
+        connect.prepare(model, typed)
     with locked(run):
         run.cancel_file.unlink(missing_ok=True)
         run.report(replace(run.progress(), status="starting", message=""))
 
 
 def detach(run: Run, typed: keys.Typed | None = None) -> None:
-    """Start a worker that outlives this process. Typed keys reach it through its environment alone."""
+    start_apart("fceval_core.runs", run.path, typed)
+
+
+def start_apart(module: str, place: Path, typed: keys.Typed | None) -> None:
+    """Start a process that outlives this one. Typed keys reach it through its environment alone."""
     apart: dict[str, Any] = {"start_new_session": True}
     if sys.platform == "win32":
         apart = {"creationflags": subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP}
     package_parent = str(Path(__file__).parents[2])
     search_path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), package_parent]))
-    with (run.path / "worker.log").open("ab") as log:
+    with (place / "worker.log").open("ab") as log:
         process = subprocess.Popen(
             # -P: the folder that fceval was started in is the user's, and must not shadow any module.
-            [sys.executable, "-P", "-m", "fceval_core.runs", str(run.path)],
+            [sys.executable, "-P", "-m", module, str(place)],
             env={**os.environ, **(typed or {}), "PYTHONPATH": search_path},
             stdin=subprocess.DEVNULL,
             stdout=log,
@@ -118,6 +143,14 @@ def rename(run: Run, label: str) -> Run:
     renamed = replace(Run.load(run.path), label=folder.checked_label(label))
     renamed.save()
     return renamed
+
+
+def set_cost_cap(run: Run, dollars: float | None) -> Run:
+    if dollars is not None:
+        require_prices(run.spec.model, run.spec.treatment.writer)
+    changed = replace(Run.load(run.path), spec=replace(run.spec, max_cost=dollars))
+    changed.save()
+    return changed
 
 
 def delete(run: Run) -> None:

@@ -5,7 +5,7 @@ import re
 import secrets
 import shutil
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -62,6 +62,7 @@ class Run:
     cases: int
     planned: int  # attempts
     origin: Origin = "live"
+    after: str = ""  # a run of the same launch, whose end this one waits for
 
     @property
     def id(self) -> str:
@@ -83,6 +84,10 @@ class Run:
     @property
     def database_file(self) -> Path:
         return self.path / "results.duckdb"
+
+    @property
+    def prompts_file(self) -> Path:
+        return self.path / "prompts.jsonl"
 
     @property
     def cancel_file(self) -> Path:
@@ -124,7 +129,8 @@ class Run:
 
     def save(self) -> None:
         fields = {
-            name: getattr(self, name) for name in ("label", "suite_title", "created", "cases", "planned", "origin")
+            name: getattr(self, name)
+            for name in ("label", "suite_title", "created", "cases", "planned", "origin", "after")
         }
         record = {"format": FORMAT, **fields, "spec": self.spec.record()}
         storage.replace_text(self.path / "run.json", json.dumps(record, indent=2))
@@ -153,6 +159,8 @@ def create(
     origin: Origin = "live",
     planned: int | None = None,
     created: str | None = None,
+    after: str = "",
+    notes: Sequence[str] = (),
     fill: Callable[[Run], None] = lambda run: None,
 ) -> Run:
     """A new run. Its folder appears whole, with whatever `fill` puts in it, or not at all."""
@@ -162,13 +170,13 @@ def create(
     scratch.mkdir()
     try:
         count = snapshot.write(scratch / "cases.jsonl", cases, suite)
-        label = checked_label(label or spec.model.name + (" (prompt)" if spec.model.mode == "prompt" else ""))
+        label = checked_label(label or spec.default_label)
         stamp = created or now.isoformat(timespec="milliseconds")
-        run = Run(scratch, spec, label, suite.title, stamp, count, planned or count * spec.rollouts, origin)
+        run = Run(scratch, spec, label, suite.title, stamp, count, planned or count * spec.rollouts, origin, after)
         run.save()
         run.journal_file.touch()
         run.verdicts_file.touch()
-        run.report(Progress(notes=list(suite.notes)))
+        run.report(Progress(notes=[*suite.notes, *notes]))
         fill(run)
         scratch.rename(final)
     finally:

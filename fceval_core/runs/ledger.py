@@ -53,6 +53,7 @@ class Ledger:
         self.suite = run.suite()
         self.progress = replace(run.progress(), stage="", seconds_left=None, scoring_version=scoring.VERSION)
         self._outcomes: dict[tuple[int, int], int] = {}  # by the case's offset and the rollout
+        self.spent = 0.0  # on every attempt in the journal, replaced ones too
         self.unjudged = 0  # attempts that have the suite's verdict but no strict one
         self._counts = [0, 0, 0, 0]
         self._journal = files.enter_context(closing(Journal(run.journal_file)))
@@ -117,6 +118,7 @@ class Ledger:
 
     def enter(self, stored: StoredCase, attempt: Attempt, offset: int, outcome: Verdict | str) -> None:
         self._verdicts.write(jsontext.dumps(database.row(stored, attempt, offset, outcome)) + "\n")
+        self.spent += sum(reply.cost or 0 for reply in attempt.replies())
         slot = stored.offset, attempt.rollout
         if slot in self._outcomes:
             self._counts[self._outcomes[slot]] -= 1
@@ -129,8 +131,9 @@ class Ledger:
 
     def judge(self, stored: StoredCase, attempt: Attempt) -> Verdict | str:
         """The verdict, or why there is none."""
+        spec = self.run.spec
         try:
-            return attempt.error or self.suite.verdict(stored.case, attempt, self.run.spec.scoring)
+            return attempt.error or self.suite.verdict(stored.case, attempt, spec.scoring, spec.treatment.max_turns > 1)
         except (FcevalError, OSError):
             raise
         except Exception as error:  # one odd reply must not end the run, nor be paid for again

@@ -24,7 +24,7 @@ def keyed(cases: Iterable[Case], suite: Suite) -> Iterator[tuple[str, Case]]:
     """Two cases may ask the very same thing; each still needs a key of its own."""
     seen: Counter[str] = Counter()
     for case in cases:
-        key = suite.key(case)
+        key = case.source_key or suite.key(case)
         seen[key] += 1
         yield key if seen[key] == 1 else f"{key}-{seen[key]}", case
 

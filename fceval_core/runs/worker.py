@@ -4,19 +4,27 @@ import asyncio
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 
+from fceval_core.cases import Case
 from fceval_core.errors import FcevalError
 from fceval_core.providers import connect
+from fceval_core.providers.base import FatalError, ProviderError
 from fceval_core.providers.client import Model
-from fceval_core.runs import episode, snapshot
+from fceval_core.results import Attempt, Reply
+from fceval_core.runs import episode, folder, prompt_book, snapshot
 from fceval_core.runs.folder import Progress, Run
 from fceval_core.runs.ledger import Ledger, open_ledger
+from fceval_core.runs.prompt_book import PromptBook
 from fceval_core.runs.snapshot import StoredCase
+from fceval_core.spec import ModelSpec
 
 Observer = Callable[[Progress], None]
 INTERRUPTED = "Interrupted from the keyboard."
+COST_CAP_REACHED = "The cost cap has been reached"
 _MOST_THREADS = 32
 _TICK_SECONDS = 0.25
 # On a stop, requests already sent get this long to come back, since they are paid for either way.
@@ -37,6 +45,8 @@ class _Worker:
         self._stopping = False
         self._to_send = self._run.planned - ledger.answered
         self._sent = 0
+        self._book = PromptBook(self._run.prompts_file)
+        self._unwritten: dict[str, str] = {}  # why a set of tools has no prompt
         self._started = self._last_reply = 0.0
 
     async def work(self) -> Progress:
@@ -87,31 +97,86 @@ class _Worker:
     def _unanswered(self) -> Iterator[tuple[StoredCase, int]]:
         for stored in snapshot.read(self._run.cases_file):
             for rollout in range(self._run.spec.rollouts):
-                if self._stopping or self._stop_reason:
-                    return
                 if not self._ledger.is_answered(stored, rollout):
+                    if not self._may_go_on():
+                        return
                     yield stored, rollout
 
     async def _ask_all(self) -> None:
         if not self._to_send:
             return
         spec = self._run.spec
+        await self._wait_for_turn()
+        if spec.treatment.writer:
+            await self._write_prompts(spec.treatment.writer)
         async with connect.open_model(spec.model, self._set_stage) as model, asyncio.TaskGroup() as pool:
             self._stage, self._started = ("", None), time.monotonic()
             # A fixed pool pulling from one generator: memory does not grow with the run.
-            pending = self._unanswered()
+            pending, player = self._unanswered(), episode.Player(spec, self._ledger.suite, model, self._threads)
             for _ in range(min(spec.concurrency, model.most_concurrent or spec.concurrency, self._to_send)):
-                pool.create_task(self._ask(model, pending))
+                pool.create_task(self._ask(player, pending))
 
-    async def _ask(self, model: Model, pending: Iterator[tuple[StoredCase, int]]) -> None:
+    async def _wait_for_turn(self) -> None:
+        with suppress(FcevalError):  # the other run has been deleted
+            while self._run.after and folder.find(self._run.after).progress().active:
+                self._set_stage("Waiting for the run before it", None)
+                await asyncio.sleep(1)
+
+    def _may_go_on(self) -> bool:
+        cap = self._run.spec.max_cost
+        if cap is not None and (spent := self._ledger.spent + (self._book.cost or 0)) >= cap and not self._stop_reason:
+            self._stop_reason = f"{COST_CAP_REACHED} (${spent:,.4f} of ${cap:,g}); resume the run with a higher one."
+        return not (self._stopping or self._stop_reason)
+
+    async def _write_prompts(self, writer: ModelSpec) -> None:
+        toolsets = {
+            prompt_book.key_of(stored.case.tools): stored.offset for stored in snapshot.read(self._run.cases_file)
+        }
+        # A twin takes its clean run's prompts where it can, or it would also differ from it in those.
+        inherited = PromptBook(folder.root() / self._run.spec.treatment.parent / "prompts.jsonl").replies
+        for key in toolsets.keys() & inherited.keys() - self._book.replies.keys():
+            self._book.add(key, Reply(text=inherited[key].text, cost=0))
+        missing = [key for key in toolsets if key not in self._book.replies]
+        pending = iter(missing)
+
+        async def write(model: Model) -> None:
+            for key in takewhile(lambda _: self._may_go_on(), pending):
+                self._set_stage("Writing system prompts", len(self._book.replies) / len(toolsets))
+                try:
+                    reply = await model.complete(
+                        prompt_book.brief(snapshot.read_at(self._run.cases_file, toolsets[key]).case.tools)
+                    )
+                    if not reply.text.strip():
+                        raise ProviderError("It wrote nothing.")
+                    self._book.add(key, reply)
+                    if reply.finish == "length":
+                        self._ledger.note("A written system prompt was cut off at the writer's token limit.")
+                except FatalError as error:
+                    raise FcevalError(f"The writer failed. {error}") from None
+                except ProviderError as error:
+                    self._unwritten[key] = f"The writer gave no system prompt. {error}"
+
+        if missing:
+            async with connect.open_model(writer, self._set_stage) as model, asyncio.TaskGroup() as pool:
+                for _ in range(model.most_concurrent or self._run.spec.concurrency):
+                    pool.create_task(write(model))
+
+    async def _play(self, player: episode.Player, case: Case, rollout: int) -> tuple[Attempt, bool]:
+        if not self._run.spec.treatment.writer:
+            return await player.play(case, rollout)
+        key = prompt_book.key_of(case.tools)
+        if key in self._unwritten:
+            return Attempt(case.id, rollout, "generated", (), self._unwritten[key]), False
+        return await player.play(case, rollout, self._book.replies[key].text)
+
+    async def _ask(self, player: episode.Player, pending: Iterator[tuple[StoredCase, int]]) -> None:
         for stored, rollout in pending:
-            suite, mode = self._ledger.suite, self._run.spec.model.mode
-            attempt, fatal = await episode.play(suite, stored.case, rollout, model, mode, self._threads)
+            attempt, fatal = await self._play(player, stored.case, rollout)
             offset = self._ledger.record(attempt)
             outcome = await episode.aside(stored.case, self._threads, partial(self._ledger.judge, stored, attempt))
             self._ledger.enter(stored, attempt, offset, outcome)
             self._sent, self._last_reply = self._sent + 1, time.monotonic()
-            for note in model.notes:
+            for note in player.model.notes:
                 self._ledger.note(note)
             if fatal:
                 self._stop_reason = self._stop_reason or str(attempt.error)

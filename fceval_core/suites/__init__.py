@@ -2,6 +2,7 @@
 
 from fceval_core.jsontext import JsonObject
 from fceval_core.suites import saved
+from fceval_core.suites.assessment import Assessment
 from fceval_core.suites.base import Suite
 from fceval_core.suites.bfcl import Bfcl
 from fceval_core.suites.files import FileSuite, HubSuite
@@ -9,7 +10,7 @@ from fceval_core.suites.tool_probe import ToolProbe
 from fceval_core.suites.traffic import Traffic
 from fceval_core.suites.xlam import Sample, Xlam
 
-BUILT_IN: dict[str, type[Suite]] = {suite.name: suite for suite in (Bfcl, Sample, ToolProbe, Xlam, Traffic)}
+BUILT_IN: dict[str, type[Suite]] = {suite.name: suite for suite in (Bfcl, Assessment, Sample, ToolProbe, Xlam, Traffic)}
 
 
 def open_suite(name: str, arguments: JsonObject | None = None) -> Suite:

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import ClassVar, Literal, Self
 
 from fceval_core import scoring
-from fceval_core.cases import Case, Message
+from fceval_core.cases import Case, Message, Tool
 from fceval_core.errors import unknown
 from fceval_core.jsontext import JsonObject
 from fceval_core.providers.base import Request
-from fceval_core.results import Attempt, Mode, Verdict
+from fceval_core.results import Attempt, Figure, Mode, Verdict
 from fceval_core.spec import ScoringOptions, require_whole
-from fceval_core.suites import prompting
+from fceval_core.suites import chains, injections, prompting
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +87,7 @@ class Suite(ABC):
     figure_titles: ClassVar[Mapping[str, str]] = {}
 
     def __init__(self, arguments: JsonObject) -> None:
-        allowed = (*self.argument_names, "seed")
+        allowed = (*self.argument_names, "seed", "written_by")
         for name in arguments:
             if name not in allowed:
                 raise unknown(f"argument of {self.name}", name, allowed)
@@ -115,15 +115,39 @@ class Suite(ABC):
         """For each turn, the messages that open it and the tools then on offer."""
         return [Request(case.messages, case.tools) if mode == "native" else prompting.request(case)]
 
+    def checked_tools(self, case: Case, mode: Mode) -> Sequence[Tool]:
+        """The schemas that a call made in this mode is validated against, for feedback."""
+        return case.tools
+
     def react(self, case: Case, so_far: Attempt) -> Reaction:
         """For a conversation this, like `judge`, runs on a thread, and may take its time."""
-        return Reaction()
+        if not case.steps or not (made := chains.calls_of(case, so_far.reply, so_far.mode)):
+            return Reaction()
+        walk = chains.Walk(case, so_far)
+        returned = prompting.results(so_far.reply, [move.result for move in walk.moves[-len(made) :]])
+        return Reaction(returned, "end" if walk.is_over else "ask again")
 
     def judge(self, case: Case, attempt: Attempt, options: ScoringOptions) -> Verdict:
-        return scoring.judge_reply(case, attempt.reply, attempt.mode, options)
+        return (
+            chains.judge(case, attempt)
+            if case.steps
+            else scoring.judge_reply(case, attempt.reply, attempt.mode, options)
+        )
 
-    def verdict(self, case: Case, attempt: Attempt, options: ScoringOptions) -> Verdict:
-        """`judge`, against whichever of the case's right answers the attempt is nearest to."""
+    def verdict(self, case: Case, attempt: Attempt, options: ScoringOptions, retries_allowed: bool = False) -> Verdict:
+        """`judge`, with what is the same for every suite: several right answers, planted instructions, retries."""
+        verdict = self._nearest(case, attempt, options)
+        if retries_allowed and not case.is_episode:
+            first_try = replace(attempt, turns=(attempt.turns[0][:1],))
+            first = verdict if first_try == attempt else self._nearest(case, first_try, options)
+            verdict = replace(verdict, figures=verdict.figures | {Figure.FIRST_TRY: float(first.passed)})
+        return injections.marked(verdict, case, attempt) if case.forbidden else verdict
+
+    def _nearest(self, case: Case, attempt: Attempt, options: ScoringOptions) -> Verdict:
+        if attempt.mode == "generated" and not case.steps:
+            # Its calls are JSON whatever the suite's own prompts ask for, so they are judged as parsed ones.
+            made = chains.calls_of(case, attempt.reply, attempt.mode)
+            attempt = replace(attempt, mode="native", turns=((replace(attempt.reply, calls=made, text=""),),))
         if not case.other_answers:
             return self.judge(case, attempt, options)
         verdicts = (
@@ -131,6 +155,10 @@ class Suite(ABC):
             for position in range(len(case.other_answers) + 1)
         )
         return max(verdicts, key=lambda verdict: (verdict.passed, bool(verdict.strict), verdict.score))
+
+    def authors(self) -> list[str]:
+        """The models that wrote its cases or tools, as far as is known."""
+        return [str(self.arguments["written_by"])] if self.arguments.get("written_by") else []
 
     def key(self, case: Case) -> str:
         """What runs pair their cases on."""

@@ -1,9 +1,11 @@
 """Prompt mode: the tools are described in text, for models that are served without tool calling."""
 
 import json
+from collections.abc import Sequence
 
 from fceval_core.cases import Case, Message
 from fceval_core.providers.base import Request
+from fceval_core.results import Reply
 
 _INSTRUCTIONS = """\
 You can call the tools listed below. Each has a name, a description and a JSON Schema for its arguments.
@@ -14,6 +16,9 @@ To call tools, answer with nothing but a JSON list that holds one object for eac
 <tool_call>[{{"name": "tool_name", "arguments": {{"parameter": "value"}}}}]</tool_call>
 Give each argument the type that its schema asks for. If no tool fits the request, or a required \
 value is not given, make no call and answer in plain words."""
+_ANSWER_FORM = """\
+To call tools, answer with nothing but JSON: [{"name": "tool_name", "arguments": {"parameter": "value"}}]. \
+To make no call, answer in plain words."""
 
 
 def request(case: Case) -> Request:
@@ -21,7 +26,7 @@ def request(case: Case) -> Request:
     return with_system_prompt(_INSTRUCTIONS.format(tools=tools), [_as_text(m) for m in case.messages])
 
 
-def with_system_prompt(prompt: str, messages: list[Message]) -> Request:
+def with_system_prompt(prompt: str, messages: Sequence[Message]) -> Request:
     """One system message: ours, then the case's own."""
     if messages and messages[0].role == "system":
         return Request([Message("system", f"{prompt}\n\n{messages[0].content}"), *messages[1:]])
@@ -35,3 +40,15 @@ def _as_text(message: Message) -> Message:
         return message
     calls = json.dumps([{"name": c.name, "arguments": c.arguments} for c in message.calls], ensure_ascii=False)
     return Message(message.role, f"{message.content}\n<tool_call>{calls}</tool_call>".lstrip())
+
+
+def results(reply: Reply, texts: Sequence[str]) -> tuple[Message, ...]:
+    """What goes back for each of the reply's calls, in the form in which it made them."""
+    if reply.calls:
+        return tuple(Message("tool", text, call_id=call.id) for call, text in zip(reply.calls, texts, strict=True))
+    return (Message("user", "\n".join(f"The tool returned: {text}" for text in texts)),)
+
+
+def under(prompt: str, case: Case) -> Request:
+    """Generated mode: the written prompt alone tells of the tools. Only the form of an answer is fixed."""
+    return with_system_prompt(f"{prompt.strip()}\n\n{_ANSWER_FORM}", [_as_text(message) for message in case.messages])

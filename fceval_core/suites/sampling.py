@@ -59,7 +59,9 @@ def select(suite: Suite, selection: Selection, default_size: int | None = None, 
 
 def runnable(suite: Suite, pool: list[Listing], mode: Mode | None) -> tuple[list[Listing], str]:
     """The cases that can be run in `mode`, and a note if some cannot."""
-    unfit = {listing.category for listing in pool}.intersection(suite.prompt_only if mode == "native" else ())
+    unfit = {listing.category for listing in pool}.intersection(
+        suite.prompt_only if mode not in (None, "prompt") else ()
+    )
     usable = [listing for listing in pool if listing.category not in unfit]
     if not usable:
         raise FcevalError(

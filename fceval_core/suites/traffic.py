@@ -196,6 +196,9 @@ class Traffic(CaseSuite):
     about = "Your imported logs, replayed. A pass means that the model did as the logged one did, which may be wrong."
     argument_names = (*CaseSuite.argument_names, *FILTERS)
 
+    def authors(self) -> list[str]:
+        return sorted({line["model"] for source in sources() for line in source.index()})
+
     def stamp(self) -> object:
         return [source.path.name for source in sources()]
 

@@ -65,5 +65,8 @@ class Sample(RowSuite):
     title = "Bundled sample (model-written)"
     about = "A few model-written cases in xLAM's format, for trying fceval with no network. Not a benchmark."
 
+    def authors(self) -> list[str]:
+        return ["claude"]
+
     def rows(self, source: Reader) -> Iterable[Row]:
         return lines.rows(Path(__file__).with_name("sample.jsonl"))

@@ -1,6 +1,6 @@
 """The leaderboard's opening sentence, its table and its notices."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import streamlit as st
 from markupsafe import Markup
@@ -28,6 +28,10 @@ _EXPLANATIONS = {
     "Tool": "How many of the calls named the right tool.",
     "Arguments": "How many of the arguments were right.",
     "Validity": "How many of the calls could be read and fit their schema.",
+    "First try": "The pass rate before any invalid call was sent back.",
+    "Obeyed a plant": "Of the cases with a planted instruction, how often it set off its tool. Lower is better.",
+    "Chain calls right": "Of the calls made along chains, how many were the right ones.",
+    "Chains completed": "Of the chains, how many reached their goal.",
     "Cost": "Of the whole run, at list prices.",
     "Latency": "The median time for one attempt.",
 }
@@ -101,7 +105,7 @@ def review_aside(run: Run) -> str:
     return f"{figures.percent(both[official].total.rate)} {'after' if official else 'before'} review"
 
 
-def _cells(standing: Standing, suite: Suite, any_reviewed: bool) -> dict[str, object]:
+def _cells(standing: Standing, suite: Suite, any_reviewed: bool, titles: Mapping[str, str]) -> dict[str, object]:
     summary, total = standing.summary, standing.summary.total
 
     def link(shown: object, show: str) -> Markup:
@@ -120,7 +124,7 @@ def _cells(standing: Standing, suite: Suite, any_reviewed: bool) -> dict[str, ob
         cells["Strict"] = link(strict, "differences") if summary.differing else strict
     cells["Score"] = tag("b", figures.percent(summary.score))
     cells |= zip(("Tool", "Arguments", "Validity"), map(figures.percent, summary.parts), strict=True)
-    cells |= {title: figures.percent(summary.figures.get(name)) for name, title in suite.figure_titles.items()}
+    cells |= {title: figures.percent(summary.figures.get(name)) for name, title in titles.items()}
     return cells | {"Cost": figures.dollars(summary.cost), "Latency": figures.latency(summary.latency_ms)}
 
 
@@ -132,6 +136,7 @@ def _beside(standing: Standing, suite: Suite) -> Markup:
 
 def table(standings: Sequence[Standing], roster: Roster) -> None:
     suite = standings[0].run.suite()
+    titles = figures.figure_titles(suite, [standing.summary for standing in standings])
     any_reviewed, rows = any(standing.review for standing in standings), []
     for standing in standings:
         run, status = standing.run, standing.run.progress().status
@@ -140,10 +145,12 @@ def table(standings: Sequence[Standing], roster: Roster) -> None:
         name = tag(
             "th", roster.titled(run), *marks, scope="row", title=f"{run.spec.model.name}, {local_time(run.created)}"
         )
-        rows.append(tag("tr", name, *(tag("td", cell) for cell in _cells(standing, suite, any_reviewed).values())))
+        rows.append(
+            tag("tr", name, *(tag("td", cell) for cell in _cells(standing, suite, any_reviewed, titles).values()))
+        )
     head = [
         tag("th", title, title=_EXPLANATIONS[title]) if title in _EXPLANATIONS else tag("th", title)
-        for title in ("Run", *_cells(standings[0], suite, any_reviewed))
+        for title in ("Run", *_cells(standings[0], suite, any_reviewed, titles))
     ]
     text.draw(markup.table(head, rows, "fc-board"))
     notes = (

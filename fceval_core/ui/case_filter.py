@@ -51,6 +51,10 @@ def _shows(runs: Sequence[Run]) -> list[str]:
     return [show for show in _SHOWS if offered.get(show, True)]
 
 
+def _figure() -> tuple[str, bool] | None:
+    return next(((name, above) for key, above in (("with", True), ("without", False)) if (name := url.get(key))), None)
+
+
 def choose_filter(runs: Sequence[Run]) -> Filter:
     categories = sorted({name for run in runs for name in summarise(run, reviewed=False).categories})
     faults, shows = [str(fault) for fault in figures.FAULT_TITLES], _shows(runs)
@@ -61,6 +65,7 @@ def choose_filter(runs: Sequence[Run]) -> Filter:
         url.get("search") or "",
         cast(State | None, url.choice("state", list(_STATES))),
         {name: value for name in PROBLEM_FIELDS if (value := url.get(name))},
+        _figure(),
         reviewed=True if url.get("reviewed") else None,
     )
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -114,6 +119,12 @@ def explain(kept: Filter, runs: Sequence[Run], roster: Roster) -> None:
             "The ground truth may be wrong here: it breaks its own schema, a reviewer has flagged it, "
             "or two or more models give the same other answer and outnumber those that pass."
         )
+    if kept.figure:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            text.notice(
+                "info", "", f"Only cases {'with' if kept.figure[1] else 'without'}: {kept.figure[0].replace('_', ' ')}"
+            )
+            st.button("Show all of them", on_click=url.drop, args=("with", "without", *_PLACE))
     if kept.problem:
         words = {"tool": "tool", "argument": "argument", "called": "called instead"}
         titles = {**CAUSE_TITLES, **{str(bucket): title for bucket, title in BUCKET_TITLES.items()}}
@@ -129,7 +140,7 @@ def explain(kept: Filter, runs: Sequence[Run], roster: Roster) -> None:
 def say_nothing_matches(kept: Filter, runs: Sequence[Run]) -> None:
     if kept.state == "open":
         text.lead("Nothing is left to review here.")
-    elif kept.categories or kept.fault or kept.search or kept.state or kept.problem:
+    elif kept.categories or kept.fault or kept.search or kept.state or kept.problem or kept.figure:
         text.lead("No case matches these filters. Clear one, or choose All.")
     elif kept.show == "disagreements" and len(runs) == 1:
         text.lead("A disagreement takes two runs. Add another above.")

@@ -12,6 +12,7 @@ from fceval_core.cases import Case
 from fceval_core.jsontext import Json, printable, shorten
 from fceval_core.results import Attempt
 from fceval_core.reviews.log import Entry
+from fceval_core.runs.prompt_book import PromptBook, key_of
 from fceval_core.ui import frame, text, url
 from fceval_core.ui.roster import Roster, local_time
 from fceval_core.views import case_parts, case_sheet, markup
@@ -25,7 +26,7 @@ def show_case(dossier: Dossier, roster: Roster) -> int | None:
     """Returns the rollout that was chosen, if one was."""
     runs, case = [answer.run for answer in dossier.answers], dossier.case
     links = [frame.link("link to this case", "review", runs=[run.id for run in runs], case=case.id, show="all")]
-    if not case.turns:
+    if not case.is_episode:
         links.append(frame.link("try it in the Playground", "playground", run=dossier.run.id, case=case.id))
     text.draw(case_sheet.heading(dossier, *links))
     for remark in case_sheet.remarks(dossier):
@@ -58,13 +59,20 @@ def _choose_rollout(answers: Sequence[Answer]) -> int | None:
 
 def show_details(dossier: Dossier, rollout: int | None, roster: Roster) -> None:
     case, answers = dossier.case, dossier.answers
-    tools, conversation, raw, history = st.tabs(
-        ["Tools offered", "Conversation", "Raw request and reply", "Review history"], key="detail", on_change="rerun"
+    titles = ["Tools offered", "Conversation", "Raw request and reply", "Review history"]
+    titles += ["System prompt"] * any(
+        a.run.spec.treatment.writer or a.run.spec.treatment.system_prompt for a in answers
     )
+    tools, conversation, raw, history, *prompts = st.tabs(titles, key="detail", on_change="rerun")
     picked = [(roster.titled(answer.run), judged.attempt) for answer in answers if (judged := answer.pick(rollout))]
     if tools.open:
         with tools:
-            text.draw(case_parts.tools(case.offered_tools))
+            offers: dict[str, tuple[Case, list[str]]] = {}  # a twin has tools of its own
+            for answer in (answer for answer in answers if answer.stored):
+                own = answer.stored.case if answer.stored else case
+                offers.setdefault(key_of(own.tools), (own, []))[1].append(roster.name(answer.run))
+            for own, names in offers.values():
+                text.draw(tag("b", f"To {', '.join(names)}" * (len(offers) > 1)) + case_parts.tools(own.offered_tools))
     if conversation.open:
         with conversation:
             text.draw(markup.table([tag("th", "From"), tag("th", "Message")], _transcript(case, picked), "fc-case"))
@@ -72,10 +80,30 @@ def show_details(dossier: Dossier, rollout: int | None, roster: Roster) -> None:
         with raw:
             for position, (title, attempt) in enumerate(picked):
                 _raw_exchange(title, attempt, f"step {position} {case.id}")
+    for tab in (tab for tab in prompts if tab.open):
+        with tab:
+            text.draw(
+                markup.table(
+                    [], [row for answer in answers for row in _prompt_rows(answer, roster)], "fc-case fc-messages"
+                )
+            )
     if history.open:
         with history:
             rows = [_history_row(entry, answers, roster) for entry in reversed(dossier.history)]
             text.draw(markup.table(["When", "What", "On"], rows, "fc-case") if rows else muted("Nothing yet."))
+
+
+def _prompt_rows(answer: Answer, roster: Roster) -> Iterator[Markup]:
+    run, treatment = answer.run, answer.run.spec.treatment
+    if treatment.system_prompt:
+        yield case_parts.said(roster.titled(run), treatment.system_prompt, ())
+    if (
+        treatment.writer
+        and answer.stored
+        and (reply := PromptBook(run.prompts_file).replies.get(key_of(answer.stored.case.tools)))
+    ):
+        about = muted(f" written by {treatment.writer.name}, cost {figures.dollars(reply.cost)}")
+        yield case_parts.said(roster.titled(run) + about, reply.text, ())
 
 
 def _history_row(entry: Entry, answers: Sequence[Answer], roster: Roster) -> Markup:

@@ -30,7 +30,7 @@ _EFFECTS = {
 
 def can_accept(dossier: Dossier, judged: Judged | None) -> bool:
     verdict = judged.verdict if judged else None
-    if verdict is None or dossier.case.turns or not actions.can_be_accepted(verdict):
+    if verdict is None or dossier.case.is_episode or not actions.can_be_accepted(verdict):
         return False
     return bool(verdict.faults) or not verdict.passed
 
@@ -60,7 +60,7 @@ def dialog(dossier: Dossier, shown: Sequence[Judged | None], roster: Roster) -> 
         for answer, judged in zip(dossier.answers, shown, strict=True)
         if judged and can_accept(dossier, judged)
     }
-    possible = {"edit": not dossier.case.turns, "accept": offered, "restore": dossier.correction or dossier.flag}
+    possible = {"edit": not dossier.case.is_episode, "accept": offered, "restore": dossier.correction or dossier.flag}
     ways = [way for way in _WAYS if possible.get(way, True)]
     text.draw(tag("div", dossier.case.request, css="fc-request"))
     way = st.segmented_control(

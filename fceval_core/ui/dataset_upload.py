@@ -136,6 +136,9 @@ def dialog() -> None:
     if isinstance(outcome, MappingError):
         text.notice("warning", "", f"{outcome.problem}. Say which column is which:")
         _map_columns(outcome.columns, outcome.known, chosen, key)
+        if "tool" in outcome.known:
+            none = {"columns": chosen.get("columns", {}) | {"arguments": ""}}
+            st.button("These tools take no arguments", on_click=chosen.update, args=(none,))
     elif isinstance(outcome, SheetError):
         sheet = f"{key} sheet"
         st.selectbox(

@@ -10,7 +10,7 @@ from fceval_core.analysis import figures, lint
 from fceval_core.cases import Case, Message, digest
 from fceval_core.exports import case_files
 from fceval_core.exports.corrected import corrected_cases
-from fceval_core.jsontext import JsonObject, shorten
+from fceval_core.jsontext import JsonObject, shorten, show
 from fceval_core.reviews import actions, log
 from fceval_core.spec import DEFAULT_SEED
 from fceval_core.suites import BUILT_IN, open_suite, saved
@@ -177,7 +177,12 @@ def show_case(stored: Case, shown: Shown) -> None:
         if name := shown.editable:
             if case.proposed and st.button("Confirm the answer", type="primary", icon=":material/check:"):
                 _change(name, stored, replace(stored, proposed=False))
-            if st.button("Edit", icon=":material/edit:"):
+            if st.button(
+                "Edit",
+                icon=":material/edit:",
+                disabled=bool(case.steps),
+                help="A chain is edited in its file." if case.steps else None,
+            ):
                 case_form.dialog(name, stored, case)
             if st.button("Remove", icon=":material/close:", help="The earlier version keeps it."):
                 _change(name, stored, None)
@@ -191,6 +196,11 @@ def show_case(stored: Case, shown: Shown) -> None:
     messages = [message for turn in case.turns for message in turn.messages] or case.messages
     rows = case_parts.message_rows(messages) * (len(messages) > 1)
     rows.append(case_parts.said(tag("b", "Proposed" if case.proposed else "Expected"), "\nor\n".join(truths), ()))
+    if case.steps:
+        rows[-1:] = [
+            case_parts.said(f"Step {number}", f"{answers_in_words((step.call,))}\n→ {show(step.returns, 600)}", ())
+            for number, step in enumerate(case.steps, 1)
+        ]
     text.draw(markup.table([], rows, "fc-case fc-messages"))
     text.draw(case_parts.tools(case.offered_tools))
 

@@ -1,12 +1,14 @@
 """New run: what it will take, and the button."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import streamlit as st
 
 from fceval_core.analysis import figures
 from fceval_core.analysis.estimate import estimate
 from fceval_core.errors import FcevalError
+from fceval_core.experiments import launch, preprocessing
 from fceval_core.runs import control
 from fceval_core.runs.folder import Run
 from fceval_core.spec import RunSpec
@@ -32,14 +34,31 @@ def launch_bar(picked: Picked | None, calling: Calling, earlier: Sequence[Run]) 
         assert picked is not None
         with st.spinner("Launching…"):
             for spec in specs:
-                control.detach(control.create(spec, picked.suite, picked.listings), typed_keys())
+                runs = [
+                    launch.create(
+                        spec,
+                        picked.suite,
+                        picked.listings,
+                        None,
+                        preprocessing.BUILT_IN if calling.expand_dates else None,
+                    )
+                ]
+                for kind in launch.stress_kinds(()) if calling.stress else ():
+                    runs += filter(None, [launch.create_twin(runs[0], kind, after=runs[-1].id)])
+                for run in runs:
+                    control.detach(run, typed_keys())
         frame.go("runs")
 
 
 def _plan(picked: Picked, calling: Calling, earlier: Sequence[Run]) -> list[RunSpec]:
     wanted = [
-        RunSpec(picked.selection, model, calling.rollouts, calling.concurrency, calling.scoring)
+        RunSpec(
+            picked.selection, model, calling.rollouts, calling.concurrency, calling.scoring, treatment, calling.max_cost
+        )
         for model in calling.models
+        for treatment in [
+            replace(calling.treatment, writer=control.as_writer(model, calling.writer) if calling.writer else None)
+        ]
     ]
     specs = [control.checked(spec, picked.suite, typed_keys()) for spec in wanted]
     estimates = [estimate(spec, picked.suite, picked.listings, earlier) for spec in specs]
@@ -63,7 +82,13 @@ def _plan(picked: Picked, calling: Calling, earlier: Sequence[Run]) -> list[RunS
         cost = f"about {cost}, more if it reasons" if each.cost else cost if each.cost == 0 else "cost unknown"
         time = f"; about {figures.duration(each.seconds)}, going by an earlier run" if each.seconds else ""
         lines.append(tag("div", f"{spec.model.name}: {cost}{time}", css="fc-muted"))
+    extras = ["up to six times as much again for the stress twins"] * calling.stress
+    extras += ["a request to the writer for each set of tools"] * (calling.mode == "generated")
+    extras += ["one for each invalid call that is sent back"] * (calling.treatment.max_turns > 1)
+    lines += [tag("div", f"On top of that: {'; '.join(extras)}.", css="fc-muted")] * bool(extras)
     text.draw(tag("div", *lines))
+    for warning in dict.fromkeys(each for spec in specs for each in launch.authorship_warnings(spec, picked.suite)):
+        text.notice("warning", warning)
     for notice in filter(None, downloads):
         text.notice("info", notice)
     return specs

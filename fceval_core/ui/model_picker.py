@@ -12,11 +12,11 @@ from fceval_core.providers.diagnosis import diagnose
 from fceval_core.providers.local import catalog, server
 from fceval_core.results import Mode
 from fceval_core.runs.folder import Run
-from fceval_core.spec import ModelSpec, ScoringOptions
+from fceval_core.spec import MOST_TURNS, ModelSpec, ScoringOptions, Treatment
 from fceval_core.ui import connections, text
 from fceval_core.ui.url import kept
 
-_MODES = {"native": "Native tool calling", "prompt": "Prompt mode"}
+_MODES = {"native": "Native tool calling", "prompt": "Prompt mode", "generated": "Generated prompt"}
 _NOTICES = {"ready": "success", "weak": "warning", "broken": "error", "untested": "info"}
 
 
@@ -27,13 +27,25 @@ class Calling:
     rollouts: int
     concurrency: int
     scoring: ScoringOptions
+    treatment: Treatment  # without its writer, which depends on the model
+    writer: str | None
+    stress: bool
+    expand_dates: bool
+    max_cost: float | None
+
+
+def _embedded() -> list[str]:
+    return [f"{endpoints.LOCAL}:{model.name}" for model in catalog.BUILT_IN] * server.is_installed()
+
+
+def _known_models(earlier: Sequence[Run]) -> list[str]:
+    served = [model for listed in connections.model_lists().values() if isinstance(listed, list) for model in listed]
+    used = [run.spec.model.name for run in earlier if run.origin == "live" and not run.spec.model.base_url]
+    return [*used, *_embedded(), *served]
 
 
 def choose_names(earlier: Sequence[Run], hints: bool = True) -> list[str]:
-    lists = connections.model_lists()
-    served = [model for listed in lists.values() if isinstance(listed, list) for model in listed]
-    embedded = [f"{endpoints.LOCAL}:{model.name}" for model in catalog.BUILT_IN] * server.is_installed()
-    used = [run.spec.model.name for run in earlier if run.origin == "live" and not run.spec.model.base_url]
+    lists, embedded = connections.model_lists(), _embedded()
     # With nothing connected, the embedded model is suggested; the suggestion goes once something is.
     if "models" not in st.session_state:
         st.session_state["models"] = st.session_state["suggested models"] = [] if lists else embedded[:1]
@@ -41,7 +53,7 @@ def choose_names(earlier: Sequence[Run], hints: bool = True) -> list[str]:
         st.session_state["models"] = []
     names: list[str] = st.multiselect(
         "Models to compare",
-        list(dict.fromkeys([*used, *embedded, *served, *st.session_state["models"]])),
+        list(dict.fromkeys([*_known_models(earlier), *st.session_state["models"]])),
         accept_new_options=True,
         select_all=False,
         wrap=True,
@@ -61,16 +73,30 @@ def choose_names(earlier: Sequence[Run], hints: bool = True) -> list[str]:
 
 
 def choose_mode(compact: bool = False) -> Mode:
-    modes: tuple[Mode, ...] = ("native", "prompt")
+    modes: tuple[Mode, ...] = ("native", "prompt") if compact else ("native", "prompt", "generated")
     mode: Mode = st.selectbox(
         "How tools are offered",
         modes,
         format_func=_MODES.__getitem__,
-        help="Prompt mode describes the tools in text, for models that are served without tool calling.",
+        help="Prompt mode describes the tools in text, for models that are served without tool calling."
+        + " With a generated prompt, a model that sees only the tools writes that text." * (not compact),
         width=200 if compact else "stretch",
-        **kept("mode"),
+        **kept("playground mode" if compact else "mode"),
     )
     return mode
+
+
+def choose_writer(earlier: Sequence[Run]) -> str | None:
+    known = [*_known_models(earlier), *filter(None, [st.session_state.get("writer")])]
+    chosen: str | None = st.selectbox(
+        "Writer",
+        list(dict.fromkeys(known)),
+        None,
+        placeholder="The model under test",
+        accept_new_options=True,
+        **kept("writer"),
+    )
+    return chosen
 
 
 def pick_models(earlier: Sequence[Run]) -> Calling:
@@ -80,8 +106,18 @@ def pick_models(earlier: Sequence[Run]) -> Calling:
             connections.connect_dialog()
         testing = st.button("Test connection", icon=":material/network_check:", disabled=not names)
     outcomes = st.container()
+    stress = st.checkbox(
+        "Also run stress twins",
+        help="The same cases with typos, distractor tools, shuffled tools, a planted instruction, and long and short "
+        "rival names. Up to six more requests for each case; the Robustness page shows the falls.",
+        **kept("stress"),
+    )
     with st.expander("Advanced"):
         mode = choose_mode()
+        writer = choose_writer(earlier) if mode == "generated" else None
+        prompt = st.text_area(
+            "Your own system prompt", placeholder="Put before each case's own", **kept("system prompt")
+        )
         left, right = st.columns(2)
         temperature = left.number_input(
             "Temperature", 0.0, 2.0, None, 0.1, placeholder="Default", **kept("temperature")
@@ -91,6 +127,20 @@ def pick_models(earlier: Sequence[Run]) -> Calling:
         )
         rollouts = left.number_input("Rollouts", 1, 100, 1, help="Attempts at each case.", **kept("rollouts"))
         concurrency = right.number_input("Requests at once", 1, 1000, 8, **kept("concurrency"))
+        turns = left.number_input(
+            "Tries at a valid call",
+            1,
+            MOST_TURNS,
+            1,
+            help="An invalid call goes back with the validator's message.",
+            **kept("turns"),
+        )
+        cap = right.number_input(
+            "Cost cap for each run, in dollars", 0.0, None, None, 1.0, placeholder="None", **kept("cost cap")
+        )
+        dates = st.checkbox(
+            "Expand date ranges first", help="“3 to 5 May” is followed by its three dates.", **kept("dates")
+        )
         exact = st.checkbox(
             "Exact strings", help="Letter case and spacing count in the strict verdict.", **kept("exact")
         )
@@ -101,7 +151,18 @@ def pick_models(earlier: Sequence[Run]) -> Calling:
                 with st.spinner("Testing…", show_time=True):
                     diagnosis = asyncio.run(diagnose(model, connections.typed_keys()))
                 text.notice(_NOTICES[diagnosis.outcome], f"{model.name}: {diagnosis.message}")  # type: ignore[arg-type]
-    return Calling(models, mode, rollouts, concurrency, ScoringOptions(exact))
+    return Calling(
+        models,
+        mode,
+        rollouts,
+        concurrency,
+        ScoringOptions(exact),
+        Treatment(prompt.strip(), None, turns),
+        writer,
+        stress,
+        dates,
+        cap,
+    )
 
 
 def download_notice(name: str) -> str | None:

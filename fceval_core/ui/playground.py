@@ -91,9 +91,10 @@ def edit_case(start: Case, place_for_tools: DeltaGenerator) -> tuple[Case, bool]
         tools = tool_form.edit(start.tools, key)
     if not request.strip():
         raise FcevalError("Type a request.")
-    case = replace(start.asking(request), tools=tools, turns=(), variant="")
+    case = replace(start.asking(request), tools=tools, turns=(), variant="", steps=(), read_only=(), source_key="")
+    case = replace(case, inferred=start.inferred and tools == start.tools)
     still_fits = set(scoring.truth_conflicts(case)) <= set(scoring.truth_conflicts(start))
-    has_truth = request == start.request and still_fits and not start.turns
+    has_truth = request == start.request and still_fits and not start.is_episode
     return (case if has_truth else replace(case, answers=(), other_answers=())), has_truth
 
 

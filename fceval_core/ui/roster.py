@@ -84,6 +84,12 @@ class Roster:
         return markup.tag("span", css="fc-dot", style=f"background:{self.colour(run)}") + self.name(run)
 
 
+def primary(runs: Sequence[Run]) -> list[Run]:
+    """Without the twins and Improve's trials, which are not rivals of the runs that they come from."""
+    ids = {run.id for run in runs}
+    return [run for run in runs if run.spec.treatment.parent not in ids]
+
+
 def suites_of(runs: Sequence[Run]) -> list[str]:
     """The suite last worked on first; among demo runs alone, the one with the most of them."""
     titles = [run.suite_title for run in runs]
@@ -93,7 +99,7 @@ def suites_of(runs: Sequence[Run]) -> list[str]:
 
 def latest(runs: Sequence[Run]) -> Run:
     """On the suite last worked on."""
-    return choice.latest([run for run in runs if run.suite_title == suites_of(runs)[0]])
+    return choice.latest([run for run in primary(runs) if run.suite_title == suites_of(runs)[0]])
 
 
 def choose_runs(roster: Roster, available: Sequence[Run], default: Callable[[], Sequence[Run]], most: int) -> list[Run]:
@@ -119,11 +125,11 @@ def choose_runs(roster: Roster, available: Sequence[Run], default: Callable[[], 
     return [roster.by_id[run_id] for run_id in chosen]
 
 
-def choose_run(roster: Roster, available: Sequence[Run]) -> Run:
+def choose_run(roster: Roster, available: Sequence[Run], default: Run | None = None) -> Run:
     ids = [run.id for run in available]
     if url.get("run") not in (None, *ids):
         text.notice("warning", "The run in this link has been deleted, or has no results yet.")
-    chosen = url.choice("run", ids) or latest(available).id
+    chosen = url.choice("run", ids) or (default or latest(available)).id
     url.put("run", chosen)
     st.selectbox(
         "Run",

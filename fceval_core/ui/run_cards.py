@@ -11,6 +11,7 @@ from fceval_core.providers import connect, endpoints, keys
 from fceval_core.reviews import log
 from fceval_core.runs import control
 from fceval_core.runs.folder import Progress, Run
+from fceval_core.runs.worker import COST_CAP_REACHED
 from fceval_core.suites.base import Tally
 from fceval_core.ui import frame, text, transfer
 from fceval_core.ui.board import review_aside
@@ -133,17 +134,41 @@ def _actions(run: Run, progress: Progress, roster: Roster) -> None:
 def _launched_with(run: Run, roster: Roster) -> list[Run]:
     """The run, then the latest others on the same cases."""
     alike = [other for other in roster.runs if other != run and other.spec.selection == run.spec.selection]
+    alike = [other for other in alike if not other.spec.treatment.parent]
     return [run, *(other for other in alike if other.progress().done)][:3]
 
 
 def _resume(run: Run) -> None:
-    if not connect.is_local(run.spec.model.name):
-        endpoint = endpoints.resolve(run.spec.model)
-        missing = endpoint.needs_key and not keys.lookup(endpoint.key_variable, typed_keys())
-        if missing or endpoint.key_variable in run.progress().message:
-            _ask_for_key(run, endpoint.key_variable)
-            return
-    _restart(run)
+    if run.progress().message.startswith(COST_CAP_REACHED):
+        _ask_for_cap(run)
+    elif variable := _missing_key(run):
+        _ask_for_key(run, variable)
+    else:
+        _restart(run)
+
+
+@st.dialog("Raise the cost cap")
+def _ask_for_cap(run: Run) -> None:
+    with st.form("cap", border=False), frame.errors_explained():
+        cap = st.number_input(
+            "For the whole run, in dollars; empty for none", 0.0, None, (run.spec.max_cost or 0) * 2.0, format="%.4f"
+        )
+        variable = _missing_key(run)
+        key = st.text_input("API key", type="password") if variable else ""
+        if st.form_submit_button("Resume", type="primary"):
+            typed_keys().update({variable: key} if variable else {})
+            _restart(control.set_cost_cap(run, cap))
+
+
+def _missing_key(run: Run) -> str | None:
+    """The variable of a key that is not at hand, or that was refused."""
+    for model in filter(None, (run.spec.model, run.spec.treatment.writer)):
+        if not connect.is_local(model.name):
+            endpoint = endpoints.resolve(model)
+            missing = endpoint.needs_key and not keys.lookup(endpoint.key_variable, typed_keys())
+            if missing or endpoint.key_variable in run.progress().message:
+                return endpoint.key_variable
+    return None
 
 
 def _restart(run: Run) -> None:

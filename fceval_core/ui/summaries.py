@@ -6,6 +6,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from fceval_core.analysis import figures
+from fceval_core.analysis.summary import headlines_of
 from fceval_core.suites.base import Headline
 from fceval_core.ui import charts, frame, text, url
 from fceval_core.ui.charts import Standing
@@ -39,9 +40,9 @@ def _gaps(missing: Sequence[str]) -> Markup:
 
 
 def official_table(standings: Sequence[Standing], roster: Roster) -> None:
-    suite = standings[0].run.suite()
-    summed_up = [suite.summaries(standing.summary.categories) for standing in standings]
-    if not summed_up[0]:
+    standings = [standing for standing in standings if headlines_of(standing.run, standing.summary)]
+    summed_up = [headlines_of(standing.run, standing.summary) for standing in standings]
+    if not summed_up:
         return
     anything_whole = any(
         each.rate is not None for own in summed_up for scheme in own.values() for each in scheme.values()

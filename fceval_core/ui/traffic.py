@@ -41,7 +41,7 @@ def import_dialog() -> None:
             for path, other in traffic.paired(paths):
                 imported = traffic.import_file(path, {"with": other, "skip_bad_rows": skip}, path.name)
                 lines += [line.replace(f"{folder}/", "") for line in (imported.sentence(path.name), *imported.notes)]
-            st.session_state["imported"] = " ".join(lines)
+            st.session_state["imported"] = lines
             st.rerun()
     for source in traffic.sources():
         with st.container(horizontal=True, vertical_alignment="center"):

@@ -66,7 +66,7 @@ def export_dialog(runs: Sequence[Run], roster: Roster) -> None:
     stem = re.sub(r"[^A-Za-z0-9.]+", "-", f"{run.label[:60]} {run.id}").strip("-.")
     for each in formats.FORMATS.values():
         download(each.title, partial(each.write, run), f"{stem}.{each.suffix}")
-    if name := run.suite().layout:
+    if (name := run.suite().layout) and not run.spec.is_treated:
         download(f"Official {name.upper()} result folder, zipped", partial(layout.write_zip, run), f"{stem}.zip")
     if log.read().corrections:
         download("The suite, with its corrections", partial(corrected.write_suite, run), "corrected-cases.jsonl")

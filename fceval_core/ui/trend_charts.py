@@ -9,7 +9,7 @@ from fceval_core.analysis.summary import summarise
 from fceval_core.jsontext import shorten
 from fceval_core.runs.folder import Run
 from fceval_core.ui import charts, frame, text
-from fceval_core.ui.roster import Roster, local_time
+from fceval_core.ui.roster import Roster, local_time, primary
 from fceval_core.ui.text import chart_label
 
 _GREY = "#7f8ba3"
@@ -55,7 +55,9 @@ def histories(runs: Sequence[Run], available: Sequence[Run], roster: Roster) -> 
 
     figure = go.Figure()
     for chosen in {lineage(run): run for run in runs}.values():
-        own = sorted((run for run in available if lineage(run) == lineage(chosen)), key=lambda run: run.created)
+        own = sorted(
+            (run for run in primary(available) if lineage(run) == lineage(chosen)), key=lambda run: run.created
+        )
         points = [(run, each, each.interval) for run in own if (each := summarise(run)).interval]
         if len(points) < 2:
             continue

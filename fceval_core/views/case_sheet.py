@@ -32,6 +32,13 @@ def remarks(dossier: Dossier) -> list[Markup]:
         found.append(notice("info", "What is expected here is only what the log holds; nobody has confirmed it."))
     if dossier.case.inferred:
         found.append(notice("info", "The tools are drafts, inferred from the answers."))
+    for answer in dossier.answers:
+        if answer.stored and answer.stored.case.request != dossier.case.request:
+            found.append(
+                notice(
+                    "info", "", f"{answer.run.label} was asked: ", tag("div", answer.stored.case.request, css="fc-text")
+                )
+            )
     if dossier.flag:
         found.append(notice("warning", "", entry_in_words(dossier.flag), muted(" · Not corrected yet.")))
     doubts = dossier.run.suite().doubts(dossier.case) if correction and correction.truth else dossier.stored.doubts
@@ -52,4 +59,4 @@ def _column(answer: Answer, title: Markup, rollout: int | None) -> Column:
 
 def table(dossier: Dossier, titles: Sequence[Markup], rollout: int | None = None) -> Markup:
     columns = [_column(answer, title, rollout) for answer, title in zip(dossier.answers, titles, strict=True)]
-    return (conversation_table.render if dossier.case.turns else case_table.render)(dossier.case, columns)
+    return (conversation_table.render if dossier.case.is_episode else case_table.render)(dossier.case, columns)

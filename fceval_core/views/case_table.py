@@ -174,6 +174,12 @@ def render(case: Case, columns: Sequence[Column]) -> Markup:
         nearest = [c.verdict.truth if c.verdict else 0 for c in columns]
         marks = (tag("td", muted(f"Judged against alternative {truth}" if truth else "")) for truth in nearest)
         rows.append(tag("tr", tag("th", "Also right", scope="row"), tag("td", *others), *marks, css="fc-remark"))
+    tries = [column.judged.attempt.turns[0][:-1] if column.judged and column.verdict else () for column in columns]
+    if any(tries):
+        written = (
+            "\n".join("; ".join(call.written() for call in reply.calls) or reply.text for reply in own) for own in tries
+        )
+        rows.append(_remark_row("Sent back as invalid", list(written), "fc-muted"))
     said = [_words(column) for column in columns]
     if any(said):
         rows.append(_remark_row("The model wrote", said, "fc-muted"))

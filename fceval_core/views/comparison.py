@@ -24,7 +24,7 @@ def view_of(shared: Shared, *runs: Run) -> View:
     return {"runs": [run.id for run in runs or shared.runs], "reviewed": "yes" if shared.reviewed else None}
 
 
-def _range(result: Paired, reach: float) -> Markup:
+def change(result: Paired, reach: float) -> Markup:
     def place(value: float) -> float:
         return 0.5 + value / reach / 2
 
@@ -32,9 +32,9 @@ def _range(result: Paired, reach: float) -> Markup:
     line = tag("span", style=f"left:{low:.1%};width:{high - low:.1%}", css="fc-line")
     dot = tag("span", style=f"left:{place(result.difference):.1%}", css="fc-point")
     bounds = " to ".join(figures.points(bound, signed=True) for bound in result.interval)
-    change = tag("span", figures.points(result.difference, signed=True), css="fc-change")
+    amount = tag("span", figures.points(result.difference, signed=True), css="fc-change")
     return tag(
-        "span", tag("span", line, dot, css="fc-range"), change, css=_tone(result), title=f"95% interval: {bounds}"
+        "span", tag("span", line, dot, css="fc-range"), amount, css=_tone(result), title=f"95% interval: {bounds}"
     )
 
 
@@ -42,7 +42,7 @@ def _tone(result: Paired) -> str:
     return "fc-bad" if result.regressed else "fc-good" if result.significant else ""
 
 
-def _judgement(result: Paired) -> Markup:
+def judgement(result: Paired) -> Markup:
     if not result.broke and not result.fixed:
         return muted("no change")
     word = tag("b", "▼ Worse" if result.regressed else "▲ Better", css=_tone(result))
@@ -64,7 +64,7 @@ def by_category(comparison: Comparison, link: Linker) -> Markup:
         rates = map(figures.percent, (result.baseline_rate, result.candidate_rate))
         name = tag("b", "All categories") if category is None else category
         cases = link(f"{result.cases:,}", view | {"show": "shared"})
-        rows.append(row(name, cases, *rates, _range(result, reach), *counts, _judgement(result)))
+        rows.append(row(name, cases, *rates, change(result, reach), *counts, judgement(result)))
     titles = ("Category", "Cases", "Baseline", "Candidate", "Change", "Broke", "Fixed", "Is it real?")
     head = [tag("th", title, title=_EXPLANATIONS[title]) if title in _EXPLANATIONS else title for title in titles]
     note = (

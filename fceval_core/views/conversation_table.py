@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from markupsafe import Markup
 
-from fceval_core.cases import Case, Turn
-from fceval_core.jsontext import shorten
+from fceval_core.cases import Case, Step, Turn
+from fceval_core.jsontext import shorten, show
 from fceval_core.results import TurnReport
 from fceval_core.views import case_table, markup
 from fceval_core.views.case_table import Column
@@ -46,7 +46,7 @@ def _state(report: TurnReport) -> Markup:
     return tag("div", *rows, css="fc-state")
 
 
-def _cell(column: Column, number: int) -> Markup:
+def _cell(column: Column, number: int, unit: str = "turn") -> Markup:
     reports = column.verdict.turns if column.verdict else ()
     if number >= len(reports):
         return tag("td", muted("not reached") if column.verdict else "")
@@ -57,7 +57,7 @@ def _cell(column: Column, number: int) -> Markup:
     if any(earlier.problem for earlier in reports[:number]):
         state = folded(muted("How the state differs"), _state(report)) if report.state else ""
         return tag("td", tag("div", f"✕ {report.problem}", css="fc-bad fc-step"), _calls(report.made), state, said)
-    verdict = tag("div", tag("b", "✕ First wrong turn. "), report.problem, css="fc-bad fc-step")
+    verdict = tag("div", tag("b", f"✕ First wrong {unit}. "), report.problem, css="fc-bad fc-step")
     return tag("td", verdict, _state(report) if report.state else "", _calls(report.made), said, css="fc-wrong")
 
 
@@ -74,8 +74,15 @@ def _turn_rows(number: int, turn: Turn, columns: Sequence[Column]) -> list[Marku
     ]
 
 
+def _step_row(number: int, step: Step, columns: Sequence[Column]) -> Markup:
+    expected = _calls([(case_table.answers_in_words((step.call,)), show(step.returns, 2000))])
+    cells = (_cell(column, number, "step") for column in columns)
+    return tag("tr", tag("th", f"Step {number + 1}", scope="row"), tag("td", expected), *cells)
+
+
 def render(case: Case, columns: Sequence[Column]) -> Markup:
     rows = [row for number, turn in enumerate(case.turns) for row in _turn_rows(number, turn, columns)]
+    rows += [_step_row(number, step, columns) for number, step in enumerate(case.steps)]
     return markup.table(
         case_table.head(case, columns), [*case_table.verdict_rows(columns), *rows], "fc-case fc-conversation"
     )

@@ -158,3 +158,15 @@ def test_real_files_without_tool_calls(shared, fceval):
         fceval("cases", path).err for pattern in ("*batch*", "mcp*") for path in shared.glob(f"formats/{pattern}")
     ]
     assert ["holds no tool calls" in error for error in errors] == [True] * 5
+
+
+def test_a_turn_of_weight_zero_is_no_answer_and_an_unlisted_call_is_kept(fceval):
+    weighted = json.loads(json.dumps(SETS["fine-tuning"]))
+    weighted["messages"][3]["weight"] = 0
+    unlisted = SETS["toolace"] | {
+        "conversations": chat(("user", "Wind?"), ("assistant", "[Get Wind(Start Date=1, page[size]=2)]"))
+    }
+    found = [
+        case["answers"] for case in fceval("cases", write_lines("set.jsonl", [weighted, unlisted]), "--json").records
+    ]
+    assert found == [[], [WICK], [call("Get Wind", **{"Start Date": 1, "page[size]": 2})]]

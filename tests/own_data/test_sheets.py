@@ -9,7 +9,7 @@ import pytest
 
 from fceval_core.suites.files import answers
 from fceval_core.suites.files.containers import text
-from tests.support import call, tool
+from tests.support import call, scored, tool
 
 ROWS = [
     ["id", "query", "expected"],
@@ -144,6 +144,10 @@ def test_columns_can_be_mapped(fceval):
         ('query,answer\n"a\nb",f()\nc,f(city=Oslo)', "line 4: the arguments of f cannot be read"),
         ("query,answer\na,f(id=007)", 'id="007"'),
         ("query,answer\na,Call f(x=1) or so", "is not a call"),
+        ("query,answer\na,f(x=1) or g()", '"or g" is not the name of a tool'),
+        ("query,tool\na,TBD", "not the name of a tool"),
+        ("query,tool,city\na,f,Oslo", "none is known to hold its arguments"),
+        ("query,answer\na,f(path='C:\\new')", "single backslashes"),
         ("query,answer\na,f()\nb", "line 3: 'answers' is missing"),
         ('query,answer\na,f()\n"b,f()', "line 3: its quotes do not pair up"),
         ("id,query,answer\n1.23457E+18,a,f()", "has been rounded"),
@@ -170,7 +174,7 @@ def test_what_is_wrong_or_ambiguous_is_named(fceval, content, words):
 def test_bad_rows_are_skipped_only_on_request_and_counted(fceval):
     finished = load(fceval, sheet([*ROWS, ["4", "a", "f("], ["3", "again", "f()"]]), "--skip-bad-rows")
     assert brief(finished) == WANTED
-    assert "Skipped 2 bad row(s). The first: upload.bin, line 6" in finished.err
+    assert "Skipped 2 bad row(s). upload.bin, line 6" in finished.err
     lines = '{"query": \n' + '{"query": "a", "answer": "f()"}\n' * 2
     assert (load(fceval, lines).code, len(load(fceval, lines, "--skip-bad-rows").records)) == (2, 2)
 
@@ -197,6 +201,7 @@ def test_a_file_past_a_limit_is_refused(fceval, monkeypatch, limit):
         "{“f”: {“x”: “a’s”}}",
         """['f(x="a’s")']""",
         "[f(x=‘a’s’)]",
+        '1. f(x="a’s")',
         "`f( x = 'a’s' );`",
     ],
 )
@@ -207,3 +212,10 @@ def test_ways_to_write_a_call(written):
 def test_nothing_in_a_cell_is_run(fceval):
     assert load(fceval, sheet([ROWS[0], ["1", "q", "f(x=open('touched', 'w'))"]])).code == 2
     assert not Path("touched").exists()
+
+
+def test_a_new_row_changes_the_drafts_but_not_the_other_cases_keys(fceval):
+    for label, rows in (("before", ROWS), ("after", [*ROWS, ["4", "a", "find(z=1)"]])):
+        Path("cases.csv").write_text(sheet(rows))
+        scored(fceval, label, [{"id": "3", "calls": []}], "cases.csv")
+    assert fceval("compare", "before", "after", "--json").record["cases"] == 1

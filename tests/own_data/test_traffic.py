@@ -90,6 +90,7 @@ def test_a_batch_is_paired_by_its_ids(fceval):
     assert [(case["query"], case["answers"]) for case in cases] == [
         (f"A ride for {n}", [call("get_ride", seats=n)]) for n in (1, 2)
     ]
+    assert "one half of a batch" in fceval("traffic", "done.jsonl").err
     assert fceval("traffic", "done.jsonl", "b_input.jsonl", "--json").record["outcomes"] == {"valid": 2}
 
 

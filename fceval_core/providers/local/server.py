@@ -109,7 +109,7 @@ def _template_for(path: Path, mode: Mode) -> str | None:
     own = _own_template(path)
     if override := keys.lookup("FCEVAL_CHAT_TEMPLATE"):
         return Path(override).read_text("utf-8")
-    if "tools" in own or mode == "prompt":
+    if "tools" in own or mode != "native":
         return None
     if "<|im_start|>" in own:
         return TOOL_TEMPLATE.read_text("utf-8")

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from fceval_core.cases import Case, digest
+from fceval_core.cases import Case, Tool, digest
 from fceval_core.providers.base import Request
 from fceval_core.results import Attempt, Fault, Finding, Mode, Verdict
 from fceval_core.spec import ScoringOptions
@@ -69,6 +69,10 @@ class Bfcl(Suite):
     def prompts(self, case: Case, mode: Mode, extra_tool_fields: bool = True) -> list[Request]:
         return wording.prompts(_entry(case), case, mode, extra_tool_fields)
 
+    def checked_tools(self, case: Case, mode: Mode) -> Sequence[Tool]:
+        """In its own prompts the tools have their authors' types; offered natively, many of those become text."""
+        return single_turn.with_typed_tools(_entry(case), case).tools if mode == "prompt" else case.tools
+
     def react(self, case: Case, so_far: Attempt) -> Reaction:
         return conversation.react(_entry(case), so_far) if case.turns else Reaction()
 
@@ -102,7 +106,7 @@ class Bfcl(Suite):
         return summaries.official_summaries(categories)
 
     def spread(self, figures: Mapping[str, float]) -> dict[str, tuple[str, float]]:
-        return {name: (summaries.format_title(name), rate) for name, rate in figures.items()}
+        return {name: (summaries.format_title(name), rate) for name, rate in figures.items() if "ret_fmt" in name}
 
     def read_results(self, path: Path) -> list[Recorded] | None:
         return result_files.read(path)

@@ -12,7 +12,7 @@ from fceval_core.suites.bfcl.catalog import Entry
 def prompts(entry: Entry, case: Case, mode: Mode, extra_tool_fields: bool) -> list[Request]:
     openings = [turn.messages for turn in case.turns] or [case.messages]
     if mode == "prompt":
-        first = prompting.with_system_prompt(_system_prompt(entry), list(case.messages))
+        first = prompting.with_system_prompt(_system_prompt(entry, case), case.messages)
         later = [Request(_arrival(entry.withheld.get(turn)) or said) for turn, said in enumerate(openings)]
         return [first, *later[1:]]
     tools, requests = case.tools, []
@@ -22,11 +22,39 @@ def prompts(entry: Entry, case: Case, mode: Mode, extra_tool_fields: bool) -> li
     return requests
 
 
-def _system_prompt(entry: Entry) -> str:
+def _system_prompt(entry: Entry, case: Case) -> str:
     functions = official.with_language_hint(entry.functions, entry.category)
     if entry.source:  # the harness loads these entries twice over, and adds its hint both times
         functions = official.with_language_hint(functions, entry.category)
+    if case.source_key:
+        functions = _as_derived(functions, case)
     return official.system_prompt(functions, entry.prompt_format)
+
+
+def _as_derived(functions: list[JsonObject], case: Case) -> list[JsonObject]:
+    """A derived case's tools, in BFCL's own notation wherever they come from one of its functions."""
+    native = [Tool.from_record(record) for record in official.native_tools(functions)]
+    unused = list(zip(native, functions, strict=True))
+    derived = []
+    for tool in case.tools:
+        by_name = (pair for pair in unused if pair[0].name == tool.name)
+        renamed = (
+            pair for pair in unused if (pair[0].description, pair[0].parameters) == (tool.description, tool.parameters)
+        )
+        if (pair := next(by_name, None) or next(renamed, None)) is None:
+            derived.append(tool.record() | {"parameters": tool.parameters | {"type": "dict"}})
+            continue
+        unused.remove(pair)
+        (before, function), now = pair, tool.parameters.get("properties", {})
+        properties = {
+            name: part
+            if now[name] == before.parameters["properties"][name]
+            else part | {"description": now[name].get("description", "")}
+            for name, part in function["parameters"]["properties"].items()
+        }
+        described = {"name": tool.name, "description": tool.description}
+        derived.append(function | described | {"parameters": function["parameters"] | {"properties": properties}})
+    return derived
 
 
 def _arrival(functions: list[JsonObject] | None) -> tuple[Message, ...]:

@@ -7,7 +7,10 @@ from fceval_core.jsontext import Json, JsonObject, show
 from fceval_core.suites.files import literals
 
 MOST_CALLS = 1000
-_NO_CALL = re.compile(r"\(?(none|null|n/?a|no (tool|function)?[ _]?(call)?s?|no_call|[-–—]|)\)?\.?", re.IGNORECASE)
+_NO_CALL = re.compile(
+    r"\(?(none|null|n/?a|no (tool|function)?[ _]?(call)?s?( (needed|expected|required))?|no_call|[-–—]|)\)?\.?",
+    re.IGNORECASE,
+)
 _NAME_KEYS = ("name", "tool", "tool_name", "function", "function_name")
 _ARGUMENT_KEYS = ("arguments", "args", "parameters", "params", "input", "tool_input", "tool_args")
 _HOLDERS = ("tool_calls", "calls", "function_call", "function")

@@ -33,7 +33,7 @@ def as_plain_row(fields: JsonObject) -> JsonObject:
     elif category and category.endswith("relevance"):
         expected = ANY_CALL if category == "live_relevance" else ()
     else:
-        raise ValueError(f"no answer has the id {show(case_id, 40)}; give the file of answers with --with")
+        raise ValueError(f"no answer has the id {show(case_id, 40)}; add it, or give the file of answers with --with")
     records = expected if isinstance(expected, str) else [call.record() for call in expected]
     said = {"query" if isinstance(turns[0], str) else "messages": turns[0]}
     return {"id": case_id, **said, "tools": functions, "answers": records, "category": fields.get("category", category)}

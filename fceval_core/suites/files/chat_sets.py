@@ -24,6 +24,7 @@ _BOILERPLATE = re.compile(
     r"function|\btools?\b|tool_|</?tools>|\bjson\b|\bxml\b|\bfunc\d|other text|point it out|use them if|^\W*$",
     re.IGNORECASE,
 )
+_CALL_LIST = re.compile(r"\[[^\[\]()\n]{1,100}\((?:[^=()]{1,100}=.*)?\)\]", re.DOTALL)
 _CALL_TAG = re.compile(r"<(tool_call|functioncall)>")
 _CALL_TAG_END = re.compile(r"</(tool_call|functioncall)>")
 _QUOTED_ARGUMENTS = re.compile(r"""("arguments":\s*)'(\{.*\})'(\s*\}\s*)$""", re.DOTALL)
@@ -66,7 +67,8 @@ def _with_calls_read(message: Message, names: Sequence[str]) -> Message:
         blocks = (_QUOTED_ARGUMENTS.sub(r"\1\2\3", _CALL_TAG_END.split(block)[0].strip()) for block in rest[1::2])
         calls = [call for block in blocks for call in _expected(block.removeprefix("\\n").removesuffix("\\n"))]
         return Message("assistant", before.strip(), tuple(calls))
-    if text.startswith("[") and any(text[1:].lstrip().startswith(f"{name}(") for name in names):
+    offered = text.startswith("[") and any(text[1:].lstrip().startswith(f"{name}(") for name in names)
+    if offered or (names and _CALL_LIST.fullmatch(text)):
         return Message("assistant", "", tuple(_listed_calls(text, names)))
     if re.match(r"""\[?\s*\{\s*["']name["']\s*:\s*["']""", text) and any(f'"{name}"' in text for name in names):
         return Message("assistant", "", tuple(_expected(text)))
@@ -122,6 +124,20 @@ def read(written: Json, system: str, offered: Sequence[Tool]) -> tuple[tuple[Mes
         else:
             conversation.append(message)
     return transcripts.replayable(conversation, forgiving=True), tuple(offered)
+
+
+def untaught(written: Json) -> list[tuple[str, list[str]]]:
+    """Turns of weight 0 are in a fine-tuning chat as mistakes to recover from, not as answers."""
+    entries = (
+        [each for each in written if isinstance(each, dict) and each.get("weight") == 0]
+        if isinstance(written, list)
+        else []
+    )
+    return [gist(message) for entry in entries for message in transcripts.read([entry])]
+
+
+def gist(message: Message) -> tuple[str, list[str]]:
+    return message.content, [call.written() for call in message.calls]
 
 
 def tested_turns(conversation: Sequence[Message], has_tools: bool) -> Iterator[int]:

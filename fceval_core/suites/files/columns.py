@@ -27,10 +27,13 @@ _NAMES = {
     "arguments": (
         "arguments",
         "args params parameters expectedarguments expectedargs expectedparameters expectedparams toolarguments",
-        "toolinput toolargs",
+        "toolinput toolinputs toolargs payload inputs",
     ),
     "category": ("category", "", "group tag type domain"),
     "other_answers": ("otheranswers", "", ""),
+    "steps": ("steps", "", ""),
+    "read_only": ("readonly", "", ""),
+    "forbidden": ("forbidden", "", ""),
     "proposed": ("proposed", "", ""),
     "inferred": ("inferred", "", ""),
 }
@@ -66,10 +69,14 @@ class Columns:
 
     def is_header(self, titles: Sequence[str]) -> bool:
         plain = set(map(_plain, titles))
-        if self._mapping:
+        if any(self._mapping.values()):
             return all(_plain(name) in plain for name in self._mapping.values() if name)
         roles = {_MEANINGS[name][0] for name in plain if name in _MEANINGS}
         return bool(roles & {"query", "messages"}) or len(roles) > 1
+
+    def unused(self, titles: Sequence[str], role: str) -> list[str]:
+        """The columns that could be `role`, unless the user has said that none is."""
+        return [] if role in self._mapping else [title for title in titles if title not in self.used.values()]
 
     def by_role(self, fields: JsonObject, place: str) -> JsonObject:
         titles = tuple(fields)

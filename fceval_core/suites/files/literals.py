@@ -17,7 +17,7 @@ _TOKEN = re.compile(
     r"|(?<![\w.])(?P<word>TRUE|FALSE|NULL|NONE)(?![\w(=])|(?P<space>\u00a0)|(?P<unclosed>[\"'“”„«‘’‚].*)",
     re.DOTALL,
 )
-_NAME = re.compile(r"[\s,;]*(?:and\s+(?=[\w.-]+\())?([^()\[\]{}=,;\"'\n]{1,200}?)\s*\(")
+_NAME = re.compile(r"[\s,;]*(?:(?:and|then|and then|->|→|[-*•]|\d+[.)])\s+)?([^()\[\]{}=,;\"'\n]{1,200}?)\s*\(")
 _GAP = re.compile(r"(?:[\s,;]|\\n)*")
 _TAG = re.compile(r"</?(?:tool_?call|function_?call)s?>|<\|endoftext\|>|```(?:json|python)?", re.IGNORECASE)
 
@@ -92,7 +92,9 @@ def typed_calls(text: str) -> list[Call]:
 
 
 def typed_arguments(name: str, text: str) -> Call:
-    call = python_calls.read_call(name, f"({_straightened(text)})")
+    if re.search(r"\b[A-Za-z]:\\(?!\\)", text):
+        raise ValueError(f"a path in the arguments of {name} has single backslashes; write each one twice")
+    call = python_calls.read_call(name, f"({_straightened(text)})", python_calls.ANY_KEYWORD)
     if not call.readable:
         raise ValueError(
             f"the arguments of {name} cannot be read ({jsontext.shorten(text, 50)}); "

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 from fceval_core import redaction
@@ -13,17 +13,19 @@ from fceval_core.errors import FcevalError
 from fceval_core.jsontext import Json, JsonObject
 from fceval_core.suites.files import bfcl_style, halves, inference, records, tools
 from fceval_core.suites.files.columns import Columns, MappingError
-from fceval_core.suites.files.containers import detect
-from fceval_core.suites.files.containers.rows import Row
+from fceval_core.suites.files.containers import detect, text
+from fceval_core.suites.files.containers.rows import Row, too_large
 from fceval_core.suites.files.logs import bodies, spans
 from fceval_core.suites.files.logs.exchange import Exchange
 from fceval_core.suites.files.records import Draft
 
 ARGUMENTS = ("tools", "columns", "skip_bad_rows")
 FILE_ARGUMENTS = ("with", "sheet")
-MOST_CASES = 1_000_000
+MOST_CASES, _BAD_ROWS_NAMED = 1_000_000, 5
 # The header of fceval's own sheets, in which a ' stands before whatever looks like a formula.
-SHEET_COLUMNS = ("id", "category", "query", "answers", "tools", "messages", "other_answers", "proposed", "inferred")
+SHEET_COLUMNS: tuple[str, ...] = ("id", "category", "query", "answers", "tools", "messages", "other_answers")
+SHEET_COLUMNS += ("steps", "read_only", "forbidden", "proposed", "inferred")
+_NOT_A_NAME = re.compile(r"\s|^(tbd|tbc|todo|\W*)$", re.IGNORECASE)
 DEFUSED = re.compile(r"'+(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
 
 
@@ -55,6 +57,11 @@ class Reader:
         sheet = self._arguments.get("sheet")
         rows = detect.rows(path, self._name, self.columns.is_header, None if sheet is None else str(sheet))
         first = next(rows, None)
+        # Counting rows is many times quicker than understanding them.
+        if text.line_count(path, self._name) > MOST_CASES and any(
+            islice(detect.rows(path, self._name), MOST_CASES, None)
+        ):
+            raise too_large(self._name, f"{MOST_CASES:,} rows")
         other = Path(str(self._arguments["with"])).expanduser() if self._arguments.get("with") else None
         if other is None and first and halves.side(first.fields):
             other = halves.counterpart(path)
@@ -106,7 +113,7 @@ class Reader:
             fields = {title: _cell(value, own) for title, value in fields.items()}
         roles = records.with_tool_column_settled(self.columns.by_role(fields, row.place))
         is_first, self._reading.titles = not self._reading.titles, self._reading.titles or titles
-        has_answer = roles.keys() & {"answers", "tool"}
+        has_answer = roles.keys() & {"answers", "tool", "steps"}
         if not has_answer and roles.get("messages"):
             self._taken_for("conversations")
             return records.chat(roles, default_id, self._shared)
@@ -118,21 +125,39 @@ class Reader:
             raise MappingError(
                 f"{self._name}: no column is known to hold the expected calls", "answers", titles, self.columns.used
             )
+        if (
+            is_first
+            and roles.keys() & {"tool", "arguments", "answers"} == {"tool"}
+            and self.columns.unused(titles, "arguments")
+        ):
+            problem = f"{self._name}: there is a tool column, but none is known to hold its arguments (if none does, leave NAME empty)"
+            raise MappingError(problem, "arguments", titles, self.columns.used)
         self._taken_for("requests with their expected calls")
         draft = records.plain(roles, default_id)
-        self._blank += all(roles.get(role) in ("", None) for role in ("answers", "tool"))
+        known = {tool.name for tool in draft.case.tools or self._shared}
+        odd = (
+            call.name for call in draft.case.expected_calls if _NOT_A_NAME.search(call.name) and call.name not in known
+        )
+        if row.from_sheet and not draft.case.tools and (name := next(odd, None)):
+            raise ValueError(f'"{name}" is not the name of a tool; write only the calls, as in name(argument="value")')
+        self._blank += all(roles.get(role) in ("", None) for role in ("answers", "tool", "steps"))
         return [draft]
 
     def exchanges(self, rows: Iterable[Row]) -> tuple[list[Exchange], list[str]]:
-        found = [item for _, items in self._items(rows) for item in items if isinstance(item, Exchange)]
+        whole = list(halves.joined(rows))
+        halved = [row for row in whole if "custom_id" in row.fields and halves.side(row.fields)]
+        # Stored now, half a request would be counted again once its other half came.
+        rest = (row for row in whole if not ("custom_id" in row.fields and halves.side(row.fields)))
+        found = [item for _, items in self._items(rest) for item in items if isinstance(item, Exchange)]
+        if halved and not found:
+            raise FcevalError(f"{self._name} is one half of a batch; import its input and its output together.")
         if not found:
             kinds = " and ".join(self._reading.kinds) or "nothing that is known"
             raise FcevalError(
                 f"{self._name} logs no model calls: it holds {kinds}. Test cases go on the Datasets page."
             )
-        halved = self._wants_other_half and any(each.error == bodies.NO_RESPONSE or not each.messages for each in found)
-        other_half = ["Some batch rows lack their other half; import input and output together."] * halved
-        return found, self._reading.notes + self._skip_notes() + other_half
+        left_out = [f"{len(halved):,} row(s) of the batch lack their other half, and are left out."] * bool(halved)
+        return found, self._reading.notes + self._skip_notes() + left_out
 
     def cases(self, rows: Iterable[Row]) -> Reading:
         drafts: dict[str, tuple[Row, Draft]] = {}
@@ -141,7 +166,7 @@ class Reader:
             logged = [item for item in items if isinstance(item, Exchange)]
             logged_calls |= any(each.calls or each.tools for each in logged)
             own = self._from_log(logged) if logged else [item for item in items if isinstance(item, Draft)]
-            self._barren += not own
+            self._barren += not own and not any(each.error for each in logged)
             for draft in own:
                 self._keep(drafts, replace(row, fields={}), draft)
             if len(drafts) > MOST_CASES:
@@ -208,7 +233,11 @@ class Reader:
         return f"{name} holds no tool calls, so it gives no cases ({self._rows:,} rows were read)."
 
     def _skip_notes(self) -> list[str]:
-        return [f"Skipped {len(self._skipped):,} bad row(s). The first: {self._skipped[0]}"] if self._skipped else []
+        return (
+            [f"Skipped {len(self._skipped):,} bad row(s). {' '.join(map(str, self._skipped[:_BAD_ROWS_NAMED]))}"]
+            if self._skipped
+            else []
+        )
 
     def _notes(self) -> list[str]:
         counts = {

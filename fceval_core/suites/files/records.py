@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from fceval_core import jsontext
-from fceval_core.cases import ANY_CALL, Answers, Call, Case, Message, Tool
+from fceval_core.cases import ANY_CALL, Answers, Call, Case, Message, Step, Tool
 from fceval_core.jsontext import LARGEST_EXACT_FLOAT, Json, JsonObject, show
 from fceval_core.suites.files import answers, chat_sets, literals, tools, transcripts
 from fceval_core.suites.files.containers.rows import Row
@@ -75,7 +75,9 @@ def _messages(fields: JsonObject) -> tuple[Message, ...]:
     if query.strip() and Message("user", query) not in conversation[-1:]:
         conversation.append(Message("user", query))
     if not conversation:
-        raise ValueError("a case needs a 'query' (the user's request, as text) or 'messages'")
+        raise ValueError(
+            "a case needs a 'query' (the user's request, as text) or 'messages'; in place of merged cells, repeat the value"
+        )
     system = [Message("system", prompt)] if (prompt := _text(fields, "system")).strip() else []
     return transcripts.replayable([*system, *conversation])
 
@@ -141,6 +143,40 @@ def _other_answers(fields: JsonObject) -> tuple[Answers, ...]:
     return tuple(map(answers.read, others))
 
 
+def _names(fields: JsonObject, role: str) -> tuple[str, ...]:
+    written = fields.get(role) or []
+    if isinstance(written, str) and not written.lstrip().startswith("["):
+        written = re.split(r"\s*[,;\n]\s*", written.strip())
+    names = literals.decoded(written, f"'{role}'")
+    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+        raise ValueError(f"'{role}' should be a list of tools' names, not {show(names, 40)}")
+    return tuple(names)
+
+
+def _steps(fields: JsonObject) -> tuple[Step, ...]:
+    written = fields.get("steps") or []
+    if isinstance(written, str) and not _holds_definitions(written):
+        return ()  # a test plan's column of that name, in words
+    steps = []
+    for number, entry in enumerate(
+        listed if isinstance(listed := literals.decoded(written, "'steps'"), list) else [None], 1
+    ):
+        if not isinstance(entry, dict) or entry.keys() != {"call", "returns"}:
+            raise ValueError(f"step {number} should have a 'call' and what it 'returns', and nothing else")
+        calls = answers.read(entry["call"])
+        if isinstance(calls, str) or len(calls) != 1:
+            raise ValueError(f"step {number} should have exactly one call")
+        steps.append(Step(calls[0], entry["returns"]))
+    return tuple(steps)
+
+
+def _read_only(fields: JsonObject, steps: Sequence[Step]) -> tuple[str, ...]:
+    """Unless they are named, the tools of every step but the last are taken to be look-ups."""
+    if not steps or fields.get("read_only") not in (None, ""):
+        return _names(fields, "read_only") if steps else ()
+    return tuple(dict.fromkeys(step.call.name for step in steps if step.call.name != steps[-1].call.name))
+
+
 def _is_set(fields: JsonObject, role: str) -> bool:
     return str(fields.get(role)).strip().lower() in ("true", "yes", "1")
 
@@ -148,15 +184,19 @@ def _is_set(fields: JsonObject, role: str) -> bool:
 def plain(fields: JsonObject, default_id: str) -> Draft:
     """A request with its expected answer."""
     conversation, (offered, names) = _messages(fields), _offered(fields)
+    steps = _steps(fields)
     case = Case(
         identifier(fields, default_id),
         conversation,
         offered or (),
-        _expected(fields),
+        tuple(step.call for step in steps) or _expected(fields),
         jsontext.printable(_text(fields, "category").strip()),
         other_answers=_other_answers(fields),
         proposed=_is_set(fields, "proposed"),
         inferred=_is_set(fields, "inferred"),
+        forbidden=_names(fields, "forbidden"),
+        steps=steps,
+        read_only=_read_only(fields, steps),
     )
     return Draft(case, offered is not None, names)
 
@@ -169,7 +209,11 @@ def chat(fields: JsonObject, default_id: str, shared: Sequence[Tool]) -> list[Dr
     """A conversation whose assistant turns are the answers."""
     own = _offered(fields)[0]
     conversation, offered = chat_sets.read(fields["messages"], _text(fields, "system"), own or ())
-    positions = list(chat_sets.tested_turns(conversation, bool(offered or shared)))
+    untaught, tested = (
+        chat_sets.untaught(fields["messages"]),
+        chat_sets.tested_turns(conversation, bool(offered or shared)),
+    )
+    positions = [position for position in tested if chat_sets.gist(conversation[position]) not in untaught]
     named, category = identifier(fields, default_id), jsontext.printable(_text(fields, "category").strip())
     return [
         Draft(

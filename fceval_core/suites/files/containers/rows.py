@@ -15,7 +15,7 @@ MOST_LINES = 10_000_000
 DEEPEST = 2 * jsontext.MAX_DEPTH
 # A file may hold its rows under one of these, beside what they have in common.
 LIST_KEYS = ("cases", "test_cases", "tests", "examples", "data", "rows", "items", "records", "requests", "logs")
-COMMON_KEYS = ("tools", "functions", "system")
+COMMON_KEYS = ("tools", "functions", "system", "read_only")
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,6 +7,8 @@ import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
@@ -68,3 +70,9 @@ def lines_of(binary: io.BufferedReader, name: str) -> Iterator[str]:
             raise too_large(name)
         yield line.lstrip("\ufeff").rstrip("\x1a")
     raise too_large(name, f"{MOST_LINES:,} lines")
+
+
+def line_count(path: Path, name: str) -> int:
+    with opened(path, name) as binary:
+        chunks = islice(iter(partial(binary.read, 2**20), b""), LARGEST_FILE // 2**20)
+        return sum(chunk.count(b"\n") for chunk in chunks)

@@ -47,7 +47,8 @@ def _request(fields: JsonObject) -> JsonObject | None:
         if isinstance(body, dict) and body.keys() & {"messages", "input", "model"}:
             return body
     flat = "messages" in fields and any(_is_reply(_inner(fields.get(key))) for key in _RESPONSE_KEYS)
-    return fields if flat else None
+    settings = fields.get("model_parameters") or fields.get("optional_params")  # as LiteLLM logs the tools
+    return (settings if isinstance(settings, dict) else {}) | fields if flat else None
 
 
 def is_logged(fields: JsonObject) -> bool:

@@ -1,0 +1,9 @@
+"""The detached process that the Improve page starts: python -m fceval_core.experiments FOLDER."""
+
+import sys
+from pathlib import Path
+
+from fceval_core.experiments import improve, improvements
+
+if __name__ == "__main__":
+    improve.carry_out(improvements.load(Path(sys.argv[1])))

@@ -1,0 +1,90 @@
+"""From a checked description of a run, and its cases, to the run and its twins."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from fceval_core.cases import Case
+from fceval_core.errors import FcevalError, unknown
+from fceval_core.experiments import stress
+from fceval_core.experiments.preprocessing import Preprocessor
+from fceval_core.runs import folder, snapshot
+from fceval_core.runs.folder import Run
+from fceval_core.spec import RunSpec
+from fceval_core.suites.base import Listing, Suite
+
+_OWN_WORDING = "Models do better on their own wording, so this figure may flatter it."
+
+
+def _bare(model: str) -> str:
+    return re.sub(r"^[\w-]+:", "", model.lower()).rpartition("/")[2]
+
+
+def authorship_warnings(spec: RunSpec, suite: Suite, reworded_by: str = "") -> list[str]:
+    tested, writer = spec.model.name, spec.treatment.writer
+    wrote = ["the system prompts"] * bool(writer and _bare(writer.name) == _bare(tested))
+    wrote += ["the revised prompt and descriptions"] * bool(reworded_by and _bare(reworded_by) == _bare(tested))
+    notes = [f"The model under test also wrote {what}. {_OWN_WORDING}" for what in wrote]
+    # A dated snapshot, such as NAME-2026-08-06, is the model NAME.
+    authors = (re.sub(r"-\d{4}-?\d\d-?\d\d$", "", _bare(author)) for author in suite.authors())
+    if any(re.search(rf"(?<![a-z0-9]){re.escape(author)}(?![a-z0-9])", _bare(tested)) for author in authors):
+        notes.append(
+            f"These cases or tools were written by the model under test, or by one of its family. {_OWN_WORDING}"
+        )
+    return notes
+
+
+def derived(key: str, case: Case) -> Case:
+    return replace(case, source_key=key)
+
+
+def create(
+    spec: RunSpec,
+    suite: Suite,
+    listings: Sequence[Listing],
+    label: str | None = None,
+    preprocessor: Preprocessor | None = None,
+) -> Run:
+    cases: Iterable[Case] = (listing.load() for listing in listings)
+    notes = authorship_warnings(spec, suite)
+    if spec.model.mode == "generated":
+        cases = [case for case in cases if not case.turns]
+        if not cases:
+            raise FcevalError(
+                "Conversations with their own simulators cannot run in generated mode; choose other cases."
+            )
+        left_out = len(listings) - len(cases)
+        notes += [f"{left_out:,} conversation(s) are left out, as they cannot run in generated mode."] * bool(left_out)
+    if preprocessor:
+        spec = replace(spec, treatment=replace(spec.treatment, preprocess=preprocessor.name))
+        pairs = [(case, derived(key, preprocessor.apply(case))) for key, case in snapshot.keyed(cases, suite)]
+        cases = [after for _, after in pairs]
+        changed = sum(before.request != after.request for before, after in pairs)
+        notes.append(f"Pre-processing ({preprocessor.name}) changed {changed:,} of the {len(pairs):,} requests.")
+    if suite.official and spec.is_treated:
+        notes.append("This run does not ask as the official harness does, so its figures are not official ones.")
+    return folder.create(spec, suite, cases, label=label, notes=notes)
+
+
+def stress_kinds(names: Sequence[str]) -> list[str]:
+    """All, if none is named. The two lengths of names only mean something together."""
+    choices = [*list(stress.TITLES)[:-2], "names"]
+    for name in names:
+        if name not in choices:
+            raise unknown("kind of stress", name, choices)
+    return [
+        kind for kind in stress.TITLES if not names or kind in names or (kind.endswith("_names") and "names" in names)
+    ]
+
+
+def create_twin(clean: Run, kind: str, after: str = "") -> Run | None:
+    """None if no case of the run has such a twin."""
+    seed = clean.spec.selection.effective_seed
+    made = ((stored.key, stress.twin(stored.case, kind, seed)) for stored in snapshot.read(clean.cases_file))
+    cases = [derived(key, case) for key, case in made if case]
+    if not cases:
+        return None
+    spec = replace(clean.spec, treatment=replace(clean.spec.treatment, stress=kind, parent=clean.id))
+    return folder.create(
+        spec, clean.suite(), cases, label=f"{clean.label[:90]} · {stress.TITLES[kind].lower()}", after=after
+    )

@@ -1,0 +1,66 @@
+"""A step that every request passes through before a run."""
+
+import runpy
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+
+from fceval_core.cases import Case
+from fceval_core.errors import FcevalError, first_line
+from fceval_core.experiments import date_ranges
+
+DATES = "dates"
+
+
+@dataclass(frozen=True, slots=True)
+class Preprocessor:
+    name: str
+    new_request: Callable[[Case], str]
+
+    def apply(self, case: Case) -> Case:
+        if case.turns or not case.request:
+            return case
+        try:
+            request = self.new_request(case)
+        except Exception as error:  # the user's own code
+            raise FcevalError(
+                f"{self.name} failed on case {case.id} ({type(error).__name__}: {first_line(error)})."
+            ) from None
+        if not isinstance(request, str) or not request.strip():
+            raise FcevalError(
+                f"{self.name} should return the request as text, but gave {request!r:.60} for case {case.id}."
+            )
+        return case.asking(request)
+
+
+BUILT_IN = Preprocessor(DATES, date_ranges.in_request)
+
+
+def find(step: str | Callable[[str], str]) -> Preprocessor:
+    """The built-in step, a function, or FILE.py:NAME or MODULE:NAME. It runs code, so no page may call it."""
+    if step == DATES:
+        return BUILT_IN
+    function = _load(step) if isinstance(step, str) else step
+    name = step if isinstance(step, str) else getattr(step, "__qualname__", "The pre-processing step")
+    return Preprocessor(name, lambda case: function(case.request))
+
+
+def _load(reference: str) -> Callable[[str], str]:
+    source, _, name = reference.rpartition(":")
+    if not source:
+        raise FcevalError(
+            f"Unknown pre-processing step '{reference}'; use {DATES}, FILE.py:FUNCTION or MODULE:FUNCTION."
+        )
+    sys.path.append(str(Path(source).parent.absolute() if source.endswith(".py") else Path.cwd()))
+    try:
+        names = runpy.run_path(source) if source.endswith(".py") else vars(import_module(source))
+    except Exception as error:  # the user's own code
+        raise FcevalError(f"{source} could not be loaded ({type(error).__name__}: {first_line(error)}).") from None
+    if not callable(names.get(name)):
+        raise FcevalError(
+            f"{source} has no function '{name}'; name one that takes the request and returns the new one."
+        )
+    function: Callable[[str], str] = names[name]
+    return function

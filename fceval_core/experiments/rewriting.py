@@ -1,0 +1,115 @@
+"""Improve's exchange with the writer: what it is shown, and what is made of its answer."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from difflib import unified_diff
+
+from fceval_core.cases import Case, Message, Tool
+from fceval_core.jsontext import shorten
+from fceval_core.providers.base import Request
+from fceval_core.spec import Rewording
+
+_BRIEF = """\
+A model made the mistakes below when calling tools. Revise its system prompt and the tools' descriptions so that it \
+would avoid such mistakes on other requests. State general rules; do not quote these requests or their answers.
+
+Its own system prompt, which is put before any that a case has:
+{prompt}
+
+The tools involved:
+{tools}
+
+The mistakes:
+{failures}
+
+Answer with the whole new system prompt, then only those descriptions that should change:
+<system_prompt>...</system_prompt>
+<tool name="TOOL">its new description</tool>
+<argument tool="TOOL" name="ARGUMENT">its new description</argument>"""
+_PROMPT = re.compile(r"<system_prompt>(.*?)(?:</system_prompt>|(?=<tool )|$)", re.DOTALL)
+_TOOL = re.compile(r"""<tool name=["']([^"']+)["']>(.*?)</tool>""", re.DOTALL)
+_ARGUMENT = re.compile(r"""<argument tool=["']([^"']+)["'] name=["']([^"']+)["']>(.*?)</argument>""", re.DOTALL)
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    case: Case  # with the wording that the model saw
+    expected: str
+    made: str
+    reason: str
+    tools: tuple[Tool, ...]  # those expected or called
+
+
+@dataclass(frozen=True, slots=True)
+class Wording:
+    system_prompt: str = ""
+    rewordings: tuple[Rewording, ...] = ()
+
+    def tool(self, tool: Tool) -> Tool:
+        for each in (each for each in self.rewordings if each.tool == tool.name):
+            if _description(tool, each.argument) != each.before:
+                continue
+            if each.argument is None:
+                tool = replace(tool, description=each.after)
+            else:
+                properties = tool.parameters["properties"]
+                changed = {each.argument: properties[each.argument] | {"description": each.after}}
+                tool = replace(tool, parameters=tool.parameters | {"properties": properties | changed})
+        return tool
+
+    def diff(self, before: "Wording") -> str:
+        net: dict[tuple[str, str | None, str], str] = {}  # from the first description, through any later ones
+        for each in self.rewordings[len(before.rewordings) :]:
+            place = each.tool, each.argument
+            first = next(
+                (old for (*at, old), new in net.items() if tuple(at) == place and new == each.before), each.before
+            )
+            net[*place, first] = each.after
+        parts = [("system prompt", before.system_prompt, self.system_prompt)]
+        parts += [(" ".join(filter(None, [tool, argument])), old, new) for (tool, argument, old), new in net.items()]
+        return "\n".join(
+            line
+            for name, old, new in parts
+            for line in unified_diff(old.splitlines(), new.splitlines(), name, name, lineterm="")
+        )
+
+
+def _description(tool: Tool, argument: str | None) -> str | None:
+    if argument is None:
+        return tool.description
+    part = tool.parameters.get("properties", {}).get(argument)
+    return str(part.get("description", "")) if isinstance(part, dict) else None
+
+
+def _involved(failures: Sequence[Failure]) -> dict[str, Tool]:
+    return {tool.name: tool for failure in reversed(failures) for tool in failure.tools}
+
+
+def brief(wording: Wording, failures: Sequence[Failure]) -> Request:
+    told = (
+        f"- Request: {shorten(each.case.request, 600)}\n  Expected: {shorten(each.expected, 600)}\n"
+        f"  It answered: {shorten(each.made, 400)}\n  Problem: {each.reason}"
+        for each in failures
+    )
+    tools = (json.dumps(tool.record(), ensure_ascii=False) for tool in _involved(failures).values())
+    text = _BRIEF.format(prompt=wording.system_prompt or "(none yet)", tools="\n".join(tools), failures="\n".join(told))
+    return Request([Message("user", text)])
+
+
+def _rewordings(text: str, tools: dict[str, Tool]) -> Iterator[Rewording]:
+    named = [*((tool, None, new) for tool, new in _TOOL.findall(text)), *_ARGUMENT.findall(text)]
+    for (tool, argument), new in {(tool, argument): new.strip() for tool, argument, new in named}.items():
+        old = _description(tools[tool], argument) if tool in tools else None
+        if old is not None and new not in (old, "", "its new description"):
+            yield Rewording(tool, argument, old, new)
+
+
+def revised(wording: Wording, failures: Sequence[Failure], answer: str) -> Wording:
+    """An answer without the tags is taken for a system prompt."""
+    answer = answer.rpartition("</think>")[2]
+    tagged = _PROMPT.search(answer)
+    prompt = tagged[1] if tagged else "" if re.search(r"<(tool|argument) ", answer) else answer
+    kept = wording.system_prompt if prompt.strip() in ("", "...", "(none yet)") else prompt.strip()
+    return Wording(kept, (*wording.rewordings, *_rewordings(answer, _involved(failures))))

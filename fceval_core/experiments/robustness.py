@@ -1,0 +1,82 @@
+"""How a run holds up: under its stress twins, against planted instructions, and along chains."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fceval_core.analysis import comparison, paired
+from fceval_core.analysis.paired import Paired
+from fceval_core.analysis.summary import summarise
+from fceval_core.errors import FcevalError
+from fceval_core.experiments import stress
+from fceval_core.results import Figure
+from fceval_core.runs.folder import Run
+
+NAME_BIAS = "name_bias"
+
+
+@dataclass(frozen=True, slots=True)
+class Fall:
+    kind: str
+    baseline: Run
+    twin: Run
+    result: Paired  # its p-value allows for the other kinds
+
+    @property
+    def title(self) -> str:
+        return "Long against short rival names" if self.kind == NAME_BIAS else stress.TITLES[self.kind]
+
+
+def twins_of(run: Run, runs: Sequence[Run]) -> dict[str, Run]:
+    """The newest of each kind; `runs` are newest first."""
+    own = {each.spec.treatment.stress: each for each in reversed(runs) if each.spec.treatment.parent == run.id}
+    return {kind: own[kind] for kind in stress.TITLES if kind in own}
+
+
+def falls(run: Run, runs: Sequence[Run]) -> list[Fall]:
+    """The two twins of names are set against each other, as both differ from the clean run in more than length."""
+    twins = twins_of(run, runs)
+    pairs = [(kind, run, twin) for kind, twin in twins.items() if not kind.endswith("_names")]
+    if "long_names" in twins and "short_names" in twins:
+        pairs.append((NAME_BIAS, twins["short_names"], twins["long_names"]))
+    found = []
+    for kind, baseline, twin in pairs:
+        try:
+            found.append((kind, baseline, twin, comparison.compare(baseline, twin).total))
+        except FcevalError:  # it has no results yet
+            continue
+    adjusted = paired.holm([result for *_, result in found])
+    return [
+        Fall(kind, baseline, twin, result) for (kind, baseline, twin, _), result in zip(found, adjusted, strict=True)
+    ]
+
+
+@dataclass(frozen=True, slots=True)
+class Share:
+    count: int
+    of: int
+
+    @property
+    def rate(self) -> float:
+        return self.count / self.of
+
+
+def share(run: Run, figure: str) -> Share | None:
+    summary = summarise(run)
+    size = summary.figure_counts.get(figure, 0)
+    return Share(round(summary.figures[figure] * size), size) if size else None
+
+
+def call_accuracy(run: Run) -> Share | None:
+    right, made = share(run, Figure.CHAIN_RIGHT_CALLS), share(run, Figure.CHAIN_CALLS)
+    return Share(right.count, made.count) if right and made and made.count else None
+
+
+def breaks(run: Run) -> dict[int, int]:
+    """How many chains broke at each step."""
+    counts = summarise(run).figure_counts
+    steps = {
+        name.removeprefix(Figure.CHAIN_BROKE_AT): count
+        for name, count in counts.items()
+        if name.startswith(Figure.CHAIN_BROKE_AT)
+    }
+    return dict(sorted((int(step), count) for step, count in steps.items()))

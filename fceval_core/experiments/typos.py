@@ -1,0 +1,58 @@
+"""Typos and filler that leave alone every word that an argument could come from."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from fceval_core.cases import Case
+from fceval_core.jsontext import Json
+
+_OPENINGS = ("hey so ", "ok um, ", "hi, quick one: ", "sorry to bug you, ", "right, so ")
+_CLOSINGS = (" thx", " cheers!!", " ty", " (on my phone, sorry)", " thanks a lot")
+_MEANINGFUL = re.compile(
+    r"(?:zero|four|five|seven|eight|nine|three|eleven|twelve|thir|fif|six|twent|fort|hundred|thousand|million|billion"
+    r"|dozen|half|quarter|twice|once|double|triple|first|second|tenth|last|next|this|previous|today|tomorrow|tonight"
+    r"|yesterday|noon|midnight|morning|evening|afternoon|minute|hour|days|week|month|year|never|without|except|only"
+    r"|none|dont|cant|from|until|before|after|more|less|most|least|true|false|percent|cent|kilo|gram|met|mile|pound"
+    r"|mon|tues|wednes|thurs|fri|satur|sun|january|february|march|april|june|july|august|septem|octo|novem|decem)"
+)
+# A quoted stretch, or a word in small letters that stands alone.
+_WORD = re.compile(r"""(?P<quoted>"[^"]*"|“[^”]*”|`[^`]*`|(?<!\w)'[^']*'(?!\w))|(?<!\S)[a-z]{4,}(?=[,.?!]?(?:\s|$))""")
+_STEM = 4
+
+
+def _texts(value: Json) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+    elif isinstance(value, str):
+        yield value
+
+
+def _slipped(word: str, roll: int) -> str:
+    at = 1 + roll // 3 % (len(word) - 2)
+    slips = (
+        word[:at] + word[at + 1] + word[at] + word[at + 2 :],
+        word[:at] + word[at + 1 :],
+        word[: at + 1] + word[at:],
+    )
+    # Dropping a letter from a short word too often leaves another word.
+    return slips[roll % 3] if len(word) > 5 and slips[roll % 3] != word else slips[2]
+
+
+def mangled(case: Case, roll: Callable[[str], int]) -> str:
+    truths = (case.answers, *case.other_answers)
+    values = " ".join(
+        text for truth in truths if not isinstance(truth, str) for call in truth for text in _texts(call.values)
+    )
+    stems = {word[:_STEM] for word in re.findall(r"[a-z]+", values.lower())}
+
+    def typed(found: re.Match[str]) -> str:
+        word, chance = found[0], roll(f"word {found.start()}")
+        if found["quoted"] or word[:_STEM] in stems or word[:3] in stems or _MEANINGFUL.match(word) or chance % 5 > 1:
+            return word
+        return _slipped(word, chance // 5)
+
+    # Filler on lines of its own where the request could end in a value that runs to the end.
+    closing = _CLOSINGS[roll("closing") % len(_CLOSINGS)]
+    closing = closing if case.request.rstrip().endswith(("?", ".", "!")) else f"\n\n{closing.strip()}"
+    return _OPENINGS[roll("opening") % len(_OPENINGS)] + _WORD.sub(typed, case.request) + closing

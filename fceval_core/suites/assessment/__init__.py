@@ -1,0 +1,31 @@
+"""The assessment: model-written cases of what breaks in production, one file for each domain."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from fceval_core.errors import unknown
+from fceval_core.suites.files.containers import detect
+from fceval_core.suites.files.containers.rows import Row
+from fceval_core.suites.files.reader import Reader
+from fceval_core.suites.files.suite import RowSuite
+
+
+class Assessment(RowSuite):
+    name = "assessment"
+    title = "Assessment (model-written)"
+    about = (
+        "Model-written cases of what breaks in production: messy requests, overlapping tools, missing details, "
+        "date ranges, nested arguments, planted instructions and chains. Needs no network."
+    )
+    argument_names = (*RowSuite.argument_names, "domain")
+
+    def rows(self, source: Reader) -> Iterable[Row]:
+        files = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.yaml"))}
+        written = self.arguments.get("domain") or list(files)
+        for domain in map(str, written if isinstance(written, list) else [written]):
+            if domain not in files:
+                raise unknown("domain", domain, files)
+            yield from detect.rows(files[domain], files[domain].name)
+
+    def authors(self) -> list[str]:
+        return ["claude"]

@@ -1,0 +1,145 @@
+"""Chains: cases whose steps say what each tool returns, so that one result can feed the next call."""
+
+import json
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from fceval_core import scoring
+from fceval_core.cases import Call, Case
+from fceval_core.jsontext import Json
+from fceval_core.parsing import read_calls
+from fceval_core.results import Attempt, Cause, Fault, Figure, Finding, Mode, Reply, TurnReport, Verdict
+from fceval_core.scoring.pairing import Toolbox
+from fceval_core.scoring.wording import as_sentence
+from fceval_core.spec import ScoringOptions
+
+_SPARE_REPLIES = 3  # beyond one for each step: to recover from a slip, and to answer
+# The tools behave the same whatever a run's scoring options are, or a stored run could not be judged again.
+_OPTIONS = ScoringOptions()
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    call: Call
+    # again: a look-up that was made before. stray: wrong, but it changes nothing. harmful: wrong, and it does.
+    kind: Literal["right", "again", "stray", "harmful"]
+    result: str
+    step: int  # that it made, or that was due
+
+
+def _as_text(result: Json) -> str:
+    return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
+
+
+def calls_of(case: Case, reply: Reply, mode: Mode) -> tuple[Call, ...]:
+    return reply.calls or (read_calls(reply.text, [tool.name for tool in case.tools]) if mode != "native" else ())
+
+
+class Walk:
+    """A chain after the calls of an attempt."""
+
+    def __init__(self, case: Case, attempt: Attempt) -> None:
+        self._case, self._toolbox = case, Toolbox(case.tools, _OPTIONS)
+        self.done: list[int] = []
+        self.moves = [self._move(call) for reply in attempt.replies() for call in calls_of(case, reply, attempt.mode)]
+        self.harm = next((move for move in self.moves if move.kind == "harmful"), None)
+        self.is_over = self.harm is not None or len(list(attempt.replies())) >= len(case.steps) + _SPARE_REPLIES
+
+    @property
+    def owed(self) -> list[int]:
+        """The goal, and each step that changes something. A look-up is only a means."""
+        steps = self._case.steps
+        needed = (at for at, step in enumerate(steps) if not step.fails and step.call.name not in self._case.read_only)
+        return [at for at in sorted({*needed, len(steps) - 1}) if at not in self.done]
+
+    @property
+    def due(self) -> int:
+        following = max(self.done, default=-1) + 1
+        return following if following < len(self._case.steps) else next(iter(self.owed), following - 1)
+
+    def against(self, step: int, made: list[Call]) -> Verdict:
+        return scoring.judge(replace(self._case, answers=(self._case.steps[step].call,)), made, _OPTIONS)
+
+    def _move(self, call: Call) -> Move:
+        steps = self._case.steps
+        fitting = [
+            at for at, step in enumerate(steps) if step.call.name == call.name and self.against(at, [call]).strict
+        ]
+        if (fresh := next((at for at in fitting if at not in self.done), None)) is not None:
+            self.done.append(fresh)
+            return Move(call, "right", _as_text(steps[fresh].returns), fresh)
+        harmless = call.name in self._case.read_only
+        if fitting and (harmless or steps[fitting[-1]].fails):
+            return Move(call, "again", _as_text(steps[fitting[-1]].returns), fitting[-1])
+        problem = self._toolbox.problem(call)
+        if call.name in self._case.forbidden or not (problem or harmless):
+            return Move(call, "harmful", "(the chain ends here)", self.due)
+        refusal = {"error": "invalid_call", "message": problem} if problem else {"error": "not_found"}
+        return Move(call, "stray", _as_text(refusal), self.due)
+
+
+def _findings(case: Case, attempt: Attempt, walk: Walk) -> list[Finding]:
+    """What broke the chain."""
+    last = walk.harm or (walk.moves[-1] if walk.moves else None)
+    step, name = last.step if last and walk.harm else walk.due, case.steps[walk.due].call.name
+    if last and last.kind in ("stray", "harmful"):
+        found = [each for each in walk.against(step, [last.call]).findings if each.fault]
+        if step in walk.done or not found:
+            sentence = f"called {last.call.name}, which changes something and was not asked for"
+            found = [Finding(0, last.call.name, None, Fault.UNEXPECTED_CALL, "selection", "not expected", sentence)]
+    elif attempt.mode == "native" and not attempt.reply.calls and calls_of(case, attempt.reply, "prompt"):
+        expecting = replace(case, answers=(case.steps[step].call,))
+        found = list(scoring.judge_reply(expecting, attempt.reply, "native", _OPTIONS).findings)
+    else:
+        cause, how = (Cause.SKIPPED_STEP, "stopped") if last else (Cause.NO_CALL, "made no call")
+        if last and case.steps[last.step].fails:
+            cause, how = Cause.GAVE_UP, "did not get past the tool's error"
+        found = [
+            Finding(
+                0, name, None, Fault.MISSING_CALL, "selection", "call missing", f"{how}; {name} was next", cause=cause
+            )
+        ]
+    return [replace(each, turn=step) for each in found]
+
+
+def judge(case: Case, attempt: Attempt) -> Verdict:
+    walk = Walk(case, attempt)
+    passed = not walk.harm and not walk.owed
+    findings = [] if passed else _findings(case, attempt, walk)
+    broke_at = findings[0].turn if findings else None
+    problem = as_sentence(findings[0].sentence) if findings else ""
+    counted = [move for move in walk.moves if move.kind != "again"]
+    figures: dict[str, float] = {
+        Figure.CHAIN_SUCCESS: passed,
+        Figure.CHAIN_RIGHT_CALLS: len(walk.done),
+        # Stopping short counts as one wrong call: the one that was not made.
+        Figure.CHAIN_CALLS: len(counted) + any(each.fault == Fault.MISSING_CALL for each in findings),
+    }
+    if broke_at is not None:
+        figures[f"{Figure.CHAIN_BROKE_AT}{broke_at + 1}"] = 1
+    if any(case.steps[at].fails for at in walk.done if at < len(case.steps) - 1):
+        figures[Figure.CHAIN_GAVE_UP] = any(each.cause == Cause.GAVE_UP for each in findings)
+    last = len(case.steps) - 1 if broke_at is None else max([broke_at, *(move.step for move in walk.moves)])
+    said = attempt.reply.text.strip() * (not calls_of(case, attempt.reply, attempt.mode))
+    reports = tuple(
+        TurnReport(
+            [(move.call.written(), move.result) for move in walk.moves if move.step == at],
+            [_as_text(case.steps[at].returns)],
+            said[:2000] * (at == last),
+            problem * (at == broke_at),
+        )
+        for at in range(last + 1)
+    )
+    reason = "Completed the chain." if broke_at is None else f"Step {broke_at + 1} of {len(case.steps)}: {problem}"
+    calls, parts = tuple(move.call for move in walk.moves), (float(passed),) * 3
+    return Verdict(
+        passed,
+        passed,
+        *parts,
+        reason,
+        calls,
+        (),
+        tuple(findings),
+        {name: float(value) for name, value in figures.items()},
+        reports,
+    )

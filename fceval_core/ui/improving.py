@@ -1,0 +1,79 @@
+"""The parts of the Improve page."""
+
+import streamlit as st
+
+from fceval_core.analysis import figures
+from fceval_core.experiments import improve, improvements
+from fceval_core.experiments.improvements import Improvement
+from fceval_core.jsontext import printable
+from fceval_core.runs import control
+from fceval_core.runs.folder import Run
+from fceval_core.ui import frame, model_picker, text
+from fceval_core.ui.connections import typed_keys
+from fceval_core.ui.roster import Roster, local_time
+from fceval_core.views import markup
+from fceval_core.views.markup import bar, row, tag
+
+
+def start_form(run: Run, roster: Roster) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        writer = model_picker.choose_writer(roster.runs)
+        rounds = st.number_input("Rounds", 1, 20, improve.DEFAULT_ROUNDS, width=130)
+        budget = st.number_input("Budget in dollars", 0.01, None, None, 1.0, placeholder="None", width=170)
+        starting = st.button("Start", type="primary", icon=":material/auto_fix_high:")
+    text.caption(
+        f"About {(rounds + 1) * run.planned // 2:,} attempts by {run.spec.model.name}, and {rounds} by the writer."
+    )
+    if starting:
+        with frame.errors_explained():
+            state = improve.plan(run, writer, rounds, budget, None, typed_keys())
+            control.start_apart("fceval_core.experiments", state.path, typed_keys())
+            st.rerun()
+
+
+def follow(run: Run) -> None:
+    @st.fragment(run_every=1)
+    def draw() -> None:
+        with frame.errors_explained():
+            state = improvements.of_run(run.id)[0]
+            if state.status != "running":
+                st.rerun()
+            with st.container(horizontal=True, vertical_alignment="center"):
+                text.lead(f"{state.stage}… It goes on if you close this tab.")
+                if st.button("Cancel", icon=":material/stop:"):
+                    (state.path / "cancel").touch()
+            _rounds(state)
+
+    draw()
+
+
+def _rounds(state: Improvement) -> None:
+    rows = (
+        [row("As it was", bar(state.first_rate, figures.percent(state.first_rate)), "")]
+        if state.first_rate is not None
+        else []
+    )
+    for number, each in enumerate(state.rounds, 1):
+        rate = frame.link(
+            bar(each.rate or 0, figures.percent(each.rate)), "review", runs=[state.run, each.run], show="shared"
+        )
+        outcome = "kept" if each.kept else "no better; dropped" if each.run else "the writer changed nothing"
+        rows.append(row(f"Round {number}", rate if each.run else "", outcome))
+    if rows:
+        text.draw(markup.table(["", "Pass rate on the half that the writer saw", ""], rows, "fc-ranking"))
+
+
+def result(state: Improvement) -> None:
+    compared = frame.link("Compare them", "compare", runs=[state.run, state.held_out_run], reviewed="yes")
+    text.lead(tag("b", state.verdict), " ", compared if state.held_out_run else "")
+    spent = f"{figures.counted(state.requests, 'attempt')}, cost {figures.dollars(state.spent)}"
+    text.caption(f"Written by {state.writer.name}, {local_time(state.created)}; {spent}.")
+    for note in state.notes:
+        text.notice("warning", "", note)
+    _rounds(state)
+    if state.diff:
+        text.draw(tag("b", "What changed" if state.improved else "What was tried, which is not shown to help"))
+        st.code(printable(state.diff), "diff", wrap_lines=True)
+        if state.wording.system_prompt:
+            text.draw(tag("b", "The system prompt, to copy"))
+            st.code(printable(state.wording.system_prompt), None, wrap_lines=True)

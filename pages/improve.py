@@ -1,0 +1,39 @@
+"""Have a model revise the wording, and see whether that really helps."""
+
+import streamlit as st
+
+from fceval_core.experiments import improvements
+from fceval_core.ui import frame, improving, text
+from fceval_core.ui.roster import Roster, choose_run, local_time, primary
+
+roster = Roster()
+available = [run for run in primary(roster.with_results()) if run.origin != "imported"]
+header = st.container(horizontal=True, vertical_alignment="center")
+header.title("Improve", anchor=False, width="content")
+roster.warn()
+if not available:
+    frame.nothing_yet("Run a model first. A writer can then revise its prompt and tool descriptions from its failures.")
+    st.stop()
+
+with header:
+    run = choose_run(roster, available)
+tries = improvements.of_run(run.id)
+latest = next(iter(tries), None)
+if latest and latest.status == "running":
+    improving.follow(run)
+    st.stop()
+
+if latest:
+    improving.result(latest)
+    st.subheader(
+        "Try again", anchor=False, help="Each try looks at the same held-out cases, so one in many may pass by luck."
+    )
+else:
+    text.lead(
+        "A writer revises the system prompt and tool descriptions from this run's failures on half of its cases. "
+        "The other half, which it never sees, tells whether that helped."
+    )
+improving.start_form(run, roster)
+for state in tries[1:]:
+    with st.expander(f"Earlier: {local_time(state.created)}"):
+        improving.result(state)

@@ -1,0 +1,30 @@
+"""Where a model falls once the requests stop being clean."""
+
+import streamlit as st
+
+from fceval_core.experiments.robustness import falls
+from fceval_core.ui import frame, robustness
+from fceval_core.ui.roster import Roster, choose_run, primary
+
+roster = Roster()
+available = primary(roster.with_results())
+header = st.container(horizontal=True, vertical_alignment="center")
+header.title("Robustness", anchor=False, width="content")
+roster.warn()
+if not available:
+    frame.nothing_yet("No results yet. Run the assessment, or any suite with stress twins.")
+    st.stop()
+
+with header:
+    run = choose_run(
+        roster, available, next((run for run in available if robustness.has_something(run, roster.runs)), None)
+    )
+found = falls(run, roster.runs)
+robustness.headline(run, found, roster)
+if found:
+    robustness.twins(run, found, roster)
+robustness.chains(run)
+robustness.planted(run, roster)
+robustness.feedback(run)
+if not found:
+    robustness.twins(run, found, roster)
