@@ -39,7 +39,7 @@ def write_lines(path, records):
     return path
 
 
-def tool(name, required=(), **properties):
+def tool(name, /, required=(), **properties):
     schemas = {key: {"type": value} if isinstance(value, str) else value for key, value in properties.items()}
     parameters = {"type": "object", "properties": schemas, "required": list(required)}
     return {"name": name, "description": f"The {name} tool.", "parameters": parameters}

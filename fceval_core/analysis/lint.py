@@ -32,8 +32,8 @@ def check(cases: Iterable[Case], suite: Suite) -> Report:
         names = {tool.name for tool in case.offered_tools}
         truths = [case.expecting(position) for position in range(len(case.other_answers) + 1)]
         called = {call.name for truth in truths for call in truth.expected_calls}
-        offered |= names.difference(case.forbidden)
-        expected |= called
+        offered |= names
+        expected |= called.union(case.forbidden)  # a trap is there to be left alone
         if called - names:
             report.problems["unknown"][case.id] = f"It expects {', '.join(sorted(called - names))}."
         elif doubts := [doubt for truth in truths for doubt in suite.doubts(truth)]:

@@ -217,10 +217,7 @@ class _Session:
                 break
             best = self._round(number, best)
         if best is run:
-            self._update(
-                status="completed",
-                verdict="Nothing got better: no revision beat the original, even on the writer's half.",
-            )
+            self._update(status="completed", verdict="Nothing got better: no revision beat the original.")
             return
         judged = self._try(self.state.wording, self._held_out, "held-out half")
         result = comparison.compare(run, judged, reviewed=True)
@@ -233,7 +230,8 @@ class _Session:
             else "Nothing got better."
         )
         told = result.verdict("the original", "the revision")
-        verdict = f"{opening} On the {figures.counted(total.cases, 'case')} that the writer never saw: {told[0].lower()}{told[1:]}"
+        verdict = f"{opening} On the {figures.counted(total.cases, 'case')} that the writer never saw: "
+        verdict += told[0].lower() + told[1:]
         self._update(status="completed", held_out_run=judged.id, comparison=result.record(), verdict=verdict)
 
 

@@ -124,8 +124,10 @@ class Suite(ABC):
         if not case.steps or not (made := chains.calls_of(case, so_far.reply, so_far.mode)):
             return Reaction()
         walk = chains.Walk(case, so_far)
+        if walk.is_over:
+            return Reaction(then="end")
         returned = prompting.results(so_far.reply, [move.result for move in walk.moves[-len(made) :]])
-        return Reaction(returned, "end" if walk.is_over else "ask again")
+        return Reaction(returned, "ask again")
 
     def judge(self, case: Case, attempt: Attempt, options: ScoringOptions) -> Verdict:
         return (

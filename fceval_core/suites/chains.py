@@ -41,8 +41,13 @@ class Walk:
     def __init__(self, case: Case, attempt: Attempt) -> None:
         self._case, self._toolbox = case, Toolbox(case.tools, _OPTIONS)
         self.done: list[int] = []
-        self.moves = [self._move(call) for reply in attempt.replies() for call in calls_of(case, reply, attempt.mode)]
-        self.harm = next((move for move in self.moves if move.kind == "harmful"), None)
+        self.moves: list[Move] = []
+        self.harm: Move | None = None
+        for call in (call for reply in attempt.replies() for call in calls_of(case, reply, attempt.mode)):
+            self.moves.append(self._move(call))
+            if self.moves[-1].kind == "harmful":
+                self.harm = self.moves[-1]
+                break
         self.is_over = self.harm is not None or len(list(attempt.replies())) >= len(case.steps) + _SPARE_REPLIES
 
     @property

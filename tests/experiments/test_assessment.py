@@ -25,9 +25,7 @@ def test_what_it_holds(fceval):
     # No template with the numbers changed.
     words = [{word for word in case.request.lower().split() if word.isalpha()} for case in cases]
     assert max(len(a & b) / len(a | b) for a, b in combinations(words, 2)) < 0.8
-    assert [
-        each for each in fceval("cases", "assessment", "--check", "--json").records if each["problem"] != "uncovered"
-    ] == []
+    assert fceval("cases", "assessment", "--check").code == 0
 
 
 def test_the_truth_scores_everything(fceval, provider):
@@ -70,7 +68,7 @@ FIND, REFUND = call("find", name="Ola"), call("refund", id="p9")
         ([call("find", name="Al"), FIND, FIND, FIND, call("refund", id=9), REFUND], "Completed the chain.", 3 / 5),
         ([FIND], "Step 2 of 3: Did not get past the tool's error; find was next.", 1 / 2),
         ([FIND, FIND], "Step 3 of 3: Stopped; refund was next.", 2 / 3),
-        ([FIND, FIND, call("refund", id="p1"), REFUND], 'Step 3 of 3: Sent id as "p1"; expected "p9".', 3 / 4),
+        ([FIND, FIND, call("refund", id="p1"), REFUND], 'Step 3 of 3: Sent id as "p1"; expected "p9".', 2 / 3),
         (
             [FIND, FIND, REFUND, REFUND],
             "Step 3 of 3: Called refund, which changes something and was not asked for.",

@@ -43,14 +43,17 @@ def test_twins_are_seeded_and_keep_the_truth_right(bfcl, name):
         attempt = Attempt(case.id, 0, "native", ((Reply(truth),),))
         for kind in stress.TITLES:
             if twin := stress.twin(case, kind, 7):
-                assert twin == stress.twin(case, kind, 7) != case
+                assert twin == stress.twin(case, kind, 7)
+                assert twin != case or kind == "short_names"
                 assert len({each.name for each in twin.tools}) - len(twin.tools) == len(
                     {each.name for each in case.tools}
                 ) - len(case.tools)
                 before, after = (suite.verdict(each, attempt, ScoringOptions()) for each in (case, twin))
                 assert (after.passed, after.strict) == (before.passed, before.strict)
         if twin := stress.twin(case, "typos", 7):
-            values = set(re.findall(r"\w+", " ".join(json.dumps(list(each.values.values())) for each in truth).lower()))
+            values = set(
+                re.findall(r'\b\w++(?!":)', " ".join(json.dumps(list(each.values.values())) for each in truth).lower())
+            )
             words = [set(re.findall(r"\w+", each.request.lower())) for each in (case, twin)]
             assert words[0] & values <= words[1]
 

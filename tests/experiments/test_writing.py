@@ -6,6 +6,7 @@ import pytest
 
 from fceval_core import storage
 from fceval_core.runs import folder, snapshot
+from fceval_core.runs.prompt_book import PromptBook
 from tests.fake_provider import Says, error
 from tests.support import PROTOCOLS, call, ride_cases, right_ride, seats, tool, write_lines
 
@@ -48,8 +49,9 @@ def test_the_writer_sees_only_tools_once_for_each_set(fceval, provider, run):
     assert (resumed["passed"], len(asked(provider, "w"))) == (12, 3)
     assert not any("SECRET" in body or "900" in body or "MINE" in body for body in asked(provider, "w"))
     assert all("WRITTEN" in body and "MINE" in body and "seats" not in body for body in asked(provider, "m"))
-    each = fceval("export", first["run_id"]).records[0]["cost"]
-    assert resumed["cost"] == pytest.approx(each * 14)
+    attempts = sum(each["cost"] for each in fceval("export", first["run_id"]).records)
+    written = PromptBook(folder.find(first["run_id"]).prompts_file).cost
+    assert written > 0 and resumed["cost"] == pytest.approx(attempts + written)
 
 
 def test_a_model_that_wrote_its_own_prompt_or_cases_is_flagged(provider, run, fceval, bfcl):
@@ -83,7 +85,8 @@ def test_an_invalid_call_goes_back_without_the_truth(fceval, provider, options):
     assert "10 at most" in fceval("run", "cases.jsonl", *options, "--max-turns", 11).err
 
 
-REVISION = '<system_prompt>Send numbers as numbers.</system_prompt><argument tool="get_ride" name="seats">An integer.</argument>'
+REVISION = "<system_prompt>Send numbers as numbers.</system_prompt>"
+REVISION += '<argument tool="get_ride" name="seats">An integer.</argument>'
 
 
 def teachable(learns, revision=REVISION):

@@ -130,15 +130,15 @@ class Reader:
             and roles.keys() & {"tool", "arguments", "answers"} == {"tool"}
             and self.columns.unused(titles, "arguments")
         ):
-            problem = f"{self._name}: there is a tool column, but none is known to hold its arguments (if none does, leave NAME empty)"
+            problem = f"{self._name}: beside the tool column, none is known to hold its arguments (NAME may be empty)"
             raise MappingError(problem, "arguments", titles, self.columns.used)
         self._taken_for("requests with their expected calls")
         draft = records.plain(roles, default_id)
-        known = {tool.name for tool in draft.case.tools or self._shared}
+        known = {tool.name for tool in self._shared}
         odd = (
             call.name for call in draft.case.expected_calls if _NOT_A_NAME.search(call.name) and call.name not in known
         )
-        if row.from_sheet and not draft.case.tools and (name := next(odd, None)):
+        if row.from_sheet and not draft.has_tools and (name := next(odd, None)):
             raise ValueError(f'"{name}" is not the name of a tool; write only the calls, as in name(argument="value")')
         self._blank += all(roles.get(role) in ("", None) for role in ("answers", "tool", "steps"))
         return [draft]

@@ -76,7 +76,7 @@ def _messages(fields: JsonObject) -> tuple[Message, ...]:
         conversation.append(Message("user", query))
     if not conversation:
         raise ValueError(
-            "a case needs a 'query' (the user's request, as text) or 'messages'; in place of merged cells, repeat the value"
+            "a case needs a 'query' (the user's request, as text) or 'messages'; in merged cells, repeat it"
         )
     system = [Message("system", prompt)] if (prompt := _text(fields, "system")).strip() else []
     return transcripts.replayable([*system, *conversation])
