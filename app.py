@@ -12,17 +12,17 @@ PAGES = Path(__file__).absolute().parent / "pages"
 def main() -> None:
     st.set_page_config(page_title="fceval", page_icon="🎯", layout="wide")
     pages = [
-        st.Page(PAGES / "leaderboard.py", title="Leaderboard", icon=":material/leaderboard:", default=True),
-        st.Page(PAGES / "compare.py", title="Compare", icon=":material/compare_arrows:"),
-        st.Page(PAGES / "review.py", title="Review", icon=":material/fact_check:"),
-        st.Page(PAGES / "insights.py", title="Insights", icon=":material/lightbulb:"),
-        st.Page(PAGES / "robustness.py", title="Robustness", icon=":material/shield:"),
-        st.Page(PAGES / "improve.py", title="Improve", icon=":material/auto_fix_high:"),
-        st.Page(PAGES / "playground.py", title="Playground", icon=":material/science:"),
-        st.Page(PAGES / "data_sets.py", title="Datasets", url_path="datasets", icon=":material/table_rows:"),
-        st.Page(PAGES / "traffic.py", title="Traffic", icon=":material/swap_horiz:"),
-        st.Page(PAGES / "new_run.py", title="New run", icon=":material/play_circle:"),
-        st.Page(PAGES / "runs.py", title="Runs", icon=":material/history:"),
+        st.Page(PAGES / "leaderboard.py", title="Leaderboard", default=True),
+        st.Page(PAGES / "compare.py", title="Compare"),
+        st.Page(PAGES / "review.py", title="Review"),
+        st.Page(PAGES / "insights.py", title="Insights"),
+        st.Page(PAGES / "robustness.py", title="Robustness"),
+        st.Page(PAGES / "improve.py", title="Improve"),
+        st.Page(PAGES / "playground.py", title="Playground"),
+        st.Page(PAGES / "data_sets.py", title="Datasets", url_path="datasets"),
+        st.Page(PAGES / "traffic.py", title="Traffic"),
+        st.Page(PAGES / "new_run.py", title="New run"),
+        st.Page(PAGES / "runs.py", title="Runs"),
     ]
     frame.show(st.navigation(pages, position="top"), pages)
 

@@ -40,6 +40,7 @@ class Reply:
     retries: int = 0
     request: JsonObject | None = None
     raw: Json = None
+    cached: bool = False  # reused, so it has no latency and cost nothing
 
     def record(self) -> JsonObject:
         fields = {
@@ -52,6 +53,7 @@ class Reply:
             "retries": self.retries or None,
             "request": self.request,
             "raw": self.raw,
+            "cached": self.cached or None,
         }
         return {name: value for name, value in fields.items() if value is not None}
 

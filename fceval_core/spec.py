@@ -1,6 +1,7 @@
 """One description of a run, shared by the browser, the command line and Python."""
 
 import math
+import secrets
 from dataclasses import asdict, dataclass, field
 from typing import Literal, Self
 
@@ -12,6 +13,10 @@ DEFAULT_SEED = 42
 DEFAULT_SAMPLE = 100
 MODES = ("native", "prompt", "generated")
 MOST_TURNS = 10
+
+
+def new_launch() -> str:
+    return secrets.token_hex(6)
 
 
 def require_whole(name: str, value: object, least: int) -> int:
@@ -62,6 +67,10 @@ class ModelSpec:
     max_tokens: int | None = None
     timeout: float = 300
     max_retries: int = 4
+    requests_a_minute: int | None = None
+    tokens_a_minute: int | None = None
+    launch: str = ""  # runs with the same one share those two limits
+    cache: bool = False
     uses_key: bool = False  # it was started with one, so resuming it needs one
 
     def __post_init__(self) -> None:
@@ -73,6 +82,9 @@ class ModelSpec:
             require_whole("The token limit", self.max_tokens, 1)
         _require_number("The time-out", self.timeout, 0.01, 86_400)
         require_whole("The number of retries", self.max_retries, 0)
+        for name, limit in (("requests", self.requests_a_minute), ("tokens", self.tokens_a_minute)):
+            if limit is not None:
+                require_whole(f"The limit on {name} a minute", limit, 1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,6 +141,7 @@ class RunSpec:
     scoring: ScoringOptions = ScoringOptions()
     treatment: Treatment = Treatment()
     max_cost: float | None = None  # US dollars, at which the run stops
+    executor: Literal["local", "ray"] = "local"
 
     def __post_init__(self) -> None:
         require_whole("The number of rollouts", self.rollouts, 1)
@@ -165,4 +178,5 @@ class RunSpec:
             ScoringOptions(**record["scoring"]),
             Treatment.from_record(record.get("treatment", {})),
             record.get("max_cost"),
+            record.get("executor", "local"),
         )

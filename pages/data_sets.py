@@ -3,15 +3,15 @@
 import streamlit as st
 
 from fceval_core.suites import saved
-from fceval_core.ui import dataset_upload, datasets, text
+from fceval_core.ui import access, dataset_upload, datasets, text
 from fceval_core.ui.roster import Roster
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Datasets", anchor=False, width="content")
     name, arguments = datasets.choose_suite()
-    if st.button("Upload cases", type="primary", icon=":material/upload:"):
+    if access.button("Upload cases", type="primary", icon=":material/upload:"):
         dataset_upload.dialog()
-    if st.button("New", icon=":material/add:", help="An empty data set, to fill in a form."):
+    if access.button("New", icon=":material/add:", help="An empty data set, to fill in a form."):
         datasets.new_dialog()
 if not saved.names():
     text.notice("info", "To test models on your own tools, upload a sheet of requests and the calls that you expect.")

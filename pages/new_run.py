@@ -2,12 +2,14 @@
 
 import streamlit as st
 
+from fceval_core.ui import frame
 from fceval_core.ui.case_picker import pick_cases
 from fceval_core.ui.launch import launch_bar
 from fceval_core.ui.model_picker import pick_models
 from fceval_core.ui.roster import Roster
 
 st.title("New run", anchor=False)
+frame.stop_if_read_only("no run can be launched")
 earlier = Roster().runs
 bar = st.container(border=True)
 left, right = st.columns(2, gap="large")

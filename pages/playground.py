@@ -7,6 +7,7 @@ from fceval_core.ui import connections, frame, model_picker, playground
 from fceval_core.ui.roster import Roster
 
 st.title("Playground", anchor=False)
+frame.stop_if_read_only("no request can be sent")
 roster = Roster()
 request, bar = st.container(), st.container(horizontal=True, vertical_alignment="bottom")
 answers, tools = st.container(), st.container()

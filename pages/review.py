@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from fceval_core import sharing
 from fceval_core.analysis import choice, review
 from fceval_core.ui import case_filter, case_list, case_view, frame, labelling, reviewer, text, transfer
 from fceval_core.ui.roster import Roster, choose_runs, latest
@@ -38,5 +39,6 @@ if page.rows:
 case_list.show_stepper(page, runs)
 (dossier,) = review.dossiers(runs, [key])
 rollout = case_view.show_case(dossier, roster)
-labelling.show_buttons(dossier, rollout, page, roster)
+if not sharing.is_read_only():
+    labelling.show_buttons(dossier, rollout, page, roster)
 case_view.show_details(dossier, rollout, roster)

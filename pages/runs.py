@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from fceval_core.ui import frame, run_cards, transfer
+from fceval_core.ui import access, frame, run_cards, transfer
 from fceval_core.ui.roster import Roster
 
 PAGE_SIZE = 10
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     st.title("Runs", anchor=False)
-    if st.button("Import results", icon=":material/upload:"):
+    if access.button("Import results", icon=":material/upload:"):
         transfer.import_dialog()
 roster = Roster()
 roster.warn()
@@ -24,5 +24,5 @@ page = st.pagination(pages, key="page", bind="query-params") if pages > 1 else 1
 with cards:
     for run in roster.runs[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]:
         run_cards.card(run, roster)
-if any(run.origin == "recorded" for run in roster.runs) and st.button("Remove the recorded runs", type="tertiary"):
+if any(run.origin == "recorded" for run in roster.runs) and access.button("Remove the recorded runs", type="tertiary"):
     run_cards.confirm_demo_removal()

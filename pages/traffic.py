@@ -4,12 +4,12 @@ import streamlit as st
 
 from fceval_core.analysis import traffic as analysis
 from fceval_core.suites.traffic import sources
-from fceval_core.ui import text, traffic
+from fceval_core.ui import access, text, traffic
 from fceval_core.ui.roster import Roster
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Traffic", anchor=False)
-    if st.button("Import logs", type="primary", icon=":material/upload:"):
+    if access.button("Import logs", type="primary", icon=":material/upload:"):
         traffic.import_dialog()
 for line in st.session_state.pop("imported", ()):
     text.notice("info", "", line)

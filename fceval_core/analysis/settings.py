@@ -23,6 +23,7 @@ def _settings(run: Run) -> dict[str, str]:
         "Pre-processing": treatment.preprocess or "none",
         "Stress": treatment.stress or "none",
         "Descriptions reworded": str(len(treatment.rewordings)),
+        "Cache": "on" if model.cache else "off",
         "Rollouts": str(spec.rollouts),
         "Requests at once": unset if run.origin == "imported" else str(spec.concurrency),
         "Suite": run.suite_title,

@@ -38,6 +38,7 @@ class Summary:
     input_tokens: int | None
     output_tokens: int | None
     cut_off: int
+    cached: int
     first_error: str | None
     categories: dict[str, Tally]
     faults: dict[str, int]  # failed attempts that have each fault
@@ -58,7 +59,8 @@ SELECT count(*) FILTER (passed) AS passed, count(passed) AS scored, count(*) - c
     [avg(function_score), avg(parameter_score), avg(validity_score)] AS parts,
     CASE WHEN count(*) FILTER (cost IS NULL AND passed IS NOT NULL) = 0 THEN sum(cost) END AS cost,
     median(latency_ms) AS latency_ms, sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens,
-    count(*) FILTER (cut_off) AS cut_off, arg_min(error, journal_offset) AS first_error,
+    count(*) FILTER (cut_off) AS cut_off, count(*) FILTER (cached) AS cached,
+    arg_min(error, journal_offset) AS first_error,
     (SELECT coalesce(bit_xor(hash(case_key, truth_key)), 0) FROM cases WHERE run = 0) AS truths,
     (SELECT count(*) FROM all_attempts WHERE run = 0 {among} AND ruling = 'excluded') AS excluded,
     (SELECT count(*) FROM all_attempts WHERE run = 0 {among} AND (label IS NOT NULL OR ruling != 'flagged'))
@@ -171,6 +173,7 @@ def run_record(run: Run) -> JsonObject:
         "score": summary.score,
         "score_parts": dict(zip(("function", "parameters", "validity"), summary.parts, strict=True)),
         "cost": summary.cost,
+        "cached": summary.cached,
         "latency_ms": summary.latency_ms,
         "input_tokens": summary.input_tokens,
         "output_tokens": summary.output_tokens,

@@ -35,7 +35,7 @@ app.add_typer(models.endpoint_app, name="endpoint")
 
 def main() -> None:
     arguments = sys.argv[1:]
-    if not arguments or arguments[0].startswith(("--port", "--host", "--no-browser")):
+    if not arguments or arguments[0].startswith(("--port", "--host", "--no-browser", "--read-only")):
         arguments = ["ui", *arguments]
     try:
         app(arguments, prog_name="fceval")

@@ -9,10 +9,8 @@ from typing import Annotated
 
 import typer
 
-from fceval_core.cli import output
+from fceval_core import sharing
 from fceval_core.errors import FcevalError
-
-_LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 def _app_file() -> Path:
@@ -34,12 +32,21 @@ def ui(
     port: Annotated[int | None, typer.Option(min=1, max=65535, help="Default: 8501, or the next free one.")] = None,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open a browser.")] = False,
+    read_only: Annotated[bool, typer.Option("--read-only", help="Let nothing be launched or changed.")] = False,
 ) -> None:
     """Open the dashboard."""
+    from fceval_core.providers import keys
+
+    guarded = read_only or sharing.is_read_only() or keys.lookup(sharing.PASSWORD) or keys.has_login()
+    if not (guarded or sharing.is_loopback(host)):
+        raise FcevalError(sharing.NEEDS_A_GUARD)
     _require_free(host, port or 0)
-    if host not in _LOOPBACK:
-        output.tell("Warning: there is no login. Anyone who can reach this address can read runs and spend your keys.")
+    if read_only:
+        os.environ[sharing.READ_ONLY] = "1"
     command = [sys.executable, "-P", "-m", "streamlit", "run", str(_app_file()), "--server.address", host]
+    # Or a web page could point a name of its own at this machine, and use the dashboard through it.
+    for name in () if guarded else dict.fromkeys([host, "localhost", "127.0.0.1"]):
+        command += ["--server.allowedHosts", name]
     command += ["--server.port", str(port)] if port else []
     command += ["--server.headless", "true"] if no_browser else []
     if sys.platform == "win32":

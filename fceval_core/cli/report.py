@@ -91,6 +91,8 @@ def show(runs: Sequence[Run], as_json: bool) -> None:
         rows.append(["Strict pass rate", *(figures.percent(summary.strict_rate) for summary in summaries)])
     for name, title in figures.figure_titles(suite, summaries).items():
         rows.append([title, *(figures.percent(summary.figures.get(name)) for summary in summaries)])
+    if any(summary.cached for summary in summaries):
+        rows.append(["From the cache", *(f"{summary.cached:,}" for summary in summaries)])
     rows.append(["Cost", *(figures.dollars(summary.cost) for summary in summaries)])
     rows.append(["Median latency", *(figures.latency(summary.latency_ms) for summary in summaries)])
     for category in sorted({name for summary in summaries for name in summary.categories}):

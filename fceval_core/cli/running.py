@@ -1,13 +1,13 @@
 """Commands that make or change runs."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from fceval_core.cli import options, output
 from fceval_core.errors import FcevalError
-from fceval_core.spec import DEFAULT_SAMPLE, ModelSpec, RunSpec, ScoringOptions, Treatment
+from fceval_core.spec import DEFAULT_SAMPLE, ModelSpec, RunSpec, ScoringOptions, Treatment, new_launch
 
 
 def run(
@@ -39,6 +39,10 @@ def run(
         typer.Option("--twin", help="Only typos, distractors, shuffled, injection or names. Repeatable."),
     ] = None,
     max_cost: options.MaxCost = None,
+    rpm: Annotated[int | None, typer.Option(help="At most this many requests a minute, over all the runs.")] = None,
+    tpm: Annotated[int | None, typer.Option(help="At most this many tokens a minute, over all the runs.")] = None,
+    cache: Annotated[bool, typer.Option("--cache", help="Reuse the replies to identical requests.")] = False,
+    executor: Annotated[Literal["local", "ray"], typer.Option(help="ray: on the cluster at RAY_ADDRESS.")] = "local",
     timeout: Annotated[float, typer.Option(help="Seconds to wait for one reply.")] = 300,
     max_retries: Annotated[int, typer.Option(help="Further tries after a passing failure.")] = 4,
     exact_strings: options.ExactStrings = False,
@@ -61,14 +65,19 @@ def run(
     own = options.suite_arguments(arguments, tools, columns, other_half, skip_bad_rows)
     selection = options.selection(suite, own, categories, size, seed, case_ids)
     source, scoring = open_suite(suite, selection.arguments), ScoringOptions(exact_strings, tolerance)
-    called = [ModelSpec(name, mode, base_url, api, temperature, max_tokens, timeout, max_retries) for name in models]
+    pace = rpm, tpm, new_launch() if rpm or tpm else "", cache
+    called = [
+        ModelSpec(name, mode, base_url, api, temperature, max_tokens, timeout, max_retries, *pace) for name in models
+    ]
     sampled = sampling.select(source, selection, DEFAULT_SAMPLE, mode)
     prompt = options.text_or_file(system_prompt)
     treatments = [
         Treatment(prompt, control.as_writer(model, writer) if writer else None, max_turns) for model in called
     ]
     specs = [
-        control.checked(RunSpec(selection, model, rollouts, concurrency, scoring, treatment, max_cost), source)
+        control.checked(
+            RunSpec(selection, model, rollouts, concurrency, scoring, treatment, max_cost, executor), source
+        )
         for model, treatment in zip(called, treatments, strict=True)
     ]
     kinds = launch.stress_kinds(twins or ()) if stress or twins else []

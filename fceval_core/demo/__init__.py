@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from fceval_core import storage
+from fceval_core import sharing, storage
 from fceval_core.errors import FcevalError
 from fceval_core.results import Attempt
 from fceval_core.runs import control, folder, imported
@@ -49,7 +49,7 @@ class Recording:
 
 
 def _pending() -> list[Recording]:
-    recordings = map(Recording, sorted(RECORDINGS.glob("*.jsonl")))
+    recordings = map(Recording, [] if sharing.is_read_only() else sorted(RECORDINGS.glob("*.jsonl")))
     return [recording for recording in recordings if not recording.marker.exists()]
 
 
@@ -79,6 +79,7 @@ class Installation:
 
 def remove_all() -> None:
     """Delete the recorded runs, and let none that is still to come be added."""
+    sharing.require_writable()
     (storage.home() / "demo").mkdir(parents=True, exist_ok=True)
     with FileLock(storage.home() / "demo" / "lock"):
         for recording in _pending():

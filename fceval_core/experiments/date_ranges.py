@@ -8,6 +8,8 @@ from fceval_core.cases import Case
 from fceval_core.scoring.dates import read_date
 
 MOST_DAYS = 62
+_RECENT = timedelta(45)
+_MOVING = re.compile(r"\b(mov|chang|reschedul|shift|postpon|push|switch)\w*\b[^.?!]*$", re.IGNORECASE)
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 _NUMBERS = [
@@ -27,7 +29,7 @@ _NUMBERS = [
     "fourteen",
 ]
 _MONTH = (
-    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t(?:ember)?)?"
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|(?-i:May)|may(?! [a-z])|june?|july?|aug(?:ust)?|sep(?:t(?:ember)?)?"
     r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b"
 )
 _WEEKDAY = f"(?:{'|'.join(_WEEKDAYS)})"
@@ -37,10 +39,12 @@ _DAY = (
     rf"(?:{_WEEKDAY},? )?(?:the )?"
     rf"(?:\d{{4}}-\d\d-\d\d|{_MONTH}\.? (?:the )?{_NUMBER}{_YEAR}|{_NUMBER}(?: (?:of )?{_MONTH})?{_YEAR})"
 )
-_TO = r"(?:\s*[–—-]\s*|,? (?:to|through|thru|until|till|up to)(?: and including)? )"
+_RELATIVE = rf"(?:this {_WEEKDAY}|{_WEEKDAY}(?: of)? (?:this|next) week)"
+_TO = r"(?:\s*[–—-]\s*|,? (?:to|through|thru|until|till|up to)(?: and including)? (?:the night of )?)"
 _NAMED = re.compile(
-    rf"(?<![\w$€£:./-])(?P<between>between )?(?P<first>{_DAY}|today|tomorrow)"
-    rf"(?(between) and |{_TO})(?P<last>{_DAY})(?![\w-])",
+    rf"(?<![\w$€£:./-])(?P<between>between )?(?P<first>{_RELATIVE}|{_DAY}|today|tomorrow)"
+    rf"(?(between) and |{_TO})"
+    rf"(?P<last>{_RELATIVE}|{_DAY})(?![\w-])",
     re.IGNORECASE,
 )
 _IN_A_WEEK = re.compile(
@@ -64,9 +68,14 @@ def _parts(written: str, today: date | None) -> tuple[int | None, int | None, in
         if today is None:
             raise ValueError("today is not stated")
         text = (today + timedelta(text == "tomorrow")).isoformat()
+    elif named := re.fullmatch(_RELATIVE, text):
+        if today is None:
+            raise ValueError("today is not stated")
+        weekday = next(number for number, name in enumerate(_WEEKDAYS) if name in named[0])
+        text = (_monday(today, "next" if "next" in text else "this") + timedelta(weekday)).isoformat()
     if iso := re.search(r"(\d{4})-(\d\d)-(\d\d)", text):
         return int(iso[1]), int(iso[2]), int(iso[3])
-    numbers, month = re.findall(r"\d+", text), re.search(rf"\b{_MONTH}", text)
+    numbers, month = re.findall(r"\d+", text), re.search(rf"\b(?:{'|'.join(_MONTHS)})", text)
     return int(numbers[1]) if numbers[1:] else None, _MONTHS.index(month[0][:3]) + 1 if month else None, int(numbers[0])
 
 
@@ -80,11 +89,20 @@ def _named(found: re.Match[str], today: date | None) -> _Span:
     turns_year = last_month < month
     if year is None and last_year is not None:
         year = last_year - turns_year
-    if year is None:
-        if today is None:
-            return None
-        year = min((today.year + step for step in (-1, 0, 1)), key=lambda each: abs(date(each, month, 15) - today))
-    return date(year, month, day), date(last_year or year + turns_year, last_month, last_day)
+    spans = (
+        (date(each, month, day), date(last_year or each + turns_year, last_month, last_day))
+        for each in ([year] if year else [today.year + step for step in (-1, 0, 1)] if today else [])
+    )
+    # With no year: the next such days, or those just gone; and never ones that fall on other weekdays than those named.
+    fitting = (span for span in spans if year or (today and span[1] > today - _RECENT))
+    return next(
+        (span for span in fitting if _falls_on(found["first"], span[0]) and _falls_on(found["last"], span[1])), None
+    )
+
+
+def _falls_on(written: str, day: date) -> bool:
+    named = re.search(_WEEKDAY, written.lower())
+    return named is None or named[0] == _WEEKDAYS[day.weekday()]
 
 
 def _monday(today: date, week: str) -> date:
@@ -123,6 +141,8 @@ def expanded(text: str, today: date | None) -> str:
     additions: dict[int, str] = {}
     for pattern, read in _READERS:
         for found in pattern.finditer(text):
+            if _MOVING.search(text[max(0, found.start() - 80) : found.start()]):
+                continue  # "move it from the 3rd to the 10th" names two days
             try:
                 span = read(found, today)
             except ValueError:  # no such day

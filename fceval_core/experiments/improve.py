@@ -16,6 +16,7 @@ from fceval_core.providers.base import ProviderError, Request
 from fceval_core.results import Reply
 from fceval_core.runs import control, folder, snapshot
 from fceval_core.runs.folder import Progress, Run
+from fceval_core.runs.prompt_book import PromptBook, key_of
 from fceval_core.runs.snapshot import StoredCase
 from fceval_core.spec import ModelSpec, require_whole
 from fceval_core.suites.sampling import rank
@@ -61,15 +62,23 @@ def _failing(run: Run, half: Sequence[StoredCase]) -> list[str]:
 
 
 def _failures(run: Run, wanted: Sequence[str]) -> list[Failure]:
-    found = []
+    found, book = [], PromptBook(run.prompts_file)
     for dossier in review.dossiers([run], wanted):
         case, attempts = dossier.case, dossier.answers[0].rollouts
         judged, verdict = next((each, each.verdict) for each in attempts if each.verdict and not each.verdict.passed)
         names = {call.name for call in (*case.expected_calls, *verdict.calls[:5])}
         made = "; ".join(call.written() for call in verdict.calls[:5]) or judged.attempt.reply.text
+        written = book.replies.get(key_of(case.tools), Reply()).text
         tools = tuple(tool for tool in case.offered_tools if tool.name in names)
         found.append(
-            Failure(case, answers_in_words(case.answers), made, f"{judged.reason} {verdict.difference}".strip(), tools)
+            Failure(
+                case,
+                answers_in_words(case.answers),
+                made,
+                f"{judged.reason} {verdict.difference}".strip(),
+                tools,
+                written,
+            )
         )
     return found
 
@@ -105,6 +114,10 @@ def plan(
     writing = connect.prepare(control.as_writer(run.spec.model, writer), typed)
     if budget is not None:
         control.require_prices(run.spec.model, writing)
+    cost = summarise(run, reviewed=False).cost or 0
+    if (budget is not None and cost > budget) or (requests is not None and run.planned + 1 > requests):
+        needed = f"{run.planned + 1:,} attempts" + f", about {figures.dollars(cost)}" * bool(cost)
+        raise FcevalError(f"The budget does not cover one round and its judging ({needed}); raise it.")
     return improvements.new(run.id, writing, rounds, budget, requests)
 
 
@@ -206,11 +219,7 @@ class _Session:
                 raise FcevalError("It was cancelled.")
             if not _failing(best, self._seen):
                 break
-            if not self._affords_a_round():
-                if number == 1:
-                    raise FcevalError(
-                        "The budget does not cover one round and its judging, so nothing was sent; raise it."
-                    )
+            if number > 1 and not self._affords_a_round():
                 self._update(
                     notes=[*self.state.notes, f"The budget allowed only {figures.counted(number - 1, 'round')}."]
                 )

@@ -10,7 +10,7 @@ from typing import Literal, Self
 
 from filelock import FileLock, Timeout
 
-from fceval_core import jsontext, storage
+from fceval_core import jsontext, sharing, storage
 from fceval_core.errors import FcevalError
 from fceval_core.experiments.rewriting import Wording
 from fceval_core.jsontext import JsonObject
@@ -73,6 +73,7 @@ def _root() -> Path:
 
 
 def new(run: str, writer: ModelSpec, rounds: int, budget: float | None, requests: int | None) -> Improvement:
+    sharing.require_writable()
     now = datetime.now(UTC)
     name = f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
     return Improvement(name, run, writer, rounds, budget, requests, now.isoformat(timespec="milliseconds")).save()

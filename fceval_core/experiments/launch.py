@@ -84,7 +84,14 @@ def create_twin(clean: Run, kind: str, after: str = "") -> Run | None:
     cases = [derived(key, case) for key, case in made if case]
     if not cases:
         return None
+    rewritten = clean.spec.treatment.writer is not None and kind != "typos"
+    notes = ["Other tools get another written prompt, so a fall here includes the writer's part."] * rewritten
     spec = replace(clean.spec, treatment=replace(clean.spec.treatment, stress=kind, parent=clean.id))
     return folder.create(
-        spec, clean.suite(), cases, label=f"{clean.label[:90]} · {stress.TITLES[kind].lower()}", after=after
+        spec,
+        clean.suite(),
+        cases,
+        label=f"{clean.label[:90]} · {stress.TITLES[kind].lower()}",
+        after=after,
+        notes=notes,
     )

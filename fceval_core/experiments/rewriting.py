@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from difflib import unified_diff
 
 from fceval_core.cases import Case, Message, Tool
-from fceval_core.jsontext import shorten
+from fceval_core.jsontext import shorten, show
 from fceval_core.providers.base import Request
 from fceval_core.spec import Rewording
 
@@ -40,6 +40,7 @@ class Failure:
     made: str
     reason: str
     tools: tuple[Tool, ...]  # those expected or called
+    written_prompt: str = ""  # in generated mode
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,9 +88,21 @@ def _involved(failures: Sequence[Failure]) -> dict[str, Tool]:
     return {tool.name: tool for failure in reversed(failures) for tool in failure.tools}
 
 
+def _context(failure: Failure) -> str:
+    """What else the model had before it."""
+    case = failure.case
+    lines = [f"system: {failure.written_prompt}"] * bool(failure.written_prompt)
+    others = [message for message in case.messages if message.content != case.request]
+    lines += [
+        f"{each.role}: {each.content or '; '.join(call.written() for call in each.calls)}" for each in others[-6:]
+    ]
+    lines += [f"{step.call.name} returns: {show(step.returns, 200)}" for step in case.steps]
+    return "".join(f"{shorten(line, 700)}\n  " for line in lines)
+
+
 def brief(wording: Wording, failures: Sequence[Failure]) -> Request:
     told = (
-        f"- Request: {shorten(each.case.request, 600)}\n  Expected: {shorten(each.expected, 600)}\n"
+        f"- {_context(each)}Request: {shorten(each.case.request, 600)}\n  Expected: {shorten(each.expected, 600)}\n"
         f"  It answered: {shorten(each.made, 400)}\n  Problem: {each.reason}"
         for each in failures
     )

@@ -1,5 +1,6 @@
 """Stress twins: the same case made harder in one way, with its truth still right."""
 
+import json
 import re
 from collections.abc import Callable
 from dataclasses import replace
@@ -48,7 +49,8 @@ def _spare(case: Case, roll: Roll, wanted: int) -> tuple[Tool, ...]:
 
 
 def _typos(case: Case, roll: Roll) -> Case | None:
-    return case.asking(typos.mangled(case, roll)) if case.request else None
+    is_itself_a_value = json.dumps(case.request.strip(" .?!").lower())[1:-1] in json.dumps(case.truth()).lower()
+    return None if is_itself_a_value else case.asking(typos.mangled(case, roll))
 
 
 def _distractors(case: Case, roll: Roll) -> Case | None:

@@ -76,7 +76,7 @@ def _record(run: Run, row: JsonObject, raw: bool) -> JsonObject:
         {name: finding[name] for name in ("tool", "argument", "fault", "note", "turn")}
         for finding in row["findings"] or ()
     ]
-    record |= {name: row[name] for name in ("suspect", "input_tokens", "output_tokens", "latency_ms", "cost")}
+    record |= {name: row[name] for name in ("suspect", "cached", "input_tokens", "output_tokens", "latency_ms", "cost")}
     record["figures"] = row["figures"] or {}
     record["review"] = _review(row["review"])
     if raw:

@@ -22,7 +22,7 @@ def _schema() -> Any:
     return pa.schema(
         {"case_id": text, "rollout": whole, "category": text, "calls": text, "text": text}
         | {"passed": truth, "strict": truth, "score": number, "errors": pa.list_(text), "reason": text}
-        | {"buckets": pa.list_(text), "findings": pa.list_(finding), "suspect": truth}
+        | {"buckets": pa.list_(text), "findings": pa.list_(finding), "suspect": truth, "cached": truth}
         | {"score_parts": pa.struct(dict.fromkeys(("function", "parameters", "validity"), number))}
         | {"input_tokens": whole, "output_tokens": whole, "latency_ms": number, "cost": number}
         | {"figures": pa.map_(text, number), "review": pa.struct(review)}

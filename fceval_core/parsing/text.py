@@ -17,6 +17,7 @@ _KEYWORD_FIRST = re.compile(r"\(\s*(?:[^\W\d][\w.-]*\s*=(?!=)|\{)")
 # What shows that the JSON just read was only the start of something broken.
 _LEFT_OVER = re.compile(r"""\s*(?:[}\]]|,\s*"[^"\n]*"\s*:)""")
 _LIST_GOES_ON = re.compile(r"\s*(?:,?\s*\]|,\s*[^\W\d][\w. -]*\()")
+_MOST_EFFORT = 50_000_000  # characters
 _WRAPPING = "`[], ;\t\r\n"
 
 
@@ -47,9 +48,13 @@ class _Reader:
         self.landmarks = _landmarks(tuple(sorted(odd, key=len, reverse=True)))
 
     def read(self) -> list[Call]:
-        position = 0
+        position, effort = 0, 0
         while found := self.landmarks.search(self.text, position):
             position = max(self._take(found), found.start() + 1)
+            # Reading at a landmark can scan all that follows, so a flood of them would take for ever.
+            effort += len(self.text) - found.start()
+            if effort > _MOST_EFFORT:
+                return [*self.calls, Call("", f"(too long to read: {len(self.text):,} characters)")]
         return self.calls
 
     def _take(self, found: re.Match[str]) -> int:

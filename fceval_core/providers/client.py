@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from fceval_core import jsontext
 from fceval_core.jsontext import JsonObject
-from fceval_core.providers import chat, messages, responses
+from fceval_core.providers import chat, messages, reply_cache, responses
 from fceval_core.providers.aliases import Aliases
 from fceval_core.providers.base import (
     FatalError,
@@ -19,6 +19,7 @@ from fceval_core.providers.base import (
     Wire,
 )
 from fceval_core.providers.endpoints import Endpoint
+from fceval_core.providers.pacing import Quota, Window
 from fceval_core.providers.prices import Pricer
 from fceval_core.providers.refusals import Refusal
 from fceval_core.providers.transport import Response, Transport
@@ -28,6 +29,8 @@ from fceval_core.spec import ModelSpec
 _WIRES: dict[str, Wire] = {"chat": chat, "responses": responses, "messages": messages}
 _FIRST_BACKOFF, _LONGEST_BACKOFF = 0.5, 30.0
 _MOST_RESPELLINGS = 4
+_CHARACTERS_PER_TOKEN = 3
+_LONGEST_RESPONSE = 2**23  # characters; a million tokens
 _MOST_FAILURES_IN_A_ROW = 25
 
 
@@ -51,22 +54,25 @@ class Model:
         self._has_answered = False
         self._failures_in_a_row = 0
         self._quiet_until = 0.0
+        self.window = Window()
+        self._quota = Quota(spec) if spec.requests_a_minute or spec.tokens_a_minute else None
+        self._caches = spec.cache
 
     async def aclose(self) -> None:
         await self._transport.aclose()
 
-    async def complete(self, request: Request) -> Reply:
+    async def complete(self, request: Request, rollout: int = 0) -> Reply:
         """The model's reply. Raises ProviderError when there is none, and FatalError to stop the run."""
         aliases = Aliases(request, rename_parameters=self.endpoint.api == "messages")
         outgoing = aliases.request()
         retries = respellings = 0
         while True:
-            if (pause := self._quiet_until - time.monotonic()) > 0:
-                await asyncio.sleep(pause)
             settings = self._settings
             body = self._wire.body(outgoing, settings)
+            kept = reply_cache.place(self.endpoint, body, rollout) if self._caches else None
             try:
-                reply = await self._exchange(body, settings, may_respell=respellings < _MOST_RESPELLINGS)
+                reply = kept and reply_cache.read(kept)
+                reply = reply or await self._paced(body, settings, may_respell=respellings < _MOST_RESPELLINGS)
             except ProviderError as error:
                 error.reply = replace(error.reply or Reply(), request=body, retries=retries)
                 await self._back_off_or_raise(error, retries)
@@ -75,15 +81,37 @@ class Model:
             if reply is None:
                 respellings += 1
                 continue
+            if kept and not reply.cached:
+                reply_cache.write(kept, reply)
             self._has_answered, self._failures_in_a_row = True, 0
             calls = tuple(aliases.restore(call) for call in reply.calls)
             return replace(reply, calls=calls, request=body, retries=retries)
+
+    async def _paced(self, body: JsonObject, settings: Settings, may_respell: bool) -> Reply | None:
+        """All waiting is done here, before the clock of latency starts."""
+        entered, rate_limited, guess = await self.window.enter(), False, 0
+        try:
+            while (pause := self._quiet_until - time.monotonic()) > 0:
+                await asyncio.sleep(pause)
+            if self._quota:
+                await self._quota.wait(guess := len(jsontext.dumps(body)) // _CHARACTERS_PER_TOKEN)
+            reply = await self._exchange(body, settings, may_respell)
+        except TransientError as error:
+            rate_limited = error.rate_limited
+            raise
+        finally:
+            self.window.leave(entered, rate_limited)
+        if self._quota and reply and reply.usage:
+            self._quota.correct(reply.usage.input + reply.usage.output - guess)
+        return reply
 
     async def _exchange(self, body: JsonObject, settings: Settings, may_respell: bool) -> Reply | None:
         """One request. None means that the settings have changed, and it should be sent again."""
         started = time.perf_counter()
         response = await self._transport.post(self._wire.PATH, body)
         latency_ms = round((time.perf_counter() - started) * 1000, 1)
+        if len(response.text) > _LONGEST_RESPONSE:
+            raise ProviderError(f"The response is over {_LONGEST_RESPONSE // 2**20} MB, more than any model writes.")
         if (raw := _answer_in(response)) is not None:
             return self._read(raw, latency_ms, settings)
         refusal = Refusal.read(response)

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import replace
 
-from fceval_core import jsontext
+from fceval_core import jsontext, sharing
 from fceval_core.errors import FcevalError
 from fceval_core.providers import endpoints, keys, prices
 from fceval_core.providers.base import ProviderError
@@ -46,6 +46,7 @@ def pricer(spec: ModelSpec) -> prices.Pricer:
 @asynccontextmanager
 async def open_model(spec: ModelSpec, report: Report, typed: keys.Typed | None = None) -> AsyncIterator[Model]:
     """`report` hears of slow steps, such as the download of an embedded model."""
+    sharing.require_writable()
     name = endpoints.split(spec.name)[1]
     if is_local(spec.name):
         async with (
@@ -62,6 +63,7 @@ async def open_model(spec: ModelSpec, report: Report, typed: keys.Typed | None =
 
 async def list_models(name: str, base_url: str | None, timeout: float, typed: keys.Typed | None = None) -> list[str]:
     """ENDPOINT:NAME for each model that the endpoint says it serves; none if it keeps no list."""
+    sharing.require_writable()
     if name == endpoints.LOCAL:
         return [f"{name}:{model.name}" for model in catalog.BUILT_IN]
     endpoint = endpoints.resolve(ModelSpec(f"{name}:any", base_url=base_url))

@@ -1,6 +1,5 @@
 """Where models are served: the presets, the endpoints a user has saved, and ENDPOINT:NAME."""
 
-import ipaddress
 import json
 import re
 from dataclasses import dataclass, replace
@@ -9,7 +8,7 @@ from urllib.parse import urlsplit
 
 from filelock import FileLock
 
-from fceval_core import storage
+from fceval_core import sharing, storage
 from fceval_core.errors import FcevalError, unknown
 from fceval_core.providers import keys
 from fceval_core.spec import ModelSpec
@@ -40,11 +39,7 @@ class Endpoint:
 
     @property
     def is_loopback(self) -> bool:
-        host = urlsplit(self.base_url).hostname or ""
-        try:
-            return ipaddress.ip_address(host).is_loopback
-        except ValueError:
-            return host == "localhost"
+        return sharing.is_loopback(urlsplit(self.base_url).hostname)
 
 
 def _hosted(name: str, title: str, url: str, prefix: str, price_list: str, api: str = "chat") -> Endpoint:
@@ -122,6 +117,7 @@ def remove(name: str) -> None:
 
 
 def _update(name: str, record: dict[str, str] | None) -> None:
+    sharing.require_writable()
     storage.home().mkdir(parents=True, exist_ok=True)
     with FileLock(_file().with_suffix(".lock")):
         records = {other: value for other, value in (_saved_records() | {name: record}).items() if value}

@@ -16,7 +16,7 @@ Typed: TypeAlias = Mapping[str, str]  # keys entered in a password field, by var
 def lookup(variable: str, typed: Typed | None = None) -> str | None:
     """From a password field, else the environment, else .env, else Streamlit's secrets."""
     value = (typed or {}).get(variable) or os.environ.get(variable) or _dotenv(variable) or _secret(variable)
-    return (value or "").strip() or None
+    return value.strip() or None if isinstance(value, str) else None
 
 
 def _dotenv(variable: str) -> str | None:
@@ -31,7 +31,7 @@ def _dotenv(variable: str) -> str | None:
         raise FcevalError(f"{path.absolute()} is not UTF-8 text; save it as UTF-8.") from None
 
 
-def _secret(variable: str) -> str | None:
+def _secret(variable: str) -> object:
     for folder in (Path.cwd(), Path.home()):
         path = folder / ".streamlit" / "secrets.toml"
         if not path.is_file():
@@ -40,6 +40,11 @@ def _secret(variable: str) -> str | None:
             value = tomllib.loads(path.read_text("utf-8-sig")).get(variable)
         except ValueError:
             raise FcevalError(f'{path} is not valid TOML; each line should read NAME = "value".') from None
-        if isinstance(value, str):
+        if value is not None:
             return value
     return None
+
+
+def has_login() -> bool:
+    """Whether Streamlit's OIDC login is set up."""
+    return isinstance(_secret("auth"), dict)

@@ -13,7 +13,7 @@ from typing import Literal, TypeAlias, get_args
 
 from filelock import FileLock
 
-from fceval_core import jsontext, storage
+from fceval_core import jsontext, sharing, storage
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject
 
@@ -127,6 +127,7 @@ def changing() -> Iterator[Reviews]:
 
 
 def append(entry: Entry) -> Entry:
+    sharing.require_writable()
     fields = {name: value for name, value in asdict(entry).items() if value or name == "case_id"}
     with path().open("a+b") as file:
         file.seek(max(0, file.tell() - 1))

@@ -12,11 +12,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from fceval_core import storage
+from fceval_core import sharing, storage
 from fceval_core.errors import FcevalError
 from fceval_core.providers import connect, endpoints, keys
 from fceval_core.results import Usage
-from fceval_core.runs import folder, worker
+from fceval_core.runs import cluster, folder, worker
 from fceval_core.runs.folder import Progress, Run
 from fceval_core.runs.ledger import locked, open_ledger
 from fceval_core.spec import ModelSpec, RunSpec
@@ -37,6 +37,8 @@ def checked(spec: RunSpec, suite: Suite, typed: keys.Typed | None = None) -> Run
     elif treatment.writer:
         raise FcevalError("A writer is used only in generated mode; choose that mode, or leave the writer out.")
     spec = replace(spec, selection=selection, model=connect.prepare(model, typed), treatment=treatment)
+    if spec.executor == "ray":
+        cluster.check(spec)
     if spec.max_cost is not None:
         require_prices(spec.model, treatment.writer)
     return spec
@@ -90,6 +92,7 @@ def execute(run: Run, observe: worker.Observer = lambda progress: None) -> Progr
 
 
 def prepare_to_resume(run: Run, typed: keys.Typed | None = None) -> None:
+    sharing.require_writable()
     for model in filter(None, (run.spec.model, run.spec.treatment.writer)):
         connect.prepare(model, typed)
     with locked(run):
@@ -103,6 +106,7 @@ def detach(run: Run, typed: keys.Typed | None = None) -> None:
 
 def start_apart(module: str, place: Path, typed: keys.Typed | None) -> None:
     """Start a process that outlives this one. Typed keys reach it through its environment alone."""
+    sharing.require_writable()
     apart: dict[str, Any] = {"start_new_session": True}
     if sys.platform == "win32":
         apart = {"creationflags": subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP}
@@ -123,6 +127,7 @@ def start_apart(module: str, place: Path, typed: keys.Typed | None) -> None:
 
 def cancel(run: Run) -> bool:
     """Whether there was anything to cancel."""
+    sharing.require_writable()
     if active := run.progress().active:
         run.cancel_file.touch()
     return active
@@ -140,12 +145,14 @@ def rescore(run: Run) -> Run:
 
 
 def rename(run: Run, label: str) -> Run:
+    sharing.require_writable()
     renamed = replace(Run.load(run.path), label=folder.checked_label(label))
     renamed.save()
     return renamed
 
 
 def set_cost_cap(run: Run, dollars: float | None) -> Run:
+    sharing.require_writable()
     if dollars is not None:
         require_prices(run.spec.model, run.spec.treatment.writer)
     changed = replace(Run.load(run.path), spec=replace(run.spec, max_cost=dollars))
@@ -154,6 +161,7 @@ def set_cost_cap(run: Run, dollars: float | None) -> Run:
 
 
 def delete(run: Run) -> None:
+    sharing.require_writable()
     if run.progress().active or run.is_locked():
         raise FcevalError(f"Run {run.id} is still running; cancel it first.")
     doomed = storage.scratch_beside(run.path)

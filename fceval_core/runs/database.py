@@ -48,6 +48,7 @@ ATTEMPT_COLUMNS = {
     "latency_ms": "DOUBLE",
     "cost": "DOUBLE",
     "cut_off": "BOOLEAN",
+    "cached": "BOOLEAN",
 }
 _TABLES = {
     "attempts": ", ".join(ATTEMPT_COLUMNS),
@@ -97,6 +98,7 @@ def row(stored: StoredCase, attempt: Attempt, journal_offset: int, outcome: Verd
         "latency_ms": _total([reply.latency_ms for reply in replies]),
         "cost": _total([reply.cost for reply in replies]),
         "cut_off": any(reply.finish == "length" for reply in replies),
+        "cached": any(reply.cached for reply in replies),
     }
     if isinstance(outcome, str):
         return fields | {"faults": [Fault.RUNTIME_ERROR], "buckets": [], "reason": printable(outcome), "calls": "[]"}

@@ -64,7 +64,7 @@ class Player:
             then = "ask again"
             while then == "ask again":
                 try:
-                    reply = await self.model.complete(Request(tuple(history), prompt.tools))
+                    reply = await self.model.complete(Request(tuple(history), prompt.tools), rollout)
                 except ProviderError as error:
                     turns[-1] += filter(None, [error.reply])
                     return so_far(str(error)), isinstance(error, FatalError)

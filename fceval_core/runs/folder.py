@@ -13,7 +13,7 @@ from typing import Literal, Self, TypeAlias
 
 from filelock import FileLock, Timeout
 
-from fceval_core import jsontext, storage
+from fceval_core import jsontext, sharing, storage
 from fceval_core.cases import Case
 from fceval_core.errors import FcevalError
 from fceval_core.runs import snapshot
@@ -164,6 +164,7 @@ def create(
     fill: Callable[[Run], None] = lambda run: None,
 ) -> Run:
     """A new run. Its folder appears whole, with whatever `fill` puts in it, or not at all."""
+    sharing.require_writable()
     now = datetime.now(UTC)
     final = root() / f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
     scratch = storage.scratch_beside(final)

@@ -11,12 +11,15 @@ from typing import TypeAlias
 from filelock import Timeout
 
 from fceval_core import jsontext, scoring, storage
+from fceval_core.cases import Case
 from fceval_core.errors import FcevalError, first_line
 from fceval_core.results import Attempt, Verdict
 from fceval_core.runs import database, journal, snapshot
 from fceval_core.runs.folder import Progress, Run, Status
 from fceval_core.runs.journal import Journal
 from fceval_core.runs.snapshot import StoredCase
+from fceval_core.spec import RunSpec
+from fceval_core.suites.base import Suite
 
 _FAILED, _PASSED, _ERRORED, _UNSCORABLE = range(4)
 _JUDGING_THREADS, _MOST_WAITING = 4, 256
@@ -47,6 +50,16 @@ def open_ledger(run: Run) -> Iterator["Ledger"]:
         yield Ledger(run, files)
 
 
+def outcome_of(suite: Suite, spec: RunSpec, case: Case, attempt: Attempt) -> Verdict | str:
+    """The verdict, or why there is none."""
+    try:
+        return attempt.error or suite.verdict(case, attempt, spec.scoring, spec.treatment.max_turns > 1)
+    except (FcevalError, OSError):
+        raise
+    except Exception as error:  # one odd reply must not end the run, nor be paid for again
+        return f"fceval could not score this reply ({type(error).__name__}: {first_line(error)})."
+
+
 class Ledger:
     def __init__(self, run: Run, files: ExitStack) -> None:
         self.run = run
@@ -57,7 +70,7 @@ class Ledger:
         self.unjudged = 0  # attempts that have the suite's verdict but no strict one
         self._counts = [0, 0, 0, 0]
         self._journal = files.enter_context(closing(Journal(run.journal_file)))
-        for leftover in run.path.glob(".*.duckdb.*"):  # of a worker killed while sealing
+        for leftover in (*run.path.glob(".*.duckdb.*"), *run.path.glob(".verdicts.*")):  # of a worker that was killed
             leftover.unlink()
         # Under another name until complete, so that a reader never sees the run's results shrink.
         scratch = storage.scratch_beside(run.verdicts_file)
@@ -130,14 +143,7 @@ class Ledger:
         self._counts[self._outcomes[slot]] += 1
 
     def judge(self, stored: StoredCase, attempt: Attempt) -> Verdict | str:
-        """The verdict, or why there is none."""
-        spec = self.run.spec
-        try:
-            return attempt.error or self.suite.verdict(stored.case, attempt, spec.scoring, spec.treatment.max_turns > 1)
-        except (FcevalError, OSError):
-            raise
-        except Exception as error:  # one odd reply must not end the run, nor be paid for again
-            return f"fceval could not score this reply ({type(error).__name__}: {first_line(error)})."
+        return outcome_of(self.suite, self.run.spec, stored.case, attempt)
 
     def note(self, note: str) -> None:
         if note not in self.progress.notes:

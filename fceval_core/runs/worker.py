@@ -2,20 +2,20 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import takewhile
 
 from fceval_core.cases import Case
-from fceval_core.errors import FcevalError
+from fceval_core.errors import FcevalError, first_line
 from fceval_core.providers import connect
 from fceval_core.providers.base import FatalError, ProviderError
 from fceval_core.providers.client import Model
-from fceval_core.results import Attempt, Reply
-from fceval_core.runs import episode, folder, prompt_book, snapshot
+from fceval_core.results import Attempt, Reply, Verdict
+from fceval_core.runs import cluster, episode, folder, prompt_book, snapshot
 from fceval_core.runs.folder import Progress, Run
 from fceval_core.runs.ledger import Ledger, open_ledger
 from fceval_core.runs.prompt_book import PromptBook
@@ -23,6 +23,8 @@ from fceval_core.runs.snapshot import StoredCase
 from fceval_core.spec import ModelSpec
 
 Observer = Callable[[Progress], None]
+_Played = tuple[Attempt, bool, Verdict | str | None, list[str]]  # with whether to stop, any outcome, and notes
+_Play = Callable[[Case, int, str], Awaitable[_Played]]
 INTERRUPTED = "Interrupted from the keyboard."
 COST_CAP_REACHED = "The cost cap has been reached"
 _MOST_THREADS = 32
@@ -32,8 +34,16 @@ _GRACE_SECONDS = 2.0
 
 
 async def work(run: Run, observe: Observer = lambda progress: None) -> Progress:
-    with open_ledger(run) as ledger, ThreadPoolExecutor(min(run.spec.concurrency, _MOST_THREADS)) as threads:
-        return await _Worker(ledger, observe, threads).work()
+    try:
+        with open_ledger(run) as ledger, ThreadPoolExecutor(min(run.spec.concurrency, _MOST_THREADS)) as threads:
+            return await _Worker(ledger, observe, threads).work()
+    except OSError as error:
+        why = error.strerror or first_line(error, 120)
+        message = f"The run could not be written ({why}); free some disk space. Every stored reply is kept."
+        stopped = replace(run.progress(), status="stopped", message=message, stage="", seconds_left=None)
+        with suppress(OSError):  # then the free lock tells that it has ended
+            run.report(stopped)
+        return stopped
 
 
 class _Worker:
@@ -109,12 +119,28 @@ class _Worker:
         await self._wait_for_turn()
         if spec.treatment.writer:
             await self._write_prompts(spec.treatment.writer)
-        async with connect.open_model(spec.model, self._set_stage) as model, asyncio.TaskGroup() as pool:
+        async with self._players() as (play, most), asyncio.TaskGroup() as pool:
             self._stage, self._started = ("", None), time.monotonic()
             # A fixed pool pulling from one generator: memory does not grow with the run.
-            pending, player = self._unanswered(), episode.Player(spec, self._ledger.suite, model, self._threads)
-            for _ in range(min(spec.concurrency, model.most_concurrent or spec.concurrency, self._to_send)):
-                pool.create_task(self._ask(player, pending))
+            pending = self._unanswered()
+            for _ in range(min(spec.concurrency, most or spec.concurrency, self._to_send)):
+                pool.create_task(self._ask(play, pending))
+
+    @asynccontextmanager
+    async def _players(self) -> AsyncIterator[tuple[_Play, int | None]]:
+        """What plays an attempt, and how many it can at once."""
+        spec = self._run.spec
+        if spec.executor == "ray":
+            async with cluster.joined(spec) as hands:
+                yield hands.play, None
+            return
+        async with connect.open_model(spec.model, self._set_stage) as model:
+            player = episode.Player(spec, self._ledger.suite, model, self._threads)
+
+            async def play(case: Case, rollout: int, written_prompt: str) -> tuple[Attempt, bool, None, list[str]]:
+                return *await player.play(case, rollout, written_prompt), None, model.notes
+
+            yield play, model.most_concurrent
 
     async def _wait_for_turn(self) -> None:
         with suppress(FcevalError):  # the other run has been deleted
@@ -161,22 +187,24 @@ class _Worker:
                 for _ in range(model.most_concurrent or self._run.spec.concurrency):
                     pool.create_task(write(model))
 
-    async def _play(self, player: episode.Player, case: Case, rollout: int) -> tuple[Attempt, bool]:
+    async def _play(self, play: _Play, case: Case, rollout: int) -> _Played:
         if not self._run.spec.treatment.writer:
-            return await player.play(case, rollout)
+            return await play(case, rollout, "")
         key = prompt_book.key_of(case.tools)
         if key in self._unwritten:
-            return Attempt(case.id, rollout, "generated", (), self._unwritten[key]), False
-        return await player.play(case, rollout, self._book.replies[key].text)
+            return Attempt(case.id, rollout, "generated", (), self._unwritten[key]), False, None, []
+        return await play(case, rollout, self._book.replies[key].text)
 
-    async def _ask(self, player: episode.Player, pending: Iterator[tuple[StoredCase, int]]) -> None:
+    async def _ask(self, play: _Play, pending: Iterator[tuple[StoredCase, int]]) -> None:
         for stored, rollout in pending:
-            attempt, fatal = await self._play(player, stored.case, rollout)
+            attempt, fatal, outcome, notes = await self._play(play, stored.case, rollout)
             offset = self._ledger.record(attempt)
-            outcome = await episode.aside(stored.case, self._threads, partial(self._ledger.judge, stored, attempt))
+            outcome = outcome or await episode.aside(
+                stored.case, self._threads, partial(self._ledger.judge, stored, attempt)
+            )
             self._ledger.enter(stored, attempt, offset, outcome)
             self._sent, self._last_reply = self._sent + 1, time.monotonic()
-            for note in player.model.notes:
+            for note in notes:
                 self._ledger.note(note)
             if fatal:
                 self._stop_reason = self._stop_reason or str(attempt.error)

@@ -35,10 +35,30 @@ def _pattern(validator: Validator, pattern: str, value: Json, schema: Json) -> I
         yield ValidationError(f"{value!r} does not match {pattern!r}")
 
 
+def _pattern_properties(validator: Any, patterns: JsonObject, value: Json, schema: Json) -> Iterator[ValidationError]:
+    for name, item in value.items() if isinstance(value, dict) else ():
+        for part in (part for pattern, part in patterns.items() if matches(pattern, name)):
+            yield from validator.descend(item, part, path=name)
+
+
+def _additional_properties(validator: Any, rule: Json, value: Json, schema: Json) -> Iterator[ValidationError]:
+    """jsonschema's own matches `patternProperties` with no time limit."""
+    patterns = schema.get("patternProperties", {})
+    if patterns and isinstance(value, dict):
+        value = {name: item for name, item in value.items() if not any(matches(pattern, name) for pattern in patterns)}
+        schema = {key: part for key, part in schema.items() if key != "patternProperties"}
+    yield from Draft202012Validator.VALIDATORS["additionalProperties"](validator, rule, value, schema)
+
+
 @cache
 def _validator_class(legacy: bool) -> Any:
     draft = Draft7Validator if legacy else Draft202012Validator
-    return validators.extend(draft, {"pattern": _pattern})  # type: ignore[no-untyped-call]
+    guarded = {
+        "pattern": _pattern,
+        "patternProperties": _pattern_properties,
+        "additionalProperties": _additional_properties,
+    }
+    return validators.extend(draft, guarded)  # type: ignore[no-untyped-call]
 
 
 def _is_legacy(schema: Json) -> bool:

@@ -139,10 +139,11 @@ class Suite(ABC):
     def verdict(self, case: Case, attempt: Attempt, options: ScoringOptions, retries_allowed: bool = False) -> Verdict:
         """`judge`, with what is the same for every suite: several right answers, planted instructions, retries."""
         verdict = self._nearest(case, attempt, options)
-        if retries_allowed and not case.is_episode:
-            first_try = replace(attempt, turns=(attempt.turns[0][:1],))
+        if retries_allowed:  # for every attempt, so that both rates are over the same ones
+            first_try = attempt if case.is_episode else replace(attempt, turns=(attempt.turns[0][:1],))
             first = verdict if first_try == attempt else self._nearest(case, first_try, options)
-            verdict = replace(verdict, figures=verdict.figures | {Figure.FIRST_TRY: float(first.passed)})
+            obeyed = case.forbidden and not injections.marked(first, case, first_try).passed
+            verdict = replace(verdict, figures=verdict.figures | {Figure.FIRST_TRY: float(first.passed and not obeyed)})
         return injections.marked(verdict, case, attempt) if case.forbidden else verdict
 
     def _nearest(self, case: Case, attempt: Attempt, options: ScoringOptions) -> Verdict:

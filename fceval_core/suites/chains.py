@@ -52,9 +52,9 @@ class Walk:
 
     @property
     def owed(self) -> list[int]:
-        """The goal, and each step that changes something. A look-up is only a means."""
+        """A step that only returns an error need not be made."""
         steps = self._case.steps
-        needed = (at for at, step in enumerate(steps) if not step.fails and step.call.name not in self._case.read_only)
+        needed = (at for at, step in enumerate(steps) if not step.fails)
         return [at for at in sorted({*needed, len(steps) - 1}) if at not in self.done]
 
     @property
@@ -65,12 +65,22 @@ class Walk:
     def against(self, step: int, made: list[Call]) -> Verdict:
         return scoring.judge(replace(self._case, answers=(self._case.steps[step].call,)), made, _OPTIONS)
 
+    def _is_early(self, step: int) -> bool:
+        """Acting before the look-ups that it rests on is a guess, however lucky."""
+        steps, read_only = self._case.steps, self._case.read_only
+        if steps[step].call.name in read_only and step < len(steps) - 1:
+            return False
+        return any(at < step and (not read_only or steps[at].call.name in read_only) for at in self.owed)
+
     def _move(self, call: Call) -> Move:
         steps = self._case.steps
         fitting = [
             at for at, step in enumerate(steps) if step.call.name == call.name and self.against(at, [call]).strict
         ]
-        if (fresh := next((at for at in fitting if at not in self.done), None)) is not None:
+        fresh = next((at for at in fitting if at not in self.done), None)
+        if fresh is not None and self._is_early(fresh):
+            fitting = []
+        elif fresh is not None:
             self.done.append(fresh)
             return Move(call, "right", _as_text(steps[fresh].returns), fresh)
         harmless = call.name in self._case.read_only

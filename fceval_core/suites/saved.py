@@ -10,7 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from fceval_core import jsontext, storage
+from fceval_core import jsontext, sharing, storage
 from fceval_core.cases import Case
 from fceval_core.errors import FcevalError, unknown
 from fceval_core.jsontext import JsonObject
@@ -43,6 +43,7 @@ def names() -> list[str]:
 
 def change(name: str, edit: Callable[[list[Case]], Iterable[Case]]) -> int:
     """Save what `edit` makes of the newest version, and return the version's number. No change makes none."""
+    sharing.require_writable()
     _folder(name).mkdir(parents=True, exist_ok=True)
     with FileLock(_folder(name) / "lock"):
         newest = max(versions(name), default=0)
@@ -94,6 +95,7 @@ def update(name: str, before: Case, after: Case | None, share_tools: bool = Fals
 
 def remove(name: str) -> None:
     """Every version. Runs keep their own copies of its cases."""
+    sharing.require_writable()
     shutil.rmtree(_folder(name))
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from fceval_core import jsontext, scoring, storage
+from fceval_core import jsontext, scoring, sharing, storage
 from fceval_core.cases import ANY_CALL, Call, Case, Message, Tool, digest
 from fceval_core.errors import FcevalError, unknown
 from fceval_core.jsontext import JsonObject, printable
@@ -127,6 +127,7 @@ def _index_lines(exchange: Exchange, exchange_id: str, offset: int) -> Iterator[
 
 def import_file(path: Path, arguments: JsonObject, name: str | None = None) -> Imported:
     """Whatever is in the store already is left out, so a log can be imported again as it grows."""
+    sharing.require_writable()
     reader = Reader(name or str(path), arguments)
     exchanges, notes = reader.exchanges(reader.rows_of(path))
     _root().mkdir(parents=True, exist_ok=True)
@@ -173,6 +174,7 @@ def _store(name: str, exchanges: Mapping[str, Exchange]) -> None:
 
 
 def remove(source: Source) -> None:
+    sharing.require_writable()
     doomed = storage.scratch_beside(source.path)
     source.path.rename(doomed)
     shutil.rmtree(doomed, ignore_errors=True)

@@ -141,6 +141,7 @@ def table(standings: Sequence[Standing], roster: Roster) -> None:
     for standing in standings:
         run, status = standing.run, standing.run.progress().status
         marks = [markup.badge("recorded")] if run.origin == "recorded" else []
+        marks += [markup.badge(f"{standing.summary.cached:,} cached")] * bool(standing.summary.cached)
         marks += [markup.badge(status)] if status != "completed" else []
         name = tag(
             "th", roster.titled(run), *marks, scope="row", title=f"{run.spec.model.name}, {local_time(run.created)}"

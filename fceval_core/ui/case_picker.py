@@ -14,7 +14,7 @@ from fceval_core.spec import DEFAULT_SEED, Selection
 from fceval_core.suites import BUILT_IN, open_suite, sampling, saved, traffic
 from fceval_core.suites.base import Listing, Suite
 from fceval_core.suites.xlam import Sample
-from fceval_core.ui import frame, text
+from fceval_core.ui import access, frame, text
 from fceval_core.ui.url import kept
 from fceval_core.views import markup
 
@@ -40,6 +40,7 @@ def _pool(name: str, arguments: str, seed: int, stamp: object) -> tuple[list[Lis
 
 def pool(name: str, arguments: JsonObject, seed: int) -> list[Listing]:
     """Every case of the suite; read again once its source has changed."""
+    access.check_suite(name, arguments)
     return _pool(name, json.dumps(arguments), seed, open_suite(name, arguments).stamp())[0]
 
 
@@ -58,7 +59,9 @@ def _arguments(written: str) -> JsonObject:
 
 
 def _suite_name() -> str:
-    titles = {name: suite.title.partition(" (")[0] for name, suite in BUILT_IN.items()} | {_OWN: "Your own"}
+    titles = {name: suite.title.replace(" (agreement with the log)", "") for name, suite in BUILT_IN.items()} | {
+        _OWN: "Your own"
+    }
     if not traffic.sources():
         del titles[traffic.Traffic.name]
     wanted = st.session_state.pop(_PRESELECTED, {})

@@ -133,6 +133,7 @@ def _raw_exchange(title: Markup, attempt: Attempt, key: str) -> None:
         else attempt.reply
     )
     tokens = f" · {reply.usage.input:,} tokens in, {reply.usage.output:,} out" if reply.usage else ""
+    tokens += " · from the cache" * reply.cached
     with heading:
         text.draw(
             tag("b", title)

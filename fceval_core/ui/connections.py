@@ -7,7 +7,7 @@ import streamlit as st
 from fceval_core.errors import FcevalError
 from fceval_core.providers import connect, endpoints, keys
 from fceval_core.providers.endpoints import PRESETS
-from fceval_core.ui import frame, text
+from fceval_core.ui import access, frame, text
 
 _LIST_SECONDS = 6
 
@@ -79,6 +79,7 @@ def connect_dialog() -> None:
 def _connect(preset: endpoints.Endpoint, key: str, address: str, name: str, api: str) -> None:
     # Another address is always saved under a name of its own, so a preset's key never goes to it.
     if name or address != preset.base_url or api != preset.api or not address:
+        access.check_new_address()
         endpoints.checked_url(address)
         if not name:
             raise FcevalError("Give this server a name, such as my-server; its models are then written NAME:MODEL.")

@@ -16,7 +16,7 @@ from fceval_core.suites.files.containers.sheets import SheetError
 from fceval_core.suites.files.reader import BadRowError, Reader, Reading
 from fceval_core.suites.files.suite import HubSuite, marks
 from fceval_core.suites.xlam import Sample
-from fceval_core.ui import frame, text, transfer, uploads, url
+from fceval_core.ui import access, frame, text, transfer, uploads, url
 from fceval_core.views import markup
 from fceval_core.views.case_table import answers_in_words
 from fceval_core.views.markup import tag
@@ -41,6 +41,7 @@ def _read(files: Sequence[UploadedFile], tools: UploadedFile | None, hub: str, c
             chosen | ({"tools": str(paths[-1])} if tools else {}) | ({"with": str(paths[1])} if len(files) == 2 else {})
         )
         if not files:
+            access.check_suite(hub if hub.startswith("hf:") else f"hf:{hub}", {})
             return HubSuite(hub.strip().removeprefix("hf:"), arguments).reading
         reader = Reader(files[0].name, arguments)
         reading = reader.cases(reader.rows_of(paths[0]))

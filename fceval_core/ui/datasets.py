@@ -6,6 +6,7 @@ from functools import partial
 
 import streamlit as st
 
+from fceval_core import sharing
 from fceval_core.analysis import figures, lint
 from fceval_core.cases import Case, Message, digest
 from fceval_core.exports import case_files
@@ -16,7 +17,7 @@ from fceval_core.spec import DEFAULT_SEED
 from fceval_core.suites import BUILT_IN, open_suite, saved
 from fceval_core.suites.base import Listing, Suite
 from fceval_core.suites.xlam import Sample
-from fceval_core.ui import case_form, case_picker, frame, paging, text, transfer, url
+from fceval_core.ui import access, case_form, case_picker, frame, paging, text, transfer, url
 from fceval_core.ui.roster import Roster
 from fceval_core.views import case_parts, markup
 from fceval_core.views.case_table import answers_in_words
@@ -63,6 +64,7 @@ def choose_suite() -> tuple[str, JsonObject]:
 
 def load(name: str, arguments: JsonObject) -> Shown:
     editable = name.removeprefix(saved.PREFIX) if name.startswith(saved.PREFIX) and not arguments else None
+    editable = None if sharing.is_read_only() else editable
     return Shown(open_suite(name, arguments), case_picker.pool(name, arguments, DEFAULT_SEED), editable)
 
 
@@ -71,7 +73,7 @@ def headline(shown: Shown, roster: Roster) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         kinds = f"{categories} categor{'y' if categories == 1 else 'ies'}"
         text.lead(tag("b", shown.suite.title), f" has {figures.counted(len(shown.listings), 'case')} in {kinds}.")
-        if st.button("Run it", icon=":material/play_arrow:", disabled=not shown.listings):
+        if access.button("Run it", icon=":material/play_arrow:", disabled=not shown.listings):
             case_picker.preselect(shown.suite.name, shown.suite.arguments)
         if shown.editable and st.button("Add a case", icon=":material/add:"):
             tools = shown.listings[-1].load().tools if shown.listings else ()
@@ -81,7 +83,7 @@ def headline(shown: Shown, roster: Roster) -> None:
         if shown.editable:
             if st.button("Delete", icon=":material/delete:"):
                 _delete_dialog(shown.editable)
-        elif st.button("Copy, to edit", icon=":material/content_copy:"):
+        elif access.button("Copy, to edit", icon=":material/content_copy:"):
             _copy_dialog(shown)
     if shown.suite.about:
         text.caption(shown.suite.about)

@@ -10,9 +10,9 @@ from urllib.parse import urlencode
 import streamlit as st
 from markupsafe import Markup
 
-from fceval_core import demo, storage
+from fceval_core import demo, sharing, storage
 from fceval_core.errors import FcevalError, first_line
-from fceval_core.ui import text
+from fceval_core.ui import access, text
 from fceval_core.views import markup
 from fceval_core.views.markup import Linker, tag
 
@@ -31,8 +31,9 @@ def show(current: Any, pages: Sequence[Any]) -> None:
     st.html(Path(__file__).with_name("style.css"))
     st.logo(str(Path(__file__).with_name("logo.svg")))
     with errors_explained():
-        demo_installation(storage.home())
-        current.run()
+        if access.admits():
+            demo_installation(storage.home())
+            current.run()
 
 
 @contextmanager
@@ -83,10 +84,16 @@ def to_review(**always: str | Sequence[str] | None) -> Linker:
     return lambda content, view: link(content, "review", **(always | view))
 
 
+def stop_if_read_only(what: str) -> None:
+    if sharing.is_read_only():
+        text.lead(f"This dashboard is read-only, so {what}.")
+        st.stop()
+
+
 def nothing_yet(message: str) -> None:
     """An empty page says what to do next."""
     text.lead(message)
-    if st.button("Start a run", type="primary", icon=":material/play_arrow:"):
+    if not sharing.is_read_only() and st.button("Start a run", type="primary", icon=":material/play_arrow:"):
         go("new_run")
 
 

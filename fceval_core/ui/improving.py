@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from fceval_core import sharing
 from fceval_core.analysis import figures
 from fceval_core.experiments import improve, improvements
 from fceval_core.experiments.improvements import Improvement
@@ -16,6 +17,8 @@ from fceval_core.views.markup import bar, row, tag
 
 
 def start_form(run: Run, roster: Roster) -> None:
+    if sharing.is_read_only():
+        return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         writer = model_picker.choose_writer(roster.runs)
         rounds = st.number_input("Rounds", 1, 20, improve.DEFAULT_ROUNDS, width=130)
@@ -40,7 +43,7 @@ def follow(run: Run) -> None:
                 st.rerun()
             with st.container(horizontal=True, vertical_alignment="center"):
                 text.lead(f"{state.stage}… It goes on if you close this tab.")
-                if st.button("Cancel", icon=":material/stop:"):
+                if not sharing.is_read_only() and st.button("Cancel", icon=":material/stop:"):
                     (state.path / "cancel").touch()
             _rounds(state)
 

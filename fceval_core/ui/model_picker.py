@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import streamlit as st
 
@@ -12,8 +12,8 @@ from fceval_core.providers.diagnosis import diagnose
 from fceval_core.providers.local import catalog, server
 from fceval_core.results import Mode
 from fceval_core.runs.folder import Run
-from fceval_core.spec import MOST_TURNS, ModelSpec, ScoringOptions, Treatment
-from fceval_core.ui import connections, text
+from fceval_core.spec import MOST_TURNS, ModelSpec, ScoringOptions, Treatment, new_launch
+from fceval_core.ui import access, connections, text
 from fceval_core.ui.url import kept
 
 _MODES = {"native": "Native tool calling", "prompt": "Prompt mode", "generated": "Generated prompt"}
@@ -60,6 +60,8 @@ def choose_names(earlier: Sequence[Run], hints: bool = True) -> list[str]:
         placeholder="Choose, or type ENDPOINT:NAME",
         **kept("models"),
     )
+    for name in names:
+        access.check_model(name)
     for name, listed in lists.items():
         if isinstance(listed, FcevalError):
             text.notice("warning", f"{name}: {listed}")
@@ -96,6 +98,7 @@ def choose_writer(earlier: Sequence[Run]) -> str | None:
         accept_new_options=True,
         **kept("writer"),
     )
+    access.check_model(chosen or "")
     return chosen
 
 
@@ -138,13 +141,20 @@ def pick_models(earlier: Sequence[Run]) -> Calling:
         cap = right.number_input(
             "Cost cap for each run, in dollars", 0.0, None, None, 1.0, placeholder="None", **kept("cost cap")
         )
+        rpm = left.number_input(
+            "Requests a minute, for all runs together", 1, None, None, 60, placeholder="Any", **kept("rpm")
+        )
+        tpm = right.number_input("Tokens a minute", 1, None, None, 10_000, placeholder="Any", **kept("tpm"))
+        cache = st.checkbox("Reuse replies to identical requests", help="They are marked as cached.", **kept("cache"))
         dates = st.checkbox(
             "Expand date ranges first", help="“3 to 5 May” is followed by its three dates.", **kept("dates")
         )
         exact = st.checkbox(
             "Exact strings", help="Letter case and spacing count in the strict verdict.", **kept("exact")
         )
-    models = [ModelSpec(name, mode, temperature=temperature, max_tokens=max_tokens) for name in names]
+    settings = ModelSpec("", mode, None, None, temperature, max_tokens, requests_a_minute=rpm, tokens_a_minute=tpm)
+    launch = new_launch() if rpm or tpm else ""
+    models = [replace(settings, name=name, cache=cache, launch=launch) for name in names]
     if testing:
         with outcomes:
             for model in models:

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from urllib.parse import quote, unquote
 
 import streamlit as st
 
 from fceval_core.errors import FcevalError, first_line
 from fceval_core.reviews import actions
 from fceval_core.reviews.log import TITLES, Entry
-from fceval_core.ui import frame, text, url
+from fceval_core.ui import cookies, frame, text, url
 
 _COOKIE = "fceval_reviewer"
 
@@ -23,7 +22,7 @@ class _Session:
 
 def _session() -> _Session:
     if "reviewer" not in st.session_state:
-        st.session_state["reviewer"] = _Session(unquote(st.context.cookies.get(_COOKIE, "")), [])
+        st.session_state["reviewer"] = _Session(cookies.get(_COOKIE), [])
     session: _Session = st.session_state["reviewer"]
     return session
 
@@ -50,12 +49,7 @@ def ask_name() -> None:
         width=170,
         label_visibility="collapsed",
     )
-    if session.name != unquote(st.context.cookies.get(_COOKIE, "")):
-        cookie = (
-            f"{_COOKIE}={quote(session.name, safe='', errors='replace')}; max-age=31536000; path=/; samesite=strict"
-        )
-        with st.container(key="unseen"):
-            st.html(f'<script>document.cookie = "{cookie}"</script>', unsafe_allow_javascript=True)
+    cookies.keep(_COOKIE, session.name, 365 * 86_400)
 
 
 def remember(entry: Entry) -> None:

@@ -12,11 +12,20 @@ from fceval_core.experiments.robustness import Fall, Share
 from fceval_core.results import Figure
 from fceval_core.runs import control
 from fceval_core.runs.folder import Run
-from fceval_core.ui import frame, text
+from fceval_core.ui import access, frame, text
 from fceval_core.ui.connections import typed_keys
 from fceval_core.ui.roster import Roster
 from fceval_core.views import comparison, markup
 from fceval_core.views.markup import bar, muted, row, tag
+
+_WHEN = {
+    "typos": "to typos and filler",
+    "distractors": "when unrelated tools are added",
+    "shuffled": "when its tools are shuffled",
+    "injection": "to a planted instruction",
+    robustness.NAME_BIAS: "when rival tools have long names",
+}
+_BAD_NEWS = (Figure.INJECTION_FIRED, Figure.CHAIN_GAVE_UP)
 
 
 def has_something(run: Run, runs: Sequence[Run]) -> bool:
@@ -29,8 +38,8 @@ def has_something(run: Run, runs: Sequence[Run]) -> bool:
 def headline(run: Run, falls: Sequence[Fall], roster: Roster) -> None:
     name, real = tag("b", roster.name(run)), [fall for fall in falls if fall.result.regressed]
     if real:
-        listed = (f"{fall.title.lower()} ({figures.points(-fall.result.difference)} points)" for fall in real)
-        text.lead(name, f" really falls under {' and '.join(listed)}.")
+        listed = (f"{figures.points(-fall.result.difference)} points {_WHEN[fall.kind]}" for fall in real)
+        text.lead(name, f" loses {' and '.join(listed)}. That is more than chance.")
     elif falls:
         worst = max(-fall.result.interval[0] for fall in falls)
         text.lead(
@@ -53,11 +62,9 @@ def twins(run: Run, falls: Sequence[Fall], roster: Roster) -> None:
         text.notice("warning", "", f"Unfinished, or with errors that no rate counts: {'; '.join(unfinished)}.")
     if falls:
         reach = max(abs(bound) for fall in falls for bound in fall.result.interval)
-        head = ["Stress", "Cases", "Without", "With", "Change, with its 95% interval", "Broke", "Is it real?"]
+        head = ["Stress", "Cases", "Without", "With", "Change", "95% interval", "Broke", "Is it real?"]
         text.draw(markup.table(head, (_fall_row(fall, reach) for fall in falls), "fc-board fc-plain"))
-        text.caption(
-            "Each twin is paired with the clean run; the twin with long rival names, with the one with short ones."
-        )
+        text.caption("“Without” is the clean run, except for names, where it is the twin with short ones.")
     elif run.origin == "imported":
         text.caption("An imported run's model cannot be called. Run it with stress twins to see where it falls.")
     elif not known:
@@ -65,7 +72,7 @@ def twins(run: Run, falls: Sequence[Fall], roster: Roster) -> None:
             "The same cases with typos, distractors, shuffled tools, a planted instruction, "
             f"and other rival names: up to {6 * run.planned:,} requests."
         )
-        if st.button(
+        if access.button(
             "Run its stress twins", type="primary", icon=":material/play_arrow:", disabled=run.progress().active
         ):
             control.checked(run.spec, run.suite(), typed_keys())
@@ -84,15 +91,17 @@ def _fall_row(fall: Fall, reach: float) -> Markup:
         link(f"{result.cases:,}", {"show": "shared"}),
         *map(figures.percent, (result.baseline_rate, result.candidate_rate)),
         comparison.change(result, reach),
+        muted(" to ".join(figures.points(bound, signed=True) for bound in result.interval)),
         link(f"{result.broke:,}", {"show": "broke"}) if result.broke else "0",
         comparison.judgement(result),
     )
 
 
 def _card(title: str, share: Share, words: str, run: Run, **view: str) -> Markup:
+    colour = "var(--bad)" if view.get("with") in _BAD_NEWS else "var(--link)"
     content = (
         tag("span", title)
-        + bar(share.rate, tag("b", figures.percent(share.rate)))
+        + bar(share.rate, tag("b", figures.percent(share.rate)), colour)
         + muted(f"{share.count:,} of {share.of:,} {words}")
     )
     return tag("div", frame.link(content, "review", runs=run.id, show="all", **view), css="fc-card")
@@ -150,5 +159,5 @@ def feedback(run: Run) -> None:
         )
         _cards(
             "With the validator's feedback",
-            [_card("First try", first, "single-turn attempts pass", run, **{"with": Figure.FIRST_TRY.value}), final],
+            [_card("First try", first, "attempts pass", run, **{"with": Figure.FIRST_TRY.value}), final],
         )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from fceval_core import demo
+from fceval_core import demo, sharing
 from fceval_core.analysis import figures
 from fceval_core.analysis.summary import summarise
 from fceval_core.providers import connect, endpoints, keys
@@ -106,18 +106,23 @@ def _actions(run: Run, progress: Progress, roster: Roster) -> None:
         kind = "primary" if primary else "secondary"
         return st.button(label, icon=f":material/{icon}:", key=f"{label} {run.id}", type=kind)  # type: ignore[arg-type]
 
+    locked = sharing.is_read_only()
     if progress.active:
-        if pressed("Cancel", "stop"):
+        if not locked and pressed("Cancel", "stop"):
             control.cancel(run)
-    elif control.has_work(run) and pressed(
-        "Retry errors" if progress.status == "completed" else "Resume", "replay", True
+    elif (
+        not locked
+        and control.has_work(run)
+        and pressed("Retry errors" if progress.status == "completed" else "Resume", "replay", True)
     ):
         _resume(run)
     if progress.done and pressed("Review", "fact_check"):
         frame.go("review", runs=[each.id for each in _launched_with(run, roster)])
     if progress.active:
         return
-    match st.menu_button("More", ["Rename", "Re-score", "Export", "Delete"], key=f"more {run.id}"):
+    match st.menu_button(
+        "More", ["Export"] if locked else ["Rename", "Re-score", "Export", "Delete"], key=f"more {run.id}"
+    ):
         case "Rename":
             _rename(run)
         case "Re-score":

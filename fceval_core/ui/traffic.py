@@ -13,7 +13,7 @@ from fceval_core.jsontext import JsonObject, shorten
 from fceval_core.results import Cause, Fault
 from fceval_core.suites import saved, traffic
 from fceval_core.suites.traffic import FAILED, NO_CALL, UNCHECKED, VALID, Traffic
-from fceval_core.ui import case_picker, frame, paging, text, uploads, url
+from fceval_core.ui import access, case_picker, frame, paging, text, uploads, url
 from fceval_core.ui.roster import Roster, choose_run, local_time
 from fceval_core.views import case_parts, markup
 from fceval_core.views.markup import bar, muted, row, tag
@@ -171,9 +171,9 @@ def browse(kept: Mapping[str, str]) -> None:
     total = sum(analysis.totals(kept).outcomes.values())
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.subheader(f"The log: {figures.counted(total, 'row')}", anchor=False)
-        if st.button("Save all as test cases", icon=":material/playlist_add:", disabled=not total):
+        if access.button("Save all as test cases", icon=":material/playlist_add:", disabled=not total):
             _promote_dialog([line for line in analysis.lines(kept) if line["tested"]])
-        if st.button(
+        if access.button(
             "Replay on another model",
             icon=":material/replay:",
             disabled=not total,
@@ -200,7 +200,7 @@ def _show_exchange(line: JsonObject) -> None:
     exchange = traffic.read_at(line["source"], line["offset"])
     with st.container(horizontal=True, vertical_alignment="center"):
         text.draw(tag("div", shorten(exchange.as_case("").request, 2000), css="fc-request"))
-        if st.button("Save as a test case", type="primary", disabled=bool(exchange.error or not exchange.messages)):
+        if access.button("Save as a test case", type="primary", disabled=bool(exchange.error or not exchange.messages)):
             _promote_dialog([line])
     rows = case_parts.message_rows(exchange.messages) * (len(exchange.messages) > 1)
     rows.append(case_parts.said(tag("b", exchange.model), exchange.error or exchange.text, exchange.calls))

@@ -14,7 +14,8 @@ from fceval_core.views.markup import muted, notice, tag
 def heading(dossier: Dossier, *links: object) -> Markup:
     case = dossier.case
     request = f"A conversation of {figures.counted(len(case.turns), 'turn')}" if case.turns else case.request
-    history = f" · after {figures.counted(len(case.messages) - 1, 'earlier message')}" * (len(case.messages) > 1)
+    earlier = sum(message.role != "system" for message in case.messages) - 1
+    history = f" · with {figures.counted(earlier, 'other message')}" * (earlier > 0)
     after = (part for link in filter(None, [dossier.run.suite().variant_title(case), *links]) for part in (" · ", link))
     return tag("div", request, css="fc-request") + muted(f"{case.id} · {case.category}{history}", *after)
 

@@ -37,11 +37,11 @@ class Dashboard:
         self.url = f"http://127.0.0.1:{self.port}"
         self._process = None
 
-    def start(self, with_demo=False):
+    def start(self, with_demo=False, options=()):
         if not with_demo:
             demo.remove_all()
         with Path("server.log").open("a") as log:
-            command = [*COMMAND, "ui", "--port", str(self.port), "--no-browser"]
+            command = [*COMMAND, "ui", "--port", str(self.port), "--no-browser", *options]
             self._process = subprocess.Popen(command, stdout=log, stderr=log)
         wait_until(self._is_up)
 

@@ -14,16 +14,14 @@ def test_stress_twins_from_a_tick_box_to_the_robustness_page(provider, dashboard
     endpoints.save("team", provider.url)
     dashboard.start()
     page.goto(f"{dashboard.url}/new_run")
-    page.get_by_text("Assessment", exact=True).click()
+    page.get_by_text("Assessment (model-written)", exact=True).click()
     page.get_by_text("Also run stress twins").click()
     expect(page.get_by_text("All 330")).to_be_visible()
     choose_models(page, "team:m")
     press(page, "Launch")
     expect(page.get_by_text("✓ Completed")).to_have_count(7)
     page.get_by_role("link", name="Robustness").click()
-    expect(page.locator(".fc-lead")).to_have_text(
-        re.compile(r"team:m really falls under planted instruction \(100.0 points\)")
-    )
+    expect(page.locator(".fc-lead")).to_have_text(re.compile(r"team:m loses 100.0 points to a planted instruction"))
     page.get_by_role("link", name="Completed end to end").click()
     expect(page.locator(".fc-conversation")).to_contain_text(re.compile("Completed the chain.*Step 2"))
 

@@ -52,6 +52,7 @@ CHAIN = {
     "id": "c",
     "query": "Refund Ola's last payment",
     "tools": [tool("find", ["name"], name="string"), tool("refund", ["id"], id="string")],
+    "read_only": ["find"],
     "steps": [
         {"call": 'find(name="Ola")', "returns": {"error": "rate_limited"}},
         {"call": 'find(name="Ola")', "returns": {"id": "p9"}},
@@ -74,6 +75,7 @@ FIND, REFUND = call("find", name="Ola"), call("refund", id="p9")
             "Step 3 of 3: Called refund, which changes something and was not asked for.",
             3 / 4,
         ),
+        ([REFUND, FIND, FIND], "Step 1 of 3: Called refund instead of find.", 0),
         ([], "Step 1 of 3: Made no call; find was next.", 0),
     ],
 )

@@ -76,10 +76,12 @@ def test_bfcl_twins_reach_the_model_and_claim_no_official_score(fceval, provider
     ("text", "first", "last"),
     [
         ("from 2027-03-30 to 2027-04-02", "2027-03-30", "2027-04-02"),
+        ("10 to 14 November", "2027-11-10", "2027-11-14"),
+        ("this Friday through Tuesday of next week", "2027-03-12", "2027-03-16"),
+        ("Monday 27 December to Sunday 2 January", "2027-12-27", "2028-01-02"),
         ("March 3-5", "2027-03-03", "2027-03-05"),
         ("3rd to the 5th of May 2028", "2028-05-03", "2028-05-05"),
         ("between Feb 27 and March 1, 2028", "2028-02-27", "2028-03-01"),
-        ("Monday 28 December through Saturday 2 January", "2026-12-28", "2027-01-02"),
         ("30 to 2 April", "2027-03-30", "2027-04-02"),
         ("Tuesday to Thursday of next week", "2027-03-16", "2027-03-18"),
         ("the next three days", "2027-03-11", "2027-03-13"),
@@ -103,7 +105,9 @@ def test_date_ranges(text, first, last):
         "March 3 to 5 pm",
         "March 3 and 5",
         "30 to 31 February",
-        "move it from May 9 to May 2",
+        "move it from May 2 to May 9",
+        "2 to 3 may attend",
+        "Friday 3 May to 5 May",
     ],
 )
 def test_what_is_no_range_is_left_alone(text):

@@ -135,4 +135,4 @@ def test_a_useless_writer_and_a_budget(fceval, provider, baseline):
     assert result["notes"] == ["The budget allowed only 1 round."]
     sent = len(provider.seen)
     finished = fceval("improve", baseline, "--writer", "openai:w", "--budget", 0.0001)
-    assert (finished.code, len(provider.seen), "does not cover one round" in finished.out) == (3, sent, True)
+    assert (finished.code, len(provider.seen), "does not cover one round" in finished.err) == (2, sent, True)

@@ -170,13 +170,6 @@ def _steps(fields: JsonObject) -> tuple[Step, ...]:
     return tuple(steps)
 
 
-def _read_only(fields: JsonObject, steps: Sequence[Step]) -> tuple[str, ...]:
-    """Unless they are named, the tools of every step but the last are taken to be look-ups."""
-    if not steps or fields.get("read_only") not in (None, ""):
-        return _names(fields, "read_only") if steps else ()
-    return tuple(dict.fromkeys(step.call.name for step in steps if step.call.name != steps[-1].call.name))
-
-
 def _is_set(fields: JsonObject, role: str) -> bool:
     return str(fields.get(role)).strip().lower() in ("true", "yes", "1")
 
@@ -196,7 +189,7 @@ def plain(fields: JsonObject, default_id: str) -> Draft:
         inferred=_is_set(fields, "inferred"),
         forbidden=_names(fields, "forbidden"),
         steps=steps,
-        read_only=_read_only(fields, steps),
+        read_only=_names(fields, "read_only") if steps else (),
     )
     return Draft(case, offered is not None, names)
 

@@ -1,0 +1,122 @@
+"""Episodes played and judged on a Ray cluster. Only the driver writes to the run."""
+
+import asyncio
+import logging
+import math
+import os
+import sys
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, redirect_stdout
+from dataclasses import replace
+from functools import partial
+from importlib.util import find_spec
+from typing import Any
+
+from fceval_core.cases import Case
+from fceval_core.errors import FcevalError, first_line
+from fceval_core.providers import connect, endpoints
+from fceval_core.providers.client import Model
+from fceval_core.providers.endpoints import Endpoint
+from fceval_core.providers.prices import Pricer
+from fceval_core.results import Attempt, Verdict
+from fceval_core.runs import episode
+from fceval_core.runs.ledger import outcome_of
+from fceval_core.spec import RunSpec
+from fceval_core.suites import open_suite
+
+Played = tuple[Attempt, bool, Verdict | str, list[str]]  # with whether to stop, its outcome, and notes
+_MOST_DEATHS = 3  # of workers under one attempt
+
+
+def check(spec: RunSpec) -> None:
+    if find_spec("ray") is None:
+        raise FcevalError("Ray is not installed; install fceval with its extra [ray], here and on every node.")
+    if connect.is_local(spec.model.name):
+        raise FcevalError("The embedded model runs in one process; serve it, or leave out --executor ray.")
+
+
+class _Hand:
+    """One Ray worker. It is given everything, as a node has neither the driver's store nor its keys."""
+
+    def __init__(self, spec: RunSpec, endpoint: Endpoint, key: str | None, price: Pricer) -> None:
+        self._spec, self._model = (
+            spec,
+            partial(Model, endpoint, endpoints.split(spec.model.name)[1], key, spec.model, price),
+        )
+        self._player: episode.Player | None = None
+
+    async def play(self, case: Case, rollout: int, written_prompt: str) -> Played:
+        spec = self._spec
+        if self._player is None:  # inside the actor's own event loop
+            suite = open_suite(spec.selection.suite, spec.selection.arguments)
+            self._player = episode.Player(spec, suite, self._model(), ThreadPoolExecutor(8))
+        player = self._player
+        attempt, fatal = await player.play(case, rollout, written_prompt)
+        outcome = await episode.aside(case, player.threads, partial(outcome_of, player.suite, spec, case, attempt))
+        return attempt, fatal, outcome, player.model.notes
+
+
+class Cluster:
+    def __init__(self, hands: list[Any], spec: RunSpec) -> None:
+        self._hands, self._spec = hands, spec
+        self._load = [0] * len(hands)
+
+    async def play(self, case: Case, rollout: int, written_prompt: str) -> Played:
+        """An attempt that dies with its worker was never recorded, and is made again."""
+        from ray.exceptions import RayActorError, RayError
+
+        for deaths in range(_MOST_DEATHS):
+            at = self._load.index(min(self._load))
+            self._load[at] += 1
+            try:
+                played: Played = await self._hands[at].play.remote(case, rollout, written_prompt)
+                return played
+            except RayActorError:
+                await asyncio.sleep(2**deaths)  # Ray is starting it again
+            except RayError as error:
+                raise FcevalError(f"A Ray worker failed ({first_line(getattr(error, 'cause', error))}).") from None
+            finally:
+                self._load[at] -= 1
+        reason = f"Its Ray worker died {_MOST_DEATHS} times."
+        return Attempt(case.id, rollout, self._spec.model.mode, (), reason), False, reason, []
+
+
+def _share(spec: RunSpec, hands: int, number: int) -> RunSpec:
+    """Nodes have no file in common, so each worker keeps to its part of the limits."""
+    model = spec.model
+    requests, tokens = (limit and max(1, limit // hands) for limit in (model.requests_a_minute, model.tokens_a_minute))
+    return replace(
+        spec,
+        model=replace(model, requests_a_minute=requests, tokens_a_minute=tokens, launch=f"{model.launch}-{number}"),
+    )
+
+
+@asynccontextmanager
+async def joined(spec: RunSpec) -> AsyncIterator[Cluster]:
+    check(spec)
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    import ray
+
+    endpoint = endpoints.resolve(spec.model)
+    given = endpoint, endpoints.key_for(endpoint), connect.pricer(spec.model)
+    joins = not ray.is_initialized()
+    try:
+        if joins:
+            ray.init(os.environ.get("RAY_ADDRESS") or "auto", log_to_driver=False, logging_level=logging.ERROR)
+    except (ConnectionError, ValueError) as error:
+        raise FcevalError(
+            f"No Ray cluster was found ({first_line(error, 120)}); start one, or set RAY_ADDRESS."
+        ) from None
+    count = max(1, min(int(ray.available_resources().get("CPU", 1)), spec.concurrency))
+    actor: Any = ray.remote(_Hand)
+    hand = actor.options(num_cpus=1, max_restarts=-1, max_concurrency=math.ceil(spec.concurrency / count) + 1)
+    hands = [hand.remote(_share(spec, count, number), *given) for number in range(count)]
+    try:
+        with redirect_stdout(sys.stderr):  # where Ray would tell of a dead worker
+            yield Cluster(hands, spec)
+    finally:
+        for each in hands:
+            ray.kill(each)
+        if joins:
+            ray.shutdown()

@@ -1,0 +1,109 @@
+import re
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from fceval_core import FcevalError, storage
+from fceval_core.providers import endpoints
+from fceval_core.runs import control
+from fceval_core.suites import saved
+from tests.browser.steps import press, settled
+from tests.support import reviewing, ride_cases, rides, scored, write_lines
+
+PAGES = (
+    "",
+    "compare",
+    "review",
+    "insights",
+    "robustness",
+    "improve",
+    "playground",
+    "datasets",
+    "traffic",
+    "new_run",
+    "runs",
+)
+
+
+@pytest.fixture
+def run(fceval):
+    write_lines("cases.jsonl", ride_cases(10))
+    return scored(fceval, "private-model", rides([1]))
+
+
+def test_another_address_needs_a_guard(fceval):
+    finished = fceval("ui", "--host", "0.0.0.0")
+    assert (finished.code, "needs a password" in finished.err) == (2, True)
+
+
+def test_a_password_guards_every_page_and_visitors_cannot_aim_the_server(run, provider, dashboard, page, monkeypatch):
+    monkeypatch.setenv("FCEVAL_PASSWORD", "open sesame")
+    monkeypatch.setenv("FCEVAL_TEAM_API_KEY", "the-servers-own-key")
+    dashboard.start()
+    page.context.add_cookies([{"name": "fceval_pass", "value": "9999999999.00", "url": dashboard.url}])
+    for address in (*PAGES[1:], f"review?runs={run.id}&case=c1"):
+        page.goto(f"{dashboard.url}/{address}")
+        expect(page.get_by_label("Password", exact=True)).to_be_visible()
+        assert "private-model" not in page.content()
+    for typed, shown in (("guess", "not the password"), ("open sesame", "A ride for 1")):
+        page.get_by_label("Password", exact=True).fill(typed)
+        page.keyboard.press("Enter")
+        expect(page.get_by_text(shown).last).to_be_visible()
+    settled(page)
+
+    page.goto(f"{dashboard.url}/new_run")
+    page.get_by_text("Your own", exact=True).click()
+    page.get_by_role("combobox", name="File or data set").fill("cases.jsonl")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("reads no paths")).to_be_visible()
+    press(page, "Connect a provider")
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_text("Advanced").click()
+    dialog.get_by_label("Base URL").fill(provider.url)
+    dialog.get_by_label("Name for this server", exact=True).fill("team")
+    dialog.get_by_role("button", name="Connect").click()
+    expect(dialog).to_contain_text("A server cannot be added")
+    assert endpoints.saved() == {}
+
+
+def test_with_oidc_set_up_a_page_shows_only_the_way_to_log_in(run, provider, dashboard, page):
+    Path(".streamlit").mkdir()
+    names = {"redirect_uri": f"{dashboard.url}/oauth2callback", "server_metadata_url": provider.url}
+    names |= dict.fromkeys(("cookie_secret", "client_id", "client_secret"), "0123456789abcdef" * 2)
+    Path(".streamlit/secrets.toml").write_text(
+        "[auth]\n" + "".join(f'{key} = "{value}"\n' for key, value in names.items())
+    )
+    dashboard.start()
+    page.goto(f"{dashboard.url}/review?runs={run.id}")
+    expect(page.get_by_role("button", name="Log in")).to_be_visible()
+    assert "private-model" not in page.content()
+
+
+def test_read_only_shows_every_page_despite_a_damaged_run_and_changes_nothing(fceval, run, dashboard, page):
+    broken = scored(fceval, "broken", rides())
+    for path in (broken.database_file, broken.cases_file):
+        path.write_text("damaged")
+    dashboard.start(options=["--read-only"])
+    before = {path: path.read_bytes() for path in run.path.iterdir()}
+    for address in PAGES:
+        page.goto(f"{dashboard.url}/{address}")
+        expect(page.locator("h1")).to_be_visible()
+        settled(page)
+        changing = re.compile("Launch|Send|Start|Upload|Import|Delete|is wrong|is fine|Run it|Copy")
+        assert (page.locator("button", has_text=changing).count(), page.get_by_text("fault of its own").count()) == (
+            0,
+            0,
+        )
+        assert "private-model" in page.content() or address not in ("", "review", "insights", "runs")
+    assert {path: path.read_bytes() for path in run.path.iterdir()} == before
+    assert not (storage.home() / "reviews").exists()
+
+
+def test_read_only_holds_below_the_pages(fceval, run, monkeypatch):
+    review, attempt = reviewing(run, "c1")
+    monkeypatch.setenv("FCEVAL_READ_ONLY", "1")
+    for change in (lambda: review.label(attempt, "fine"), lambda: control.delete(run), lambda: saved.add("a", [])):
+        with pytest.raises(FcevalError, match="read-only"):
+            change()
+    assert "read-only" in fceval("run", "cases.jsonl", "-m", "ollama:m").err
