@@ -74,7 +74,7 @@ class Run:
 
     @property
     def cases_file(self) -> Path:
-        return self.path / "cases.jsonl"
+        return self.path / "cases.jsonl.gz"
 
     @property
     def verdicts_file(self) -> Path:
@@ -170,7 +170,7 @@ def create(
     scratch = storage.scratch_beside(final)
     scratch.mkdir()
     try:
-        count = snapshot.write(scratch / "cases.jsonl", cases, suite)
+        count = snapshot.write(scratch / "cases.jsonl.gz", cases, suite)
         label = checked_label(label or spec.default_label)
         stamp = created or now.isoformat(timespec="milliseconds")
         run = Run(scratch, spec, label, suite.title, stamp, count, planned or count * spec.rollouts, origin, after)

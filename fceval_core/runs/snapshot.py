@@ -1,15 +1,23 @@
-"""A run's own copy of its cases, so that it opens whole after the data set has changed or gone."""
+"""A run's own copy of its cases, so that it opens whole after the data set has changed or gone.
 
+It is JSON Lines, gzipped in small blocks: any gzip reader opens it, and one case is read without those before it.
+"""
+
+import gzip
 import json
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 from fceval_core import jsontext
 from fceval_core.cases import Case
 from fceval_core.errors import FcevalError
 from fceval_core.suites.base import Suite
+
+_BLOCK_BYTES, _BLOCK_LINES = 65_536, 256
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,7 +25,7 @@ class StoredCase:
     case: Case
     key: str  # runs pair on this
     doubts: list[str]  # conflicts between the ground truth and its own tools
-    offset: int  # of its line in the file
+    offset: int  # where its block begins in the file, times _BLOCK_LINES, plus its line in the block
 
 
 def keyed(cases: Iterable[Case], suite: Suite) -> Iterator[tuple[str, Case]]:
@@ -30,31 +38,53 @@ def keyed(cases: Iterable[Case], suite: Suite) -> Iterator[tuple[str, Case]]:
 
 
 def write(path: Path, cases: Iterable[Case], suite: Suite) -> int:
-    count = 0
-    with path.open("w", encoding="ascii", newline="\n") as file:
+    count, lines, block = 0, 0, bytearray()
+    with path.open("wb") as file:
         for key, case in keyed(cases, suite):
-            file.write(jsontext.dumps({"key": key, "doubts": suite.doubts(case), "case": case.record()}) + "\n")
-            count += 1
+            if len(block) >= _BLOCK_BYTES or lines == _BLOCK_LINES:
+                file.write(gzip.compress(block, compresslevel=6))
+                lines, block = 0, bytearray()
+            block += jsontext.dumps({"key": key, "doubts": suite.doubts(case), "case": case.record()}).encode() + b"\n"
+            count, lines = count + 1, lines + 1
+        file.write(gzip.compress(block, compresslevel=6))
     return count
 
 
-def _stored(line: bytes, offset: int, path: Path) -> StoredCase:
+def _damaged(path: Path) -> FcevalError:
+    return FcevalError(f"{path} is damaged; restore it from a backup or delete the run.")
+
+
+def _block(file: BinaryIO, path: Path) -> list[bytes]:
+    """The lines of the block that begins here. The file is left at the next one."""
+    inflater, text = zlib.decompressobj(16 + zlib.MAX_WBITS), b""
     try:
-        record = json.loads(line)
+        while not inflater.eof and (chunk := file.read(_BLOCK_BYTES)):
+            text += inflater.decompress(chunk)
+    except zlib.error:
+        raise _damaged(path) from None
+    if not inflater.eof:
+        raise _damaged(path)
+    file.seek(file.tell() - len(inflater.unused_data))
+    return text.splitlines()
+
+
+def _stored(lines: list[bytes], offset: int, path: Path) -> StoredCase:
+    try:
+        record = json.loads(lines[offset % _BLOCK_LINES])
         return StoredCase(Case.from_record(record["case"]), record["key"], record["doubts"], offset)
     except (ValueError, LookupError, TypeError):
-        raise FcevalError(f"{path} is damaged at byte {offset}; restore it from a backup or delete the run.") from None
+        raise _damaged(path) from None
 
 
 def read(path: Path) -> Iterator[StoredCase]:
-    offset = 0
     with path.open("rb") as file:
-        for line in file:
-            yield _stored(line, offset, path)
-            offset += len(line)
+        while file.peek(1):
+            first, lines = file.tell() * _BLOCK_LINES, _block(file, path)
+            for offset in range(first, first + len(lines)):
+                yield _stored(lines, offset, path)
 
 
 def read_at(path: Path, offset: int) -> StoredCase:
     with path.open("rb") as file:
-        file.seek(offset)
-        return _stored(file.readline(), offset, path)
+        file.seek(offset // _BLOCK_LINES)
+        return _stored(_block(file, path), offset, path)

@@ -10,10 +10,12 @@ import pytest
 
 from fceval_core import FcevalError
 from fceval_core.analysis.summary import summarise
-from fceval_core.runs import control, folder
+from fceval_core.cases import Case
+from fceval_core.runs import control, folder, snapshot
+from fceval_core.suites import open_suite
 from fceval_core.suites.base import Suite
 from tests.fake_provider import Says, error
-from tests.support import COMMAND, ride_cases, right_ride, seats, wait_until, write_lines
+from tests.support import COMMAND, read_lines, ride_cases, right_ride, seats, wait_until, write_lines
 
 
 @pytest.fixture
@@ -151,3 +153,19 @@ def test_rename_and_delete(fceval, arguments):
     assert folder.find("Friday's baseline").id == folder.find(run.id[-6:]).id == run.id
     control.delete(run)
     assert list(folder.root().iterdir()) == []
+
+
+def test_every_case_of_a_snapshot_is_found_again_and_damage_is_noticed(tmp_path):
+    small, large = ride_cases(600), [case | {"query": "x" * 70_000} for case in ride_cases(3)]
+    cases = [Case.from_record(record) for record in (*small[:300], *large, *small[300:])]
+    path = tmp_path / "cases.jsonl.gz"
+    snapshot.write(path, cases, open_suite("sample"))
+    stored = list(snapshot.read(path))
+    assert [each.case for each in stored] == cases
+    assert [snapshot.read_at(path, each.offset) for each in stored] == stored
+    assert len(read_lines(path)) == 603
+    whole = path.read_bytes()
+    for spoiled in (whole[:-3], whole[:500] + bytes([whole[500] ^ 1]) + whole[501:]):
+        path.write_bytes(spoiled)
+        with pytest.raises(FcevalError, match="damaged"):
+            list(snapshot.read(path))

@@ -1,0 +1,46 @@
+"""What earlier versions stored opens whole."""
+
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from fceval_core.experiments import improvements
+from fceval_core.runs import folder
+from tests.stores.make import HERE, readings
+
+
+@pytest.fixture(params=sorted(HERE.glob("*.tar.xz")) or ["no archive"], ids=lambda path: Path(path).name)
+def then(request):
+    with tarfile.open(request.param) as archive:
+        archive.extractall(filter="data")
+    return json.loads(Path("readings.json").read_text())
+
+
+def known(now, then):
+    """`now`, without the fields that have been added since."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        return {name: known(value, then[name]) for name, value in now.items() if name in then}
+    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
+        return [known(*pair) for pair in zip(now, then, strict=True)]
+    return pytest.approx(now) if isinstance(now, float) else now
+
+
+@pytest.mark.parametrize("rebuilt", [False, True])
+def test_a_store_reads_as_it_did(fceval, then, rebuilt):
+    for run in folder.list_runs()[0] if rebuilt else ():
+        run.database_file.unlink()
+    assert known(readings(lambda *arguments: fceval(*arguments).records), then) == then
+    (improvement,) = improvements.of_run(folder.find("live").id)
+    assert (improvement.status, "+Send numbers as numbers." in improvement.diff) == ("completed", True)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "command"),
+    [("runs/*/run.json", "runs"), ("reviews/log.jsonl", "runs"), ("traffic/*/source.json", "traffic")],
+)
+def test_a_newer_format_is_refused(fceval, then, pattern, command):
+    path = next(Path("home").glob(pattern))
+    path.write_text(path.read_text().replace('"format":1', '"format":99').replace('"format": 1', '"format": 99'))
+    assert "newer fceval" in fceval(command).err
