@@ -1,6 +1,7 @@
 """The manual's commands and examples work as printed, apart from the model and the size."""
 
 import re
+import runpy
 import shlex
 from pathlib import Path
 
@@ -49,8 +50,8 @@ def test_the_python_example(bfcl, model):
     (example,) = blocks("docs/cli.md", "python")
     example = re.sub(r'"(local|ollama):[^"]*"', repr(model), example)
     write_lines("rows.jsonl", ride_cases(2))  # in place of the hub
-    names = {}
-    exec(example.replace('"seed": 42', '"seed": 42, "suite": "rows.jsonl"'), names)
+    Path("example.py").write_text(example.replace('"seed": 42', '"seed": 42, "suite": "rows.jsonl"'))
+    names = runpy.run_path("example.py")
     assert (len(names["failures"]), len(list(names["result"].records()))) == (20, 6)
 
 
