@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, redirect_stdout
+from contextlib import asynccontextmanager, redirect_stdout, suppress
 from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
@@ -27,6 +27,7 @@ from fceval_core.suites import open_suite
 
 Played = tuple[Attempt, bool, Verdict | str, list[str]]  # with whether to stop, its outcome, and notes
 _MOST_DEATHS = 3  # of workers under one attempt
+_RESTART_SECONDS = 120
 
 
 def check(spec: RunSpec) -> None:
@@ -46,6 +47,9 @@ class _Hand:
         )
         self._player: episode.Player | None = None
 
+    async def is_up(self) -> bool:
+        return True
+
     async def play(self, case: Case, rollout: int, written_prompt: str) -> Played:
         spec = self._spec
         if self._player is None:  # inside the actor's own event loop
@@ -57,6 +61,19 @@ class _Hand:
         return attempt, fatal, outcome, player.model.notes
 
 
+async def _restart_of(hand: Any) -> None:
+    """Until a worker is back, every call to it fails at once, and would be taken for another death."""
+    from ray.exceptions import RayActorError
+
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_RESTART_SECONDS):
+            while True:
+                with suppress(RayActorError):
+                    await hand.is_up.remote()
+                    return
+                await asyncio.sleep(0.5)
+
+
 class Cluster:
     def __init__(self, hands: list[Any], spec: RunSpec) -> None:
         self._hands, self._spec = hands, spec
@@ -66,14 +83,14 @@ class Cluster:
         """An attempt that dies with its worker was never recorded, and is made again."""
         from ray.exceptions import RayActorError, RayError
 
-        for deaths in range(_MOST_DEATHS):
+        for _ in range(_MOST_DEATHS):
             at = self._load.index(min(self._load))
             self._load[at] += 1
             try:
                 played: Played = await self._hands[at].play.remote(case, rollout, written_prompt)
                 return played
             except RayActorError:
-                await asyncio.sleep(2**deaths)  # Ray is starting it again
+                await _restart_of(self._hands[at])
             except RayError as error:
                 raise FcevalError(f"A Ray worker failed ({first_line(getattr(error, 'cause', error))}).") from None
             finally:
