@@ -1,6 +1,6 @@
 """Record the demo runs with the embedded model, or package runs that are already stored.
 
-python benchmarks/record_demo.py            records all five (about an hour on two cores)
+python benchmarks/record_demo.py            records all six (an hour and a half on two cores)
 python benchmarks/record_demo.py RUN ...    packages those runs
 """
 
@@ -16,6 +16,7 @@ BFCL = {"suite": "bfcl", "num_examples": 60, "categories": Bfcl.suggested_catego
 RUNS = [
     {"suite": "sample", "model": "local:smollm2-1.7b"},
     {"suite": "sample", "model": "local:smollm2-360m"},
+    {"suite": "assessment", "num_examples": 32, "model": "local:smollm2-1.7b"},
     {**BFCL, "model": "local:smollm2-1.7b"},
     {**BFCL, "model": "local:smollm2-1.7b", "mode": "prompt"},
     {**BFCL, "model": "local:smollm2-360m"},

@@ -90,4 +90,4 @@ def test_the_demo_is_scored_on_load_and_stays_removed(bfcl):
     assert not any(b'"passed"' in path.read_bytes() for path in demo.RECORDINGS.iterdir())
     control.delete(runs[0])
     assert not demo.Installation().busy
-    assert len(folder.list_runs()[0]) == 4
+    assert len(folder.list_runs()[0]) == 5
