@@ -1,5 +1,6 @@
 """The `fceval` command. Each command imports what it needs when it runs, so that --help is quick."""
 
+import gc
 import os
 import sys
 
@@ -34,6 +35,7 @@ app.add_typer(models.endpoint_app, name="endpoint")
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # by default the collector walks the SDKs' many classes again and again
     arguments = sys.argv[1:]
     if not arguments or arguments[0].startswith(("--port", "--host", "--no-browser", "--read-only")):
         arguments = ["ui", *arguments]

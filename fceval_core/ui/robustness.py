@@ -48,8 +48,8 @@ def headline(run: Run, falls: Sequence[Fall], roster: Roster) -> None:
     elif (chains := robustness.share(run, Figure.CHAIN_SUCCESS)) and (calls := robustness.call_accuracy(run)):
         text.lead(
             name,
-            f" gets {figures.percent(calls.rate)} of its calls along chains right, "
-            f"and completes {figures.percent(chains.rate)} of them.",
+            f" gets {figures.percent(calls.rate)} of its calls right along chains, "
+            f"and completes {figures.percent(chains.rate)} of the chains.",
         )
     else:
         text.lead(name, " has not been put under stress yet.")
