@@ -15,6 +15,10 @@ from fceval_core.suites.bfcl import wheel
 from tests.fake_provider import FakeProvider
 from tests.support import SHARED, missing
 
+# Tests start many processes, and each would otherwise compile every module again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+
 
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch, request):

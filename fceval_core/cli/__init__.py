@@ -1,11 +1,11 @@
 """The `fceval` command. Each command imports what it needs when it runs, so that --help is quick."""
 
-import gc
 import os
 import sys
 
 import typer
 
+from fceval_core import tuning
 from fceval_core.cli import dashboard, improving, listing, models, own_data, running, sharing
 from fceval_core.cli.output import BAD_INPUT, STOPPED, complain
 from fceval_core.errors import FcevalError
@@ -35,7 +35,7 @@ app.add_typer(models.endpoint_app, name="endpoint")
 
 
 def main() -> None:
-    gc.set_threshold(50_000)  # by default the collector walks the SDKs' many classes again and again
+    tuning.spare_the_collector()
     arguments = sys.argv[1:]
     if not arguments or arguments[0].startswith(("--port", "--host", "--no-browser", "--read-only")):
         arguments = ["ui", *arguments]

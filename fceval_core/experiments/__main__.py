@@ -3,7 +3,9 @@
 import sys
 from pathlib import Path
 
+from fceval_core import tuning
 from fceval_core.experiments import improve, improvements
 
 if __name__ == "__main__":
+    tuning.spare_the_collector()
     improve.carry_out(improvements.load(Path(sys.argv[1])))

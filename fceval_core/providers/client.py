@@ -19,7 +19,7 @@ from fceval_core.providers.base import (
     Wire,
 )
 from fceval_core.providers.endpoints import Endpoint
-from fceval_core.providers.pacing import Quota, Window
+from fceval_core.providers.pacing import Quota, Turnstile, Window
 from fceval_core.providers.prices import Pricer
 from fceval_core.providers.refusals import Refusal
 from fceval_core.providers.transport import Response, Transport
@@ -55,6 +55,7 @@ class Model:
         self._failures_in_a_row = 0
         self._quiet_until = 0.0
         self.window = Window()
+        self._turnstile = Turnstile()
         self._quota = Quota(spec) if spec.requests_a_minute or spec.tokens_a_minute else None
         self._caches = spec.cache
 
@@ -107,9 +108,11 @@ class Model:
 
     async def _exchange(self, body: JsonObject, settings: Settings, may_respell: bool) -> Reply | None:
         """One request. None means that the settings have changed, and it should be sent again."""
+        await self._turnstile.pass_through()
         started = time.perf_counter()
         response = await self._transport.post(self._wire.PATH, body)
         latency_ms = round((time.perf_counter() - started) * 1000, 1)
+        await self._turnstile.pass_through()
         if len(response.text) > _LONGEST_RESPONSE:
             raise ProviderError(f"The response is over {_LONGEST_RESPONSE // 2**20} MB, more than any model writes.")
         if (raw := _answer_in(response)) is not None:

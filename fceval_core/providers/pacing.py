@@ -43,6 +43,20 @@ class Window:
                 free -= 1
 
 
+class Turnstile:
+    """Lets coroutines on one at a time, with the sockets served in between.
+
+    Otherwise replies that arrive together wait for each other's scoring, and the wait is recorded as latency.
+    """
+
+    def __init__(self) -> None:
+        self._turn = asyncio.Lock()
+
+    async def pass_through(self) -> None:
+        async with self._turn:
+            await asyncio.sleep(0)
+
+
 class Quota:
     """Requests and tokens a minute, evenly spaced. A file holds the next free moment, for all of a launch's runs."""
 

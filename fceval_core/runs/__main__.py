@@ -5,12 +5,14 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+from fceval_core import tuning
 from fceval_core.errors import first_line
 from fceval_core.runs import worker
 from fceval_core.runs.folder import Run
 from fceval_core.runs.ledger import BusyError
 
 if __name__ == "__main__":
+    tuning.spare_the_collector()
     run = Run.load(Path(sys.argv[1]))
     try:
         asyncio.run(worker.work(run))

@@ -1,0 +1,135 @@
+"""The dashboard in Chromium, on a store of a million attempts with one run live: python benchmarks/pages.py [FOLDER]
+
+With a FOLDER, the store is kept there and used again.
+"""
+
+import json
+import random
+import shutil
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+from statistics import median
+
+import rig
+from playwright.sync_api import Page, sync_playwright
+
+from fceval_core import demo
+from fceval_core.analysis import review, search
+from fceval_core.cases import first_choice
+from fceval_core.reviews.actions import Review
+from fceval_core.runs import control, folder
+
+CASES, ROLLOUTS, RUNS, SCORED_RUNS, LABELS, STEPS = 10_000, 2, 50, 5, 200, 30
+PAGES = (
+    "Compare",
+    "Review",
+    "Insights",
+    "Robustness",
+    "Improve",
+    "Playground",
+    "Datasets",
+    "Traffic",
+    "New run",
+    "Runs",
+)
+# Timed in the page, from the click or key until the script has run and the browser has drawn what it sent.
+STOPWATCH = """() => {
+    const app = document.querySelector('[data-testid=stApp]');
+    window.elapsed = new Promise(done => {
+        let started, ran = false;
+        for (const kind of ['pointerdown', 'keydown'])
+            addEventListener(kind, event => started ??= event.timeStamp, {capture: true, once: true});
+        const look = () => {
+            ran ||= app.dataset.testScriptState != 'notRunning';
+            if (ran && app.dataset.testScriptState == 'notRunning' && !document.querySelector('[data-testid=stSkeleton]'))
+                setTimeout(() => done((performance.now() - started) / 1000));
+            else requestAnimationFrame(look);
+        };
+        new MutationObserver(() => ran = true).observe(app, {attributeFilter: ['data-test-script-state']});
+        look();
+    });
+}"""
+
+
+def reply(case: dict, rng: random.Random, accuracy: float) -> dict:
+    calls = [{"name": call["name"], "arguments": first_choice(call["arguments"])} for call in case["answers"]]
+    if rng.random() > accuracy:
+        as_text = {name: f"{value}?" for name, value in calls[0]["arguments"].items()}
+        calls[0] |= rng.choice([{"name": "other"}, {"arguments": {}}, {"arguments": as_text}])
+    return {"id": case["id"], "calls": calls}
+
+
+def build_store() -> None:
+    """Five runs are scored, and each is copied nine times under other names. One has labels and exclusions."""
+    demo.remove_all()
+    cases, rng = rig.write_cases(CASES), random.Random(0)
+    for number in range(SCORED_RUNS):
+        replies = (reply(case, rng, 0.7 + number / 20) for case in cases for _ in range(ROLLOUTS))
+        Path("replies.jsonl").write_text("".join(json.dumps(each) + "\n" for each in replies))
+        rig.measure([*rig.FCEVAL, "score", "cases.jsonl", "replies.jsonl", "--label", f"model-{number}"])
+    scored = folder.list_runs()[0]
+    for number in range(SCORED_RUNS, RUNS):
+        source = scored[number % SCORED_RUNS]
+        path = shutil.copytree(source.path, source.path.with_name(f"{source.id}{number}"))
+        model = replace(source.spec.model, name=f"model-{number}")
+        replace(source, path=path, label=model.name, spec=replace(source.spec, model=model)).save()
+    failures = search.list_cases(scored[:1], search.Filter(), LABELS).rows
+    for number, dossier in enumerate(review.dossiers(scored[:1], [row.key for row in failures])):
+        entry = Review(dossier.run, dossier.stored, "benchmark", "")
+        entry.label(dossier.answers[0].pick().attempt, "fine") if number % 10 else entry.exclude()
+
+
+def timed(page: Page, act) -> float:
+    page.wait_for_timeout(700)  # a person's pace
+    page.evaluate(STOPWATCH)
+    act()
+    seconds = page.evaluate("window.elapsed")
+    assert not page.get_by_text("fceval hit a fault").count()
+    return seconds
+
+
+def visit(page: Page, title: str) -> float:
+    return timed(page, page.get_by_test_id("stTopNavLink").filter(has_text=title).first.click)
+
+
+def steps(page: Page, key: str) -> str:
+    seconds = []
+    for _ in range(STEPS):
+        before = page.locator(".fc-case").first.inner_text(), page.locator(".fc-request").inner_text()
+        seconds.append(timed(page, lambda: page.keyboard.press(key)))
+        assert before != (page.locator(".fc-case").first.inner_text(), page.locator(".fc-request").inner_text())
+    return f"median {median(seconds):.2f} s, slowest {max(seconds):.2f} s"
+
+
+def browse(page: Page, address: str) -> None:
+    started = time.perf_counter()
+    page.goto(address)
+    page.locator(".js-plotly-plot").first.wait_for()
+    print(f"The first page of a server just started: {time.perf_counter() - started:.2f} s")
+    rounds = [{title: visit(page, title) for title in (*PAGES, "Leaderboard")} for _ in range(4)]
+    for title in rounds[0]:
+        later = median(each[title] for each in rounds[1:])
+        print(f"{title}: {rounds[0][title]:.2f} s at first, then {later:.2f} s")
+    visit(page, "Review")
+    print(f"The next failure, of three runs with the live one: {steps(page, 'ArrowRight')}")
+    print(f"A label: {steps(page, '2')}")
+    print(f"The Leaderboard after those labels: {visit(page, 'Leaderboard'):.2f} s")
+
+
+if __name__ == "__main__":
+    with rig.workplace(*sys.argv[1:]), rig.serving(200) as url, sync_playwright() as playwright:
+        if not Path("home").exists():
+            build_store()
+        port = rig.free_port()
+        try:
+            with rig.running(rig.run_command(url, "cases.jsonl", "-n", "all", "-r", "10", "-c", "8", "--label=live")):
+                while not any(run.label == "live" and run.progress().done > 1000 for run in folder.list_runs()[0]):
+                    time.sleep(1)
+                with rig.running([*rig.FCEVAL, "ui", "--port", str(port), "--no-browser"], port):
+                    browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+                    browse(browser.new_page(viewport={"width": 1600, "height": 1000}), f"http://127.0.0.1:{port}")
+                assert folder.find("live").progress().active
+        finally:
+            control.delete(folder.find("live"))

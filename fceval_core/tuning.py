@@ -1,0 +1,10 @@
+"""Settings for a process that is fceval's own. The Python API leaves its caller's alone."""
+
+import atexit
+import gc
+
+
+def spare_the_collector() -> None:
+    """By default it walks the SDKs' many classes again and again, and once more at exit: a fifth of a short run."""
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
