@@ -43,7 +43,8 @@ STOPWATCH = """() => {
             addEventListener(kind, event => started ??= event.timeStamp, {capture: true, once: true});
         const look = () => {
             ran ||= app.dataset.testScriptState != 'notRunning';
-            if (ran && app.dataset.testScriptState == 'notRunning' && !document.querySelector('[data-testid=stSkeleton]'))
+            const drawn = !document.querySelector('[data-testid=stSkeleton]');
+            if (ran && drawn && app.dataset.testScriptState == 'notRunning')
                 setTimeout(() => done((performance.now() - started) / 1000));
             else requestAnimationFrame(look);
         };
