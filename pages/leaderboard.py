@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from fceval_core.ui import board, charts, frame, summaries, url
+from fceval_core.ui import board, charts, frame, summaries, text, url
 from fceval_core.ui.roster import Roster, primary, suites_of
 
 roster = Roster()
@@ -42,17 +42,20 @@ if len(of_suite) > 2:
 
 summaries.official_table(standings, roster)
 
+leaders = standings[: charts.MOST_RUNS]
+if len(standings) > len(leaders):
+    text.caption(f"The charts show the best {len(leaders)} of these runs. Choose runs above to chart others.")
 # With many categories, their chart needs the whole width.
-crowded = sum(len(standing.summary.categories) for standing in standings) > 24
+crowded = sum(len(standing.summary.categories) for standing in leaders) > 24
 left, right = st.columns([2, 3], gap="medium")
 below = st.container()
 with left:
     st.subheader("Pass rate", anchor=False, help="Lines show the 95% interval. Click a bar to see its cases.")
-    charts.by_model(standings)
+    charts.by_model(leaders)
 with below if crowded else right:
     st.subheader("By category", anchor=False, help="⚠ counts errored attempts. Click a bar to see its cases.")
-    charts.by_category(standings)
+    charts.by_category(leaders)
 with right if crowded else below:
     st.subheader("What went wrong", anchor=False, help="One attempt can have several faults. Click a bar to see them.")
-    charts.by_fault(standings)
+    charts.by_fault(leaders)
 summaries.prompt_spread(standings)

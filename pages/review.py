@@ -37,8 +37,9 @@ if key is None:
 if page.rows:
     case_list.show_list(page, runs, roster)
 case_list.show_stepper(page, runs)
-(dossier,) = review.dossiers(runs, [key])
-rollout = case_view.show_case(dossier, roster)
+listed = [row.key for row in page.rows]
+(dossier,) = review.dossiers(runs, [key], listed)
+rollout = case_view.show_case(dossier, listed, roster)
 if not sharing.is_read_only():
     labelling.show_buttons(dossier, rollout, page, roster)
 case_view.show_details(dossier, rollout, roster)

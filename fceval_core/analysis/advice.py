@@ -131,8 +131,7 @@ def _on_tools(run: Run) -> Iterator[Advice]:
 
 
 def _toolsets(run: Run, keys: list[str]) -> Iterator[dict[str, Tool]]:
-    wanted, parameters = tables.among(keys)
-    for row in tables.query([run], f"SELECT case_offset FROM cases WHERE {wanted}", parameters, reviewed=False):
+    for row in tables.about([run], keys, "SELECT case_offset FROM cases WHERE {wanted}", reviewed=False):
         yield {tool.name: tool for tool in snapshot.read_at(run.cases_file, row["case_offset"]).case.offered_tools}
 
 

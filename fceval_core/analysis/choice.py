@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from fceval_core.analysis import tables
-from fceval_core.analysis.summary import summarise
+from fceval_core.analysis.summary import rates_on_shared_cases, summarise
 from fceval_core.runs.folder import Run
 
 _MOST_CONSIDERED = 12
@@ -37,7 +37,8 @@ def comparable(runs: Sequence[Run], anchor: Run, most: int) -> list[Run]:
 
 
 def best_first(runs: Sequence[Run]) -> list[Run]:
-    return sorted(runs, key=lambda run: -(summarise(run, runs).total.rate or 0))
+    rated = zip(runs, rates_on_shared_cases(runs), strict=True)
+    return [run for run, _ in sorted(rated, key=lambda each: -(each[1] or 0))]
 
 
 def pair(runs: Sequence[Run]) -> tuple[Run, Run]:

@@ -92,8 +92,8 @@ class Shared:
 
     def expense(self) -> list[tuple[float | None, float | None]]:
         """For each run, the mean cost of an attempt and its median latency."""
-        rows = tables.query(self.runs, _EXPENSE, {"runs": len(self.runs)}, self.reviewed)
-        rows.sort(key=lambda row: row["run"])
+        found = tables.query(self.runs, _EXPENSE, {"runs": len(self.runs)}, self.reviewed)
+        rows = sorted(found, key=lambda row: row["run"])
         # A writer's prompts are paid for too, spread over all of the run's attempts.
         written = (PromptBook(run.prompts_file).cost for run in self.runs)
         return [

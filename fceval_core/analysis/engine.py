@@ -1,29 +1,21 @@
 """SQL over `stored_attempts` and `stored_cases`: what any set of runs holds, live or finished, as first scored."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 from fceval_core import jsontext
+from fceval_core.analysis import live, memo
+from fceval_core.analysis.memo import Rows
 from fceval_core.errors import FcevalError, first_line
-from fceval_core.jsontext import JsonObject
 from fceval_core.runs import control, database
 from fceval_core.runs.folder import Run
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
-
-
-@cache
-def _engine() -> "DuckDBPyConnection":
-    """Opening one takes longer than most queries. It holds no tables, and must cache no files."""
-    engine = database.connect()
-    engine.execute("SET GLOBAL enable_external_file_cache = false")
-    return engine
 
 
 def stamp(run: Run) -> tuple[int, ...]:
     """Changes whenever the run's results do."""
+    if copy := live.copy_of(run):
+        return copy.number, copy.length
     for path in (run.verdicts_file, run.database_file):
         try:
             status = path.stat()
@@ -39,32 +31,41 @@ def rows_from(parameter: str, columns: Mapping[str, str]) -> str:
     return f"SELECT entry.* FROM (SELECT unnest(from_json(${parameter}::TEXT, {structure})) AS entry)"
 
 
-def _with_tables(runs: Sequence[Run], sql: str) -> str:
-    sources = [
-        database.unsealed_tables(run) if run.verdicts_file.exists() else database.sealed_tables(run) for run in runs
-    ]
+def _source(run: Run) -> dict[str, str]:
+    if copy := live.copy_of(run):
+        return copy.tables()
+    return database.unsealed_tables(run) if run.verdicts_file.exists() else database.sealed_tables(run)
+
+
+def _fetch(runs: Sequence[Run], sql: str, parameters: Mapping[str, Any] | None) -> Rows:
+    sources = [_source(run) for run in runs]
     tables = [
         f"stored_{name} AS NOT MATERIALIZED ("
         + " UNION ALL ".join(f"SELECT {place} AS run, * FROM ({source[name]})" for place, source in enumerate(sources))
         + ")"
         for name in ("attempts", "cases")
     ]
-    return f"WITH {', '.join(tables)} SELECT * FROM ({sql})"
+    return database.execute(f"WITH {', '.join(tables)} SELECT * FROM ({sql})", parameters)
 
 
-def _fetch(runs: Sequence[Run], sql: str, parameters: Mapping[str, Any] | None) -> list[JsonObject]:
-    return execute(_with_tables(runs, sql), parameters)
+def query(runs: Sequence[Run], sql: str, parameters: Mapping[str, Any] | None = None, kept_as: str = "") -> Rows:
+    """Rows as dictionaries. The column `run` is the run's position in `runs`.
+
+    With `kept_as`, an answer about one finished run outlives this process, under that name in the run's folder.
+    """
+    import duckdb
+
+    ask, stamps = partial(_fetch_or_mend, runs, sql, parameters), [stamp(run) for run in runs]
+    if kept_as and len(runs) == 1 and stamps[0] and not runs[0].verdicts_file.exists():
+        # Without the inode, so that it holds for a copy. Another DuckDB may hash otherwise.
+        key = memo.key(sql, parameters, stamps[0][1:], duckdb.__version__)
+        ask = partial(memo.on_disk, runs[0].memo_folder / f"{kept_as}.json", key, ask)
+    if not live.is_held():  # only pages ask the same again, and an export's rows would fill the memory
+        return ask()
+    return memo.in_memory(memo.key(sql, parameters, stamps, [run.path for run in runs]), ask)
 
 
-def execute(sql: str, parameters: Mapping[str, Any] | None) -> list[JsonObject]:
-    with _engine().cursor() as cursor:
-        cursor.execute(sql, parameters)
-        names = [column[0] for column in cursor.description]
-        return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
-
-
-def query(runs: Sequence[Run], sql: str, parameters: Mapping[str, Any] | None = None) -> list[JsonObject]:
-    """Rows as dictionaries. The column `run` is the run's position in `runs`."""
+def _fetch_or_mend(runs: Sequence[Run], sql: str, parameters: Mapping[str, Any] | None) -> Rows:
     import duckdb
 
     try:

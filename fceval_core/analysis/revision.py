@@ -4,7 +4,7 @@ Nothing is written to a run. So a correction reaches finished, live and later ru
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -20,6 +20,9 @@ from fceval_core.runs.folder import Run
 
 _KEYS = f"SELECT case_key FROM ({engine.rows_from('keys', {'case_key': 'TEXT'})})"
 _DISPUTED = "SELECT case_key FROM stored_cases GROUP BY case_key HAVING min(truth_key) != max(truth_key)"
+_COPIES = f"""SELECT run, case_key, case_offset, truth_key, replies FROM stored_cases JOIN (
+    SELECT run, case_key, list(reply_key) AS replies FROM stored_attempts WHERE case_key IN ({_KEYS}) GROUP BY ALL
+) USING (run, case_key)"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,13 +37,23 @@ class Change:
 class Revision:
     reviews: Reviews
     changes: dict[str, Change]  # by case key
-    rescored: str  # JSON: rows of `attempts` that replace the stored ones
-    labels: str  # JSON, as is the next
-    rulings: str
+    rescored: list[JsonObject]  # rows of `attempts` that replace the stored ones
+    labels: list[JsonObject]
+    rulings: list[JsonObject]
 
     @property
     def is_empty(self) -> bool:
-        return self.rescored == self.labels == self.rulings == "[]"
+        return not (self.rescored or self.labels or self.rulings)
+
+    def about(self, keys: Collection[str]) -> "Revision":
+        def kept(rows: list[JsonObject]) -> list[JsonObject]:
+            return [row for row in rows if row["case_key"] in keys]
+
+        return replace(self, rescored=kept(self.rescored), labels=kept(self.labels), rulings=kept(self.rulings))
+
+    def of_one(self, position: int) -> "Revision":
+        """For a query of that run alone."""
+        return replace(self, rescored=[row | {"run": 0} for row in self.rescored if row["run"] == position])
 
 
 def of(runs: Sequence[Run]) -> Revision:
@@ -55,24 +68,24 @@ def _as_parameter(keys: Sequence[str]) -> JsonObject:
 def _revise(stamped: tuple[tuple[Path, tuple[int, ...]], ...], reviews: Reviews) -> Revision:
     runs = [Run.load(path) for path, _ in stamped]
     copies: dict[str, list[JsonObject]] = {}
-    if reviews.history or len(runs) > 1:
-        sql = f"""SELECT run, case_key, case_offset, truth_key FROM stored_cases
-            WHERE case_key IN ({_KEYS}) OR case_key IN ({_DISPUTED})"""
-        for row in engine.query(runs, sql, _as_parameter(list(reviews.history))):
+    disputed = [row["case_key"] for row in engine.query(runs, _DISPUTED)] if len(runs) > 1 else []
+    if keys := sorted({*reviews.history, *disputed}):
+        rows = engine.query(runs, _COPIES, _as_parameter(keys), kept_as="reviewed-cases")
+        for row in sorted(rows, key=lambda row: (row["case_key"], row["run"])):
             copies.setdefault(row["case_key"], []).append(row)
     changes = {key: change for key, rows in copies.items() if (change := _change(runs, rows, reviews))}
     labels = [
         {"case_key": key, "reply_key": reply, "label": entry.action, "counts": entry.id not in reviews.overtaken}
         | {"label_note": entry.note, "reviewer": entry.reviewer}
         for (key, reply), entry in reviews.labels.items()
-        if key in copies
+        if any(reply in row["replies"] for row in copies.get(key, ()))
     ]
     rulings = [
         {"case_key": key, "ruling": entry.action, "ruling_note": entry.note, "flagged": key in reviews.flags}
         for key in copies
         if (entry := (changes[key].correction if key in changes else None) or reviews.flags.get(key))
     ]
-    return Revision(reviews, changes, *map(jsontext.dumps, (_rescored(runs, changes), labels, rulings)))
+    return Revision(reviews, changes, _rescored(runs, changes), labels, rulings)
 
 
 def _change(runs: Sequence[Run], copies: Sequence[JsonObject], reviews: Reviews) -> Change | None:
@@ -93,7 +106,8 @@ def _rescored(runs: Sequence[Run], changes: dict[str, Change]) -> list[JsonObjec
         FROM (SELECT * FROM stored_attempts WHERE case_key IN ({_KEYS}) AND strict IS NOT NULL)
         JOIN stored_cases USING (run, case_key)"""
     rows = []
-    for row in engine.query(runs, sql, _as_parameter(keys)):
+    found = engine.query(runs, sql, _as_parameter(keys), kept_as="corrected-attempts")
+    for row in sorted(found, key=lambda row: (row["run"], row["journal_offset"])):
         change = changes[row["case_key"]]
         correction = change.correction
         if correction and correction.widens and correction.source == row["truth_key"] and row["passed"]:

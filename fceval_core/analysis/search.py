@@ -123,7 +123,7 @@ def _shown(runs: Sequence[Run], kept: Filter) -> str:
 
 
 def _matching(runs: Sequence[Run], kept: Filter) -> tuple[str, dict[str, Any]]:
-    """SQL for the matching cases, each with its position. Whatever a user typed is a parameter."""
+    """SQL for the matching cases, in order. Whatever a user typed is a parameter."""
     on_attempts, on_cases = [_shown(runs, kept), _STATES[kept.state] if kept.state else "true"], ["true"]
     parameters: dict[str, Any] = {}
     if kept.show == "suspects":
@@ -154,53 +154,33 @@ def _matching(runs: Sequence[Run], kept: Filter) -> tuple[str, dict[str, Any]]:
     sql = f"""
         SELECT case_key, arg_min(case_id, run) AS first_id, list(case_id) AS ids, any_value(done) AS done,
             any_value(settled) AS settled,
-            count(*) OVER (PARTITION BY first_id) > 1 AS ambiguous,
-            row_number() OVER (ORDER BY min((run, case_offset))) - 1 AS position
+            count(*) OVER (PARTITION BY first_id) > 1 AS ambiguous
         FROM cases JOIN (
             SELECT case_key, {_DONE} AS done, {_SETTLED} AS settled FROM all_attempts
             GROUP BY case_key HAVING {" AND ".join(f"({condition})" for condition in on_attempts)}
         ) USING (case_key)
         WHERE {" AND ".join(on_cases)}
-        GROUP BY case_key"""
+        GROUP BY case_key ORDER BY min((run, case_offset))"""
     return sql, parameters
 
 
 def list_cases(runs: Sequence[Run], kept: Filter, size: int, reference: str | None = None, position: int = 0) -> Page:
     """The page that holds the case with that id or key or, failing that, the one that holds `position`."""
-    matching, parameters = _matching(runs, kept)
-    found = tables.query(
-        runs,
-        f"""WITH matching AS MATERIALIZED ({matching}), aim AS (
-            SELECT count(*) AS total, count(*) FILTER (done) AS total_done,
-                count(*) FILTER (settled) AS total_settled,
-                arg_min(position, (first_id != $id, position))
-                    FILTER (list_contains(ids, $id) OR case_key = $id) AS current
-            FROM matching)
-        SELECT case_key, first_id, ambiguous, done, position, total, total_done, total_settled, current
-        FROM matching, aim
-        WHERE position // $size = coalesce(current, least($position, total - 1)) // $size""",
-        parameters | {"id": reference or "", "size": size, "position": position},
-        reviewed=True,
-    )
-    if not found:
+    matches = tables.query(runs, *_matching(runs, kept), reviewed=True)
+    if not matches:
         return Page(0, 0, 0, 0, [], None)
-    found.sort(key=lambda row: row["position"])
-    first = found[0]
-    return Page(
-        first["total"],
-        first["total_done"],
-        first["total_settled"],
-        first["position"],
-        _rows(runs, found),
-        first["current"],
-    )
+    named = [at for at, match in enumerate(matches) if reference == match["case_key"] or reference in match["ids"]]
+    current = min(named, key=lambda at: matches[at]["first_id"] != reference, default=None)
+    start = (min(position, len(matches) - 1) if current is None else current) // size * size
+    done, settled = (sum(filter(None, (match[name] for match in matches))) for name in ("done", "settled"))
+    return Page(len(matches), done, settled, start, _rows(runs, matches[start : start + size]), current)
 
 
 def _rows(runs: Sequence[Run], matches: Sequence[Mapping[str, Any]]) -> list[Listed]:
-    wanted, keys = tables.among([match["case_key"] for match in matches])
     worst = "(passed IS TRUE, first_passed IS TRUE, strict IS TRUE, rollout)"
-    found = tables.query(
+    found = tables.about(
         runs,
+        [match["case_key"] for match in matches],
         f"""SELECT * FROM (
             SELECT run, case_key, count(*) FILTER (passed) AS passes, count(passed) AS scored,
                 count(*) - count(passed) AS errored, bool_or(passed != strict OR passed != first_passed) AS differs,
@@ -208,10 +188,8 @@ def _rows(runs: Sequence[Run], matches: Sequence[Mapping[str, Any]]) -> list[Lis
                     AS reason,
                 arg_min_null(label, {worst}) AS label,
                 any_value(ruling) AS ruling
-            FROM all_attempts WHERE {wanted} GROUP BY run, case_key
-        ) JOIN (SELECT run, case_key, request FROM cases WHERE {wanted}) USING (run, case_key)""",
-        keys,
-        reviewed=True,
+            FROM all_attempts WHERE {{wanted}} GROUP BY run, case_key
+        ) JOIN (SELECT run, case_key, request FROM cases WHERE {{wanted}}) USING (run, case_key)""",
     )
     by_key: dict[str, list[Mapping[str, Any]]] = {}
     for row in sorted(found, key=lambda row: row["run"]):
@@ -237,8 +215,8 @@ def key_of(runs: Sequence[Run], reference: str) -> str | None:
     return key
 
 
-def models_against_truth(runs: Sequence[Run], key: str) -> int:
+def models_against_truth(runs: Sequence[Run], key: str, nearby: Sequence[str] = ()) -> int:
     """How many models give one and the same failing answer, if they outnumber those that pass; else 0."""
-    sql = f"SELECT models FROM ({_AGREEING.format(unchanged='true')}) WHERE case_key = $key"
-    rows = tables.query(runs, sql, {"key": key, "models": [run.spec.model.name for run in runs]}, reviewed=True)
-    return int(rows[0]["models"]) if rows else 0
+    sql = f"FROM ({_AGREEING.format(unchanged='true')}) WHERE {{wanted}}"
+    rows = tables.about(runs, sorted({key, *nearby}), sql, {"models": [run.spec.model.name for run in runs]})
+    return next((int(row["models"]) for row in rows if row["case_key"] == key), 0)

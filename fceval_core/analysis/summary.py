@@ -1,11 +1,17 @@
 """A run in figures."""
 
+import json
+import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from contextvars import copy_context
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from fceval_core.analysis import engine, statistics, tables
+from fceval_core.analysis import engine, revision, statistics, tables
+from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject
 from fceval_core.results import Figure
 from fceval_core.reviews import log
@@ -49,7 +55,7 @@ class Summary:
 _SUMMARY = """
 WITH chosen AS MATERIALIZED (
     SELECT * EXCLUDE (reason, calls, pairs, findings, turns), if(passed IS NULL, reason, NULL) AS error
-    FROM attempts WHERE run = 0 {among}
+    FROM attempts WHERE {among}
 ), by_case AS (
     SELECT count(*) FILTER (passed) AS passed, count(passed) AS scored FROM chosen GROUP BY case_key
 ), overall AS (SELECT sum(passed) / nullif(sum(scored), 0) AS rate FROM by_case)
@@ -61,9 +67,9 @@ SELECT count(*) FILTER (passed) AS passed, count(passed) AS scored, count(*) - c
     median(latency_ms) AS latency_ms, sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens,
     count(*) FILTER (cut_off) AS cut_off, count(*) FILTER (cached) AS cached,
     arg_min(error, journal_offset) AS first_error,
-    (SELECT coalesce(bit_xor(hash(case_key, truth_key)), 0) FROM cases WHERE run = 0) AS truths,
-    (SELECT count(*) FROM all_attempts WHERE run = 0 {among} AND ruling = 'excluded') AS excluded,
-    (SELECT count(*) FROM all_attempts WHERE run = 0 {among} AND (label IS NOT NULL OR ruling != 'flagged'))
+    (SELECT coalesce(bit_xor(hash(case_key, truth_key)), 0) FROM cases) AS truths,
+    (SELECT count(*) FROM all_attempts WHERE {among} AND ruling = 'excluded') AS excluded,
+    (SELECT count(*) FROM all_attempts WHERE {among} AND (label IS NOT NULL OR ruling != 'flagged'))
         AS reviewed,
     (SELECT count(*) FILTER (scored > 0) FROM by_case) AS scored_cases,
     (SELECT sum((passed - rate * scored) ** 2) FROM by_case, overall) AS scatter,
@@ -79,7 +85,8 @@ SELECT count(*) FILTER (passed) AS passed, count(passed) AS scored, count(*) - c
         GROUP BY key)) AS figures
 FROM chosen
 """
-_SHARED_KEYS = "SELECT case_key FROM cases GROUP BY case_key HAVING count(DISTINCT run) = {count}"
+_SHARED_KEYS = "SELECT case_key FROM cases GROUP BY case_key HAVING count(DISTINCT run) = $runs"
+_AMONG = """case_key IN (SELECT unnest(from_json($shared::TEXT, '["TEXT"]')))"""
 
 
 def summarise(run: Run, shared_with: Sequence[Run] = (), reviewed: bool | None = None) -> Summary:
@@ -87,11 +94,24 @@ def summarise(run: Run, shared_with: Sequence[Run] = (), reviewed: bool | None =
 
     With or without the reviews; by default with them, unless the suite's figures are official.
     """
-    runs = [run, *(other for other in shared_with if other.id != run.id)]
+    runs = sorted({each.id: each for each in (run, *shared_with)}.values(), key=lambda each: each.id)
     reviews = log.read() if (tables.follows_reviews(runs) if reviewed is None else reviewed) else None
     if reviews and not reviews.history and len(runs) == 1:
         reviews = None  # the same figures, and then worked out only once
-    return _summarise(tuple((each.path, engine.stamp(each)) for each in runs), reviews)
+    return _summarise(run.path, tuple((each.path, engine.stamp(each)) for each in runs), reviews)
+
+
+def prepare(runs: Sequence[Run], shared_with: Sequence[Run] = ()) -> None:
+    """Work out their summaries side by side: most of a query's time goes on planning it, on one core."""
+
+    def both(run: Run) -> None:
+        with suppress(FcevalError):  # reported when the summary is asked for
+            for reviewed in (False, True):
+                summarise(run, shared_with, reviewed)
+
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        for run in runs:
+            threads.submit(copy_context().run, both, run)
 
 
 def before_and_after_review(run: Run, shared_with: Sequence[Run] = ()) -> tuple[Summary, Summary] | None:
@@ -101,11 +121,12 @@ def before_and_after_review(run: Run, shared_with: Sequence[Run] = ()) -> tuple[
 
 
 @lru_cache(maxsize=1024)
-def _summarise(stamped: tuple[tuple[Path, tuple[int, ...]], ...], reviews: Reviews | None) -> Summary:
-    runs = [Run.load(path) for path, _ in stamped]
-    among = f"AND case_key IN ({_SHARED_KEYS.format(count=len(runs))})" if len(runs) > 1 else ""
-    sql = _SUMMARY.format(among=among, own_verdict_only=OWN_VERDICT_ONLY)
-    (row,) = tables.query(runs, sql, reviewed=reviews is not None)
+def _summarise(path: Path, stamped: tuple[tuple[Path, tuple[int, ...]], ...], reviews: Reviews | None) -> Summary:
+    runs, run = [Run.load(each) for each, _ in stamped], Run.load(path)
+    revised = revision.of(runs).of_one([each.path for each in runs].index(path)) if reviews else None
+    shared = {"shared": _shared_keys(runs)} if len(runs) > 1 else {}
+    sql = _SUMMARY.format(among=_AMONG if shared else "true", own_verdict_only=OWN_VERDICT_ONLY)
+    row = dict(tables.as_revised([run], sql, shared, revised, kept_as="" if shared else "summary")[0])
     total = Tally(row.pop("passed"), row.pop("scored"), row.pop("errored"))
     scored_cases, scatter = row.pop("scored_cases"), row.pop("scatter")
     row |= {
@@ -116,21 +137,34 @@ def _summarise(stamped: tuple[tuple[Path, tuple[int, ...]], ...], reviews: Revie
         "score": row["score"] and round(row["score"], 12),
         "parts": tuple(row["parts"]),
         "categories": {name: Tally(*counts) for name, *counts in row["categories"] or ()},
-        "faults": row["faults"] or {},
+        "faults": dict(row["faults"] or {}),
         "figures": {name: mean for name, mean, _ in row["figures"] or ()},
         "figure_counts": {name: size for name, _, size in row["figures"] or ()},
     }
-    if runs[0].spec.treatment.writer:
-        written = PromptBook(runs[0].prompts_file).cost
+    if run.spec.treatment.writer:
+        written = PromptBook(run.prompts_file).cost
         row["cost"] = None if written is None or row["cost"] is None else row["cost"] + written
     if made := row["figures"].get(Figure.CHAIN_CALLS):
         row["figures"][CALL_ACCURACY] = row["figures"][Figure.CHAIN_RIGHT_CALLS] / made
     return Summary(**row)
 
 
+def _shared_keys(runs: Sequence[Run]) -> str:
+    """As a JSON list, which DuckDB takes far sooner than a list."""
+    sql = f"SELECT to_json(list(case_key ORDER BY case_key)) AS shared FROM ({_SHARED_KEYS})"
+    return tables.query(runs, sql, {"runs": len(runs)}, reviewed=False)[0]["shared"] or "[]"
+
+
 def shared_cases(runs: Sequence[Run]) -> int:
-    sql = f"SELECT count(*) AS shared FROM ({_SHARED_KEYS.format(count=len(runs))})"
-    return int(tables.query(runs, sql, reviewed=False)[0]["shared"])
+    """Runs that cover the same cases need only one of them to be read."""
+    unlike = {summarise(run, reviewed=False).coverage: run for run in runs}
+    return len(json.loads(_shared_keys(list(unlike.values()))))
+
+
+def rates_on_shared_cases(runs: Sequence[Run]) -> list[float | None]:
+    sql = f"SELECT run, avg(passed::INT) AS rate FROM attempts WHERE case_key IN ({_SHARED_KEYS}) GROUP BY run"
+    rates = {row["run"]: row["rate"] for row in tables.query(runs, sql, {"runs": len(runs)})}
+    return [rates.get(position) for position in range(len(runs))]
 
 
 def headlines_of(run: Run, summary: Summary) -> dict[str, dict[str, Headline]]:

@@ -8,8 +8,10 @@ stored columns, then `first_passed` (the verdict before any review), `label`, `l
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from fceval_core import jsontext
 from fceval_core.analysis import engine, revision
-from fceval_core.jsontext import JsonObject
+from fceval_core.analysis.memo import Rows
+from fceval_core.analysis.revision import Revision
 from fceval_core.runs.database import ATTEMPT_COLUMNS
 from fceval_core.runs.folder import Run
 
@@ -27,13 +29,14 @@ _AS_STORED = """all_attempts AS NOT MATERIALIZED (
     FROM stored_attempts
 ), attempts AS NOT MATERIALIZED (FROM all_attempts)"""
 
-_AS_REVIEWED = f"""rescored AS MATERIALIZED ({engine.rows_from("rescored", _RESCORED)}),
-labels AS MATERIALIZED ({engine.rows_from("labels", _LABELS | {"counts": "BOOLEAN"})}),
-rulings AS MATERIALIZED ({engine.rows_from("rulings", _RULINGS)}),
+_UNCORRECTED = "corrected AS NOT MATERIALIZED (SELECT *, passed AS first_passed FROM stored_attempts)"
+_CORRECTED = f"""rescored AS MATERIALIZED ({engine.rows_from("rescored", _RESCORED)}),
 corrected AS NOT MATERIALIZED (
     SELECT *, passed AS first_passed FROM stored_attempts ANTI JOIN rescored USING (run, journal_offset)
-    UNION ALL FROM rescored
-), labelled AS NOT MATERIALIZED (
+    UNION ALL FROM rescored)"""
+_LABELLED = f"""labels AS MATERIALIZED ({engine.rows_from("labels", _LABELS | {"counts": "BOOLEAN"})}),
+rulings AS MATERIALIZED ({engine.rows_from("rulings", _RULINGS)}),
+labelled AS NOT MATERIALIZED (
     SELECT *, CASE WHEN counts AND label = 'fine' AND NOT passed THEN true
         WHEN counts AND label = 'wrong' AND passed THEN false END AS overruled
     FROM corrected LEFT JOIN labels USING (case_key, reply_key) LEFT JOIN rulings USING (case_key)
@@ -57,17 +60,39 @@ def follows_reviews(runs: Sequence[Run]) -> bool:
 
 def query(
     runs: Sequence[Run], sql: str, parameters: Mapping[str, Any] | None = None, reviewed: bool | None = None
-) -> list[JsonObject]:
+) -> Rows:
     """Rows as dictionaries. The column `run` is the run's position in `runs`."""
-    given, tables = dict(parameters or {}), _AS_STORED
-    if (follows_reviews(runs) if reviewed is None else reviewed) and not (revised := revision.of(runs)).is_empty:
-        tables = _AS_REVIEWED
-        given |= {"rescored": revised.rescored, "labels": revised.labels, "rulings": revised.rulings}
+    reviewed = follows_reviews(runs) if reviewed is None else reviewed
+    return as_revised(runs, sql, parameters or {}, revision.of(runs) if reviewed else None)
+
+
+def about(
+    runs: Sequence[Run],
+    keys: Sequence[str],
+    sql: str,
+    parameters: Mapping[str, Any] | None = None,
+    reviewed: bool = True,
+) -> Rows:
+    """A query that reads only these cases, and so keeps its answer when others are reviewed.
+
+    `{wanted}` in it becomes a condition on `case_key` that DuckDB can push down to its files.
+    """
+    named = {f"key{position}": key for position, key in enumerate(keys)}
+    sql = sql.replace("{wanted}", f"case_key IN ({', '.join(f'${name}' for name in named)})")
+    return as_revised(
+        runs, sql, {**named, **(parameters or {})}, revision.of(runs).about({*keys}) if reviewed else None
+    )
+
+
+def as_revised(
+    runs: Sequence[Run], sql: str, parameters: Mapping[str, Any], revised: Revision | None, kept_as: str = ""
+) -> Rows:
+    given, tables = dict(parameters), _AS_STORED
+    if revised and not revised.is_empty:
+        tables = f"{_CORRECTED if revised.rescored else _UNCORRECTED}, {_LABELLED}"
+        kept_as = kept_as and f"reviewed-{kept_as}"
+        given |= {"labels": jsontext.dumps(revised.labels), "rulings": jsontext.dumps(revised.rulings)}
+        if revised.rescored:
+            given["rescored"] = jsontext.dumps(revised.rescored)
     whole = f"WITH cases AS NOT MATERIALIZED (FROM stored_cases), {tables} SELECT * FROM ({sql})"
-    return engine.query(runs, whole, given)
-
-
-def among(keys: Sequence[str]) -> tuple[str, dict[str, str]]:
-    """A condition on `case_key` that DuckDB can push down to its files, and its parameters."""
-    parameters = {f"key{position}": key for position, key in enumerate(keys)}
-    return f"case_key IN ({', '.join(f'${name}' for name in parameters)})", parameters
+    return engine.query(runs, whole, given, kept_as)

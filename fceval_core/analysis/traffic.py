@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from fceval_core.analysis import engine
 from fceval_core.jsontext import JsonObject
 from fceval_core.results import Cause, Fault
-from fceval_core.runs.database import literal_path
+from fceval_core.runs import database
 from fceval_core.suites import traffic
 from fceval_core.suites.traffic import FAILED, NO_CALL, UNCHECKED, VALID
 
@@ -68,7 +67,7 @@ def _query(sql: str, kept: Mapping[str, str]) -> list[JsonObject]:
     """`sql` over the table `lines`. `kept` has values of the filters, and `search`."""
     if not (sources := traffic.sources()):
         return []
-    files = ", ".join(literal_path(source.index_file) for source in sources)
+    files = ", ".join(database.literal_path(source.index_file) for source in sources)
     columns = ", ".join(f"'{name}': '{kind}'" for name, kind in _COLUMNS.items())
     parameters: JsonObject = {
         name: _GROUPS.get(kept[name], [kept[name]]) if name == "outcome" else [kept[name]]
@@ -81,7 +80,7 @@ def _query(sql: str, kept: Mapping[str, str]) -> list[JsonObject]:
         parameters["search"] = kept["search"].strip().lower()
     lines = f"""SELECT * FROM read_json([{files}], format = 'newline_delimited', columns = {{{columns}}},
         hive_partitioning = false) WHERE {" AND ".join(conditions)}"""
-    return engine.execute(f"WITH lines AS ({lines}) {sql}", parameters)
+    return database.execute(f"WITH lines AS ({lines}) {sql}", parameters)
 
 
 def totals(kept: Mapping[str, str]) -> Counts:

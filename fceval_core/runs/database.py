@@ -1,7 +1,12 @@
 """results.duckdb: a run's verdicts as tables. It is derived, and can always be built again."""
 
 import json
-from typing import TYPE_CHECKING
+import shutil
+import threading
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from fceval_core import jsontext, storage
 from fceval_core.cases import digest
@@ -55,6 +60,7 @@ _TABLES = {
     "cases": ", ".join(["case_key", "case_id", "category", *_CASE_COLUMNS]),
 }
 _LONGEST_REQUEST = 2000  # characters kept for lists and search
+_opening = threading.Lock()
 
 
 def connect() -> "DuckDBPyConnection":
@@ -62,6 +68,23 @@ def connect() -> "DuckDBPyConnection":
     import duckdb
 
     return duckdb.connect(config={"autoinstall_known_extensions": False})
+
+
+@cache
+def _shared() -> "DuckDBPyConnection":
+    """Opening one takes longer than most queries. It must cache no files, since they are replaced."""
+    connection = connect()
+    connection.execute("SET GLOBAL enable_external_file_cache = false")
+    return connection
+
+
+def execute(sql: str, parameters: Mapping[str, Any] | None = None) -> list[JsonObject]:
+    with _opening:
+        cursor = _shared().cursor()
+    with cursor:
+        cursor.execute(sql, parameters)
+        names = [column[0] for column in cursor.description]
+        return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
 
 
 def quote(text: object) -> str:
@@ -133,18 +156,26 @@ def row(stored: StoredCase, attempt: Attempt, journal_offset: int, outcome: Verd
     }
 
 
-def unsealed_tables(run: Run) -> dict[str, str]:
-    """SQL for `attempts` and `cases` over verdicts.jsonl, whose last line may be half written."""
+def verdict_lines(path: Path) -> str:
+    """SQL for the rows of a verdicts.jsonl, whose last line may be half written."""
     columns = ", ".join(f"{name}: {quote(kind)}" for name, kind in (ATTEMPT_COLUMNS | _CASE_COLUMNS).items())
-    lines = (
-        f"read_json({literal_path(run.verdicts_file)}, format = 'newline_delimited', columns = {{{columns}}}, "
+    return (
+        f"read_json({literal_path(path)}, format = 'newline_delimited', columns = {{{columns}}}, "
         "ignore_errors = true, maximum_object_size = 268435456, hive_partitioning = false) WHERE case_key IS NOT NULL"
     )
-    latest = "QUALIFY row_number() OVER (PARTITION BY case_key, rollout ORDER BY journal_offset DESC) = 1"
+
+
+def tables_over(lines: str, has_repeats: bool = True) -> dict[str, str]:
+    """SQL for `attempts` and `cases`. An attempt that was made again replaces the earlier one."""
+    latest = "QUALIFY row_number() OVER (PARTITION BY case_key, rollout ORDER BY journal_offset DESC) = 1" * has_repeats
     return {
         "attempts": f"SELECT {_TABLES['attempts']} FROM {lines} {latest}",
         "cases": f"SELECT DISTINCT {_TABLES['cases']} FROM {lines}",
     }
+
+
+def unsealed_tables(run: Run) -> dict[str, str]:
+    return tables_over(verdict_lines(run.verdicts_file))
 
 
 def sealed_tables(run: Run) -> dict[str, str]:
@@ -178,6 +209,7 @@ def seal(run: Run, attempts: int) -> None:
         if stored != attempts:  # a line that DuckDB cannot read is dropped without a word
             raise FcevalError(f"Only {stored} of the {attempts} results of run {run.id} could be stored; re-score it.")
         scratch.replace(run.database_file)
+        shutil.rmtree(run.memo_folder, ignore_errors=True)
     except duckdb.IOException as error:
         raise OSError(str(error)) from None
     finally:

@@ -86,6 +86,11 @@ class Run:
         return self.path / "results.duckdb"
 
     @property
+    def memo_folder(self) -> Path:
+        """Figures worked out from the database."""
+        return self.path / "memo"
+
+    @property
     def prompts_file(self) -> Path:
         return self.path / "prompts.jsonl"
 

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from fceval_core import demo, scoring, storage
 from fceval_core.analysis import comparison, figures
-from fceval_core.analysis.summary import before_and_after_review, shared_cases, summarise
+from fceval_core.analysis.summary import before_and_after_review, prepare, shared_cases, summarise
 from fceval_core.errors import FcevalError
 from fceval_core.runs.folder import Run
 from fceval_core.suites.base import Suite
@@ -39,6 +39,7 @@ _EXPLANATIONS = {
 
 def rank(runs: Sequence[Run], roster: Roster, shared_only: bool) -> list[Standing]:
     among = runs if shared_only else ()
+    prepare(runs, among)
     standings = [
         Standing(run, roster.name(run), roster.colour(run), summarise(run, among), before_and_after_review(run, among))
         for run in runs

@@ -40,15 +40,21 @@ def find_page(runs: Sequence[Run], kept: Filter) -> tuple[Page, str | None]:
     return replace(page, current=current), row.key
 
 
-def _move_to(position: int) -> None:
-    st.session_state[_WANTED_POSITION] = position
+def _leave_for(position: int, page: Page) -> None:
     url.drop("rollout")
+    if position < page.total - 1:  # at the end of the list, a live run's newer cases join it
+        frame.hold_still()
+
+
+def _move_to(position: int, page: Page) -> None:
+    st.session_state[_WANTED_POSITION] = position
+    _leave_for(position, page)
 
 
 def move_on(page: Page, key: str) -> None:
     if page.current is not None:
         st.session_state[_MOVING_ON] = key, page.current
-        url.drop("rollout")
+        _leave_for(page.current + 1, page)
 
 
 def _cell(outcome: Outcome | None) -> str:
@@ -85,7 +91,7 @@ def show_list(page: Page, runs: Sequence[Run], roster: Roster) -> None:
         selection = st.session_state[key].selection
         clicked = [row for row, _ in selection.cells] or selection.rows
         if clicked:
-            _move_to(page.start + clicked[0])
+            _move_to(page.start + clicked[0], page)
 
     st.dataframe(
         columns,
@@ -104,13 +110,15 @@ def show_stepper(page: Page, runs: Sequence[Run]) -> None:
     pages, number = -(-page.total // PAGE_SIZE), page.start // PAGE_SIZE + 1
     current = -1 if page.current is None else page.current
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("Previous", shortcut=frame.key("Left"), disabled=current <= 0, on_click=_move_to, args=(current - 1,))
+        st.button(
+            "Previous", shortcut=frame.key("Left"), disabled=current <= 0, on_click=_move_to, args=(current - 1, page)
+        )
         st.button(
             "Next",
             shortcut=frame.key("Right"),
             disabled=current + 1 >= page.total,
             on_click=_move_to,
-            args=(current + 1,),
+            args=(current + 1, page),
         )
         st.text(f"{current + 1:,} of {page.total:,}" if current >= 0 else "This case is outside the filters")
         if page.total:
@@ -120,7 +128,10 @@ def show_stepper(page: Page, runs: Sequence[Run]) -> None:
         if pages > 1:
             key = f"page {number} of {pages}"
             st.pagination(
-                pages, default=number, key=key, on_change=lambda: _move_to((st.session_state[key] - 1) * PAGE_SIZE)
+                pages,
+                default=number,
+                key=key,
+                on_change=lambda: _move_to((st.session_state[key] - 1) * PAGE_SIZE, page),
             )
     rollouts = max(run.spec.rollouts for run in runs)
     remarks = [f"This list counts cases; other pages count attempts, up to {rollouts} a case."] * (rollouts > 1)

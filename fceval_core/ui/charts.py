@@ -13,6 +13,7 @@ from fceval_core.runs.folder import Run
 from fceval_core.ui import frame
 from fceval_core.ui.text import chart_label
 
+MOST_RUNS = 9  # as many as have a colour of their own
 _PATTERNS = ("", "/", ".", "x", "-")
 
 

@@ -11,12 +11,14 @@ import streamlit as st
 from markupsafe import Markup
 
 from fceval_core import demo, sharing, storage
+from fceval_core.analysis import live
 from fceval_core.errors import FcevalError, first_line
-from fceval_core.ui import access, text
+from fceval_core.ui import access, text, url
 from fceval_core.views import markup
 from fceval_core.views.markup import Linker, tag
 
 _PAGES, _DIALOG_OPENS, _DIALOG_IS_OPEN = "pages by name", "a dialog opens", "a dialog is open"
+_MOMENT, _HOLDS_STILL = "the moment shown", "holds still"
 
 
 @st.cache_resource(show_spinner="Adding the demo runs…")
@@ -27,13 +29,27 @@ def demo_installation(home: Path) -> demo.Installation:
 def show(current: Any, pages: Sequence[Any]) -> None:
     st.session_state[_PAGES] = {page.url_path: page for page in pages}
     st.session_state[_DIALOG_IS_OPEN] = st.session_state.pop(_DIALOG_OPENS, False)
+    url.enter(current.url_path)
     st.html(markup.STYLE)
     st.html(Path(__file__).with_name("style.css"))
     st.logo(str(Path(__file__).with_name("logo.svg")))
     with errors_explained():
         if access.admits():
             demo_installation(storage.home())
-            current.run()
+            with live.held(_moment()):
+                current.run()
+
+
+def _moment() -> live.Moment:
+    if not st.session_state.pop(_HOLDS_STILL, False):
+        st.session_state[_MOMENT] = {}
+    moment: live.Moment = st.session_state[_MOMENT]
+    return moment
+
+
+def hold_still() -> None:
+    """For a callback: the page is drawn again without what live runs have added since."""
+    st.session_state[_HOLDS_STILL] = True
 
 
 @contextmanager

@@ -109,7 +109,7 @@ def choose_runs(roster: Roster, available: Sequence[Run], default: Callable[[], 
     chosen = list(dict.fromkeys(run_id for run_id in linked if run_id in ids))
     if len(chosen) < len(set(linked)):
         text.notice("warning", "A run in this link has been deleted, or has no results yet.")
-    if not chosen and st.session_state.get("url_runs") != []:  # unless the user has just emptied the box
+    if not chosen and not url.was_emptied("runs"):
         chosen = [run.id for run in default()]
     url.put("runs", chosen := chosen[:most])
     st.multiselect(

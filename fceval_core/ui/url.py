@@ -39,6 +39,18 @@ def bound(name: str, value: object, resets: Sequence[str] = ()) -> dict[str, Any
     return {"key": key, "on_change": write}
 
 
+def enter(page: str) -> None:
+    """The last page's widgets would otherwise pass for this one's, where they are bound to the same name."""
+    if st.session_state.get("page shown") != page:
+        st.session_state["page shown"] = page
+        for key in [key for key in st.session_state if str(key).startswith("url_")]:
+            del st.session_state[key]
+
+
+def was_emptied(name: str) -> bool:
+    return st.session_state.get(f"url_{name}") == []
+
+
 def choice(name: str, options: Sequence[str], default: str | None = None) -> str | None:
     """The parameter, if it is one of `options`."""
     return value if (value := get(name)) in options else default
