@@ -101,6 +101,7 @@ def steps(page: Page, key: str) -> str:
         before = page.locator(".fc-case").first.inner_text(), page.locator(".fc-request").inner_text()
         seconds.append(timed(page, lambda: page.keyboard.press(key)))
         assert before != (page.locator(".fc-case").first.inner_text(), page.locator(".fc-request").inner_text())
+    print([round(s, 2) for s in seconds])
     return f"median {median(seconds):.2f} s, slowest {max(seconds):.2f} s"
 
 

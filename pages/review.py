@@ -3,7 +3,7 @@
 import streamlit as st
 
 from fceval_core import sharing
-from fceval_core.analysis import choice, review
+from fceval_core.analysis import choice, review, search
 from fceval_core.ui import case_filter, case_list, case_view, frame, labelling, reviewer, text, transfer
 from fceval_core.ui.roster import Roster, choose_runs, latest
 
@@ -28,18 +28,22 @@ if not runs:
 
 kept = case_filter.choose_filter(runs)
 case_filter.explain(kept, runs, roster)
-page, key = case_list.find_page(runs, kept)
-if key is None:
-    case_filter.say_nothing_matches(kept, runs)
-    reviewer.undo_bar()
-    st.stop()
 
-if page.rows:
-    case_list.show_list(page, runs, roster)
-case_list.show_stepper(page, runs)
-listed = [row.key for row in page.rows]
-(dossier,) = review.dossiers(runs, [key], listed)
-rollout = case_view.show_case(dossier, listed, roster)
-if not sharing.is_read_only():
-    labelling.show_buttons(dossier, rollout, page, roster)
-case_view.show_details(dossier, rollout, roster)
+
+@frame.on_its_own
+def cases() -> None:
+    page, key = case_list.find_page(runs, kept)
+    if key is None:
+        case_filter.say_nothing_matches(kept, runs)
+        reviewer.undo_bar()
+        return
+    # Fetched before anything is drawn: the browser lays the page out again for each batch that it is sent.
+    (dossier,) = review.dossiers(runs, [key], page.nearby)
+    agreeing = search.models_against_truth(runs, key, page.nearby)
+    if page.rows:
+        case_list.show_list(page, runs, roster)
+    case_list.show_stepper(page, runs)
+    rollout = case_view.show_case(dossier, agreeing, roster)
+    if not sharing.is_read_only():
+        labelling.show_buttons(dossier, rollout, page, roster)
+    case_view.show_details(dossier, rollout, roster)

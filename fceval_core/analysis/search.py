@@ -23,6 +23,7 @@ Show: TypeAlias = Literal[
 ]
 State: TypeAlias = Literal["open", "done", "wrong", "fine", "unclear", "flagged", "corrected", "excluded"]
 PROBLEM_FIELDS = ("bucket", "cause", "tool", "argument", "called")
+_FETCHED_TOGETHER = 25  # a query for that many cases takes little longer than for one
 
 # A failure stays listed once a review has overturned it, so that a list does not shift under its reviewer.
 _FAILED = "(NOT passed OR NOT first_passed)"
@@ -107,6 +108,7 @@ class Page:
     start: int  # the position of the first row among all that match
     rows: list[Listed]
     current: int | None  # the position of the case asked for, if it matches
+    nearby: Sequence[str] = ()  # keys of the cases of this page and some around it, worth fetching together
 
 
 def _shown(runs: Sequence[Run], kept: Filter) -> str:
@@ -173,14 +175,17 @@ def list_cases(runs: Sequence[Run], kept: Filter, size: int, reference: str | No
     current = min(named, key=lambda at: matches[at]["first_id"] != reference, default=None)
     start = (min(position, len(matches) - 1) if current is None else current) // size * size
     done, settled = (sum(filter(None, (match[name] for match in matches))) for name in ("done", "settled"))
-    return Page(len(matches), done, settled, start, _rows(runs, matches[start : start + size]), current)
+    span = size * max(1, _FETCHED_TOGETHER // size)
+    nearby = [match["case_key"] for match in matches[start // span * span :][:span]]
+    rows = _rows(runs, matches[start : start + size], nearby)
+    return Page(len(matches), done, settled, start, rows, current, nearby)
 
 
-def _rows(runs: Sequence[Run], matches: Sequence[Mapping[str, Any]]) -> list[Listed]:
+def _rows(runs: Sequence[Run], matches: Sequence[Mapping[str, Any]], nearby: Sequence[str]) -> list[Listed]:
     worst = "(passed IS TRUE, first_passed IS TRUE, strict IS TRUE, rollout)"
     found = tables.about(
         runs,
-        [match["case_key"] for match in matches],
+        nearby,
         f"""SELECT * FROM (
             SELECT run, case_key, count(*) FILTER (passed) AS passes, count(passed) AS scored,
                 count(*) - count(passed) AS errored, bool_or(passed != strict OR passed != first_passed) AS differs,
@@ -217,6 +222,8 @@ def key_of(runs: Sequence[Run], reference: str) -> str | None:
 
 def models_against_truth(runs: Sequence[Run], key: str, nearby: Sequence[str] = ()) -> int:
     """How many models give one and the same failing answer, if they outnumber those that pass; else 0."""
+    if len(runs) < 2:
+        return 0
     sql = f"FROM ({_AGREEING.format(unchanged='true')}) WHERE {{wanted}}"
     rows = tables.about(runs, sorted({key, *nearby}), sql, {"models": [run.spec.model.name for run in runs]})
     return next((int(row["models"]) for row in rows if row["case_key"] == key), 0)

@@ -4,16 +4,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import streamlit as st
+from markupsafe import Markup
 
 from fceval_core.analysis import search
 from fceval_core.analysis.search import Filter, Listed, Outcome, Page
+from fceval_core.jsontext import shorten
 from fceval_core.reviews.log import TITLES
 from fceval_core.runs.folder import Run
-from fceval_core.ui import frame, text, url
+from fceval_core.ui import clickable, frame, text, url
 from fceval_core.ui.roster import Roster
 from fceval_core.views import markup
+from fceval_core.views.markup import tag
 
 PAGE_SIZE = 5
+_LONGEST_CELL = 300
+_COLOURS = {"✓": "fc-good", "✕": "fc-bad", "⚠": "fc-caution"}
 _WANTED_POSITION, _MOVING_ON = "review position", "moving on from"
 _RULINGS = {"flagged": "Flagged", "edited": "Corrected", "accepted": "Corrected", "excluded": "Excluded"}
 
@@ -57,53 +62,36 @@ def move_on(page: Page, key: str) -> None:
         _leave_for(page.current + 1, page)
 
 
-def _cell(outcome: Outcome | None) -> str:
+def _cut(words: str, css: str = "") -> Markup:
+    shown = shorten(text.one_line(words), _LONGEST_CELL)
+    return tag("td", shown, css=css, title=shown)
+
+
+def _cell(outcome: Outcome | None) -> Markup:
     if outcome is None:
-        return "not run"
+        return _cut("not run", "fc-muted")
     attempts = outcome.scored + outcome.errored
     sign = "✓" if outcome.passed == attempts else "✕" if outcome.passed < outcome.scored else "⚠"
     tally = f" {outcome.passed}/{attempts}" if attempts > 1 else ""
-    reason = "Pass" if sign == "✓" and not outcome.differs else text.one_line(outcome.reason)
-    return f"{sign}{tally} {TITLES[outcome.label] if outcome.label else reason}"
+    reason = "Pass" if sign == "✓" and not outcome.differs else outcome.reason
+    return _cut(f"{sign}{tally} {TITLES[outcome.label] if outcome.label else reason}", _COLOURS[sign])
 
 
-def _state(row: Listed) -> str:
-    return _RULINGS.get(row.ruling or "", "Done" if row.done else "")
+def _row(row: Listed, position: int, is_current: bool, runs: int) -> Markup:
+    return tag(
+        "tr",
+        tag("th", tag("button", row.id, title=row.id), scope="row"),
+        _cut(row.request),
+        *(_cell(row.outcomes.get(place)) for place in range(runs)),
+        tag("td", _RULINGS.get(row.ruling or "", "Done" if row.done else "")),
+        **{"data-row": str(position), "aria-current": str(is_current).lower()},
+    )
 
 
 def show_list(page: Page, runs: Sequence[Run], roster: Roster) -> None:
-    columns = {
-        "case": [row.id for row in page.rows],
-        "request": [text.one_line(row.request) for row in page.rows],
-        **{run.id: [_cell(row.outcomes.get(place)) for row in page.rows] for place, run in enumerate(runs)},
-        "review": [_state(row) for row in page.rows],
-    }
-    headings = {
-        "case": st.column_config.TextColumn("Case", width=130),
-        "request": st.column_config.TextColumn("Request", width=260),
-        **{run.id: st.column_config.TextColumn(roster.name(run), width=640 // len(runs)) for run in runs},
-        "review": st.column_config.TextColumn("Review", width=80),
-    }
-    # A new key for each place, so that the tick follows the arrows and the link.
-    key = f"cases {page.current} {[row.key for row in page.rows]}"
-
-    def open_clicked() -> None:
-        selection = st.session_state[key].selection
-        clicked = [row for row, _ in selection.cells] or selection.rows
-        if clicked:
-            _move_to(page.start + clicked[0], page)
-
-    st.dataframe(
-        columns,
-        column_config=headings,
-        hide_index=True,
-        row_height=29,
-        key=key,
-        on_select=open_clicked,
-        selection_mode=["single-row", "single-cell"],
-        selection_default={"selection": {"rows": [] if page.current is None else [page.current - page.start]}},
-        alt="The matching cases, with each run's verdict",
-    )
+    head = ["Case", "Request", *(tag("th", roster.titled(run), title=roster.name(run)) for run in runs), "Review"]
+    rows = [_row(row, at, at == page.current, len(runs)) for at, row in enumerate(page.rows, page.start)]
+    clickable.table(markup.table(head, rows, "fc-list"), "cases", lambda position: _move_to(max(0, position), page))
 
 
 def show_stepper(page: Page, runs: Sequence[Run]) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import streamlit as st
 from markupsafe import Markup
 
-from fceval_core.analysis import figures, search
+from fceval_core.analysis import figures
 from fceval_core.analysis.review import Answer, Dossier
 from fceval_core.cases import Case
 from fceval_core.jsontext import Json, printable, shorten
@@ -22,7 +22,7 @@ from fceval_core.views.markup import muted, tag
 _LONGEST_RAW = 200_000
 
 
-def show_case(dossier: Dossier, nearby: Sequence[str], roster: Roster) -> int | None:
+def show_case(dossier: Dossier, agreeing: int, roster: Roster) -> int | None:
     """Returns the rollout that was chosen, if one was."""
     runs, case = [answer.run for answer in dossier.answers], dossier.case
     links = [frame.link("link to this case", "review", runs=[run.id for run in runs], case=case.id, show="all")]
@@ -31,9 +31,8 @@ def show_case(dossier: Dossier, nearby: Sequence[str], roster: Roster) -> int | 
     text.draw(case_sheet.heading(dossier, *links))
     for remark in case_sheet.remarks(dossier):
         text.draw(remark)
-    has_rivals = len(runs) > 1 and not dossier.correction
-    if has_rivals and (models := search.models_against_truth(runs, dossier.stored.key, nearby)):
-        text.notice("info", f"{models} models give the very same answer, so check the ground truth.")
+    if agreeing and not dossier.correction:
+        text.notice("info", f"{agreeing} models give the very same answer, so check the ground truth.")
     rollout = _choose_rollout(dossier.answers)
     text.draw(case_sheet.table(dossier, [roster.titled(run) for run in runs], rollout))
     return rollout

@@ -1,7 +1,7 @@
 """What surrounds every page: styles, the demo runs, errors in a sentence, and ways to other pages."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from fceval_core.views import markup
 from fceval_core.views.markup import Linker, tag
 
 _PAGES, _DIALOG_OPENS, _DIALOG_IS_OPEN = "pages by name", "a dialog opens", "a dialog is open"
-_MOMENT, _HOLDS_STILL = "the moment shown", "holds still"
+_MOMENT, _HOLDS_STILL, _WHOLE_PAGE = "the moment shown", "holds still", "the whole page is drawn"
 
 
 @st.cache_resource(show_spinner="Adding the demo runs…")
@@ -28,7 +28,8 @@ def demo_installation(home: Path) -> demo.Installation:
 
 def show(current: Any, pages: Sequence[Any]) -> None:
     st.session_state[_PAGES] = {page.url_path: page for page in pages}
-    st.session_state[_DIALOG_IS_OPEN] = st.session_state.pop(_DIALOG_OPENS, False)
+    st.session_state[_WHOLE_PAGE] = True
+    _begin()
     url.enter(current.url_path)
     st.html(markup.STYLE)
     st.html(Path(__file__).with_name("style.css"))
@@ -36,15 +37,28 @@ def show(current: Any, pages: Sequence[Any]) -> None:
     with errors_explained():
         if access.admits():
             demo_installation(storage.home())
-            with live.held(_moment()):
+            with live.held(st.session_state[_MOMENT]):
                 current.run()
 
 
-def _moment() -> live.Moment:
+def _begin() -> None:
+    """Take in what the callbacks have asked for."""
+    st.session_state[_DIALOG_IS_OPEN] = st.session_state.pop(_DIALOG_OPENS, False)
     if not st.session_state.pop(_HOLDS_STILL, False):
         st.session_state[_MOMENT] = {}
-    moment: live.Moment = st.session_state[_MOMENT]
-    return moment
+
+
+def on_its_own(draw: Callable[[], None]) -> None:
+    """The last part of a page, whose widgets draw only it again."""
+
+    @st.fragment
+    def part() -> None:
+        if not st.session_state.pop(_WHOLE_PAGE, False):
+            _begin()
+        with errors_explained(), live.held(st.session_state[_MOMENT]):
+            draw()
+
+    part()
 
 
 def hold_still() -> None:
