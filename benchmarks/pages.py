@@ -8,6 +8,8 @@ import random
 import shutil
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
@@ -21,7 +23,7 @@ from fceval_core.cases import first_choice
 from fceval_core.reviews.actions import Review
 from fceval_core.runs import control, folder
 
-CASES, ROLLOUTS, RUNS, SCORED_RUNS, LABELS, STEPS = 10_000, 2, 50, 5, 200, 30
+CASES, ROLLOUTS, RUNS, SCORED_RUNS, LABELS, STEPS, ROUNDS = 10_000, 2, 50, 5, 200, 30, 6
 PAGES = (
     "Compare",
     "Review",
@@ -80,6 +82,7 @@ def build_store() -> None:
     for number, dossier in enumerate(review.dossiers(scored[:1], [row.key for row in failures])):
         entry = Review(dossier.run, dossier.stored, "benchmark", "")
         entry.label(dossier.answers[0].pick().attempt, "fine") if number % 10 else entry.exclude()
+    rig.measure([*rig.FCEVAL, "runs"])  # the copies are summarised, as a run is when it ends
 
 
 def timed(page: Page, act) -> float:
@@ -95,14 +98,17 @@ def visit(page: Page, title: str) -> float:
     return timed(page, page.get_by_test_id("stTopNavLink").filter(has_text=title).first.click)
 
 
+def spread(seconds: list[float]) -> str:
+    return f"median {median(seconds):.2f} s, slowest {max(seconds):.2f} s"
+
+
 def steps(page: Page, key: str) -> str:
     seconds = []
     for _ in range(STEPS):
         before = page.locator(".fc-case").first.inner_text(), page.locator(".fc-request").inner_text()
         seconds.append(timed(page, lambda: page.keyboard.press(key)))
         assert before != (page.locator(".fc-case").first.inner_text(), page.locator(".fc-request").inner_text())
-    print([round(s, 2) for s in seconds])
-    return f"median {median(seconds):.2f} s, slowest {max(seconds):.2f} s"
+    return spread(seconds)
 
 
 def browse(page: Page, address: str) -> None:
@@ -110,28 +116,45 @@ def browse(page: Page, address: str) -> None:
     page.goto(address)
     page.locator(".js-plotly-plot").first.wait_for()
     print(f"The first page of a server just started: {time.perf_counter() - started:.2f} s")
-    rounds = [{title: visit(page, title) for title in (*PAGES, "Leaderboard")} for _ in range(4)]
+    rounds = [{title: visit(page, title) for title in (*PAGES, "Leaderboard")} for _ in range(ROUNDS)]
     for title in rounds[0]:
-        later = median(each[title] for each in rounds[1:])
-        print(f"{title}: {rounds[0][title]:.2f} s at first, then {later:.2f} s")
+        print(f"{title}: {rounds[0][title]:.2f} s at first, then {spread([each[title] for each in rounds[1:]])}")
     visit(page, "Review")
     print(f"The next failure, of three runs with the live one: {steps(page, 'ArrowRight')}")
     print(f"A label: {steps(page, '2')}")
     print(f"The Leaderboard after those labels: {visit(page, 'Leaderboard'):.2f} s")
+    oldest = folder.list_runs()[0][-1:]
+    (first,) = review.dossiers(oldest, [search.list_cases(oldest, search.Filter(state="open"), 1).rows[0].key])
+    visit(page, "Runs")
+    Review(first.run, first.stored, "benchmark", "").exclude()
+    print(f"The Leaderboard after a case is excluded from every run: {visit(page, 'Leaderboard'):.2f} s")
+
+
+@contextmanager
+def live_run() -> Iterator[None]:
+    """As large as the others, and growing by 40 attempts a second."""
+    port = rig.free_port()
+    options = "-n", "all", "-r", "10", "-c", "8", "--label=live"
+    try:
+        with ExitStack() as processes:
+            with rig.serving(0, port) as url:
+                processes.enter_context(rig.running(rig.run_command(url, "cases.jsonl", *options)))
+                while not any(
+                    r.label == "live" and r.progress().done > CASES * ROLLOUTS for r in folder.list_runs()[0]
+                ):
+                    time.sleep(1)
+            with rig.serving(200, port):
+                yield
+                assert folder.find("live").progress().active
+    finally:
+        control.delete(folder.find("live"))
 
 
 if __name__ == "__main__":
-    with rig.workplace(*sys.argv[1:]), rig.serving(200) as url, sync_playwright() as playwright:
+    with rig.workplace(*sys.argv[1:]), sync_playwright() as playwright:
         if not Path("home").exists():
             build_store()
         port = rig.free_port()
-        try:
-            with rig.running(rig.run_command(url, "cases.jsonl", "-n", "all", "-r", "10", "-c", "8", "--label=live")):
-                while not any(run.label == "live" and run.progress().done > 1000 for run in folder.list_runs()[0]):
-                    time.sleep(1)
-                with rig.running([*rig.FCEVAL, "ui", "--port", str(port), "--no-browser"], port):
-                    browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-                    browse(browser.new_page(viewport={"width": 1600, "height": 1000}), f"http://127.0.0.1:{port}")
-                assert folder.find("live").progress().active
-        finally:
-            control.delete(folder.find("live"))
+        with live_run(), rig.running([*rig.FCEVAL, "ui", "--port", str(port), "--no-browser"], port):
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            browse(browser.new_page(viewport={"width": 1600, "height": 1000}), f"http://127.0.0.1:{port}")

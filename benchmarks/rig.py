@@ -67,8 +67,8 @@ def running(command: list[str], port: int | None = None) -> Iterator[None]:
 
 
 @contextmanager
-def serving(milliseconds: int) -> Iterator[str]:
-    port = free_port()
+def serving(milliseconds: int, port: int | None = None) -> Iterator[str]:
+    port = port or free_port()
     with running([sys.executable, str(HERE / "server.py"), str(port), str(milliseconds)], port):
         yield f"http://127.0.0.1:{port}/v1"
 

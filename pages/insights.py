@@ -25,7 +25,8 @@ with header:
     run = choose_run(roster, available)
     transfer.export_button([run], roster)
 summary, link = summarise(run, reviewed=True), frame.to_review(runs=run.id)
-total, causes = summary.total, insights.groups(run, ["cause"])
+total, groups = summary.total, insights.groups(run)
+causes = groups["cause"]
 aside = f" ({total.errored:,} more errored)" * bool(total.errored) + ", after review" * bool(summary.reviewed)
 if not causes:
     text.lead(tag("b", roster.name(run)), f" has no failures in {figures.counted(total.scored, 'attempt')}{aside}.")
@@ -47,9 +48,9 @@ text.draw(views.causes(causes, link))
 left, right = st.columns(2, gap="medium")
 with left:
     st.subheader("Tools that fail most", anchor=False)
-    text.draw(views.ranking("Tool", insights.groups(run, ["tool"], MOST_ROWS), link))
+    text.draw(views.ranking("Tool", groups["tool"][:MOST_ROWS], link))
 with right:
     st.subheader("Arguments that fail most", anchor=False)
-    text.draw(views.ranking("Argument", insights.groups(run, ["tool", "argument"], MOST_ROWS), link))
+    text.draw(views.ranking("Argument", groups["tool, argument"][:MOST_ROWS], link))
 st.subheader("Tools that get confused", anchor=False)
-text.draw(views.confusions(insights.groups(run, ["tool", "called"], MOST_ROWS), link))
+text.draw(views.confusions(groups["tool, called"][:MOST_ROWS], link))

@@ -20,7 +20,6 @@ from fceval_core.scoring.schema import ToolSchema, declared_types
 
 _LEAST_CASES = 2  # one failure is an anecdote
 _LEAST_SHARE = 0.05  # of a run's failures, for advice that is not about one tool
-_MOST_GROUPS = 30
 _ALIKE = 0.6
 
 _KIND_WORDS = {
@@ -94,13 +93,14 @@ class Advice:
 def advise(run: Run, most: int = 8) -> list[Advice]:
     """Largest first. Advice on single tools has at least half of the places, as it is the easier to act on."""
     total = summarise(run, reviewed=True).total
-    general = list(_on_the_run(run, total.scored - total.passed))
-    specific = list(islice(_on_tools(run), most - min(len(general), most // 2)))
+    groups = insights.groups(run)
+    general = list(_on_the_run(groups["cause"], total.scored - total.passed))
+    specific = list(islice(_on_tools(run, groups), most - min(len(general), most // 2)))
     return sorted(general[: most - len(specific)] + specific, key=lambda advice: -advice.group.failures)
 
 
-def _on_the_run(run: Run, failures: int) -> Iterator[Advice]:
-    for group in insights.groups(run, ["cause"]):
+def _on_the_run(causes: list[Group], failures: int) -> Iterator[Advice]:
+    for group in causes:
         if (
             group.commonest_cause in _GENERAL
             and group.cases >= _LEAST_CASES
@@ -110,13 +110,10 @@ def _on_the_run(run: Run, failures: int) -> Iterator[Advice]:
             yield Advice(f"{group.failures:,} of {failures:,} failures {what}.", cure, group)
 
 
-def _on_tools(run: Run) -> Iterator[Advice]:
-    of_tool = {group.problem["tool"]: group.failures for group in insights.groups(run, ["tool"])}
+def _on_tools(run: Run, groups: dict[str, list[Group]]) -> Iterator[Advice]:
+    of_tool = {group.problem["tool"]: group.failures for group in groups["tool"]}
     found = [
-        group
-        for by in (["tool", "argument", "cause"], ["tool", "called"])
-        for group in insights.groups(run, by, _MOST_GROUPS)
-        if group.cases >= _LEAST_CASES
+        group for by in ("tool, argument, cause", "tool, called") for group in groups[by] if group.cases >= _LEAST_CASES
     ]
     for group in sorted(found, key=lambda group: -group.failures):
         # Cases may define a tool of one name differently, and what is said of it must hold.

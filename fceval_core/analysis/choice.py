@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from fceval_core.analysis import tables
-from fceval_core.analysis.summary import rates_on_shared_cases, summarise
+from fceval_core.analysis.summary import census, rates_on_shared_cases
 from fceval_core.runs.folder import Run
 
 _MOST_CONSIDERED = 12
@@ -14,7 +14,7 @@ _OVERLAP = """SELECT run, count(*) AS shared FROM cases
 
 
 def _scored(run: Run) -> int:
-    return summarise(run, reviewed=False).total.scored
+    return sum(census(run).values())
 
 
 def latest(runs: Sequence[Run]) -> Run:
@@ -37,8 +37,8 @@ def comparable(runs: Sequence[Run], anchor: Run, most: int) -> list[Run]:
 
 
 def best_first(runs: Sequence[Run]) -> list[Run]:
-    rated = zip(runs, rates_on_shared_cases(runs), strict=True)
-    return [run for run, _ in sorted(rated, key=lambda each: -(each[1] or 0))]
+    rates = rates_on_shared_cases(runs)
+    return sorted(runs, key=lambda run: -(rates.get(run.id) or 0))
 
 
 def pair(runs: Sequence[Run]) -> tuple[Run, Run]:

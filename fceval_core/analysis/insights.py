@@ -1,6 +1,5 @@
 """Where a run's failures come from. Counts are of failed attempts, after any review."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fceval_core.analysis import tables
@@ -8,7 +7,8 @@ from fceval_core.analysis.summary import OWN_VERDICT_ONLY
 from fceval_core.results import Bucket, Cause, Fault
 from fceval_core.runs.folder import Run
 
-_SAMPLE = 30
+_SAMPLE, _MOST_GROUPS = 30, 30
+_GROUPINGS = ("cause", "tool", "tool, argument", "tool, argument, cause", "tool, called")
 CUT_OFF, REVIEWER = "cut_off", "reviewer"
 CAUSE_TITLES: dict[str, str] = {
     Cause.NO_CALL: "Made no call when one was needed",
@@ -54,10 +54,11 @@ BUCKET_TITLES: dict[Bucket, str] = {
 def problems(attempts: str = "attempts WHERE NOT passed") -> str:
     """SQL for a row per thing that is wrong with each of `attempts`; at least one, whatever failed it."""
     return f"""
-        SELECT run, case_key, rollout, nullif(found.tool, '') AS tool, found.argument, found.called, found.bucket,
-            found.sentence, CASE WHEN found IS NULL THEN if(strict, '{OWN_VERDICT_ONLY}', '{REVIEWER}')
+        SELECT run, case_key, journal_offset, nullif(found.tool, '') AS tool, found.argument, found.called,
+            found.bucket, found.sentence, CASE WHEN found IS NULL THEN if(strict, '{OWN_VERDICT_ONLY}', '{REVIEWER}')
                 WHEN cut_off THEN '{CUT_OFF}' ELSE coalesce(found.cause, found.fault) END AS cause
-        FROM (SELECT run, case_key, rollout, strict, cut_off, unnest(if(len(faulty) > 0, faulty, [NULL])) AS found
+        FROM (SELECT run, case_key, journal_offset, strict, cut_off,
+                unnest(if(len(faulty) > 0, faulty, [NULL])) AS found
             FROM (SELECT *, list_filter(findings, lambda finding: finding.fault IS NOT NULL) AS faulty
                 FROM {attempts}))"""
 
@@ -105,21 +106,29 @@ def bucket_scores(run: Run) -> list[BucketScore]:
     ]
 
 
-def groups(run: Run, by: Sequence[str], most: int | None = None) -> list[Group]:
-    """Failures grouped by those columns of `problems`, largest first."""
-    columns = ", ".join(by)
-    sql = f"""
-        WITH causes AS (
-            SELECT *, count(DISTINCT (case_key, rollout)) OVER (PARTITION BY {columns}, cause) AS alike
-            FROM ({problems()}) WHERE {" AND ".join(f"{name} IS NOT NULL" for name in by)})
-        SELECT {columns}, count(DISTINCT (case_key, rollout)) AS failures, count(DISTINCT case_key) AS cases,
-            min((-alike, cause, case_key, coalesce(sentence, ''))) AS typical,
-            list_sort(list(DISTINCT case_key))[:{_SAMPLE}] AS sample
-        FROM causes GROUP BY {columns} ORDER BY failures DESC, {columns} {f"LIMIT {most}" if most else ""}"""
-    found = []
-    for row in tables.query([run], sql, reviewed=True):
+def _grouped(columns: str) -> str:
+    given = " AND ".join(f"{name} IS NOT NULL" for name in columns.split(", "))
+    return f"""
+        WITH largest AS MATERIALIZED (
+            SELECT {columns}, count(DISTINCT journal_offset) AS failures FROM problems WHERE {given}
+            GROUP BY ALL ORDER BY failures DESC, {columns} {f"LIMIT {_MOST_GROUPS}" if "," in columns else ""}
+        ), by_case AS (
+            SELECT {columns}, cause AS kind, case_key, count(DISTINCT journal_offset) AS alike,
+                min(coalesce(sentence, '')) AS sentence
+            FROM problems SEMI JOIN largest USING ({columns}) GROUP BY ALL
+        ), by_cause AS (SELECT *, sum(alike) OVER (PARTITION BY {columns}, kind) AS total FROM by_case)
+        SELECT '{columns}' AS grouping, [{columns}] AS problem, failures, count(DISTINCT case_key) AS cases,
+            min((-total, kind, case_key, sentence)) AS typical, min(DISTINCT case_key, {_SAMPLE}) AS sample
+        FROM by_cause JOIN largest USING ({columns}) GROUP BY ALL"""
+
+
+def groups(run: Run) -> dict[str, list[Group]]:
+    """Failures grouped in each way, largest first. Of a grouping by several columns, only the largest groups."""
+    each = " UNION ALL ".join(f"FROM ({_grouped(columns)})" for columns in _GROUPINGS)
+    found: dict[str, list[Group]] = {columns: [] for columns in _GROUPINGS}
+    rows = tables.query([run], f"WITH problems AS MATERIALIZED ({problems()}) {each}", reviewed=True)
+    for row in sorted(rows, key=lambda row: (-row["failures"], row["problem"])):
         _, cause, _, sentence = row["typical"]
-        found.append(
-            Group({name: row[name] for name in by}, row["failures"], row["cases"], cause, sentence, row["sample"])
-        )
-    return sorted(found, key=lambda group: (-group.failures, *group.problem.values()))
+        problem = dict(zip(row["grouping"].split(", "), row["problem"], strict=True))
+        found[row["grouping"]].append(Group(problem, row["failures"], row["cases"], cause, sentence, row["sample"]))
+    return found

@@ -7,6 +7,7 @@ import itertools
 import os
 import tempfile
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -18,6 +19,8 @@ from fceval_core.runs import database
 from fceval_core.runs.folder import Run
 
 _CHUNK_BYTES = 32_000_000
+# A large run is left that far behind, for that long at most: each new line voids every answer about it.
+_SLACK, _SLACK_SECONDS = 0.02, 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +32,7 @@ class Copy:
     length: int = 0
     last_line: bytes = b""
     has_repeats: bool = False
+    made: float = 0
 
     @property
     def table(self) -> str:
@@ -41,6 +45,10 @@ class Copy:
         """Resuming writes the file anew, and the new one may get the old one's inode."""
         file.seek(self.length - len(self.last_line))
         return os.fstat(file.fileno()).st_ino == self.inode and file.read(len(self.last_line)) == self.last_line
+
+    def is_close_to(self, file: BinaryIO) -> bool:
+        behind = os.fstat(file.fileno()).st_size - self.length
+        return behind < self.length * _SLACK and time.monotonic() - self.made < _SLACK_SECONDS
 
 
 Moment: TypeAlias = dict[Path, Copy]
@@ -90,6 +98,8 @@ def _catch_up(path: Path, file: BinaryIO) -> Copy:
         _drop(path)
     if path not in _latest:
         _latest[path] = _extended(Copy(next(_numbers), os.fstat(file.fileno()).st_ino), b"")
+    elif _latest[path].is_close_to(file):
+        return _latest[path]
     while True:
         file.seek(_latest[path].length)
         chunk = file.read(_CHUNK_BYTES) + file.readline()
@@ -109,4 +119,4 @@ def _extended(copy: Copy, lines: bytes) -> Copy:
             SELECT count(*) > count(DISTINCT (case_key, rollout)) AS has_repeats FROM {copy.table}"""
         )
     last_line = lines[lines.rfind(b"\n", 0, -1) + 1 :]
-    return replace(copy, length=length, last_line=last_line, has_repeats=row["has_repeats"])
+    return replace(copy, length=length, last_line=last_line, has_repeats=row["has_repeats"], made=time.monotonic())

@@ -20,9 +20,9 @@ from fceval_core.runs.folder import Run
 
 _KEYS = f"SELECT case_key FROM ({engine.rows_from('keys', {'case_key': 'TEXT'})})"
 _DISPUTED = "SELECT case_key FROM stored_cases GROUP BY case_key HAVING min(truth_key) != max(truth_key)"
-_COPIES = f"""SELECT run, case_key, case_offset, truth_key, replies FROM stored_cases JOIN (
-    SELECT run, case_key, list(reply_key) AS replies FROM stored_attempts WHERE case_key IN ({_KEYS}) GROUP BY ALL
-) USING (run, case_key)"""
+_COPIES = f"""SELECT case_key, case_offset, truth_key, replies FROM stored_cases JOIN (
+    SELECT case_key, list(reply_key) AS replies FROM stored_attempts WHERE case_key IN ({_KEYS}) GROUP BY ALL
+) USING (case_key)"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,15 +64,23 @@ def _as_parameter(keys: Sequence[str]) -> JsonObject:
     return {"keys": jsontext.dumps([{"case_key": key} for key in keys])}
 
 
+def _copies(runs: Sequence[Run], reviews: Reviews) -> dict[str, list[JsonObject]]:
+    """Each run's copy of the cases that are reviewed or disputed. Asked so that other sets of runs ask the same."""
+    disputed = engine.query(sorted(runs, key=lambda run: run.id), _DISPUTED) if len(runs) > 1 else []
+    copies: dict[str, list[JsonObject]] = {
+        key: [] for key in sorted({*reviews.history, *(row["case_key"] for row in disputed)})
+    }
+    wanted = _as_parameter(list(copies))
+    for position, run in enumerate(runs if copies else ()):
+        for row in engine.query([run], _COPIES, wanted, kept_as="" if disputed else "reviewed-cases"):
+            copies[row["case_key"]].append(row | {"run": position})
+    return {key: rows for key, rows in copies.items() if rows}
+
+
 @lru_cache(maxsize=256)
 def _revise(stamped: tuple[tuple[Path, tuple[int, ...]], ...], reviews: Reviews) -> Revision:
     runs = [Run.load(path) for path, _ in stamped]
-    copies: dict[str, list[JsonObject]] = {}
-    disputed = [row["case_key"] for row in engine.query(runs, _DISPUTED)] if len(runs) > 1 else []
-    if keys := sorted({*reviews.history, *disputed}):
-        rows = engine.query(runs, _COPIES, _as_parameter(keys), kept_as="reviewed-cases")
-        for row in sorted(rows, key=lambda row: (row["case_key"], row["run"])):
-            copies.setdefault(row["case_key"], []).append(row)
+    copies = _copies(runs, reviews)
     changes = {key: change for key, rows in copies.items() if (change := _change(runs, rows, reviews))}
     labels = [
         {"case_key": key, "reply_key": reply, "label": entry.action, "counts": entry.id not in reviews.overtaken}

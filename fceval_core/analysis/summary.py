@@ -101,6 +101,14 @@ def summarise(run: Run, shared_with: Sequence[Run] = (), reviewed: bool | None =
     return _summarise(run.path, tuple((each.path, engine.stamp(each)) for each in runs), reviews)
 
 
+def census(run: Run) -> dict[str, int]:
+    """The scored attempts in each category. A live run is spared the summary, which would be stale at once."""
+    if not run.verdicts_file.exists():
+        return {name: tally.scored for name, tally in summarise(run, reviewed=False).categories.items()}
+    rows = tables.query([run], "SELECT category, count(passed) AS scored FROM attempts GROUP BY ALL", reviewed=False)
+    return {row["category"]: row["scored"] for row in rows}
+
+
 def prepare(runs: Sequence[Run], shared_with: Sequence[Run] = ()) -> None:
     """Work out their summaries side by side: most of a query's time goes on planning it, on one core."""
 
@@ -161,10 +169,11 @@ def shared_cases(runs: Sequence[Run]) -> int:
     return len(json.loads(_shared_keys(list(unlike.values()))))
 
 
-def rates_on_shared_cases(runs: Sequence[Run]) -> list[float | None]:
+def rates_on_shared_cases(runs: Sequence[Run]) -> dict[str, float | None]:
+    """By the runs' ids."""
+    runs = sorted(runs, key=lambda run: run.id)
     sql = f"SELECT run, avg(passed::INT) AS rate FROM attempts WHERE case_key IN ({_SHARED_KEYS}) GROUP BY run"
-    rates = {row["run"]: row["rate"] for row in tables.query(runs, sql, {"runs": len(runs)})}
-    return [rates.get(position) for position in range(len(runs))]
+    return {runs[row["run"]].id: row["rate"] for row in tables.query(runs, sql, {"runs": len(runs)})}
 
 
 def headlines_of(run: Run, summary: Summary) -> dict[str, dict[str, Headline]]:

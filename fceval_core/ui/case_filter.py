@@ -8,7 +8,7 @@ import streamlit as st
 from fceval_core.analysis import figures
 from fceval_core.analysis.insights import BUCKET_TITLES, CAUSE_TITLES
 from fceval_core.analysis.search import PROBLEM_FIELDS, Filter, Show, State
-from fceval_core.analysis.summary import summarise
+from fceval_core.analysis.summary import census
 from fceval_core.runs.folder import Run
 from fceval_core.ui import text, url
 from fceval_core.ui.roster import Roster
@@ -56,7 +56,7 @@ def _figure() -> tuple[str, bool] | None:
 
 
 def choose_filter(runs: Sequence[Run]) -> Filter:
-    categories = sorted({name for run in runs for name in summarise(run, reviewed=False).categories})
+    categories = sorted({name for run in runs for name in census(run)})
     faults, shows = [str(fault) for fault in figures.FAULT_TITLES], _shows(runs)
     kept = Filter(
         cast(Show, url.choice("show", shows, "failures")),

@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from fceval_core import storage
 from fceval_core.analysis import choice
-from fceval_core.analysis.summary import summarise
+from fceval_core.analysis.summary import census
 from fceval_core.errors import FcevalError
 from fceval_core.reviews import log
 from fceval_core.runs import folder
@@ -58,7 +58,7 @@ class Roster:
         usable = []
         for run in self.runs:
             try:
-                if summarise(run, reviewed=False).cases:
+                if census(run):
                     usable.append(run)
             except FcevalError as error:
                 self.problems.append(str(error))

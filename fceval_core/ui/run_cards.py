@@ -69,10 +69,10 @@ def _about(run: Run, progress: Progress, roster: Roster) -> None:
     result = ""
     if progress.done:
         counted = Tally(progress.passed, progress.done - progress.errored, progress.errored)
-        total = summarise(run).total if not progress.active or log.read().history else counted
+        total = summarise(run).total if not progress.active else counted
         rate = f"{figures.percent(total.rate)} passed ({total.passed:,} of {total.scored:,}), " * bool(total.scored)
         result = f" · {rate}{total.errored:,} errored"
-        if aside := review_aside(run):
+        if aside := ("before any review" * bool(log.read().history) if progress.active else review_aside(run)):
             result += f" · {aside}"
     text.draw(
         tag("div", tag("b", roster.titled(run)), origin)

@@ -17,8 +17,8 @@ _SIGNS = {"info": "ℹ", "success": "✓", "warning": "⚠", "error": "✕"}
 
 def tag(element: str, *children: object, css: str = "", **attributes: object) -> Markup:
     named = ({"class": css} if css else {}) | attributes
-    written = Markup().join(Markup(' {}="{}"').format(name, value) for name, value in named.items())
-    return Markup("<{0}{1}>{2}</{0}>").format(element, written, Markup().join(children))  # type: ignore[arg-type]
+    written = "".join(f' {name}="{escape(value)}"' for name, value in named.items())
+    return Markup(f"<{element}{written}>{''.join(map(escape, children))}</{element}>")
 
 
 def unlinked(content: object, view: View) -> Markup:

@@ -26,10 +26,10 @@ def test_buckets_are_scored_apart(run):
 
 
 def test_every_group_opens_exactly_its_cases(run):
-    causes = [(group.problem["cause"], group.failures) for group in insights.groups(run, ["cause"])]
+    causes = [(group.problem["cause"], group.failures) for group in insights.groups(run)["cause"]]
     assert causes == [("quoted", 14), ("function_name_mismatch", 4), ("optional_left_out", 1)]
-    for by in (["cause"], ["bucket"], ["tool"], ["tool", "argument"], ["tool", "called"]):
-        for group in insights.groups(run, by):
+    for groups in insights.groups(run).values():
+        for group in groups:
             assert search.list_cases([run], Filter(problem=group.problem), 1).total == group.failures
 
 
