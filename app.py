@@ -27,5 +27,6 @@ def main() -> None:
     frame.show(st.navigation(pages, position="top"), pages)
 
 
+frame.import_libraries()
 # As a callable, so that a deep link to a freshly started server also goes through the navigation.
 app = st.App(main)

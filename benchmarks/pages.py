@@ -44,13 +44,13 @@ STOPWATCH = """() => {
         for (const kind of ['pointerdown', 'keydown'])
             addEventListener(kind, event => started ??= event.timeStamp, {capture: true, once: true});
         const look = () => {
-            ran ||= app.dataset.testScriptState != 'notRunning';
+            ran ||= !!started && app.dataset.testScriptState != 'notRunning';
             const drawn = !document.querySelector('[data-testid=stSkeleton]');
             if (ran && drawn && app.dataset.testScriptState == 'notRunning')
                 setTimeout(() => done((performance.now() - started) / 1000));
             else requestAnimationFrame(look);
         };
-        new MutationObserver(() => ran = true).observe(app, {attributeFilter: ['data-test-script-state']});
+        new MutationObserver(() => ran ||= !!started).observe(app, {attributeFilter: ['data-test-script-state']});
         look();
     });
 }"""

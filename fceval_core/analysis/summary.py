@@ -8,7 +8,9 @@ from contextlib import suppress
 from contextvars import copy_context
 from dataclasses import asdict, dataclass
 from functools import lru_cache
+from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 from fceval_core.analysis import engine, revision, statistics, tables
 from fceval_core.errors import FcevalError
@@ -53,37 +55,39 @@ class Summary:
 
 
 _SUMMARY = """
-WITH chosen AS MATERIALIZED (
-    SELECT * EXCLUDE (reason, calls, pairs, findings, turns), if(passed IS NULL, reason, NULL) AS error
-    FROM attempts WHERE {among}
+WITH every AS MATERIALIZED (
+    SELECT case_key, category, journal_offset, passed, strict, score, function_score, parameter_score, validity_score,
+        cost, latency_ms, input_tokens, output_tokens, cut_off, cached, faults, figures,
+        if(passed IS NULL, reason, NULL) AS error, ruling IS NOT DISTINCT FROM 'excluded' AS excluded,
+        label IS NOT NULL OR ruling != 'flagged' AS reviewed
+    FROM all_attempts WHERE {among}
+), chosen AS NOT MATERIALIZED (FROM every WHERE NOT excluded
 ), by_case AS (
-    SELECT count(*) FILTER (passed) AS passed, count(passed) AS scored FROM chosen GROUP BY case_key
-), overall AS (SELECT sum(passed) / nullif(sum(scored), 0) AS rate FROM by_case)
-SELECT count(*) FILTER (passed) AS passed, count(passed) AS scored, count(*) - count(passed) AS errored,
-    count(DISTINCT case_key) AS cases, coalesce(bit_xor(DISTINCT hash(case_key)), 0) AS coverage,
-    avg(strict::INT) AS strict_rate, count(*) FILTER (passed != strict) AS differing, avg(score) AS score,
-    [avg(function_score), avg(parameter_score), avg(validity_score)] AS parts,
-    CASE WHEN count(*) FILTER (cost IS NULL AND passed IS NOT NULL) = 0 THEN sum(cost) END AS cost,
-    median(latency_ms) AS latency_ms, sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens,
-    count(*) FILTER (cut_off) AS cut_off, count(*) FILTER (cached) AS cached,
-    arg_min(error, journal_offset) AS first_error,
-    (SELECT coalesce(bit_xor(hash(case_key, truth_key)), 0) FROM cases) AS truths,
-    (SELECT count(*) FROM all_attempts WHERE {among} AND ruling = 'excluded') AS excluded,
-    (SELECT count(*) FROM all_attempts WHERE {among} AND (label IS NOT NULL OR ruling != 'flagged'))
-        AS reviewed,
-    (SELECT count(*) FILTER (scored > 0) FROM by_case) AS scored_cases,
-    (SELECT sum((passed - rate * scored) ** 2) FROM by_case, overall) AS scatter,
-    (SELECT list((category, passed, scored, errored, cases) ORDER BY category) FROM (
-        SELECT category, count(*) FILTER (passed) AS passed, count(passed) AS scored,
-            count(*) - count(passed) AS errored, count(DISTINCT case_key) AS cases
-        FROM chosen GROUP BY category)) AS categories,
-    (SELECT histogram(fault) FROM (
-        SELECT unnest(if(strict, ['{own_verdict_only}'], faults)) AS fault FROM chosen WHERE NOT passed)) AS faults,
-    (SELECT list((key, mean, size) ORDER BY key) FROM (
+    SELECT case_key, category, count_if(passed IS TRUE) AS passed, count(passed) AS scored, count(*) AS made
+    FROM chosen GROUP BY ALL)
+FROM (
+    SELECT avg(strict::INT) AS strict_rate, count(*) FILTER (passed != strict) AS differing, avg(score) AS score,
+        [avg(function_score), avg(parameter_score), avg(validity_score)] AS parts,
+        CASE WHEN count(*) FILTER (cost IS NULL AND passed IS NOT NULL) = 0 THEN sum(cost) END AS cost,
+        median(latency_ms) AS latency_ms, sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens,
+        count(*) FILTER (cut_off) AS cut_off, count(*) FILTER (cached) AS cached,
+        arg_min(error, journal_offset) AS first_error
+    FROM chosen
+) POSITIONAL JOIN (
+    SELECT count(*) FILTER (excluded) AS excluded, count(*) FILTER (reviewed) AS reviewed FROM every
+) POSITIONAL JOIN (
+    SELECT coalesce(bit_xor(hash(case_key, truth_key)), 0) AS truths FROM cases
+) POSITIONAL JOIN (
+    SELECT coalesce(bit_xor(keys), 0) AS coverage, list((category, passed, scored, made, cases)) AS outcomes FROM (
+        SELECT category, passed, scored, made, count(*) AS cases, bit_xor(hash(case_key)) AS keys
+        FROM by_case GROUP BY ALL)
+) POSITIONAL JOIN (
+    SELECT histogram(fault) AS faults FROM (
+        SELECT unnest(if(strict, ['{own_verdict_only}'], faults)) AS fault FROM chosen WHERE NOT passed)
+) POSITIONAL JOIN (
+    SELECT list((key, mean, size)) AS figures FROM (
         SELECT key, avg(value) AS mean, count(*) AS size
-        FROM (SELECT unnest(map_entries(figures), recursive := true) FROM chosen)
-        GROUP BY key)) AS figures
-FROM chosen
+        FROM (SELECT unnest(map_entries(figures), recursive := true) FROM chosen) GROUP BY key))
 """
 _SHARED_KEYS = "SELECT case_key FROM cases GROUP BY case_key HAVING count(DISTINCT run) = $runs"
 _AMONG = """case_key IN (SELECT unnest(from_json($shared::TEXT, '["TEXT"]')))"""
@@ -128,6 +132,34 @@ def before_and_after_review(run: Run, shared_with: Sequence[Run] = ()) -> tuple[
     return (summarise(run, shared_with, reviewed=False), after) if after.reviewed else None
 
 
+class _Alike(NamedTuple):
+    """Cases of one category that went alike. The counts of attempts are for each of them."""
+
+    category: str
+    passed: int
+    scored: int
+    made: int
+    cases: int
+
+
+def _tally(groups: Sequence[_Alike]) -> Tally:
+    passed = sum(group.passed * group.cases for group in groups)
+    scored = sum(group.scored * group.cases for group in groups)
+    return Tally(
+        passed, scored, sum(group.made * group.cases for group in groups) - scored, sum(g.cases for g in groups)
+    )
+
+
+def _tallied(groups: Sequence[_Alike]) -> JsonObject:
+    total, interval = _tally(groups), None
+    if (rate := total.rate) is not None:
+        scatter = sum((group.passed - rate * group.scored) ** 2 * group.cases for group in groups)
+        scored_cases = sum(group.cases for group in groups if group.scored)
+        interval = statistics.pass_interval(total.passed, total.scored, scored_cases, scatter)
+    categories = {name: _tally(list(own)) for name, own in groupby(groups, lambda group: group.category)}
+    return {"total": total, "cases": total.cases, "interval": interval, "categories": categories}
+
+
 @lru_cache(maxsize=1024)
 def _summarise(path: Path, stamped: tuple[tuple[Path, tuple[int, ...]], ...], reviews: Reviews | None) -> Summary:
     runs, run = [Run.load(each) for each, _ in stamped], Run.load(path)
@@ -135,19 +167,14 @@ def _summarise(path: Path, stamped: tuple[tuple[Path, tuple[int, ...]], ...], re
     shared = {"shared": _shared_keys(runs)} if len(runs) > 1 else {}
     sql = _SUMMARY.format(among=_AMONG if shared else "true", own_verdict_only=OWN_VERDICT_ONLY)
     row = dict(tables.as_revised([run], sql, shared, revised, kept_as="" if shared else "summary")[0])
-    total = Tally(row.pop("passed"), row.pop("scored"), row.pop("errored"))
-    scored_cases, scatter = row.pop("scored_cases"), row.pop("scatter")
+    row |= _tallied([_Alike(*each) for each in sorted(row.pop("outcomes") or ())])
+    figures = sorted(row["figures"] or ())
     row |= {
-        "total": total,
-        "interval": statistics.pass_interval(total.passed, total.scored, scored_cases, scatter)
-        if total.scored
-        else None,
         "score": row["score"] and round(row["score"], 12),
         "parts": tuple(row["parts"]),
-        "categories": {name: Tally(*counts) for name, *counts in row["categories"] or ()},
         "faults": dict(row["faults"] or {}),
-        "figures": {name: mean for name, mean, _ in row["figures"] or ()},
-        "figure_counts": {name: size for name, _, size in row["figures"] or ()},
+        "figures": {name: mean for name, mean, _ in figures},
+        "figure_counts": {name: size for name, _, size in figures},
     }
     if run.spec.treatment.writer:
         written = PromptBook(run.prompts_file).cost

@@ -59,15 +59,20 @@ _TABLES = {
     "attempts": ", ".join(ATTEMPT_COLUMNS),
     "cases": ", ".join(["case_key", "case_id", "category", *_CASE_COLUMNS]),
 }
+# With the default blocks the smallest run would take most of a megabyte, and a row group is built in memory.
+_LAYOUT = "BLOCK_SIZE 16384, ROW_GROUP_SIZE 16384"
+# Afterwards, since choosing among the rows as they are read would hold all of them in memory.
+_DELETE_REPLACED = """DELETE FROM attempts
+    WHERE journal_offset NOT IN (SELECT max(journal_offset) FROM attempts GROUP BY case_key, rollout)"""
 _LONGEST_REQUEST = 2000  # characters kept for lists and search
 _opening = threading.Lock()
 
 
-def connect() -> "DuckDBPyConnection":
+def connect(**settings: str) -> "DuckDBPyConnection":
     """In memory: a connection to the file itself would go on seeing it after it has been replaced."""
     import duckdb
 
-    return duckdb.connect(config={"autoinstall_known_extensions": False})
+    return duckdb.connect(config={"autoinstall_known_extensions": False, **settings})
 
 
 @cache
@@ -78,10 +83,13 @@ def _shared() -> "DuckDBPyConnection":
     return connection
 
 
-def execute(sql: str, parameters: Mapping[str, Any] | None = None) -> list[JsonObject]:
+def _cursor() -> "DuckDBPyConnection":
     with _opening:
-        cursor = _shared().cursor()
-    with cursor:
+        return _shared().cursor()
+
+
+def execute(sql: str, parameters: Mapping[str, Any] | None = None) -> list[JsonObject]:
+    with _cursor() as cursor:
         cursor.execute(sql, parameters)
         names = [column[0] for column in cursor.description]
         return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
@@ -156,12 +164,13 @@ def row(stored: StoredCase, attempt: Attempt, journal_offset: int, outcome: Verd
     }
 
 
-def verdict_lines(path: Path) -> str:
-    """SQL for the rows of a verdicts.jsonl, whose last line may be half written."""
+def verdict_lines(path: Path, longest_line: int = 2**28) -> str:
+    """SQL for the rows of a verdicts.jsonl, whose last line may be half written. Buffers grow with `longest_line`."""
     columns = ", ".join(f"{name}: {quote(kind)}" for name, kind in (ATTEMPT_COLUMNS | _CASE_COLUMNS).items())
     return (
         f"read_json({literal_path(path)}, format = 'newline_delimited', columns = {{{columns}}}, "
-        "ignore_errors = true, maximum_object_size = 268435456, hive_partitioning = false) WHERE case_key IS NOT NULL"
+        f"ignore_errors = true, maximum_object_size = {max(longest_line, 2**22)}, hive_partitioning = false) "
+        "WHERE case_key IS NOT NULL"
     )
 
 
@@ -191,17 +200,18 @@ def literal_path(path: object) -> str:
     return quote("".join(f"[{character}]" if character in "[*?" else character for character in str(path)))
 
 
-def seal(run: Run, attempts: int) -> None:
+def seal(run: Run, attempts: int, longest_line: int) -> None:
     """Turn verdicts.jsonl into results.duckdb. Readers see the old file or the new, never a part."""
     import duckdb
 
     scratch = storage.scratch_beside(run.database_file)
     try:
-        with connect() as connection:
-            # Small blocks: with the default, the smallest run would take most of a megabyte.
-            connection.execute(f"ATTACH {quote(scratch)} AS sealed (BLOCK_SIZE 16384); USE sealed")
-            for name, select in unsealed_tables(run).items():
+        # Each thread holds buffers and a row group of its own.
+        with connect(threads="1") as connection:
+            connection.execute(f"ATTACH {quote(scratch)} AS sealed ({_LAYOUT}); USE sealed")
+            for name, select in tables_over(verdict_lines(run.verdicts_file, longest_line), has_repeats=False).items():
                 connection.execute(f"CREATE TABLE {name} AS {select}")
+            connection.execute(_DELETE_REPLACED)
             connection.execute(
                 "CREATE VIEW findings AS SELECT case_key, rollout, unnest(findings, recursive := true) FROM attempts"
             )

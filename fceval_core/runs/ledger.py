@@ -69,6 +69,7 @@ class Ledger:
         self.spent = 0.0  # on every attempt in the journal, replaced ones too
         self.unjudged = 0  # attempts that have the suite's verdict but no strict one
         self._counts = [0, 0, 0, 0]
+        self._longest_line = 0
         self._journal = files.enter_context(closing(Journal(run.journal_file)))
         for leftover in (*run.path.glob(".*.duckdb.*"), *run.path.glob(".verdicts.*")):  # of a worker that was killed
             leftover.unlink()
@@ -130,7 +131,8 @@ class Ledger:
         return self._journal.append(attempt)
 
     def enter(self, stored: StoredCase, attempt: Attempt, offset: int, outcome: Verdict | str) -> None:
-        self._verdicts.write(jsontext.dumps(database.row(stored, attempt, offset, outcome)) + "\n")
+        written = self._verdicts.write(jsontext.dumps(database.row(stored, attempt, offset, outcome)) + "\n")
+        self._longest_line = max(self._longest_line, written)
         self.spent += sum(reply.cost or 0 for reply in attempt.replies())
         slot = stored.offset, attempt.rollout
         if slot in self._outcomes:
@@ -162,7 +164,7 @@ class Ledger:
 
     def finish(self, status: Status, message: str = "") -> Progress:
         self._verdicts.close()
-        database.seal(self.run, len(self._outcomes))
+        database.seal(self.run, len(self._outcomes), self._longest_line)
         self.progress = replace(self._counted(), status=status, message=message, stage="", seconds_left=None)
         self.run.report(self.progress)
         return self.progress

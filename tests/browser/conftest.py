@@ -1,66 +1,70 @@
 import os
 import shutil
-import socket
+import signal
 import subprocess
-import urllib.request
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from fceval_core import demo
-from tests.support import COMMAND, missing, wait_until
+from tests.browser.server import Dashboard, free_port
+from tests.support import missing, wait_until
 
 expect.set_options(timeout=60_000)
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+FLAGS = """--headless --no-sandbox --no-first-run --disable-dev-shm-usage --disable-gpu --disable-software-rasterizer
+    --disable-background-networking --disable-component-update --disable-sync --disable-quic --disable-extensions
+    --disable-background-timer-throttling --disable-renderer-backgrounding --disable-backgrounding-occluded-windows
+    --disable-back-forward-cache --password-store=basic --remote-debugging-port=0
+    --disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI"""
+ONLY_LOOPBACK = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
 
-@pytest.fixture
-def page():
-    """Not shared between tests: while Playwright is open, its event loop is the running one."""
+def chromium_path():
+    names = (os.environ.get("FCEVAL_TEST_CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome")
+    if path := next(filter(None, map(shutil.which, names)), None):
+        return path
     with sync_playwright() as playwright:
-        names = (os.environ.get("FCEVAL_TEST_CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome")
-        path = next(filter(None, map(shutil.which, names)), playwright.chromium.executable_path)
-        if not Path(path).exists():
+        if not Path(path := playwright.chromium.executable_path).exists():
             missing("Chromium is not installed; put it on PATH, or run `playwright install chromium`")
-        browser = playwright.chromium.launch(executable_path=path, args=QUIET)
-        tab = browser.new_page(viewport={"width": 1280, "height": 1000})
-        tab.set_default_timeout(60_000)
-        yield tab
-        browser.close()
+    return path
 
 
-class Dashboard:
-    def __init__(self):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
-        self.url = f"http://127.0.0.1:{self.port}"
-        self._process = None
+@pytest.fixture(scope="session")
+def chromium(tmp_path_factory):
+    """One browser and, below, one port: Streamlit's scripts are then fetched and compiled once."""
+    profile = tmp_path_factory.mktemp("chromium")
+    command = [chromium_path(), *FLAGS.split(), ONLY_LOOPBACK, f"--user-data-dir={profile}", "about:blank"]
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True)
+    announcement = profile / "DevToolsActivePort"
+    try:
+        yield f"http://127.0.0.1:{wait_until(lambda: announcement.exists() and announcement.read_text().split())[0]}"
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
 
-    def start(self, with_demo=False, options=()):
-        if not with_demo:
-            demo.remove_all()
-        with Path("server.log").open("a") as log:
-            command = [*COMMAND, "ui", "--port", str(self.port), "--no-browser", *options]
-            self._process = subprocess.Popen(command, stdout=log, stderr=log)
-        wait_until(self._is_up)
 
-    def _is_up(self):
-        assert self._process.poll() is None, Path("server.log").read_text()
-        try:
-            return urllib.request.urlopen(f"{self.url}/_stcore/health").status == 200
-        except OSError:
-            return False
-
-    def stop(self):
-        if self._process:
-            self._process.kill()
-            self._process.wait()
+@pytest.fixture(scope="session")
+def port():
+    return free_port()
 
 
 @pytest.fixture
-def dashboard():
-    server = Dashboard()
+def page(chromium):
+    """Playwright is not shared between tests: while it is open, its event loop is the running one."""
+    with sync_playwright() as playwright:
+        (context,) = playwright.chromium.connect_over_cdp(chromium).contexts
+        context.clear_cookies()
+        context.set_default_timeout(60_000)
+        tab = context.new_page()
+        tab.set_viewport_size({"width": 1280, "height": 1000})
+        yield tab
+        for each in context.pages[1:]:
+            each.close()
+
+
+@pytest.fixture
+def dashboard(port):
+    server = Dashboard(port)
     yield server
     server.stop()
     assert "Traceback" not in Path("server.log").read_text()

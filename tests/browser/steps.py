@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 def settled(page):
     page.wait_for_timeout(300)
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    expect(page.get_by_test_id("stSkeleton")).to_have_count(0)  # a widget whose script is still loading
 
 
 def press(page, name):

@@ -1,4 +1,5 @@
 import re
+import subprocess
 import threading
 from urllib.parse import urlencode
 
@@ -6,10 +7,23 @@ from playwright.sync_api import expect
 
 from fceval_core import storage
 from fceval_core.providers import endpoints
+from fceval_core.reviews import log
 from fceval_core.runs import folder
 from tests.browser.steps import choose_models, press, settled
 from tests.fake_provider import Says, error
-from tests.support import call, oracle, ride_cases, right_ride, seats, tool, wait_until, write_lines
+from tests.support import (
+    COMMAND,
+    call,
+    oracle,
+    ride_cases,
+    rides,
+    right_ride,
+    scored,
+    seats,
+    tool,
+    wait_until,
+    write_lines,
+)
 
 
 def test_from_launch_to_review_in_five_clicks(bfcl, provider, dashboard, page):
@@ -23,7 +37,7 @@ def test_from_launch_to_review_in_five_clicks(bfcl, provider, dashboard, page):
 
     provider.answer, provider.models = answer, ["careful", "sloppy"]
     endpoints.save("team", provider.url)
-    dashboard.start(with_demo=True)
+    dashboard.start(with_demo=True, afresh=True)
     page.goto(dashboard.url)
     expect(page.locator(".fc-board").first).to_contain_text("recorded")
 
@@ -70,7 +84,7 @@ def test_a_run_with_a_typed_key_outlives_the_server_and_can_be_managed(provider,
     dashboard.start()
     page.goto(dashboard.url)
     press(page, "Start a run")
-    page.get_by_text("Your own").click()
+    page.get_by_text("Your own", exact=True).click()
     page.get_by_role("combobox", name="File or data set").fill("cases.jsonl")
     page.keyboard.press("Enter")
     expect(page.get_by_text("All 6")).to_be_visible()
@@ -162,3 +176,34 @@ def test_text_from_cases_and_models_stays_text(fceval, dashboard, page):
     assert [
         url for url in fetched if url.endswith("/trap.png") or not url.startswith((dashboard.url, "data:", "blob:"))
     ] == []
+
+
+def test_several_browsers_review_a_live_run_at_once(fceval, provider, dashboard, page):
+    released = threading.Event()
+    provider.answer = lambda seen: (seats(seen) < 4 or released.wait(120)) and Says()
+    write_lines("cases.jsonl", ride_cases(6))
+    for label in ("a", "b"):
+        scored(fceval, label, rides(count=6))
+    with subprocess.Popen([*COMMAND, "run", "cases.jsonl", "-m", "openai:m", "--base-url", provider.url]):
+        try:
+            dashboard.start()
+            wait_until(lambda: [run.progress().done for run in folder.list_runs()[0]] == [4, 6, 6])
+            tabs = [page, page.context.new_page()]
+            for tab in tabs:
+                tab.goto(dashboard.url)
+            for number, tab in enumerate(tabs):
+                expect(tab.get_by_text("All runs are shown").or_(tab.get_by_placeholder("All runs"))).to_be_visible()
+                tab.get_by_role("link", name="Review", exact=True).click()
+                tab.locator(".fc-list").get_by_role("button", name=f"c{number * 2}").click()
+                expect(tab.get_by_text(f"{number * 2 + 1} of 4", exact=True)).to_be_visible()
+                settled(tab)
+            for tab in tabs:
+                tab.keyboard.press("2")
+            wait_until(lambda: len(log.read().labels) == 2)
+        finally:
+            released.set()
+    for tab in tabs:
+        settled(tab)
+        press(tab, "Previous")
+        expect(tab.get_by_text("2 of 6 reviewed")).to_be_visible()
+    assert sorted(label.case_id for label in log.read().labels.values()) == ["c0", "c2"]

@@ -43,6 +43,11 @@ def test_which_is_better_what_got_worse_and_which_argument_was_wrong(home, dashb
     page.keyboard.press("ArrowRight")
     expect(page.locator(".fc-request")).to_have_text("A ride for 2")
     settled(page)
+    for case_id, request in (("c4", "A ride for 4"), ("c2", "A ride for 2")):
+        page.locator(".fc-list").get_by_role("button", name=case_id).click()
+        expect(page.locator(".fc-request")).to_have_text(request)
+        expect(page.locator(".fc-list [aria-current=true]")).to_contain_text(request)
+        settled(page)
 
     link = page.url
     dashboard.stop()
@@ -114,13 +119,15 @@ def test_from_the_playground_to_a_test_case(fceval, provider, dashboard, page):
     endpoints.save("team", provider.url)
     dashboard.start()
     page.goto(f"{dashboard.url}/playground")
-    page.get_by_label("Request").fill("Two days of weather for Oslo")
-    page.get_by_label("What it does").fill("Forecasts.")
-    settled(page)
+    for label, words in (("Request", "Two days of weather for Oslo"), ("What it does", "Forecasts.")):
+        page.get_by_label(label).fill(words)
+        page.keyboard.press("Tab")
+        settled(page)
     choose_models(page, "team:careful", "team:sloppy")
     press(page, "Send")
     expect(page.get_by_text("✓ Fits the schema")).to_have_count(1)
     expect(page.get_by_text("days: '2' is not of type 'integer'")).to_be_visible()
+    settled(page)
     press(page, "Save with this answer")
     expect(page.get_by_text("Saved as playground_1")).to_be_visible()
     case = fceval("cases", "saved:playground", "--json").record

@@ -32,6 +32,10 @@ def run(fceval):
     return scored(fceval, "private-model", rides([1]))
 
 
+def files_of(run):
+    return {path: path.read_bytes() for path in run.path.rglob("*") if path.is_file()}
+
+
 def test_another_address_needs_a_guard(fceval):
     finished = fceval("ui", "--host", "0.0.0.0")
     assert (finished.code, "needs a password" in finished.err) == (2, True)
@@ -85,7 +89,7 @@ def test_read_only_shows_every_page_despite_a_damaged_run_and_changes_nothing(fc
     for path in (broken.database_file, broken.cases_file):
         path.write_text("damaged")
     dashboard.start(options=["--read-only"])
-    before = {path: path.read_bytes() for path in run.path.iterdir()}
+    before = files_of(run)
     for address in PAGES:
         page.goto(f"{dashboard.url}/{address}")
         expect(page.locator("h1")).to_be_visible()
@@ -96,7 +100,7 @@ def test_read_only_shows_every_page_despite_a_damaged_run_and_changes_nothing(fc
             0,
         )
         assert "private-model" in page.content() or address not in ("", "review", "insights", "runs")
-    assert {path: path.read_bytes() for path in run.path.iterdir()} == before
+    assert files_of(run) == before
     assert not (storage.home() / "reviews").exists()
 
 

@@ -3,12 +3,13 @@
 import copy
 import json
 import random
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from fceval_core import FcevalError
+from fceval_core import FcevalError, storage
 from fceval_core.cases import Call, Case, Message, Tool
 from fceval_core.exports.case_files import FORMATS
 from fceval_core.parsing import read_calls
@@ -65,6 +66,7 @@ def read(content):
         cases = suite.cases()
         if any(case.proposed for case in cases):
             traffic.import_file(Path("file.bin"), {})
+            shutil.rmtree(storage.home(), ignore_errors=True)  # or each import would read all those before it
     except FcevalError as error:
         assert "file.bin" in str(error)
         return None

@@ -48,7 +48,8 @@ def test_the_truth_passes_live(play, provider, fceval, protocol, mode):
     assert folder.find(run["run_id"]).journal_file.stat().st_size < 3 * len(last)
 
 
-def test_the_truth_passes_all_800_twice_at_concurrency_64(fceval, provider):
+@pytest.mark.parametrize("size", [24, pytest.param(800, marks=pytest.mark.exhaustive)])
+def test_the_truth_passes_twice_at_concurrency_64(fceval, provider, size):
     """The model is told which case it is on, as several conversations begin with the same words."""
     from fceval_core.cases import Message
     from fceval_core.providers.base import Request
@@ -70,21 +71,9 @@ def test_the_truth_passes_all_800_twice_at_concurrency_64(fceval, provider):
     provider.answer = answer
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Bfcl, "prompts", labelled)
-        command = (
-            "run",
-            "bfcl",
-            "--category",
-            "multi_turn",
-            "-n",
-            "all",
-            "-c",
-            64,
-            "--base-url",
-            provider.url,
-            "--json",
-        )
+        command = "run", "bfcl", "--category=multi_turn", "-n", size, "-c", 64, "--base-url", provider.url, "--json"
         runs = fceval(*command, "-m", "openai:first", "-m", "openai:second").records
-    assert [(run["passed"], run["strict_rate"], run["errored"]) for run in runs] == [(800, 1, 0)] * 2
+    assert [(run["passed"], run["strict_rate"], run["errored"]) for run in runs] == [(size, 1, 0)] * 2
 
 
 def test_the_step_cap(play, provider, fceval):
