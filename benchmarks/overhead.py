@@ -47,7 +47,7 @@ def latency_and_disk() -> None:
     with rig.serving(200) as url:
         run = json.loads(fceval(url, CASES).output)
     print(f"Median latency recorded of a 200 ms server: {run['latency_ms']:.0f} ms")
-    size = sum(path.stat().st_size for path in Path("home/runs", run["run_id"]).iterdir())
+    size = sum(path.stat().st_size for path in Path("home/runs", run["run_id"]).rglob("*") if path.is_file())
     print(f"Disk: {size / CASES:,.0f} bytes an attempt")
 
 

@@ -24,7 +24,7 @@ sys.dont_write_bytecode = False
 def pytest_collection_modifyitems(items):
     for item in items:
         if "shared" in item.fixturenames:
-            item.add_marker("exhaustive")
+            item.add_marker("slow")
 
 
 @pytest.fixture(autouse=True)

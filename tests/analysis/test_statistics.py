@@ -71,6 +71,7 @@ def test_the_frontier():
     assert frontier([(3, 0.9), (1, 0.5), (2, 0.4), (3, 0.8), (1, 0.5)]) == [1, 4, 0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("setting", SETTINGS, ids=str)
 def test_simulated_coverage_and_false_alarms(setting):
     """With 400 trials, a true 95% or 5% lies within these bounds 99 times in 100."""

@@ -17,3 +17,8 @@ def choose_models(page, *names):
     for name in names:
         page.get_by_role("option", name=name, exact=True).click()
         settled(page)
+
+
+def visit(page, title):
+    page.get_by_test_id("stTopNavLink").filter(has_text=title, visible=True).click()
+    settled(page)

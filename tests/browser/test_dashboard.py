@@ -9,7 +9,7 @@ from fceval_core import storage
 from fceval_core.providers import endpoints
 from fceval_core.reviews import log
 from fceval_core.runs import folder
-from tests.browser.steps import choose_models, press, settled
+from tests.browser.steps import choose_models, press, settled, visit
 from tests.fake_provider import Says, error
 from tests.support import (
     COMMAND,
@@ -161,8 +161,11 @@ def test_text_from_cases_and_models_stays_text(fceval, dashboard, page):
     fetched, linked = [], {"run": folder.list_runs()[0][0].id, "case": trap}
     page.on("request", lambda request: fetched.append(request.url))
     dashboard.start()
-    for address in ("", "runs", "compare", "insights", f"playground?{urlencode(linked)}", "review"):
-        page.goto(f"{dashboard.url}/{address}")
+    page.goto(f"{dashboard.url}/playground?{urlencode(linked)}")
+    expect(page.get_by_text(trap).first).to_be_visible()
+    for title in ("Leaderboard", "Runs", "Compare", "Insights", "Review"):
+        visit(page, title)
+        expect(page.locator("h1")).to_have_text([title])
         expect(page.get_by_text(trap).first).to_be_visible()
         settled(page)
     expect(page.locator(".fc-request")).to_have_text(trap)

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from fceval_core.providers import endpoints
@@ -9,6 +10,7 @@ from tests.experiments.test_writing import teachable
 from tests.support import ride_cases, write_lines
 
 
+@pytest.mark.slow
 def test_stress_twins_from_a_tick_box_to_the_robustness_page(provider, dashboard, page):
     provider.answer, provider.models = Model(weakness="obeys"), ["m"]
     endpoints.save("team", provider.url)

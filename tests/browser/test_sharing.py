@@ -1,4 +1,5 @@
 import re
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -8,22 +9,17 @@ from fceval_core import FcevalError, storage
 from fceval_core.providers import endpoints
 from fceval_core.runs import control
 from fceval_core.suites import saved
-from tests.browser.steps import press, settled
-from tests.support import reviewing, ride_cases, rides, scored, write_lines
+from tests.browser.steps import press, settled, visit
+from tests.support import ROOT, reviewing, ride_cases, rides, scored, write_lines
 
-PAGES = (
-    "",
-    "compare",
-    "review",
-    "insights",
-    "robustness",
-    "improve",
-    "playground",
-    "datasets",
-    "traffic",
-    "new_run",
-    "runs",
-)
+
+def every_page(page):
+    """Opens each page of the navigation in turn, and gives its title."""
+    links = page.get_by_test_id("stTopNavLink").filter(visible=True)
+    expect(links).to_have_count(len(list((ROOT / "pages").glob("*.py"))))
+    for title in links.all_inner_texts():
+        visit(page, title)
+        yield title
 
 
 @pytest.fixture
@@ -46,8 +42,8 @@ def test_a_password_guards_every_page_and_visitors_cannot_aim_the_server(run, pr
     monkeypatch.setenv("FCEVAL_TEAM_API_KEY", "the-servers-own-key")
     dashboard.start()
     page.context.add_cookies([{"name": "fceval_pass", "value": "9999999999.00", "url": dashboard.url}])
-    for address in (*PAGES[1:], f"review?runs={run.id}&case=c1"):
-        page.goto(f"{dashboard.url}/{address}")
+    page.goto(f"{dashboard.url}/runs")
+    for _ in chain(every_page(page), map(page.goto, [f"{dashboard.url}/review?runs={run.id}&case=c1"])):
         expect(page.get_by_label("Password", exact=True)).to_be_visible()
         assert "private-model" not in page.content()
     for typed, shown in (("guess", "not the password"), ("open sesame", "A ride for 1")):
@@ -90,16 +86,13 @@ def test_read_only_shows_every_page_despite_a_damaged_run_and_changes_nothing(fc
         path.write_text("damaged")
     dashboard.start(options=["--read-only"])
     before = files_of(run)
-    for address in PAGES:
-        page.goto(f"{dashboard.url}/{address}")
-        expect(page.locator("h1")).to_be_visible()
+    page.goto(dashboard.url)
+    for title in every_page(page):
+        expect(page.locator("h1")).to_have_text([title])
         settled(page)
         changing = re.compile("Launch|Send|Start|Upload|Import|Delete|is wrong|is fine|Run it|Copy")
-        assert (page.locator("button", has_text=changing).count(), page.get_by_text("fault of its own").count()) == (
-            0,
-            0,
-        )
-        assert "private-model" in page.content() or address not in ("", "review", "insights", "runs")
+        assert not page.locator("button", has_text=changing).or_(page.get_by_text("fault of its own")).count()
+        assert "private-model" in page.content() or title not in ("Leaderboard", "Review", "Insights", "Runs")
     assert files_of(run) == before
     assert not (storage.home() / "reviews").exists()
 

@@ -43,6 +43,7 @@ def test_the_truth_scores_everything(fceval, provider):
 @pytest.mark.parametrize(
     ("answer", "most"), [(lambda seen: Says(text="No."), 0.17), (lambda seen: Says([(seen.tools[0][0], {})]), 0.01)]
 )
+@pytest.mark.slow
 def test_never_calling_and_always_calling_the_first_tool_score_low(fceval, provider, answer, most):
     provider.answer = answer
     assert run(fceval, provider)["pass_rate"] < most

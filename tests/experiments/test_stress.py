@@ -15,6 +15,7 @@ from tests.fake_provider import Says
 from tests.support import call, tool, write_lines
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("weakness", "exposed_by"),
     [

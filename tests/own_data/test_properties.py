@@ -100,9 +100,10 @@ def places(value):
         yield from places(value[key])
 
 
-def test_a_value_of_any_type_anywhere_gives_cases_or_a_clear_error():
+@pytest.mark.parametrize("tries", [400, pytest.param(4000, marks=pytest.mark.slow)])
+def test_a_value_of_any_type_anywhere_gives_cases_or_a_clear_error(tries):
     rng, outcomes = random.Random(2), set()
-    for _ in range(4000):
+    for _ in range(tries):
         row = copy.deepcopy(rng.choice(ROWS))
         holder, key = rng.choice(list(places(row)))
         holder[key] = rng.choice(

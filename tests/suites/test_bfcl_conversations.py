@@ -48,7 +48,7 @@ def test_the_truth_passes_live(play, provider, fceval, protocol, mode):
     assert folder.find(run["run_id"]).journal_file.stat().st_size < 3 * len(last)
 
 
-@pytest.mark.parametrize("size", [24, pytest.param(800, marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize("size", [24, pytest.param(800, marks=pytest.mark.slow)])
 def test_the_truth_passes_twice_at_concurrency_64(fceval, provider, size):
     """The model is told which case it is on, as several conversations begin with the same words."""
     from fceval_core.cases import Message

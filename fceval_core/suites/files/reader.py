@@ -7,8 +7,8 @@ from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
-from fceval_core import redaction
-from fceval_core.cases import Case, Tool
+from fceval_core import jsontext, redaction
+from fceval_core.cases import Case, Tool, digest
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import Json, JsonObject
 from fceval_core.suites.files import bfcl_style, halves, inference, records, tools
@@ -50,6 +50,7 @@ class Reader:
         self._skipped: list[FcevalError] = []
         self._rows = self._barren = self._blank = self._unanswered = 0
         self._defined: list[Tool] = []
+        self._seen_tools: dict[str, Tool] = {}
         self._wants_other_half = False
 
     def rows_of(self, path: Path) -> Iterator[Row]:
@@ -184,10 +185,14 @@ class Reader:
         )
         return [Draft(each.as_case(case_id), bool(each.tools)) for each, case_id in zip(tested, ids, strict=False)]
 
+    def _once(self, tool: Tool) -> Tool:
+        """Tools are most of a case, and many cases offer the same ones."""
+        return self._seen_tools.setdefault(digest(jsontext.dumps(tool.record())), tool)
+
     def _keep(self, drafts: dict[str, tuple[Row, Draft]], row: Row, draft: Draft) -> None:
         case = draft.case
         if case.id not in drafts:
-            drafts[case.id] = row, draft
+            drafts[case.id] = row, replace(draft, case=replace(case, tools=tuple(map(self._once, case.tools))))
             return
         first, earlier = drafts[case.id]
         calls = earlier.case.expected_calls, case.expected_calls
