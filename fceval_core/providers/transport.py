@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from fceval_core import jsontext
 from fceval_core.errors import first_line
 from fceval_core.jsontext import JsonObject
 from fceval_core.providers.base import TransientError, UnreachableError
@@ -43,6 +44,7 @@ class Transport:
         self._sdk: Any = importlib.import_module("anthropic" if anthropic else "openai")
         self._response_type = httpx2.Response
         self._endpoint, self._key, self._timeout = endpoint, key, timeout
+        self._addresses: dict[str, str] = {}
         self._options = {} if anthropic else {"security": {"bearer_auth": True}}
         self._client = (self._sdk.AsyncAnthropic if anthropic else self._sdk.AsyncOpenAI)(
             api_key=key or "none",
@@ -54,7 +56,13 @@ class Transport:
         )
 
     async def post(self, path: str, body: JsonObject) -> Response:
-        return await self._send(self._client.post(path, body=body, cast_to=self._response_type, options=self._options))
+        if path not in self._addresses:  # the SDK would join the two again for every request
+            base = self._client.base_url
+            self._addresses[path] = path if base.query else str(base).rstrip("/") + path
+        content, kind = jsontext.dumps(body).encode(), self._response_type
+        return await self._send(
+            self._client.post(self._addresses[path], content=content, cast_to=kind, options=self._options)
+        )
 
     async def get(self, path: str) -> Response:
         return await self._send(self._client.get(path, cast_to=self._response_type, options=self._options))
@@ -69,7 +77,7 @@ class Transport:
             raise TransientError(f"No reply came within the time-out of {self._timeout:g} s.") from None
         except self._sdk.APIConnectionError as error:
             raise self._connection_failure(error) from None
-        text = response.text
+        text = response.content.decode(errors="replace")  # JSON is UTF-8, whatever a header says
         if self._key and len(self._key) >= (_SHORTEST_SECRET if response.status_code == 200 else 6):
             text = text.replace(self._key, _HIDDEN)
         return Response(response.status_code, response.headers, text)

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from fceval_core.jsontext import Json, JsonObject
+from fceval_core.scoring.plain import surely_fits
 from fceval_core.scoring.validation import Checker, follow_reference, matches
 
 _COMBINERS = ("$ref", "allOf", "anyOf", "oneOf")
@@ -135,7 +136,7 @@ class ToolSchema:
 
     def problem(self, arguments: JsonObject) -> str | None:
         """Why the arguments break the schema. Null for an optional parameter counts as left out."""
-        if self.checker.accepts(arguments):
+        if surely_fits(arguments, self.root) or self.checker.accepts(arguments):
             return None
         return self.checker.problem(self._tidy(arguments, self.root))
 
