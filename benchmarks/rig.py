@@ -81,12 +81,12 @@ def bfcl_cases(size: int | str) -> str:
     return measure([*FCEVAL, "cases", "bfcl", *CATEGORIES, "-n", str(size), "--json"]).output
 
 
-def write_cases(size: int) -> list[dict]:
-    """cases.jsonl: the 1,000 BFCL cases over and over, with a number that makes each a case of its own."""
+def write_cases(size: int, name: str = "cases.jsonl") -> list[dict]:
+    """The 1,000 BFCL cases over and over, with a number that makes each a case of its own."""
     source = [json.loads(line) for line in bfcl_cases("all").splitlines()]
     cases = [
         (case := source[number % len(source)]) | {"id": f"c{number}", "query": f"{case['query']} ({number})"}
         for number in range(size)
     ]
-    Path("cases.jsonl").write_text("".join(json.dumps(case) + "\n" for case in cases))
+    Path(name).write_text("".join(json.dumps(case) + "\n" for case in cases))
     return cases
