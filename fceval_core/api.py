@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
-from fceval_core.analysis.summary import run_record
+from fceval_core.analysis.record import run_record
 from fceval_core.errors import FcevalError
 from fceval_core.experiments import launch, preprocessing
 from fceval_core.exports.attempts import attempt_records

@@ -9,12 +9,10 @@ from fceval_core.views import comparison as views
 
 roster = Roster()
 available = roster.with_results()
-header = st.container(horizontal=True, vertical_alignment="center")
-header.title("Compare", anchor=False, width="content")
+header = frame.title_bar("Compare")
 roster.warn()
 if len(available) < 2:
-    frame.nothing_yet("A comparison takes two runs on the same cases. Choose two models when you start a run.")
-    st.stop()
+    frame.stop_as_empty("A comparison takes two runs on the same cases. Choose two models when you start a run.")
 
 with header:
     runs = choose_runs(roster, available, lambda: comparing.first_choice(available), 8)

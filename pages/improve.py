@@ -8,12 +8,12 @@ from fceval_core.ui.roster import Roster, choose_run, local_time, primary
 
 roster = Roster()
 available = [run for run in primary(roster.with_results()) if run.origin != "imported"]
-header = st.container(horizontal=True, vertical_alignment="center")
-header.title("Improve", anchor=False, width="content")
+header = frame.title_bar("Improve")
 roster.warn()
 if not available:
-    frame.nothing_yet("Run a model first. A writer can then revise its prompt and tool descriptions from its failures.")
-    st.stop()
+    frame.stop_as_empty(
+        "Run a model first. A writer can then revise its prompt and tool descriptions from its failures."
+    )
 
 with header:
     run = choose_run(roster, available)

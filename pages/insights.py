@@ -14,12 +14,10 @@ MOST_ROWS = 8
 
 roster = Roster()
 available = roster.with_results()
-header = st.container(horizontal=True, vertical_alignment="center")
-header.title("Insights", anchor=False, width="content")
+header = frame.title_bar("Insights")
 roster.warn()
 if not available:
-    frame.nothing_yet("No results yet. Run a model, and this page will say where it goes wrong.")
-    st.stop()
+    frame.stop_as_empty("No results yet. Run a model, and this page will say where it goes wrong.")
 
 with header:
     run = choose_run(roster, available)

@@ -9,12 +9,10 @@ from fceval_core.ui.roster import Roster, choose_runs, latest
 
 roster = Roster()
 available = roster.with_results()
-header = st.container(horizontal=True, vertical_alignment="center")
-header.title("Review", anchor=False, width="content")
+header = frame.title_bar("Review")
 roster.warn()
 if not available:
-    frame.nothing_yet("Nothing to review yet. Run a model, and its calls will show here beside the expected ones.")
-    st.stop()
+    frame.stop_as_empty("Nothing to review yet. Run a model, and its calls will show here beside the expected ones.")
 
 with header:
     runs = choose_runs(
@@ -32,6 +30,8 @@ case_filter.explain(kept, runs, roster)
 
 @frame.on_its_own
 def cases() -> None:
+    if not all(run.path.exists() for run in runs):
+        st.rerun()  # someone has deleted one
     page, key = case_list.find_page(runs, kept)
     if key is None:
         case_filter.say_nothing_matches(kept, runs)

@@ -1,19 +1,15 @@
 """Where a model falls once the requests stop being clean."""
 
-import streamlit as st
-
 from fceval_core.experiments.robustness import falls
 from fceval_core.ui import frame, robustness
 from fceval_core.ui.roster import Roster, choose_run, primary
 
 roster = Roster()
 available = primary(roster.with_results())
-header = st.container(horizontal=True, vertical_alignment="center")
-header.title("Robustness", anchor=False, width="content")
+header = frame.title_bar("Robustness")
 roster.warn()
 if not available:
-    frame.nothing_yet("No results yet. Run the assessment, or any suite with stress twins.")
-    st.stop()
+    frame.stop_as_empty("No results yet. Run the assessment, or any suite with stress twins.")
 
 with header:
     run = choose_run(

@@ -14,8 +14,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 roster = Roster()
 roster.warn()
 if not roster.runs:
-    frame.nothing_yet("No runs yet. Launch one, and its progress will show here.")
-    st.stop()
+    frame.stop_as_empty("No runs yet. Launch one, and its progress will show here.")
 
 run_cards.headline(roster.runs)
 cards = st.container()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import copy_context
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
@@ -45,7 +45,6 @@ class Summary:
     latency_ms: float | None  # median
     input_tokens: int | None
     output_tokens: int | None
-    cut_off: int
     cached: int
     first_error: str | None
     categories: dict[str, Tally]
@@ -57,7 +56,7 @@ class Summary:
 _SUMMARY = """
 WITH every AS MATERIALIZED (
     SELECT case_key, category, journal_offset, passed, strict, score, function_score, parameter_score, validity_score,
-        cost, latency_ms, input_tokens, output_tokens, cut_off, cached, faults, figures,
+        cost, latency_ms, input_tokens, output_tokens, cached, faults, figures,
         if(passed IS NULL, reason, NULL) AS error, ruling IS NOT DISTINCT FROM 'excluded' AS excluded,
         label IS NOT NULL OR ruling != 'flagged' AS reviewed
     FROM all_attempts WHERE {among}
@@ -70,7 +69,7 @@ FROM (
         [avg(function_score), avg(parameter_score), avg(validity_score)] AS parts,
         CASE WHEN count(*) FILTER (cost IS NULL AND passed IS NOT NULL) = 0 THEN sum(cost) END AS cost,
         median(latency_ms) AS latency_ms, sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens,
-        count(*) FILTER (cut_off) AS cut_off, count(*) FILTER (cached) AS cached,
+        count(*) FILTER (cached) AS cached,
         arg_min(error, journal_offset) AS first_error
     FROM chosen
 ) POSITIONAL JOIN (
@@ -145,9 +144,8 @@ class _Alike(NamedTuple):
 def _tally(groups: Sequence[_Alike]) -> Tally:
     passed = sum(group.passed * group.cases for group in groups)
     scored = sum(group.scored * group.cases for group in groups)
-    return Tally(
-        passed, scored, sum(group.made * group.cases for group in groups) - scored, sum(g.cases for g in groups)
-    )
+    made = sum(group.made * group.cases for group in groups)
+    return Tally(passed, scored, made - scored, sum(group.cases for group in groups))
 
 
 def _tallied(groups: Sequence[_Alike]) -> JsonObject:
@@ -206,57 +204,3 @@ def rates_on_shared_cases(runs: Sequence[Run]) -> dict[str, float | None]:
 def headlines_of(run: Run, summary: Summary) -> dict[str, dict[str, Headline]]:
     """The suite's own summaries, which only a run that asks as the suite does may claim."""
     return {} if run.spec.is_treated else run.suite().summaries(summary.categories)
-
-
-def _brief(summary: Summary | None) -> JsonObject | None:
-    if summary is None:
-        return None
-    total = summary.total
-    return {"passed": total.passed, "scored": total.scored, "excluded": summary.excluded, "pass_rate": total.rate}
-
-
-def run_record(run: Run) -> JsonObject:
-    """The run as `--json` prints it and the Python API returns it."""
-    progress, summary = run.progress(), summarise(run)
-    total = summary.total
-    original, reviewed = map(_brief, before_and_after_review(run) or (None, None))
-    return {
-        "run_id": run.id,
-        "model": run.spec.model.name,
-        "label": run.label,
-        "suite": run.suite_title,
-        "mode": run.spec.model.mode,
-        "created": run.created,
-        "status": progress.status,
-        "message": progress.message,
-        "notes": progress.notes,
-        "planned": run.planned,
-        "attempts": total.scored + total.errored,
-        "scored": total.scored,
-        "passed": total.passed,
-        "errored": total.errored,
-        "pass_rate": total.rate,
-        "interval": summary.interval,
-        "original": original,
-        "reviewed": reviewed,
-        "strict_rate": summary.strict_rate,
-        "score": summary.score,
-        "score_parts": dict(zip(("function", "parameters", "validity"), summary.parts, strict=True)),
-        "cost": summary.cost,
-        "cached": summary.cached,
-        "latency_ms": summary.latency_ms,
-        "input_tokens": summary.input_tokens,
-        "output_tokens": summary.output_tokens,
-        "categories": {
-            name: {"passed": tally.passed, "scored": tally.scored, "errored": tally.errored}
-            for name, tally in summary.categories.items()
-        },
-        "faults": summary.faults,
-        "figures": summary.figures,
-        "stress": run.spec.treatment.stress or None,
-        "parent": run.spec.treatment.parent or None,
-        "summaries": {
-            scheme: {name: asdict(headline) for name, headline in headlines.items()}
-            for scheme, headlines in headlines_of(run, summary).items()
-        },
-    }

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from fceval_core.analysis import comparison, figures
 from fceval_core.analysis.paired import Paired
-from fceval_core.analysis.summary import before_and_after_review, headlines_of, run_record, summarise
+from fceval_core.analysis.record import run_record
+from fceval_core.analysis.summary import before_and_after_review, headlines_of, summarise
 from fceval_core.cli import output
 from fceval_core.experiments import robustness
 from fceval_core.results import Figure

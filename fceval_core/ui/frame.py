@@ -5,11 +5,12 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 from urllib.parse import urlencode
 
 import streamlit as st
 from markupsafe import Markup
+from streamlit.delta_generator import DeltaGenerator
 
 from fceval_core import demo, sharing, storage
 from fceval_core.analysis import live
@@ -132,6 +133,18 @@ def nothing_yet(message: str) -> None:
     text.lead(message)
     if not sharing.is_read_only() and st.button("Start a run", type="primary", icon=":material/play_arrow:"):
         go("new_run")
+
+
+def stop_as_empty(message: str) -> NoReturn:
+    nothing_yet(message)
+    st.stop()
+
+
+def title_bar(title: str) -> DeltaGenerator:
+    """With room beside the title for the page's main controls."""
+    bar = st.container(horizontal=True, vertical_alignment="center")
+    bar.title(title, anchor=False, width="content")
+    return bar
 
 
 def confirmed(action: str) -> bool:

@@ -1,0 +1,61 @@
+"""A run as outside programs see it."""
+
+from dataclasses import asdict
+
+from fceval_core.analysis.summary import Summary, before_and_after_review, headlines_of, summarise
+from fceval_core.jsontext import JsonObject
+from fceval_core.runs.folder import Run
+
+
+def _brief(summary: Summary | None) -> JsonObject | None:
+    if summary is None:
+        return None
+    total = summary.total
+    return {"passed": total.passed, "scored": total.scored, "excluded": summary.excluded, "pass_rate": total.rate}
+
+
+def run_record(run: Run) -> JsonObject:
+    """The run as `--json` prints it and the Python API returns it."""
+    progress, summary = run.progress(), summarise(run)
+    total = summary.total
+    original, reviewed = map(_brief, before_and_after_review(run) or (None, None))
+    return {
+        "run_id": run.id,
+        "model": run.spec.model.name,
+        "label": run.label,
+        "suite": run.suite_title,
+        "mode": run.spec.model.mode,
+        "created": run.created,
+        "status": progress.status,
+        "message": progress.message,
+        "notes": progress.notes,
+        "planned": run.planned,
+        "attempts": total.scored + total.errored,
+        "scored": total.scored,
+        "passed": total.passed,
+        "errored": total.errored,
+        "pass_rate": total.rate,
+        "interval": summary.interval,
+        "original": original,
+        "reviewed": reviewed,
+        "strict_rate": summary.strict_rate,
+        "score": summary.score,
+        "score_parts": dict(zip(("function", "parameters", "validity"), summary.parts, strict=True)),
+        "cost": summary.cost,
+        "cached": summary.cached,
+        "latency_ms": summary.latency_ms,
+        "input_tokens": summary.input_tokens,
+        "output_tokens": summary.output_tokens,
+        "categories": {
+            name: {"passed": tally.passed, "scored": tally.scored, "errored": tally.errored}
+            for name, tally in summary.categories.items()
+        },
+        "faults": summary.faults,
+        "figures": summary.figures,
+        "stress": run.spec.treatment.stress or None,
+        "parent": run.spec.treatment.parent or None,
+        "summaries": {
+            scheme: {name: asdict(headline) for name, headline in headlines.items()}
+            for scheme, headlines in headlines_of(run, summary).items()
+        },
+    }
