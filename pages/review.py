@@ -26,6 +26,7 @@ if not runs:
 
 kept = case_filter.choose_filter(runs)
 case_filter.explain(kept, runs, roster)
+case_list.keep_arrows_for_stepping()
 
 
 @frame.on_its_own
@@ -37,12 +38,13 @@ def cases() -> None:
         case_filter.say_nothing_matches(kept, runs)
         reviewer.undo_bar()
         return
-    # Fetched before anything is drawn: the browser lays the page out again for each batch that it is sent.
-    (dossier,) = review.dossiers(runs, [key], page.nearby)
-    agreeing = search.models_against_truth(runs, key, page.nearby)
-    if page.rows:
-        case_list.show_list(page, runs, roster)
-    case_list.show_stepper(page, runs)
+    try:  # before anything is drawn: the browser lays the page out again for each batch that it is sent
+        (dossier,) = review.dossiers(runs, [key], page.nearby)
+        agreeing = search.models_against_truth(runs, key, page.nearby)
+    finally:  # a case that cannot be read can still be stepped past
+        if page.rows:
+            case_list.show_list(page, runs, roster)
+        case_list.show_stepper(page, runs)
     rollout = case_view.show_case(dossier, agreeing, roster)
     if not sharing.is_read_only():
         labelling.show_buttons(dossier, rollout, page, roster)

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from fceval_core.analysis import tables
 from fceval_core.analysis.summary import census, rates_on_shared_cases
+from fceval_core.errors import FcevalError
 from fceval_core.runs.folder import Run
 
 _MOST_CONSIDERED = 12
@@ -37,7 +38,10 @@ def comparable(runs: Sequence[Run], anchor: Run, most: int) -> list[Run]:
 
 
 def best_first(runs: Sequence[Run]) -> list[Run]:
-    rates = rates_on_shared_cases(runs)
+    try:
+        rates = rates_on_shared_cases(runs)
+    except FcevalError:  # the page says so once it has drawn the box in which other runs can be chosen
+        return list(runs)
     return sorted(runs, key=lambda run: -(rates.get(run.id) or 0))
 
 

@@ -1,7 +1,9 @@
 """SQL over `stored_attempts` and `stored_cases`: what any set of runs holds, live or finished, as first scored."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
+from contextlib import suppress
+from functools import lru_cache, partial
+from pathlib import Path
 from typing import Any
 
 from fceval_core import jsontext
@@ -14,6 +16,10 @@ from fceval_core.runs.folder import Run
 
 def stamp(run: Run) -> tuple[int, ...]:
     """Changes whenever the run's results do."""
+    with suppress(OSError):
+        status = run.verdicts_file.stat()
+        if not run.has_just_reported():
+            _check_once(run.path, status.st_mtime_ns, status.st_size)
     if copy := live.copy_of(run):
         return copy.number, copy.length
     for path in (run.verdicts_file, run.database_file):
@@ -23,6 +29,17 @@ def stamp(run: Run) -> tuple[int, ...]:
             continue
         return status.st_ino, status.st_mtime_ns, status.st_size
     return ()
+
+
+@lru_cache(maxsize=256)
+def _check_once(path: Path, *state: int) -> None:
+    """A run that died unsealed has not had its verdicts counted."""
+    import duckdb
+
+    run = Run.load(path)
+    with suppress(duckdb.Error):  # it has been resumed and sealed just now
+        if not run.progress().active and database.has_unreadable_lines(run.verdicts_file):
+            control.rescore(run)
 
 
 def rows_from(parameter: str, columns: Mapping[str, str]) -> str:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from fceval_core import jsontext
 from fceval_core.analysis import engine
+from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject
 from fceval_core.reviews import log
 from fceval_core.reviews.actions import correction_for
@@ -20,6 +21,10 @@ from fceval_core.runs.folder import Run
 
 _KEYS = f"SELECT case_key FROM ({engine.rows_from('keys', {'case_key': 'TEXT'})})"
 _DISPUTED = "SELECT case_key FROM stored_cases GROUP BY case_key HAVING min(truth_key) != max(truth_key)"
+_NOT_OF_THE_VERDICT = (
+    *("case_key", "case_id", "category", "rollout", "journal_offset", "reply_key"),
+    *("input_tokens", "output_tokens", "latency_ms", "cost", "cut_off", "cached"),
+)
 _COPIES = f"""SELECT case_key, case_offset, truth_key, replies FROM stored_cases JOIN (
     SELECT case_key, list(reply_key) AS replies FROM stored_attempts WHERE case_key IN ({_KEYS}) GROUP BY ALL
 ) USING (case_key)"""
@@ -110,9 +115,9 @@ def _rescored(runs: Sequence[Run], changes: dict[str, Change]) -> list[JsonObjec
     keys = [key for key, change in changes.items() if change.truth]
     if not keys:
         return []
-    sql = f"""SELECT run, case_key, case_offset, truth_key, journal_offset, passed
+    sql = f"""SELECT run, case_offset, truth_key, passed, {", ".join(_NOT_OF_THE_VERDICT)}
         FROM (SELECT * FROM stored_attempts WHERE case_key IN ({_KEYS}) AND strict IS NOT NULL)
-        JOIN stored_cases USING (run, case_key)"""
+        JOIN stored_cases USING (run, case_key, case_id, category)"""
     rows = []
     found = engine.query(runs, sql, _as_parameter(keys), kept_as="corrected-attempts")
     for row in sorted(found, key=lambda row: (row["run"], row["journal_offset"])):
@@ -121,7 +126,11 @@ def _rescored(runs: Sequence[Run], changes: dict[str, Change]) -> list[JsonObjec
         if correction and correction.widens and correction.source == row["truth_key"] and row["passed"]:
             continue  # even where only the suite's own checker passed it
         place = runs[row["run"]].path, row["case_offset"], row["journal_offset"]
-        if rescored := _judge(*place, jsontext.dumps(change.truth)):
+        try:
+            rescored = _judge(*place, jsontext.dumps(change.truth))
+        except FcevalError as error:  # the run is damaged, and its old verdict no longer holds
+            rescored = {name: row[name] for name in _NOT_OF_THE_VERDICT} | database.errored(str(error))
+        if rescored:
             rows.append(rescored | {"run": row["run"], "first_passed": row["passed"]})
     return rows
 

@@ -1,6 +1,6 @@
 """Finding the cases worth a look."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
@@ -108,6 +108,7 @@ class Page:
     start: int  # the position of the first row among all that match
     rows: list[Listed]
     current: int | None  # the position of the case asked for, if it matches
+    order: Sequence[str] = ()  # the keys of all that match
     nearby: Sequence[str] = ()  # keys of the cases of this page and some around it, worth fetching together
 
 
@@ -176,9 +177,15 @@ def list_cases(runs: Sequence[Run], kept: Filter, size: int, reference: str | No
     start = (min(position, len(matches) - 1) if current is None else current) // size * size
     done, settled = (sum(filter(None, (match[name] for match in matches))) for name in ("done", "settled"))
     span = size * max(1, _FETCHED_TOGETHER // size)
-    nearby = [match["case_key"] for match in matches[start // span * span :][:span]]
+    order = [match["case_key"] for match in matches]
+    nearby = order[start // span * span :][:span]
     rows = _rows(runs, matches[start : start + size], nearby)
-    return Page(len(matches), done, settled, start, rows, current, nearby)
+    return Page(len(matches), done, settled if kept.show == "failures" else 0, start, rows, current, order, nearby)
+
+
+def first_listed(runs: Sequence[Run], kept: Filter, keys: Iterable[str]) -> str | None:
+    listed = {match["case_key"] for match in tables.query(runs, *_matching(runs, kept), reviewed=True)}
+    return next((key for key in keys if key in listed), None)
 
 
 def _rows(runs: Sequence[Run], matches: Sequence[Mapping[str, Any]], nearby: Sequence[str]) -> list[Listed]:

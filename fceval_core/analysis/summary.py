@@ -41,7 +41,7 @@ class Summary:
     differing: int  # attempts whose two verdicts differ
     score: float | None
     parts: tuple[float | None, float | None, float | None]  # function, parameters, validity
-    cost: float | None  # None unless every reply has a price
+    cost: float | None  # None unless every reply has a price. Like the tokens, it counts excluded cases
     latency_ms: float | None  # median
     input_tokens: int | None
     output_tokens: int | None
@@ -67,13 +67,14 @@ WITH every AS MATERIALIZED (
 FROM (
     SELECT avg(strict::INT) AS strict_rate, count(*) FILTER (passed != strict) AS differing, avg(score) AS score,
         [avg(function_score), avg(parameter_score), avg(validity_score)] AS parts,
-        CASE WHEN count(*) FILTER (cost IS NULL AND passed IS NOT NULL) = 0 THEN sum(cost) END AS cost,
-        median(latency_ms) AS latency_ms, sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens,
-        count(*) FILTER (cached) AS cached,
+        median(latency_ms) AS latency_ms, count(*) FILTER (cached) AS cached,
         arg_min(error, journal_offset) AS first_error
     FROM chosen
 ) POSITIONAL JOIN (
-    SELECT count(*) FILTER (excluded) AS excluded, count(*) FILTER (reviewed) AS reviewed FROM every
+    SELECT count(*) FILTER (excluded) AS excluded, count(*) FILTER (reviewed) AS reviewed,
+        CASE WHEN count(*) FILTER (cost IS NULL AND passed IS NOT NULL) = 0 THEN sum(cost) END AS cost,
+        sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens
+    FROM every
 ) POSITIONAL JOIN (
     SELECT coalesce(bit_xor(hash(case_key, truth_key)), 0) AS truths FROM cases
 ) POSITIONAL JOIN (

@@ -4,7 +4,7 @@ import json
 import shutil
 import threading
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -109,6 +109,10 @@ def _calls_key(verdict: Verdict) -> str | None:
     return digest(sorted(json.dumps([call.name, call.arguments], sort_keys=True).casefold() for call in verdict.calls))
 
 
+def errored(why: str) -> JsonObject:
+    return {"faults": [Fault.RUNTIME_ERROR], "buckets": [], "reason": printable(why), "calls": "[]"}
+
+
 def row(stored: StoredCase, attempt: Attempt, journal_offset: int, outcome: Verdict | str) -> JsonObject:
     """One line of verdicts.jsonl. `outcome` is text when the attempt errored."""
     case = stored.case
@@ -132,7 +136,7 @@ def row(stored: StoredCase, attempt: Attempt, journal_offset: int, outcome: Verd
         "cached": any(reply.cached for reply in replies),
     }
     if isinstance(outcome, str):
-        return fields | {"faults": [Fault.RUNTIME_ERROR], "buckets": [], "reason": printable(outcome), "calls": "[]"}
+        return fields | errored(outcome)
     findings = [
         {name: printable(value) if isinstance(value, str) else value for name, value in finding.record().items()}
         for finding in outcome.findings
@@ -172,6 +176,13 @@ def verdict_lines(path: Path, longest_line: int = 2**28) -> str:
         f"ignore_errors = true, maximum_object_size = {max(longest_line, 2**22)}, hive_partitioning = false) "
         "WHERE case_key IS NOT NULL"
     )
+
+
+def has_unreadable_lines(path: Path) -> bool:
+    """DuckDB drops such a line without a word."""
+    with path.open("rb") as file:
+        lines = sum(chunk.count(b"\n") for chunk in iter(partial(file.read, 2**20), b""))
+    return bool(execute(f"SELECT count(*) AS rows FROM {verdict_lines(path)}")[0]["rows"] < lines)
 
 
 def tables_over(lines: str, has_repeats: bool = True) -> dict[str, str]:

@@ -40,6 +40,7 @@ class Progress:
     message: str = ""  # why it stopped
     notes: list[str] = field(default_factory=list)
     scoring_version: int = 0
+    journal_size: int = 0  # in bytes, when the run last stopped
     updated: float = 0
 
     @property
@@ -115,11 +116,23 @@ class Run:
     def progress(self) -> Progress:
         """The lock, not the file, says whether a run is alive: a worker that dies cannot say so."""
         progress = self._written_progress()
+        if progress.status == "completed" and self._journal_size() < progress.journal_size:
+            return replace(progress, status="interrupted", message="Its journal has been cut short.")
         just_launched = progress.status == "starting" and time.time() - progress.updated < _START_SECONDS
         if not progress.active or just_launched or self.is_locked():
             return progress
         progress = self._written_progress()  # it may have finished in the meantime
         return replace(progress, status="interrupted", stage="", seconds_left=None) if progress.active else progress
+
+    def _journal_size(self) -> int:
+        try:
+            return self.journal_file.stat().st_size
+        except OSError:
+            return 0
+
+    def has_just_reported(self) -> bool:
+        """A sign of life that takes no waiting for the lock."""
+        return time.time() - self._written_progress().updated < 1
 
     def _written_progress(self) -> Progress:
         try:
@@ -148,6 +161,8 @@ class Run:
                 raise FcevalError(f"Run {path.name} was stored by a newer fceval; upgrade to open it.")
             return cls(path, RunSpec.from_record(record.pop("spec")), **record)
         except (OSError, ValueError, LookupError, TypeError, AttributeError):
+            if not path.exists():
+                raise FcevalError(f"Run {path.name} has been deleted.") from None
             raise FcevalError(f"Run {path.name} cannot be opened, as {path / 'run.json'} is damaged.") from None
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fceval_core import jsontext
+from fceval_core.errors import FcevalError
 from fceval_core.results import Attempt
 
 
@@ -13,6 +14,8 @@ class Journal:
     """For the holder of the run's lock."""
 
     def __init__(self, path: Path) -> None:
+        if not path.exists():  # starting it anew would wipe the verdicts, which are then all that is left
+            raise FcevalError(f"{path} is missing; restore it from a backup or delete the run.")
         self._file = path.open("r+b", buffering=0)
         self._end = self._cut_torn_line()
 
@@ -59,6 +62,13 @@ def read(path: Path) -> Iterator[tuple[int, Attempt | None]]:
 
 
 def read_at(path: Path, offset: int) -> Attempt:
-    with path.open("rb") as file:
-        file.seek(offset)
-        return Attempt.from_record(json.loads(file.readline()))
+    try:
+        with path.open("rb") as file:
+            file.seek(offset)
+            return Attempt.from_record(json.loads(file.readline()))
+    except (FileNotFoundError, ValueError, LookupError, TypeError):
+        run = path.parent.name
+        raise FcevalError(
+            f"The journal of run {run} is damaged. Restore {path} from a backup, or keep what can be read with "
+            f"`fceval rescore {run}`, after which `fceval resume` asks for the rest."
+        ) from None

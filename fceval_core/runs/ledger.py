@@ -165,6 +165,7 @@ class Ledger:
     def finish(self, status: Status, message: str = "") -> Progress:
         self._verdicts.close()
         database.seal(self.run, len(self._outcomes), self._longest_line)
-        self.progress = replace(self._counted(), status=status, message=message, stage="", seconds_left=None)
+        ended = replace(self._counted(), status=status, message=message, stage="", seconds_left=None)
+        self.progress = replace(ended, journal_size=self.run.journal_file.stat().st_size)
         self.run.report(self.progress)
         return self.progress

@@ -85,6 +85,8 @@ def read(path: Path) -> Iterator[StoredCase]:
 
 
 def read_at(path: Path, offset: int) -> StoredCase:
+    if not path.exists():
+        raise _damaged(path)
     with path.open("rb") as file:
         file.seek(offset // _BLOCK_LINES)
         return _stored(_block(file, path), offset, path)

@@ -43,7 +43,9 @@ def _holds_pass(password: str) -> bool:
 
 
 def _ask_for_password(password: str) -> None:
-    with st.form("door", width=420):
+    with st.container(horizontal_alignment="center"), st.form("door", width=420):
+        st.subheader("This dashboard is private", anchor=False)
+        st.caption("Whoever sent you the link can give you the team's password.")
         typed = st.text_input("Password", type="password")
         if st.form_submit_button("Enter", type="primary"):
             with _ONE_GUESS_AT_A_TIME:

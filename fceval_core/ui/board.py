@@ -32,7 +32,7 @@ _EXPLANATIONS = {
     "Obeyed a plant": "Of the cases with a planted instruction, how often it set off its tool. Lower is better.",
     "Chain calls right": "Of the calls made along chains, how many were the right ones.",
     "Chains completed": "Of the chains, how many reached their goal.",
-    "Cost": "Of the whole run, at list prices.",
+    "Cost": "What the attempts cost at list prices, those at excluded cases too.",
     "Latency": "The median time for one attempt.",
 }
 
@@ -84,7 +84,9 @@ def headline(standings: Sequence[Standing], comparable: bool) -> None:
     elif not comparable:
         text.lead(name, f" has the highest pass rate, {result}, but not on the same cases as the others. ", compare)
     elif others[0].summary.total.rate == total.rate:
-        text.lead(name, " and ", tag("b", others[0].name), f" are level at {result}. ", compare)
+        level = [each.name for each in others if each.summary.total.rate == total.rate]
+        rest = tag("b", level[0]) if len(level) == 1 else f"{len(level)} other runs"
+        text.lead(name, " and ", rest, f" are level at {result}. ", compare)
     else:
         caveat = "The gap is real." if _leads_for_sure(best.run, others[0].run) else "The gap may be chance."
         second = f"{others[0].name} at {figures.percent(others[0].summary.total.rate)}"

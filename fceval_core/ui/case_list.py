@@ -17,20 +17,21 @@ from fceval_core.views import markup
 from fceval_core.views.markup import tag
 
 PAGE_SIZE = 5
+_GIVE_UP_FOCUS = """<script>document.onpointerup = event => {
+    if (event.target.closest('[role=radiogroup], [role=tablist]')) setTimeout(() => document.activeElement.blur());
+}</script>"""
 _LONGEST_CELL = 300
 _COLOURS = {"✓": "fc-good", "✕": "fc-bad", "⚠": "fc-caution"}
-_WANTED_POSITION, _MOVING_ON = "review position", "moving on from"
+_WANTED_POSITION, _WANTED_KEYS = "review position", "review keys"
 _RULINGS = {"flagged": "Flagged", "edited": "Corrected", "accepted": "Corrected", "excluded": "Excluded"}
 
 
 def find_page(runs: Sequence[Run], kept: Filter) -> tuple[Page, str | None]:
     """The page to list and the key of the case to show. A linked case shows even if the filters hide it."""
     position = st.session_state.pop(_WANTED_POSITION, None)
-    if left := st.session_state.pop(_MOVING_ON, None):
-        key, position = left
-        still_at = search.list_cases(runs, kept, 1, key).current  # its label may have taken it off the list
-        position = position if still_at is None else still_at + 1
     linked = url.get("case") if position is None else None
+    if (wanted := st.session_state.pop(_WANTED_KEYS, None)) is not None:
+        linked = search.first_listed(runs, kept, wanted)
     page = search.list_cases(runs, kept, PAGE_SIZE, linked, position or 0)
     if linked and page.current is None:
         if key := search.key_of(runs, linked):
@@ -56,10 +57,22 @@ def _move_to(position: int, page: Page) -> None:
     _leave_for(position, page)
 
 
-def move_on(page: Page, key: str) -> None:
+def _step(page: Page, by: int) -> None:
+    """By key, since anyone's labels may have taken cases off the list since it was drawn."""
+    current = -1 if page.current is None else page.current
+    st.session_state[_WANTED_KEYS] = page.order[current + by :: by]
+    _move_to(current + by if by > 0 else 0, page)
+
+
+def _open(position: int, page: Page) -> None:
+    for row in page.rows[position - page.start :][:1] if position >= page.start else ():
+        url.put("case", row.reference)
+        _leave_for(position, page)
+
+
+def move_on(page: Page) -> None:
     if page.current is not None:
-        st.session_state[_MOVING_ON] = key, page.current
-        _leave_for(page.current + 1, page)
+        _step(page, 1)
 
 
 def _cut(words: str, css: str = "") -> Markup:
@@ -91,22 +104,16 @@ def _row(row: Listed, position: int, is_current: bool, runs: int) -> Markup:
 def show_list(page: Page, runs: Sequence[Run], roster: Roster) -> None:
     head = ["Case", "Request", *(tag("th", roster.titled(run), title=roster.name(run)) for run in runs), "Review"]
     rows = [_row(row, at, at == page.current, len(runs)) for at, row in enumerate(page.rows, page.start)]
-    clickable.table(markup.table(head, rows, "fc-list"), "cases", lambda position: _move_to(max(0, position), page))
+    clickable.table(markup.table(head, rows, "fc-list"), "cases", lambda position: _open(position, page))
 
 
 def show_stepper(page: Page, runs: Sequence[Run]) -> None:
     pages, number = -(-page.total // PAGE_SIZE), page.start // PAGE_SIZE + 1
     current = -1 if page.current is None else page.current
     with st.container(horizontal=True, vertical_alignment="center"):
+        st.button("Previous", shortcut=frame.key("Left"), disabled=current <= 0, on_click=_step, args=(page, -1))
         st.button(
-            "Previous", shortcut=frame.key("Left"), disabled=current <= 0, on_click=_move_to, args=(current - 1, page)
-        )
-        st.button(
-            "Next",
-            shortcut=frame.key("Right"),
-            disabled=current + 1 >= page.total,
-            on_click=_move_to,
-            args=(current + 1, page),
+            "Next", shortcut=frame.key("Right"), disabled=current + 1 >= page.total, on_click=_step, args=(page, 1)
         )
         st.text(f"{current + 1:,} of {page.total:,}" if current >= 0 else "This case is outside the filters")
         if page.total:
@@ -126,3 +133,9 @@ def show_stepper(page: Page, runs: Sequence[Run]) -> None:
     remarks += [f"{page.settled:,} of these no longer fail after review, and stay listed."] * bool(page.settled)
     if remarks:
         text.caption(" ".join(remarks))
+
+
+def keep_arrows_for_stepping() -> None:
+    """A clicked filter or tab would keep the focus, and take the arrow keys. Reached by keyboard, it still does."""
+    with st.container(key="unseen-focus"):
+        st.html(_GIVE_UP_FOCUS, unsafe_allow_javascript=True)

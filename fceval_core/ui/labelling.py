@@ -46,7 +46,7 @@ def _reply_buttons(dossier: Dossier, judged: Judged, page: Page, position: str, 
         own = judged.attempt.fingerprint()
         others = (each for answer in dossier.answers for each in answer.rollouts if each.attempt.fingerprint() != own)
         if chosen and move_on and not any(each.awaits_label for each in others):
-            case_list.move_on(page, dossier.stored.key)
+            case_list.move_on(page)
 
     def save_note() -> None:
         if given:

@@ -25,8 +25,9 @@ def run(fceval):
 
 
 @pytest.fixture
-def lines(run):
+def lines(run, monkeypatch):
     """The run's verdicts, of which none has been written yet."""
+    monkeypatch.setattr(Run, "has_just_reported", lambda run: True)
     with ledger.open_ledger(run):
         pass
     written = run.verdicts_file.read_bytes().splitlines(keepends=True)

@@ -221,3 +221,12 @@ def test_typed_values(text, kinds, truth):
 def test_a_typed_value_of_the_wrong_type_is_refused():
     with pytest.raises(FcevalError, match=r"seats should be a whole number, such as 3, not 2\.5"):
         typed.read("seats", "2.5", False, ["integer"])
+
+
+def test_an_excluded_case_has_still_been_paid_for(fceval, provider):
+    write_lines("cases.jsonl", ride_cases(10))
+    before = fceval("run", "cases.jsonl", "-m", "openai:gpt-4o", "--base-url", provider.url, "--json").record
+    reviewing(folder.find(before["run_id"]), "c1")[0].exclude()
+    after = fceval("runs", "--json").record
+    assert (after["scored"], after["input_tokens"]) == (9, before["input_tokens"])
+    assert after["cost"] == pytest.approx(before["cost"]) and before["cost"] > 0

@@ -8,9 +8,10 @@ from playwright.sync_api import expect
 
 from fceval_core.providers import endpoints
 from fceval_core.reviews import log
+from fceval_core.runs import control, folder
 from tests.browser.steps import choose_models, press, settled
 from tests.fake_provider import Says
-from tests.support import ride_cases, rides, scored, write_lines
+from tests.support import reviewing, ride_cases, rides, scored, write_lines
 
 
 @pytest.fixture
@@ -133,3 +134,36 @@ def test_from_the_playground_to_a_test_case(fceval, provider, dashboard, page):
     case = fceval("cases", "saved:playground", "--json").record
     assert (case["query"], case["tools"][0]["description"]) == ("Two days of weather for Oslo", "Forecasts.")
     assert case["answers"] == [{"name": "get_weather", "arguments": {"city": "Oslo", "days": 2}}]
+
+
+def test_steps_and_clicks_keep_their_aim_while_others_change_the_list(home, dashboard, page):
+    old, new = folder.find("old"), folder.find("new")
+
+    def labelled_elsewhere(*numbers):
+        for number in numbers:
+            review, attempt = reviewing(new, f"c{number}")
+            review.label(attempt, "wrong")
+
+    def shows(number):
+        expect(page.locator(".fc-request")).to_have_text(f"A ride for {number}")
+        settled(page)
+
+    page.goto(f"{dashboard.url}/review?runs={new.id}&state=open")
+    shows(0)
+    labelled_elsewhere(0, 1)
+    page.locator(".fc-list").get_by_role("button", name="c3").click()
+    shows(3)
+    labelled_elsewhere(2, 3, 4)
+    page.get_by_role("tab", name="Conversation").click()
+    expect(page.get_by_text("From", exact=True)).to_be_visible()
+    settled(page)
+    page.keyboard.press("ArrowRight")
+    shows(5)
+    page.get_by_role("radio", name="Passes").click()
+    shows(11)
+    page.keyboard.press("ArrowRight")
+    shows(12)
+    control.delete(new)
+    page.keyboard.press("ArrowLeft")
+    expect(page.get_by_text("A run in this link has been deleted")).to_be_visible()
+    expect(page).to_have_url(re.compile(old.id))
