@@ -54,6 +54,8 @@ STOPWATCH = """() => {
         look();
     });
 }"""
+LOADED = """() => document.querySelector('[data-test-script-state=notRunning] h1')
+    && !document.querySelector('[data-testid=stSkeleton]') && performance.now() / 1000"""
 
 
 def reply(case: dict, rng: random.Random, accuracy: float) -> dict:
@@ -98,6 +100,12 @@ def visit(page: Page, title: str) -> float:
     return timed(page, page.get_by_test_id("stTopNavLink").filter(has_text=title).first.click)
 
 
+def load(page: Page, address: str) -> float:
+    page.wait_for_timeout(700)
+    page.goto(address)
+    return page.wait_for_function(LOADED).json_value()
+
+
 def spread(seconds: list[float]) -> str:
     return f"median {median(seconds):.2f} s, slowest {max(seconds):.2f} s"
 
@@ -112,13 +120,12 @@ def steps(page: Page, key: str) -> str:
 
 
 def browse(page: Page, address: str) -> None:
-    started = time.perf_counter()
-    page.goto(address)
-    page.locator(".js-plotly-plot").first.wait_for()
-    print(f"The first page of a server just started: {time.perf_counter() - started:.2f} s")
+    print(f"The first page of a new server, in a new browser: {load(page, address):.2f} s")
     rounds = [{title: visit(page, title) for title in (*PAGES, "Leaderboard")} for _ in range(ROUNDS)]
     for title in rounds[0]:
         print(f"{title}: {rounds[0][title]:.2f} s at first, then {spread([each[title] for each in rounds[1:]])}")
+    for path, title in (("", "Leaderboard"), ("review", "Review"), ("traffic", "Traffic, which is empty")):
+        print(f"{title}, loaded afresh by a link: {spread([load(page, f'{address}/{path}') for _ in range(ROUNDS)])}")
     visit(page, "Review")
     print(f"The next failure, of three runs with the live one: {steps(page, 'ArrowRight')}")
     print(f"A label: {steps(page, '2')}")

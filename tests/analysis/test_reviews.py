@@ -8,6 +8,7 @@ from fceval_core.analysis import search
 from fceval_core.analysis.search import Filter
 from fceval_core.cases import Call
 from fceval_core.reviews import actions, log, typed
+from fceval_core.runs import folder
 from tests.fake_provider import Says
 from tests.support import ROOT, call, dossier, reviewing, ride_cases, rides, scored, tool, write_lines
 
