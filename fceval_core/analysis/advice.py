@@ -128,7 +128,7 @@ def _on_tools(run: Run, groups: dict[str, list[Group]]) -> Iterator[Advice]:
 
 
 def _toolsets(run: Run, keys: list[str]) -> Iterator[dict[str, Tool]]:
-    for row in tables.about([run], keys, "SELECT case_offset FROM cases WHERE {wanted}", reviewed=False):
+    for row in tables.about([run], keys, "SELECT case_key, case_offset FROM cases WHERE {wanted}", reviewed=False):
         yield {tool.name: tool for tool in snapshot.read_at(run.cases_file, row["case_offset"]).case.offered_tools}
 
 

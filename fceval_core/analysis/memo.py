@@ -23,14 +23,19 @@ def key(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode(errors="surrogatepass")).hexdigest()
 
 
-def in_memory(key: str, ask: Callable[[], Rows]) -> Rows:
+def recall(key: str) -> Rows | None:
     with _lock:
-        rows = _recent.get(key)
-    if rows is None:
-        rows = ask()
-        with _lock, suppress(ValueError):  # too large to keep
-            _recent[key] = rows
+        return _recent.get(key)
+
+
+def keep(key: str, rows: Rows) -> Rows:
+    with _lock, suppress(ValueError):  # too large to keep
+        _recent[key] = rows
     return rows
+
+
+def in_memory(key: str, ask: Callable[[], Rows]) -> Rows:
+    return keep(key, ask()) if (rows := recall(key)) is None else rows
 
 
 def on_disk(path: Path, key: str, ask: Callable[[], Rows]) -> Rows:

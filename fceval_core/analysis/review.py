@@ -70,13 +70,12 @@ class Dossier:
 
 
 def dossiers(runs: Sequence[Run], keys: Sequence[str], nearby: Sequence[str] = ()) -> list[Dossier]:
-    """The cases in `nearby` are fetched too, so that asking for one of them next needs no query."""
     if not keys:
         return []
     sql = """SELECT * FROM (SELECT * FROM all_attempts WHERE {wanted})
         JOIN (SELECT run, case_key, case_offset FROM cases WHERE {wanted}) USING (run, case_key)"""
     rows: dict[tuple[str, int], list[JsonObject]] = {}
-    for row in sorted(tables.about(runs, sorted({*keys, *nearby}), sql), key=lambda row: row["rollout"]):
+    for row in sorted(tables.about(runs, keys, sql, nearby=nearby), key=lambda row: row["rollout"]):
         rows.setdefault((row["case_key"], row["run"]), []).append(row)
     revised = revision.of(runs)
     reviews, found = revised.reviews, []

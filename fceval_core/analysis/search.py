@@ -176,9 +176,8 @@ def list_cases(runs: Sequence[Run], kept: Filter, size: int, reference: str | No
     current = min(named, key=lambda at: matches[at]["first_id"] != reference, default=None)
     start = (min(position, len(matches) - 1) if current is None else current) // size * size
     done, settled = (sum(filter(None, (match[name] for match in matches))) for name in ("done", "settled"))
-    span = size * max(1, _FETCHED_TOGETHER // size)
     order = [match["case_key"] for match in matches]
-    nearby = order[start // span * span :][:span]
+    nearby = order[max(0, start - size) : start + _FETCHED_TOGETHER]
     rows = _rows(runs, matches[start : start + size], nearby)
     return Page(len(matches), done, settled if kept.show == "failures" else 0, start, rows, current, order, nearby)
 
@@ -192,7 +191,7 @@ def _rows(runs: Sequence[Run], matches: Sequence[Mapping[str, Any]], nearby: Seq
     worst = "(passed IS TRUE, first_passed IS TRUE, strict IS TRUE, rollout)"
     found = tables.about(
         runs,
-        nearby,
+        [match["case_key"] for match in matches],
         f"""SELECT * FROM (
             SELECT run, case_key, count(*) FILTER (passed) AS passes, count(passed) AS scored,
                 count(*) - count(passed) AS errored, bool_or(passed != strict OR passed != first_passed) AS differs,
@@ -202,6 +201,7 @@ def _rows(runs: Sequence[Run], matches: Sequence[Mapping[str, Any]], nearby: Seq
                 any_value(ruling) AS ruling
             FROM all_attempts WHERE {{wanted}} GROUP BY run, case_key
         ) JOIN (SELECT run, case_key, request FROM cases WHERE {{wanted}}) USING (run, case_key)""",
+        nearby=nearby,
     )
     by_key: dict[str, list[Mapping[str, Any]]] = {}
     for row in sorted(found, key=lambda row: row["run"]):
@@ -232,5 +232,5 @@ def models_against_truth(runs: Sequence[Run], key: str, nearby: Sequence[str] = 
     if len(runs) < 2:
         return 0
     sql = f"FROM ({_AGREEING.format(unchanged='true')}) WHERE {{wanted}}"
-    rows = tables.about(runs, sorted({key, *nearby}), sql, {"models": [run.spec.model.name for run in runs]})
-    return next((int(row["models"]) for row in rows if row["case_key"] == key), 0)
+    rows = tables.about(runs, [key], sql, {"models": [run.spec.model.name for run in runs]}, nearby=nearby)
+    return int(rows[0]["models"]) if rows else 0

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fceval_core import jsontext
-from fceval_core.analysis import engine, revision
+from fceval_core.analysis import engine, live, memo, revision
 from fceval_core.analysis.memo import Rows
 from fceval_core.analysis.revision import Revision
 from fceval_core.runs.database import ATTEMPT_COLUMNS
@@ -72,16 +72,34 @@ def about(
     sql: str,
     parameters: Mapping[str, Any] | None = None,
     reviewed: bool = True,
+    nearby: Sequence[str] = (),
 ) -> Rows:
-    """A query that reads only these cases, and so keeps its answer when others are reviewed.
+    """Rows that each have a `case_key`, and depend on that case alone.
 
-    `{wanted}` in it becomes a condition on `case_key` that DuckDB can push down to its files.
+    `{wanted}` in the query becomes a condition on `case_key` that DuckDB can push down to its files. A page remembers
+    each case's rows until that case is reviewed, and when it has to ask, asks about the `nearby` ones too.
     """
-    named = {f"key{position}": key for position, key in enumerate(keys)}
-    sql = sql.replace("{wanted}", f"case_key IN ({', '.join(f'${name}' for name in named)})")
-    return as_revised(
-        runs, sql, {**named, **(parameters or {})}, revision.of(runs).about({*keys}) if reviewed else None
-    )
+    revised = revision.of(runs) if reviewed else None
+
+    def ask(wanted: Sequence[str]) -> Rows:
+        named = {f"key{position}": key for position, key in enumerate(wanted)}
+        narrowed = sql.replace("{wanted}", f"case_key IN ({', '.join(f'${name}' for name in named)})")
+        return as_revised(runs, narrowed, {**named, **(parameters or {})}, revised and revised.about({*wanted}))
+
+    if not live.is_held():
+        return ask(keys)
+    asked = memo.key(sql, parameters, [(run.path, engine.stamp(run)) for run in runs])
+
+    def place(key: str) -> str:
+        own = revised and revised.about({key})
+        return memo.key(asked, key, own and (own.rescored, own.labels, own.rulings))
+
+    known = {key: memo.recall(place(key)) for key in keys}
+    if missing := [key for key, rows in known.items() if rows is None]:
+        missing += [key for key in nearby if key not in known and memo.recall(place(key)) is None]
+        found = ask(missing)
+        known |= {key: memo.keep(place(key), [row for row in found if row["case_key"] == key]) for key in missing}
+    return [row for key in keys for row in known[key] or ()]
 
 
 def as_revised(

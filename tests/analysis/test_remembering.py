@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import pytest
 
-from fceval_core.analysis import engine, live, revision, search, summary, tables
+from fceval_core.analysis import engine, live, review, revision, search, summary, tables
 from fceval_core.analysis.search import Filter
 from fceval_core.analysis.summary import summarise
 from fceval_core.cases import Call
 from fceval_core.reviews import log
 from fceval_core.runs import control, database, ledger, snapshot
 from fceval_core.runs.folder import Run
-from tests.support import dossier, reviewing, ride_cases, rides, scored, write_lines
+from tests.support import reviewing, ride_cases, rides, scored, write_lines
 
 EVERYTHING = "SELECT * FROM attempts JOIN cases USING (run, case_key) ORDER BY case_key, rollout"
 
@@ -77,11 +77,11 @@ def test_a_moment_holds_while_the_run_goes_on_and_gives_way_when_it_ends(run, li
 
 def test_a_summary_outlives_the_process_and_a_label_on_another_run(fceval, run, monkeypatch):
     other = scored(fceval, "b", rides([1], value=-2))
-    review, attempt = reviewing(run, "c1")
-    review.label(attempt, "fine")
+    action, attempt = reviewing(run, "c1")
+    action.label(attempt, "fine")
     before = summarise(run)
-    review, attempt = reviewing(other, "c1")
-    review.label(attempt, "wrong")
+    action, attempt = reviewing(other, "c1")
+    action.label(attempt, "wrong")
     copy = Run.load(shutil.copytree(run.path, run.path.with_name("copy")))
     as_a_new_process()
     monkeypatch.setattr(engine, "_fetch", lambda *asked: pytest.fail("it was worked out again"))
@@ -106,18 +106,20 @@ def test_pages_follow_every_review(fceval, run):
 
     def everything(case_id):
         figures = [summarise(each, among) for each in runs for among in ((), runs)]
-        return figures, search.list_cases(runs, Filter(), 5), dossier(runs, case_id).answers
+        page = search.list_cases(runs, Filter(), 2, case_id)
+        (found,) = review.dossiers(runs, [page.order[page.current]], page.nearby)
+        return figures, page, found.answers, search.models_against_truth(runs, found.stored.key, page.nearby)
 
     seen = []
     for step in range(8):
         case_id = f"c{rng.randint(1, 3)}"
-        review, attempt = reviewing(rng.choice(runs), case_id)
+        action, attempt = reviewing(rng.choice(runs), case_id)
         if step % 4 == 0:
-            review.edit((Call("get_ride", {"seats": -1 - step // 4}),), (), review.correction(log.read()))
+            action.edit((Call("get_ride", {"seats": -1 - step // 4}),), (), action.correction(log.read()))
         elif step % 4 == 3:
-            review.exclude()
+            action.exclude()
         else:
-            review.label(attempt, rng.choice(["fine", "wrong"]))
+            action.label(attempt, rng.choice(["fine", "wrong"]))
         with live.held({}):
             seen.append(everything(case_id))
         as_a_new_process()
