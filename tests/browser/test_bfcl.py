@@ -2,6 +2,7 @@ import json
 import shutil
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.steps import press, settled
@@ -9,6 +10,7 @@ from tests.suites.bfcl_support import truth_turns
 from tests.support import write_lines
 
 
+@pytest.mark.slow
 def test_an_uploaded_result_folder_can_be_reviewed(bfcl, dashboard, page):
     turns = [
         [[{c["name"]: json.dumps(c["arguments"])} for c in step] for step in turn]

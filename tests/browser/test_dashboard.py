@@ -3,6 +3,7 @@ import subprocess
 import threading
 from urllib.parse import urlencode
 
+import pytest
 from playwright.sync_api import expect
 
 from fceval_core import storage
@@ -76,6 +77,7 @@ def test_from_launch_to_review_in_five_clicks(bfcl, provider, dashboard, page):
     expect(page.locator(".fc-request")).to_have_text(second)
 
 
+@pytest.mark.slow
 def test_a_run_with_a_typed_key_outlives_the_server_and_can_be_managed(provider, dashboard, page):
     released, key = threading.Event(), "sk-typed-0123456789abcdef"
     provider.answer = lambda seen: (seats(seen) < 2 or released.wait(120)) and right_ride(seen)
@@ -136,6 +138,7 @@ def test_a_run_with_a_typed_key_outlives_the_server_and_can_be_managed(provider,
     expect(page.get_by_text("No runs yet")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_errors_can_be_retried_from_the_browser(fceval, provider, dashboard, page):
     write_lines("cases.jsonl", ride_cases(3))
     provider.answer = lambda seen: error(400, "Context too long") if seats(seen) else Says()
@@ -181,6 +184,7 @@ def test_text_from_cases_and_models_stays_text(fceval, dashboard, page):
     ] == []
 
 
+@pytest.mark.slow
 def test_several_browsers_review_a_live_run_at_once(fceval, provider, dashboard, page):
     released = threading.Event()
     provider.answer = lambda seen: (seats(seen) < 4 or released.wait(120)) and Says()

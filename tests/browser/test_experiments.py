@@ -28,6 +28,7 @@ def test_stress_twins_from_a_tick_box_to_the_robustness_page(provider, dashboard
     expect(page.locator(".fc-conversation")).to_contain_text(re.compile("Completed the chain.*Step 2"))
 
 
+@pytest.mark.slow
 def test_improve_from_the_browser(fceval, provider, dashboard, page):
     provider.answer, provider.models = teachable(lambda number: True), ["m", "w"]
     endpoints.save("team", provider.url)

@@ -2,6 +2,7 @@ import json
 import re
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from fceval_core.providers import endpoints
@@ -22,6 +23,7 @@ def pick(page, label, option):
     settled(page)
 
 
+@pytest.mark.slow
 def test_upload_a_sheet_run_it_review_and_correct(fceval, provider, dashboard, page):
     provider.answer, provider.models = right_ride, ["m"]
     endpoints.save("team", provider.url)
@@ -67,6 +69,7 @@ def test_upload_a_sheet_run_it_review_and_correct(fceval, provider, dashboard, p
     assert [case["answers"] for case in cases] == [[call("get_ride", seats=seats)] for seats in (1, 2, 4)]
 
 
+@pytest.mark.slow
 def test_from_a_log_to_a_saved_test_case(fceval, dashboard, page):
     write_lines("log.jsonl", [logged(1), logged(2, arguments='{"seats": "two"}'), logged(3), logged(4)])
     dashboard.start()

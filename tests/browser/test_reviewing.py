@@ -61,7 +61,7 @@ def test_which_is_better_what_got_worse_and_which_argument_was_wrong(home, dashb
     page.on("request", lambda request: fetched.append(request.url))
     page.goto(Path("report.html").absolute().as_uri())
     expect(page.get_by_role("heading", name="What new broke: 10 cases")).to_be_visible()
-    assert [url for url in fetched if not url.startswith(dashboard.url)] == [page.url]
+    assert [url for url in fetched if not url.removeprefix("blob:").startswith(dashboard.url)] == [page.url]
 
 
 def test_advice_opens_its_cases(home, page):
@@ -112,6 +112,7 @@ def test_labelling_by_key_with_a_name_a_note_and_undo(home, page):
     expect(page.get_by_placeholder("Your name")).to_have_value("QA ü")
 
 
+@pytest.mark.slow
 def test_from_the_playground_to_a_test_case(fceval, provider, dashboard, page):
     provider.models = ["careful", "sloppy"]
     provider.answer = lambda seen: Says(
