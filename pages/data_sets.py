@@ -1,13 +1,10 @@
 """Any suite's cases, and the team's own: upload, browse, edit, check and export."""
 
-import streamlit as st
-
 from fceval_core.suites import saved
-from fceval_core.ui import access, dataset_upload, datasets, text
+from fceval_core.ui import access, dataset_upload, datasets, frame, text
 from fceval_core.ui.roster import Roster
 
-with st.container(horizontal=True, vertical_alignment="center"):
-    st.title("Datasets", anchor=False, width="content")
+with frame.title_bar("Datasets"):
     name, arguments = datasets.choose_suite()
     if access.button("Upload cases", type="primary", icon=":material/upload:"):
         dataset_upload.dialog()

@@ -65,8 +65,8 @@ def _step(page: Page, by: int) -> None:
 
 
 def _open(position: int, page: Page) -> None:
-    for row in page.rows[position - page.start :][:1] if position >= page.start else ():
-        url.put("case", row.reference)
+    if 0 <= position - page.start < len(page.rows):
+        url.put("case", page.rows[position - page.start].reference)
         _leave_for(position, page)
 
 

@@ -9,7 +9,7 @@ from fceval_core.jsontext import printable
 
 _SCRIPT = """export default ({data, parentElement, setTriggerValue}) => {
     const box = parentElement.querySelector('div');
-    box.innerHTML = new TextDecoder().decode(data);
+    box.innerHTML = data;
     box.onclick = event => {
         const row = event.target.closest('[data-row]');
         if (row) setTriggerValue('row', Number(row.dataset.row));
@@ -25,5 +25,4 @@ def table(content: Markup, key: str, on_click: Callable[[int], None]) -> None:
             on_click(row)
 
     component = st.components.v2.component("fceval_table", html="<div></div>", js=_SCRIPT, isolate_styles=False)
-    # As bytes: to learn that text is no data frame, Streamlit would import pandas.
-    component(data=printable(str(content)).encode(), key=key, on_row_change=clicked)
+    component(data=printable(str(content)), key=key, on_row_change=clicked)

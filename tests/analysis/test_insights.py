@@ -31,6 +31,8 @@ def test_every_group_opens_exactly_its_cases(run):
     for groups in insights.groups(run).values():
         for group in groups:
             assert search.list_cases([run], Filter(problem=group.problem), 1).total == group.failures
+    for score in insights.bucket_scores(run):
+        assert search.list_cases([run], Filter(problem={"bucket": score.bucket}), 1).total == score.failed
 
 
 def test_advice_names_its_evidence(run):
