@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from fceval_core.analysis import summary
 from fceval_core.ui import access, frame, run_cards, transfer
 from fceval_core.ui.roster import Roster
 
@@ -20,8 +21,9 @@ run_cards.headline(roster.runs)
 cards = st.container()
 pages = -(-len(roster.runs) // PAGE_SIZE)
 page = st.pagination(pages, key="page", bind="query-params") if pages > 1 else 1
+summary.prepare(shown := roster.runs[(page - 1) * PAGE_SIZE : page * PAGE_SIZE])
 with cards:
-    for run in roster.runs[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]:
+    for run in shown:
         run_cards.card(run, roster)
 if any(run.origin == "recorded" for run in roster.runs) and access.button("Remove the recorded runs", type="tertiary"):
     run_cards.confirm_demo_removal()

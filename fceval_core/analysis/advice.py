@@ -9,7 +9,8 @@ from itertools import islice
 
 from fceval_core.analysis import insights, tables
 from fceval_core.analysis.insights import CUT_OFF, Group
-from fceval_core.analysis.summary import OWN_VERDICT_ONLY, summarise
+from fceval_core.analysis.summary import summarise
+from fceval_core.analysis.sums import OWN_VERDICT_ONLY
 from fceval_core.cases import Tool
 from fceval_core.jsontext import JsonObject, shorten, show
 from fceval_core.results import Cause, Fault

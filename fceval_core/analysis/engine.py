@@ -1,20 +1,27 @@
 """SQL over `stored_attempts` and `stored_cases`: what any set of runs holds, live or finished, as first scored."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+import itertools
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from fceval_core import jsontext
 from fceval_core.analysis import live, memo
 from fceval_core.analysis.memo import Rows
 from fceval_core.errors import FcevalError, first_line
+from fceval_core.jsontext import JsonObject
 from fceval_core.runs import control, database
+from fceval_core.runs.database import ATTEMPT_COLUMNS
 from fceval_core.runs.folder import Run
 
+Stamp: TypeAlias = tuple[int, ...]
+Ask: TypeAlias = Callable[[str, Mapping[str, Any]], Rows]  # given a query and its parameters
+_excerpts = itertools.count()
 
-def stamp(run: Run) -> tuple[int, ...]:
+
+def stamp(run: Run) -> Stamp:
     """Changes whenever the run's results do."""
     with suppress(OSError):
         status = run.verdicts_file.stat()
@@ -48,21 +55,38 @@ def rows_from(parameter: str, columns: Mapping[str, str]) -> str:
     return f"SELECT entry.* FROM (SELECT unnest(from_json(${parameter}::TEXT, {structure})) AS entry)"
 
 
-def _source(run: Run) -> dict[str, str]:
-    if copy := live.copy_of(run):
-        return copy.tables()
-    return database.unsealed_tables(run) if run.verdicts_file.exists() else database.sealed_tables(run)
+def among_keys(keys: Iterable[str]) -> tuple[str, JsonObject]:
+    """A condition on `case_key`, and its parameter. As JSON, which DuckDB takes far sooner than a list."""
+    condition = """case_key IN (SELECT unnest(from_json($keys::TEXT, '["TEXT"]')))"""
+    return condition, {"keys": jsontext.dumps(sorted(keys))}
 
 
-def _fetch(runs: Sequence[Run], sql: str, parameters: Mapping[str, Any] | None) -> Rows:
-    sources = [_source(run) for run in runs]
+def _sources(runs: Sequence[Run]) -> list[dict[str, str]]:
+    sealed, sources = {}, []
+    for place, run in enumerate(runs):
+        if not (copy := live.copy_of(run)) and not run.verdicts_file.exists():
+            sealed[place] = run
+            continue
+        own = copy.tables() if copy else database.unsealed_tables(run)
+        sources.append({name: f"SELECT {place} AS run, * FROM ({table})" for name, table in own.items()})
+    return [*sources, database.sealed_tables(sealed)] if sealed else sources
+
+
+def _fetch(runs: Sequence[Run], sql: str, parameters: Mapping[str, Any] | None, into: str = "") -> Rows:
+    sources = _sources(runs)
     tables = [
-        f"stored_{name} AS NOT MATERIALIZED ("
-        + " UNION ALL ".join(f"SELECT {place} AS run, * FROM ({source[name]})" for place, source in enumerate(sources))
-        + ")"
+        f"stored_{name} AS NOT MATERIALIZED ({' UNION ALL '.join(source[name] for source in sources)})"
         for name in ("attempts", "cases")
     ]
-    return database.execute(f"WITH {', '.join(tables)} SELECT * FROM ({sql})", parameters)
+    create = into and f"CREATE TABLE {into} AS "
+    return database.execute(f"{create}WITH {', '.join(tables)} SELECT * FROM ({sql})", parameters)
+
+
+def lasting_key(stamp: Stamp, *parts: object) -> str:
+    """For an answer about a sealed run. Without the inode, so that it holds for a copy."""
+    import duckdb
+
+    return memo.key(*parts, stamp[1:], duckdb.__version__)  # another DuckDB may hash otherwise
 
 
 def query(runs: Sequence[Run], sql: str, parameters: Mapping[str, Any] | None = None, kept_as: str = "") -> Rows:
@@ -70,28 +94,38 @@ def query(runs: Sequence[Run], sql: str, parameters: Mapping[str, Any] | None = 
 
     With `kept_as`, an answer about one finished run outlives this process, under that name in the run's folder.
     """
-    import duckdb
-
     ask, stamps = partial(_fetch_or_mend, runs, sql, parameters), [stamp(run) for run in runs]
     if kept_as and len(runs) == 1 and stamps[0] and not runs[0].verdicts_file.exists():
-        # Without the inode, so that it holds for a copy. Another DuckDB may hash otherwise.
-        key = memo.key(sql, parameters, stamps[0][1:], duckdb.__version__)
+        key = lasting_key(stamps[0], sql, parameters)
         ask = partial(memo.on_disk, runs[0].memo_folder / f"{kept_as}.json", key, ask)
     if not live.is_held():  # only pages ask the same again, and an export's rows would fill the memory
         return ask()
     return memo.in_memory(memo.key(sql, parameters, stamps, [run.path for run in runs]), ask)
 
 
-def _fetch_or_mend(runs: Sequence[Run], sql: str, parameters: Mapping[str, Any] | None) -> Rows:
+@contextmanager
+def excerpt(runs: Sequence[Run], keys: Iterable[str], columns: Collection[str]) -> Iterator[Ask]:
+    """For several queries with one reading: `stored_attempts` has only those cases, and null in its other columns."""
+    table, (condition, parameters) = f"excerpt_{next(_excerpts)}", among_keys(keys)
+    selected = (name if name in columns else f"NULL::{kind} AS {name}" for name, kind in ATTEMPT_COLUMNS.items())
+    _fetch_or_mend(runs, f"SELECT run, {', '.join(selected)} FROM stored_attempts WHERE {condition}", parameters, table)
+    narrowed = f"WITH stored_attempts AS NOT MATERIALIZED (FROM {table})"
+    try:
+        yield lambda sql, given: _fetch_or_mend(runs, f"{narrowed} SELECT * FROM ({sql})", given)
+    finally:
+        database.execute(f"DROP TABLE {table}")
+
+
+def _fetch_or_mend(runs: Sequence[Run], sql: str, parameters: Mapping[str, Any] | None, into: str = "") -> Rows:
     import duckdb
 
     try:
-        return _fetch(runs, sql, parameters)
+        return _fetch(runs, sql, parameters, into)
     except duckdb.Error:  # a run was sealed just now, or its database is damaged
         for run in runs:
             _mend(run)
     try:
-        return _fetch(runs, sql, parameters)
+        return _fetch(runs, sql, parameters, into)
     except duckdb.IOException as error:
         raise FcevalError(f"The stored results could not be read ({first_line(error)}); try again.") from None
 

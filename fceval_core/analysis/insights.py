@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from fceval_core.analysis import tables
-from fceval_core.analysis.summary import OWN_VERDICT_ONLY
+from fceval_core.analysis.sums import OWN_VERDICT_ONLY
 from fceval_core.results import Bucket, Cause, Fault
 from fceval_core.runs.folder import Run
 

@@ -38,15 +38,21 @@ def in_memory(key: str, ask: Callable[[], Rows]) -> Rows:
     return keep(key, ask()) if (rows := recall(key)) is None else rows
 
 
-def on_disk(path: Path, key: str, ask: Callable[[], Rows]) -> Rows:
-    """The file holds the latest answer only. It comes back as JSON has it, so tuples are lists."""
+def read(path: Path, key: str) -> Rows | None:
     with suppress(OSError, ValueError, LookupError, TypeError):
         kept: Rows = json.loads(path.read_bytes())[key]
         return kept
-    written = json.dumps({key: ask()})
+    return None
+
+
+def write(path: Path, key: str, rows: Rows) -> Rows:
+    """The file holds the latest answer only, which must be one that JSON gives back unchanged."""
     with suppress(OSError):
         if not sharing.is_read_only():
             path.parent.mkdir(exist_ok=True)  # and not its parents: the run may have been deleted
-            storage.replace_text(path, written)
-    rows: Rows = json.loads(written)[key]
+            storage.replace_text(path, json.dumps({key: rows}))
     return rows
+
+
+def on_disk(path: Path, key: str, ask: Callable[[], Rows]) -> Rows:
+    return write(path, key, ask()) if (rows := read(path, key)) is None else rows

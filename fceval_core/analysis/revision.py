@@ -6,11 +6,16 @@ Nothing is written to a run. So a correction reaches finished, live and later ru
 import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
+from typing import TypeAlias
 
 from fceval_core import jsontext
 from fceval_core.analysis import engine
+from fceval_core.analysis.engine import Ask
+from fceval_core.analysis.memo import Rows
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject
 from fceval_core.reviews import log
@@ -19,15 +24,15 @@ from fceval_core.reviews.log import Entry, Reviews
 from fceval_core.runs import database, journal, snapshot
 from fceval_core.runs.folder import Run
 
-_KEYS = f"SELECT case_key FROM ({engine.rows_from('keys', {'case_key': 'TEXT'})})"
 _DISPUTED = "SELECT case_key FROM stored_cases GROUP BY case_key HAVING min(truth_key) != max(truth_key)"
+_COPIES = "SELECT run, case_key, case_offset, truth_key FROM stored_cases WHERE {} ORDER BY case_key, run"
+_REPLIES = "SELECT DISTINCT case_key, reply_key FROM stored_attempts WHERE {}"
 _NOT_OF_THE_VERDICT = (
     *("case_key", "case_id", "category", "rollout", "journal_offset", "reply_key"),
     *("input_tokens", "output_tokens", "latency_ms", "cost", "cut_off", "cached"),
 )
-_COPIES = f"""SELECT case_key, case_offset, truth_key, replies FROM stored_cases JOIN (
-    SELECT case_key, list(reply_key) AS replies FROM stored_attempts WHERE case_key IN ({_KEYS}) GROUP BY ALL
-) USING (case_key)"""
+_SCORED = f"""SELECT run, passed, {", ".join(_NOT_OF_THE_VERDICT)} FROM stored_attempts
+    WHERE {{}} AND strict IS NOT NULL ORDER BY run, journal_offset"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +41,9 @@ class Change:
 
     truth: JsonObject | None  # None: the case is excluded
     correction: Entry | None  # None: the source changed between the runs, and the newest one's truth is used
+
+
+_Changed: TypeAlias = dict[tuple[int, str], tuple[JsonObject, Change]]  # by run and case key, with the run's copy
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -56,49 +64,53 @@ class Revision:
 
         return replace(self, rescored=kept(self.rescored), labels=kept(self.labels), rulings=kept(self.rulings))
 
-    def of_one(self, position: int) -> "Revision":
-        """For a query of that run alone."""
-        return replace(self, rescored=[row | {"run": 0} for row in self.rescored if row["run"] == position])
-
 
 def of(runs: Sequence[Run]) -> Revision:
-    return _revise(tuple((run.path, engine.stamp(run)) for run in runs), log.read())
-
-
-def _as_parameter(keys: Sequence[str]) -> JsonObject:
-    return {"keys": jsontext.dumps([{"case_key": key} for key in keys])}
-
-
-def _copies(runs: Sequence[Run], reviews: Reviews) -> dict[str, list[JsonObject]]:
-    """Each run's copy of the cases that are reviewed or disputed. Asked so that other sets of runs ask the same."""
-    disputed = engine.query(sorted(runs, key=lambda run: run.id), _DISPUTED) if len(runs) > 1 else []
-    copies: dict[str, list[JsonObject]] = {
-        key: [] for key in sorted({*reviews.history, *(row["case_key"] for row in disputed)})
-    }
-    wanted = _as_parameter(list(copies))
-    for position, run in enumerate(runs if copies else ()):
-        for row in engine.query([run], _COPIES, wanted, kept_as="" if disputed else "reviewed-cases"):
-            copies[row["case_key"]].append(row | {"run": position})
-    return {key: rows for key, rows in copies.items() if rows}
+    """The runs judged together, and so by one truth for each case."""
+    return _of(tuple((run.path, engine.stamp(run)) for run in runs), log.read())
 
 
 @lru_cache(maxsize=256)
-def _revise(stamped: tuple[tuple[Path, tuple[int, ...]], ...], reviews: Reviews) -> Revision:
+def _of(stamped: tuple[tuple[Path, engine.Stamp], ...], reviews: Reviews) -> Revision:
     runs = [Run.load(path) for path, _ in stamped]
-    copies = _copies(runs, reviews)
-    changes = {key: change for key, rows in copies.items() if (change := _change(runs, rows, reviews))}
+    ask = partial(engine.query, runs)
+    # In order, so that the same runs in another order ask the same.
+    disputed = engine.query(sorted(runs, key=lambda run: run.id), _DISPUTED) if len(runs) > 1 else []
+    copies = _about(ask, _COPIES, {*reviews.corrections, *reviews.flags, *(row["case_key"] for row in disputed)})
+    return _revise(runs, reviews, [list(own) for _, own in groupby(copies, itemgetter("case_key"))], ask)
+
+
+def of_each(runs: Sequence[Run], reviews: Reviews, ask: Ask) -> Revision:
+    """Each run judged as if it were alone."""
+    copies = _about(ask, _COPIES, {*reviews.corrections, *reviews.flags})
+    return _revise(runs, reviews, [[copy] for copy in copies], ask)
+
+
+def _about(ask: Ask, sql: str, keys: Collection[str]) -> Rows:
+    condition, parameters = engine.among_keys(keys)
+    return ask(sql.format(condition), parameters) if keys else []
+
+
+def _revise(runs: Sequence[Run], reviews: Reviews, groups: Sequence[Rows], ask: Ask) -> Revision:
+    """Each of the `groups` holds the runs' copies of one case that are to be judged by one truth."""
+    changed: _Changed = {}
+    rulings = []
+    for copies in groups:
+        key, change = copies[0]["case_key"], _change(runs, copies, reviews)
+        if change:
+            changed |= {(copy["run"], key): (copy, change) for copy in copies}
+        if entry := (change and change.correction) or reviews.flags.get(key):
+            ruling = {"ruling": entry.action, "ruling_note": entry.note, "flagged": key in reviews.flags}
+            rulings += [{"run": copy["run"], "case_key": key} | ruling for copy in copies]
+    given = {(row["case_key"], row["reply_key"]) for row in _about(ask, _REPLIES, {key for key, _ in reviews.labels})}
     labels = [
         {"case_key": key, "reply_key": reply, "label": entry.action, "counts": entry.id not in reviews.overtaken}
         | {"label_note": entry.note, "reviewer": entry.reviewer}
         for (key, reply), entry in reviews.labels.items()
-        if any(reply in row["replies"] for row in copies.get(key, ()))
+        if (key, reply) in given
     ]
-    rulings = [
-        {"case_key": key, "ruling": entry.action, "ruling_note": entry.note, "flagged": key in reviews.flags}
-        for key in copies
-        if (entry := (changes[key].correction if key in changes else None) or reviews.flags.get(key))
-    ]
-    return Revision(reviews, changes, _rescored(runs, changes), labels, rulings)
+    changes = {key: change for (_, key), (_, change) in changed.items()}
+    return Revision(reviews, changes, _rescored(runs, changed, ask), labels, rulings)
 
 
 def _change(runs: Sequence[Run], copies: Sequence[JsonObject], reviews: Reviews) -> Change | None:
@@ -111,21 +123,16 @@ def _change(runs: Sequence[Run], copies: Sequence[JsonObject], reviews: Reviews)
     return None
 
 
-def _rescored(runs: Sequence[Run], changes: dict[str, Change]) -> list[JsonObject]:
-    keys = [key for key, change in changes.items() if change.truth]
-    if not keys:
-        return []
-    sql = f"""SELECT run, case_offset, truth_key, passed, {", ".join(_NOT_OF_THE_VERDICT)}
-        FROM (SELECT * FROM stored_attempts WHERE case_key IN ({_KEYS}) AND strict IS NOT NULL)
-        JOIN stored_cases USING (run, case_key, case_id, category)"""
+def _rescored(runs: Sequence[Run], changed: _Changed, ask: Ask) -> list[JsonObject]:
     rows = []
-    found = engine.query(runs, sql, _as_parameter(keys), kept_as="corrected-attempts")
-    for row in sorted(found, key=lambda row: (row["run"], row["journal_offset"])):
-        change = changes[row["case_key"]]
+    for row in _about(ask, _SCORED, {key for (_, key), (_, change) in changed.items() if change.truth}):
+        copy, change = changed.get((row["run"], row["case_key"]), ({}, None))
+        if not (change and change.truth):
+            continue
         correction = change.correction
-        if correction and correction.widens and correction.source == row["truth_key"] and row["passed"]:
+        if correction and correction.widens and correction.source == copy["truth_key"] and row["passed"]:
             continue  # even where only the suite's own checker passed it
-        place = runs[row["run"]].path, row["case_offset"], row["journal_offset"]
+        place = runs[row["run"]].path, copy["case_offset"], row["journal_offset"]
         try:
             rescored = _judge(*place, jsontext.dumps(change.truth))
         except FcevalError as error:  # the run is damaged, and its old verdict no longer holds

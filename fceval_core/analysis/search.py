@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 from fceval_core.analysis import insights, tables
-from fceval_core.analysis.summary import OWN_VERDICT_ONLY
+from fceval_core.analysis.sums import OWN_VERDICT_ONLY
 from fceval_core.runs.folder import Run
 
 Show: TypeAlias = Literal[

@@ -1,18 +1,17 @@
 """A run in figures."""
 
 import json
-import os
+from collections import Counter
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from contextvars import copy_context
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from fceval_core.analysis import engine, revision, statistics, tables
+from fceval_core.analysis import engine, revision, statistics, sums, tables, upkeep
+from fceval_core.analysis.sums import UNIT, Sums
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject
 from fceval_core.results import Figure
@@ -22,7 +21,6 @@ from fceval_core.runs.folder import Run
 from fceval_core.runs.prompt_book import PromptBook
 from fceval_core.suites.base import Headline, Tally
 
-OWN_VERDICT_ONLY = "own_verdict_only"  # counted among the faults: failed by the suite, yet strictly right
 CALL_ACCURACY = "chain_call_accuracy"
 
 
@@ -41,68 +39,67 @@ class Summary:
     differing: int  # attempts whose two verdicts differ
     score: float | None
     parts: tuple[float | None, float | None, float | None]  # function, parameters, validity
-    cost: float | None  # None unless every reply has a price. Like the tokens, it counts excluded cases
+    cost: float | None  # None unless every reply has a price. This and the next four count excluded cases
     latency_ms: float | None  # median
     input_tokens: int | None
     output_tokens: int | None
     cached: int
-    first_error: str | None
     categories: dict[str, Tally]
     faults: dict[str, int]  # failed attempts that have each fault
     figures: dict[str, float]  # means over the attempts that have each
     figure_counts: dict[str, int]
 
 
-_SUMMARY = """
-WITH every AS MATERIALIZED (
-    SELECT case_key, category, journal_offset, passed, strict, score, function_score, parameter_score, validity_score,
-        cost, latency_ms, input_tokens, output_tokens, cached, faults, figures,
-        if(passed IS NULL, reason, NULL) AS error, ruling IS NOT DISTINCT FROM 'excluded' AS excluded,
-        label IS NOT NULL OR ruling != 'flagged' AS reviewed
-    FROM all_attempts WHERE {among}
-), chosen AS NOT MATERIALIZED (FROM every WHERE NOT excluded
-), by_case AS (
-    SELECT case_key, category, count_if(passed IS TRUE) AS passed, count(passed) AS scored, count(*) AS made
-    FROM chosen GROUP BY ALL)
-FROM (
-    SELECT avg(strict::INT) AS strict_rate, count(*) FILTER (passed != strict) AS differing, avg(score) AS score,
-        [avg(function_score), avg(parameter_score), avg(validity_score)] AS parts,
-        median(latency_ms) AS latency_ms, count(*) FILTER (cached) AS cached,
-        arg_min(error, journal_offset) AS first_error
-    FROM chosen
-) POSITIONAL JOIN (
-    SELECT count(*) FILTER (excluded) AS excluded, count(*) FILTER (reviewed) AS reviewed,
+# What no review changes.
+_FACTS = """
+SELECT * FROM (
+    SELECT run, median(latency_ms) AS latency_ms, count(*) FILTER (cached) AS cached,
         CASE WHEN count(*) FILTER (cost IS NULL AND passed IS NOT NULL) = 0 THEN sum(cost) END AS cost,
         sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens
-    FROM every
-) POSITIONAL JOIN (
-    SELECT coalesce(bit_xor(hash(case_key, truth_key)), 0) AS truths FROM cases
-) POSITIONAL JOIN (
-    SELECT coalesce(bit_xor(keys), 0) AS coverage, list((category, passed, scored, made, cases)) AS outcomes FROM (
-        SELECT category, passed, scored, made, count(*) AS cases, bit_xor(hash(case_key)) AS keys
-        FROM by_case GROUP BY ALL)
-) POSITIONAL JOIN (
-    SELECT histogram(fault) AS faults FROM (
-        SELECT unnest(if(strict, ['{own_verdict_only}'], faults)) AS fault FROM chosen WHERE NOT passed)
-) POSITIONAL JOIN (
-    SELECT list((key, mean, size)) AS figures FROM (
-        SELECT key, avg(value) AS mean, count(*) AS size
-        FROM (SELECT unnest(map_entries(figures), recursive := true) FROM chosen) GROUP BY key))
+    FROM attempts WHERE {among} GROUP BY run
+) JOIN (SELECT run, bit_xor(hash(case_key, truth_key)) AS truths FROM cases GROUP BY run) USING (run)
 """
+_NO_FACTS = dict.fromkeys(("latency_ms", "cost", "input_tokens", "output_tokens")) | {"cached": 0, "truths": 0}
+_FIRST_ERROR = "SELECT arg_min(reason, journal_offset) AS reason FROM attempts WHERE passed IS NULL"
 _SHARED_KEYS = "SELECT case_key FROM cases GROUP BY case_key HAVING count(DISTINCT run) = $runs"
-_AMONG = """case_key IN (SELECT unnest(from_json($shared::TEXT, '["TEXT"]')))"""
 
 
-def summarise(run: Run, shared_with: Sequence[Run] = (), reviewed: bool | None = None) -> Summary:
-    """Over all of the run's cases, or only those that the runs in `shared_with` have too.
+def summarise(run: Run, reviewed: bool | None = None) -> Summary:
+    """With or without the reviews; by default with them, unless the suite's figures are official."""
+    return _summarise(run.path, engine.stamp(run), _reviews([run], reviewed))
 
-    With or without the reviews; by default with them, unless the suite's figures are official.
-    """
-    runs = sorted({each.id: each for each in (run, *shared_with)}.values(), key=lambda each: each.id)
+
+def _reviews(runs: Sequence[Run], reviewed: bool | None) -> Reviews | None:
     reviews = log.read() if (tables.follows_reviews(runs) if reviewed is None else reviewed) else None
-    if reviews and not reviews.history and len(runs) == 1:
-        reviews = None  # the same figures, and then worked out only once
-    return _summarise(run.path, tuple((each.path, engine.stamp(each)) for each in runs), reviews)
+    return reviews if reviews and (reviews.history or len(runs) > 1) else None  # runs may differ in their truths
+
+
+@lru_cache(maxsize=1024)
+def _summarise(path: Path, stamp: engine.Stamp, reviews: Reviews | None) -> Summary:
+    run = Run.load(path)
+    facts = tables.as_revised([run], _FACTS.format(among="true"), {}, None, kept_as="facts")
+    return _assemble(run, upkeep.of(run, reviews), *facts)
+
+
+def prepare(runs: Sequence[Run]) -> None:
+    """Before many are summarised: new reviews are worked into all of them at once."""
+    with suppress(FcevalError):  # reported when the summary is asked for
+        if reviews := _reviews(runs[:1], True):
+            upkeep.catch_up(runs, reviews)
+
+
+def on_shared_cases(runs: Sequence[Run], reviewed: bool | None = None) -> list[Summary]:
+    """Each run over only the cases that all of them have."""
+    among, keys = engine.among_keys(_shared_keys(runs))
+    revised = revision.of(runs) if _reviews(runs, reviewed) else None
+    facts = tables.as_revised(runs, _FACTS.format(among=among), keys, None)
+    found = sums.by_run(tables.as_revised(runs, sums.sql(among), keys, revised), len(runs))
+    return [_assemble(run, found[at], *(row for row in facts if row["run"] == at)) for at, run in enumerate(runs)]
+
+
+def first_error(run: Run) -> str | None:
+    reason: str | None = tables.as_revised([run], _FIRST_ERROR, {}, None, kept_as="first-error")[0]["reason"]
+    return reason
 
 
 def census(run: Run) -> dict[str, int]:
@@ -113,23 +110,10 @@ def census(run: Run) -> dict[str, int]:
     return {row["category"]: row["scored"] for row in rows}
 
 
-def prepare(runs: Sequence[Run], shared_with: Sequence[Run] = ()) -> None:
-    """Work out their summaries side by side: most of a query's time goes on planning it, on one core."""
-
-    def both(run: Run) -> None:
-        with suppress(FcevalError):  # reported when the summary is asked for
-            for reviewed in (False, True):
-                summarise(run, shared_with, reviewed)
-
-    with ThreadPoolExecutor(os.cpu_count()) as threads:
-        for run in runs:
-            threads.submit(copy_context().run, both, run)
-
-
-def before_and_after_review(run: Run, shared_with: Sequence[Run] = ()) -> tuple[Summary, Summary] | None:
+def before_and_after_review(run: Run) -> tuple[Summary, Summary] | None:
     """None if no review has touched the run."""
-    after = summarise(run, shared_with, reviewed=True)
-    return (summarise(run, shared_with, reviewed=False), after) if after.reviewed else None
+    after = summarise(run, reviewed=True)
+    return (summarise(run, reviewed=False), after) if after.reviewed else None
 
 
 class _Alike(NamedTuple):
@@ -159,40 +143,43 @@ def _tallied(groups: Sequence[_Alike]) -> JsonObject:
     return {"total": total, "cases": total.cases, "interval": interval, "categories": categories}
 
 
-@lru_cache(maxsize=1024)
-def _summarise(path: Path, stamped: tuple[tuple[Path, tuple[int, ...]], ...], reviews: Reviews | None) -> Summary:
-    runs, run = [Run.load(each) for each, _ in stamped], Run.load(path)
-    revised = revision.of(runs).of_one([each.path for each in runs].index(path)) if reviews else None
-    shared = {"shared": _shared_keys(runs)} if len(runs) > 1 else {}
-    sql = _SUMMARY.format(among=_AMONG if shared else "true", own_verdict_only=OWN_VERDICT_ONLY)
-    row = dict(tables.as_revised([run], sql, shared, revised, kept_as="" if shared else "summary")[0])
-    row |= _tallied([_Alike(*each) for each in sorted(row.pop("outcomes") or ())])
-    figures = sorted(row["figures"] or ())
-    row |= {
-        "score": row["score"] and round(row["score"], 12),
-        "parts": tuple(row["parts"]),
-        "faults": dict(row["faults"] or {}),
-        "figures": {name: mean for name, mean, _ in figures},
-        "figure_counts": {name: size for name, _, size in figures},
-    }
+def _assemble(run: Run, amounts: Sums, facts: JsonObject = _NO_FACTS) -> Summary:
+    counted, excluded = (Counter(sums.of_kind(amounts, kind)) for kind in ("counted", "excluded"))
+    score, *parts = (counted[name] / (counted["scores"] * UNIT) if counted["scores"] else None for name in sums.SCORES)
+    sizes = sums.of_kind(amounts, "figure_count")
+    figures = {name: amounts["figure", name] / (size * UNIT) for name, size in sizes.items()}
+    if made := figures.get(Figure.CHAIN_CALLS):
+        figures[CALL_ACCURACY] = figures[Figure.CHAIN_RIGHT_CALLS] / made
+    outcomes = sums.of_kind(amounts, "outcome").items()
+    fields: JsonObject = {name: facts[name] for name in _NO_FACTS} | {"parts": tuple(parts)}
     if run.spec.treatment.writer:
         written = PromptBook(run.prompts_file).cost
-        row["cost"] = None if written is None or row["cost"] is None else row["cost"] + written
-    if made := row["figures"].get(Figure.CHAIN_CALLS):
-        row["figures"][CALL_ACCURACY] = row["figures"][Figure.CHAIN_RIGHT_CALLS] / made
-    return Summary(**row)
+        fields["cost"] = None if written is None or facts["cost"] is None else facts["cost"] + written
+    return Summary(
+        **fields,
+        **_tallied(sorted(_Alike._make((*json.loads(outcome), cases)) for outcome, cases in outcomes)),
+        coverage=amounts["coverage", ""],
+        reviewed=counted["reviewed"] + excluded["reviewed"],
+        excluded=excluded["attempts"],
+        strict_rate=counted["strict"] / counted["judged"] if counted["judged"] else None,
+        differing=counted["differing"],
+        score=score and round(score, 12),
+        faults=sums.of_kind(amounts, "fault"),
+        figures=figures,
+        figure_counts=sizes,
+    )
 
 
-def _shared_keys(runs: Sequence[Run]) -> str:
-    """As a JSON list, which DuckDB takes far sooner than a list."""
-    sql = f"SELECT to_json(list(case_key ORDER BY case_key)) AS shared FROM ({_SHARED_KEYS})"
-    return tables.query(runs, sql, {"runs": len(runs)}, reviewed=False)[0]["shared"] or "[]"
+def _shared_keys(runs: Sequence[Run]) -> list[str]:
+    """Runs that cover the same cases need only one of them to be read."""
+    unlike = list({summarise(run, reviewed=False).coverage: run for run in runs}.values())
+    sql = f"SELECT to_json(list(case_key)) AS shared FROM ({_SHARED_KEYS})"  # JSON is fetched far sooner than rows
+    keys: list[str] = json.loads(tables.query(unlike, sql, {"runs": len(unlike)}, reviewed=False)[0]["shared"] or "[]")
+    return keys
 
 
 def shared_cases(runs: Sequence[Run]) -> int:
-    """Runs that cover the same cases need only one of them to be read."""
-    unlike = {summarise(run, reviewed=False).coverage: run for run in runs}
-    return len(json.loads(_shared_keys(list(unlike.values()))))
+    return len(_shared_keys(runs))
 
 
 def rates_on_shared_cases(runs: Sequence[Run]) -> dict[str, float | None]:

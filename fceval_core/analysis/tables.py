@@ -16,7 +16,7 @@ from fceval_core.runs.database import ATTEMPT_COLUMNS
 from fceval_core.runs.folder import Run
 
 _LABELS = dict.fromkeys(("case_key", "reply_key", "label", "label_note", "reviewer"), "TEXT")
-_RULINGS = {"case_key": "TEXT", "ruling": "TEXT", "ruling_note": "TEXT", "flagged": "BOOLEAN"}
+_RULINGS = {"run": "INTEGER", "case_key": "TEXT", "ruling": "TEXT", "ruling_note": "TEXT", "flagged": "BOOLEAN"}
 _RESCORED = {"run": "INTEGER", **ATTEMPT_COLUMNS, "first_passed": "BOOLEAN"}
 _SCORES = ", ".join(
     f"CASE WHEN overruled IS NULL THEN {name} WHEN overruled THEN 1 WHEN strict THEN 0 ELSE {name} END AS {name}"
@@ -39,7 +39,7 @@ rulings AS MATERIALIZED ({engine.rows_from("rulings", _RULINGS)}),
 labelled AS NOT MATERIALIZED (
     SELECT *, CASE WHEN counts AND label = 'fine' AND NOT passed THEN true
         WHEN counts AND label = 'wrong' AND passed THEN false END AS overruled
-    FROM corrected LEFT JOIN labels USING (case_key, reply_key) LEFT JOIN rulings USING (case_key)
+    FROM corrected LEFT JOIN labels USING (case_key, reply_key) LEFT JOIN rulings USING (run, case_key)
 ), all_attempts AS NOT MATERIALIZED (
     SELECT * EXCLUDE (counts, overruled) REPLACE (
         coalesce(overruled, passed) AS passed, if(strict IS NULL, NULL, coalesce(overruled, strict)) AS strict,
@@ -51,6 +51,7 @@ labelled AS NOT MATERIALIZED (
             ELSE reason END AS reason)
     FROM labelled
 ), attempts AS NOT MATERIALIZED (FROM all_attempts WHERE ruling IS DISTINCT FROM 'excluded')"""
+RULES = _CORRECTED + _LABELLED  # figures that are kept hold only while these do
 
 
 def follows_reviews(runs: Sequence[Run]) -> bool:
@@ -105,12 +106,15 @@ def about(
 def as_revised(
     runs: Sequence[Run], sql: str, parameters: Mapping[str, Any], revised: Revision | None, kept_as: str = ""
 ) -> Rows:
+    return engine.query(runs, *revise(sql, parameters, revised), kept_as)
+
+
+def revise(sql: str, parameters: Mapping[str, Any], revised: Revision | None) -> tuple[str, Mapping[str, Any]]:
+    """The same query, put in terms of what is stored."""
     given, tables = dict(parameters), _AS_STORED
     if revised and not revised.is_empty:
         tables = f"{_CORRECTED if revised.rescored else _UNCORRECTED}, {_LABELLED}"
-        kept_as = kept_as and f"reviewed-{kept_as}"
         given |= {"labels": jsontext.dumps(revised.labels), "rulings": jsontext.dumps(revised.rulings)}
         if revised.rescored:
             given["rescored"] = jsontext.dumps(revised.rescored)
-    whole = f"WITH cases AS NOT MATERIALIZED (FROM stored_cases), {tables} SELECT * FROM ({sql})"
-    return engine.query(runs, whole, given, kept_as)
+    return f"WITH cases AS NOT MATERIALIZED (FROM stored_cases), {tables} SELECT * FROM ({sql})", given

@@ -6,11 +6,12 @@ from fceval_core.errors import FcevalError
 
 def runs(as_json: options.AsJson = False) -> None:
     """List the stored runs, newest first."""
-    from fceval_core.analysis import figures
+    from fceval_core.analysis import figures, summary
     from fceval_core.analysis.record import run_record
     from fceval_core.runs import folder
 
     stored, problems = folder.list_runs()
+    summary.prepare(stored)
     records = []
     for run in stored:
         try:

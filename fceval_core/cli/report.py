@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from fceval_core.analysis import comparison, figures
 from fceval_core.analysis.paired import Paired
 from fceval_core.analysis.record import run_record
-from fceval_core.analysis.summary import before_and_after_review, headlines_of, summarise
+from fceval_core.analysis.summary import before_and_after_review, first_error, headlines_of, summarise
 from fceval_core.cli import output
 from fceval_core.experiments import robustness
 from fceval_core.results import Figure
@@ -38,7 +38,7 @@ def execute(run: Run) -> Progress:
     elif ended.errored:
         errored = figures.counted(ended.errored, "attempt")
         output.tell(f"{errored} errored, and no rate counts them. To try them again: fceval resume {run.id}")
-        output.tell(f"The first: {summarise(run).first_error}")
+        output.tell(f"The first: {first_error(run)}")
     return ended
 
 

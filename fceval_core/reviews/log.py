@@ -1,10 +1,11 @@
 """The review log: every label and correction, appended. The last entry wins, and the history stays."""
 
+import hashlib
 import json
 import os
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -66,6 +67,14 @@ class Reviews:
     flags: dict[str, Entry] = field(default_factory=dict)
     history: dict[str, list[Entry]] = field(default_factory=dict)
     damaged: int = 0  # lines
+    mark: str = ""  # names this state of the log, for `as_at`
+
+    def about(self, keys: Collection[str]) -> "Reviews":
+        narrowed = Reviews()
+        for key in keys:
+            for entry in self.history.get(key, ()):
+                narrowed._apply(entry)
+        return narrowed
 
     def _apply(self, entry: Entry) -> None:
         key = entry.case_key
@@ -102,12 +111,29 @@ def read() -> Reviews:
 
 @lru_cache(maxsize=4)
 def _read(file: Path | None, stamp: tuple[int, ...]) -> Reviews:
-    reviews, entries = Reviews(), []
-    for line in file.read_bytes().splitlines(keepends=True) if file else ():
+    return _parse(file.read_bytes() if file else b"")
+
+
+def as_at(mark: str) -> Reviews | None:
+    """An earlier state of the log. None if the log no longer begins as it did."""
+    return latest if (latest := read()).mark == mark else _as_at(path(), mark)
+
+
+@lru_cache(maxsize=4)
+def _as_at(file: Path, mark: str) -> Reviews | None:
+    with suppress(OSError, ValueError), file.open("rb") as opened:
+        if (earlier := _parse(opened.read(int(mark.partition(" ")[0])))).mark == mark:
+            return earlier
+    return None
+
+
+def _parse(written: bytes) -> Reviews:
+    reviews, entries = Reviews(mark=f"{len(written)} {hashlib.sha256(written).hexdigest()}"), []
+    for line in written.splitlines(keepends=True):
         try:
             record = json.loads(line)
             if record.pop("format") > FORMAT:
-                raise FcevalError(f"{file} was written by a newer fceval; upgrade to open it.")
+                raise FcevalError(f"{path()} was written by a newer fceval; upgrade to open it.")
             entries.append(Entry(**record))
         except (ValueError, LookupError, TypeError, AttributeError):
             reviews.damaged += line.endswith(b"\n")  # else someone is writing it just now

@@ -198,11 +198,16 @@ def unsealed_tables(run: Run) -> dict[str, str]:
     return tables_over(verdict_lines(run.verdicts_file))
 
 
-def sealed_tables(run: Run) -> dict[str, str]:
-    """Columns are named, so that a file from before one was added fails, and is built again."""
-    path = literal_path(run.database_file)
+def sealed_tables(runs: Mapping[int, Run]) -> dict[str, str]:
+    """With each run's number as the column `run`. One scan of many files is far quicker than a union of as many.
+
+    Columns are named, so that a file from before one was added fails, and is built again.
+    """
+    paths = ", ".join(literal_path(run.database_file) for run in runs.values())
+    number = f"{list(runs)}[file_index::INTEGER + 1]" if len(runs) > 1 else min(runs)
     return {
-        name: f"SELECT {columns} FROM read_duckdb({path}, table_name = '{name}')" for name, columns in _TABLES.items()
+        name: f"SELECT {number} AS run, {columns} FROM read_duckdb([{paths}], table_name = '{name}')"
+        for name, columns in _TABLES.items()
     }
 
 

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from fceval_core import demo, scoring, storage
 from fceval_core.analysis import comparison, figures
-from fceval_core.analysis.summary import before_and_after_review, prepare, shared_cases, summarise
+from fceval_core.analysis.summary import before_and_after_review, on_shared_cases, prepare, shared_cases, summarise
 from fceval_core.errors import FcevalError
 from fceval_core.runs.folder import Run
 from fceval_core.suites.base import Suite
@@ -38,11 +38,14 @@ _EXPLANATIONS = {
 
 
 def rank(runs: Sequence[Run], roster: Roster, shared_only: bool) -> list[Standing]:
-    among = runs if shared_only else ()
-    prepare(runs, among)
+    if shared_only:
+        versions = [on_shared_cases(runs, reviewed) for reviewed in (None, False, True)]
+    else:
+        prepare(runs)
+        versions = [[summarise(run, reviewed) for run in runs] for reviewed in (None, False, True)]
     standings = [
-        Standing(run, roster.name(run), roster.colour(run), summarise(run, among), before_and_after_review(run, among))
-        for run in runs
+        Standing(run, roster.name(run), roster.colour(run), main, (before, after) if after.reviewed else None)
+        for run, main, before, after in zip(runs, *versions, strict=True)
     ]
     return sorted(standings, key=lambda each: (each.summary.total.rate is None, -(each.summary.total.rate or 0)))
 

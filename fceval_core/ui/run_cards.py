@@ -6,7 +6,7 @@ import streamlit as st
 
 from fceval_core import demo, sharing
 from fceval_core.analysis import figures
-from fceval_core.analysis.summary import summarise
+from fceval_core.analysis.summary import first_error, summarise
 from fceval_core.providers import connect, endpoints, keys
 from fceval_core.reviews import log
 from fceval_core.runs import control
@@ -92,7 +92,7 @@ def _state(run: Run, progress: Progress) -> None:
     if progress.status == "stopped":
         text.notice("error", progress.message)
     elif progress.errored:
-        text.notice("warning", f"The first error: {summarise(run).first_error}")
+        text.notice("warning", f"The first error: {first_error(run)}")
     if progress.status != "completed":
         text.caption(
             f"{progress.done - progress.errored:,} of {run.planned:,} are answered; resuming sends only the rest."

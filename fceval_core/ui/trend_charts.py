@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import plotly.graph_objects as go
 
 from fceval_core.analysis import comparison, figures
-from fceval_core.analysis.summary import summarise
+from fceval_core.analysis.summary import prepare, summarise
 from fceval_core.jsontext import shorten
 from fceval_core.runs.folder import Run
 from fceval_core.ui import charts, frame, text
@@ -58,6 +58,7 @@ def histories(runs: Sequence[Run], available: Sequence[Run], roster: Roster) -> 
         own = sorted(
             (run for run in primary(available) if lineage(run) == lineage(chosen)), key=lambda run: run.created
         )
+        prepare(own)
         points = [(run, each, each.interval) for run in own if (each := summarise(run)).interval]
         if len(points) < 2:
             continue

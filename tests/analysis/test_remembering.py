@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from fceval_core.analysis import engine, live, review, revision, search, summary, tables
+from fceval_core.analysis import engine, live, memo, review, revision, search, summary, tables, upkeep
 from fceval_core.analysis.search import Filter
 from fceval_core.analysis.summary import summarise
 from fceval_core.cases import Call
@@ -42,7 +42,9 @@ def append(run, data):
 
 def as_a_new_process():
     summary._summarise.cache_clear()
-    revision._revise.cache_clear()
+    revision._of.cache_clear()
+    upkeep._as_stored.cache_clear()
+    memo._recent.clear()
 
 
 def test_a_live_run_reads_the_same_in_a_page_however_it_is_written(run, lines):
@@ -75,13 +77,10 @@ def test_a_moment_holds_while_the_run_goes_on_and_gives_way_when_it_ends(run, li
     assert not database.execute("FROM duckdb_tables() WHERE table_name = $name", {"name": early.popitem()[1].table})
 
 
-def test_a_summary_outlives_the_process_and_a_label_on_another_run(fceval, run, monkeypatch):
-    other = scored(fceval, "b", rides([1], value=-2))
+def test_a_summary_outlives_the_process(run, monkeypatch):
     action, attempt = reviewing(run, "c1")
     action.label(attempt, "fine")
     before = summarise(run)
-    action, attempt = reviewing(other, "c1")
-    action.label(attempt, "wrong")
     copy = Run.load(shutil.copytree(run.path, run.path.with_name("copy")))
     as_a_new_process()
     monkeypatch.setattr(engine, "_fetch", lambda *asked: pytest.fail("it was worked out again"))
@@ -92,7 +91,9 @@ def test_a_summary_outlives_the_process_and_a_label_on_another_run(fceval, run, 
 def test_a_summary_follows_new_rules_and_survives_a_damaged_memo(run):
     assert summarise(run).total.passed == 8
     for damage in (b"", b"[]", b'{"other": 1}', b"\xff"):
-        (run.memo_folder / "summary.json").write_bytes(damage)
+        for name in ("sums", "facts"):
+            (path := run.memo_folder / f"{name}.json").read_bytes()
+            path.write_bytes(damage)
         as_a_new_process()
         assert summarise(run).total.passed == 8
     stored = [each.case for each in snapshot.read(run.cases_file)]
@@ -105,7 +106,7 @@ def test_pages_follow_every_review(fceval, run):
     runs, rng = [run, scored(fceval, "b", rides([2, 3], value=-2))], random.Random(1)
 
     def everything(case_id):
-        figures = [summarise(each, among) for each in runs for among in ((), runs)]
+        figures = [*map(summarise, runs), *summary.on_shared_cases(runs)]
         page = search.list_cases(runs, Filter(), 2, case_id)
         (found,) = review.dossiers(runs, [page.order[page.current]], page.nearby)
         return figures, page, found.answers, search.models_against_truth(runs, found.stored.key, page.nearby)
