@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from fceval_core.ui import frame
+from fceval_core.ui import frame, startup
 
 PAGES = Path(__file__).absolute().parent / "pages"
 
@@ -27,6 +27,6 @@ def main() -> None:
     frame.show(st.navigation(pages, position="top"), pages)
 
 
-frame.import_libraries()
+startup.prepare()
 # As a callable, so that a deep link to a freshly started server also goes through the navigation.
 app = st.App(main)

@@ -8,3 +8,9 @@ def spare_the_collector() -> None:
     """By default it walks the SDKs' many classes again and again, and once more at exit: a fifth of a short run."""
     gc.set_threshold(500_000)
     atexit.register(gc.freeze)
+
+
+def spare_a_servers_collector() -> None:
+    """Walking all that has been imported would stall a page for a third of a second now and then."""
+    gc.freeze()
+    gc.set_threshold(50_000)

@@ -44,7 +44,9 @@ def rank(runs: Sequence[Run], roster: Roster, shared_only: bool) -> list[Standin
         prepare(runs)
         versions = [[summarise(run, reviewed) for run in runs] for reviewed in (None, False, True)]
     standings = [
-        Standing(run, roster.name(run), roster.colour(run), main, (before, after) if after.reviewed else None)
+        Standing(
+            run, roster.name(run), roster.colour(run), main, (before, after) if after.reviewed else None, run.progress()
+        )
         for run, main, before, after in zip(runs, *versions, strict=True)
     ]
     return sorted(standings, key=lambda each: (each.summary.total.rate is None, -(each.summary.total.rate or 0)))
@@ -145,7 +147,7 @@ def table(standings: Sequence[Standing], roster: Roster) -> None:
     titles = figures.figure_titles(suite, [standing.summary for standing in standings])
     any_reviewed, rows = any(standing.review for standing in standings), []
     for standing in standings:
-        run, status = standing.run, standing.run.progress().status
+        run, status = standing.run, standing.progress.status
         marks = [markup.badge("recorded")] if run.origin == "recorded" else []
         marks += [markup.badge(f"{standing.summary.cached:,} cached")] * bool(standing.summary.cached)
         marks += [markup.badge(status)] if status != "completed" else []
@@ -171,21 +173,22 @@ def table(standings: Sequence[Standing], roster: Roster) -> None:
         text.caption(" ".join(notes))
     noted: dict[str, list[str]] = {}
     for standing in standings:
-        for note in standing.run.progress().notes:
+        for note in standing.progress.notes:
             noted.setdefault(note, []).append(standing.name)
     if noted:
         items = (tag("div", tag("b", ", ".join(names)), f": {note}") for note, names in noted.items())
         text.caption(tag("details", tag("summary", f"⚠ {figures.counted(len(noted), 'note')} on these runs"), *items))
-    _warn_of_different_rules([standing.run for standing in standings])
+    _warn_of_different_rules(standings)
 
 
-def _warn_of_different_rules(runs: Sequence[Run]) -> None:
+def _warn_of_different_rules(standings: Sequence[Standing]) -> None:
+    runs = [standing.run for standing in standings]
     if len({run.spec.scoring for run in runs}) > 1:
         text.notice("warning", "These runs were scored with different settings for strings or numbers.")
     stored = [summarise(run, reviewed=False) for run in runs]
     if len({(each.coverage, each.truths) for each in stored}) > len({each.coverage for each in stored}):
         text.notice("warning", "The ground truth changed between some of these runs. Compare judges them by the same.")
-    if any(0 < run.progress().scoring_version < scoring.VERSION for run in runs):
+    if any(0 < standing.progress.scoring_version < scoring.VERSION for standing in standings):
         text.notice("warning", "Some of these runs were scored by older rules; re-score them on the Runs page.")
 
 

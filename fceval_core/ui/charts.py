@@ -9,11 +9,12 @@ import streamlit as st
 from fceval_core.analysis import figures
 from fceval_core.analysis.summary import Summary
 from fceval_core.jsontext import shorten
-from fceval_core.runs.folder import Run
+from fceval_core.runs.folder import Progress, Run
 from fceval_core.ui import frame
+from fceval_core.ui.roster import COLOURS
 from fceval_core.ui.text import chart_label
 
-MOST_RUNS = 9  # as many as have a colour of their own
+MOST_RUNS = len(COLOURS)
 _PATTERNS = ("", "/", ".", "x", "-")
 
 
@@ -24,6 +25,7 @@ class Standing:
     colour: str
     summary: Summary
     review: tuple[Summary, Summary] | None  # before and after it
+    progress: Progress
 
 
 def _marker(standing: Standing, standings: Sequence[Standing]) -> dict[str, object]:
@@ -33,20 +35,28 @@ def _marker(standing: Standing, standings: Sequence[Standing]) -> dict[str, obje
     return {"color": standing.colour, "pattern": {"shape": pattern, "fillmode": "overlay"}}
 
 
-def show(figure: go.Figure, key: str, height: int, alt: str) -> list[str]:
-    """Returns the `customdata` of the bar that was clicked, if one was."""
-    figure.update_layout(
+def styled(figure: go.Figure, height: int) -> go.Figure:
+    axis = {"fixedrange": True, "automargin": True}
+    return figure.update_traces(cliponaxis=False).update_layout(
         height=height,
         margin={"l": 0, "r": 10, "t": 10, "b": 0},
         legend={"orientation": "h", "yanchor": "bottom", "y": 1.02, "x": 0, "title": None},
         bargap=0.35,
         dragmode=False,
+        xaxis=axis,
+        yaxis=axis,
     )
-    figure.update_traces(cliponaxis=False)
-    figure.update_xaxes(fixedrange=True, automargin=True)
-    figure.update_yaxes(fixedrange=True, automargin=True)
+
+
+def show(figure: go.Figure, key: str, height: int, alt: str) -> list[str]:
+    """Returns the `customdata` of the bar that was clicked, if one was."""
     event = st.plotly_chart(
-        figure, key=key, on_select="rerun", selection_mode="points", config={"displayModeBar": False}, alt=alt
+        styled(figure, height),
+        key=key,
+        on_select="rerun",
+        selection_mode="points",
+        config={"displayModeBar": False},
+        alt=alt,
     )
     return next((list(point["customdata"]) for point in event.selection.points), [])
 

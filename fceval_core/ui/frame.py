@@ -1,6 +1,5 @@
 """What surrounds every page: styles, the demo runs, errors in a sentence, and ways to other pages."""
 
-import importlib
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -21,12 +20,6 @@ from fceval_core.views.markup import Linker, tag
 
 _PAGES, _DIALOG_OPENS, _DIALOG_IS_OPEN = "pages by name", "a dialog opens", "a dialog is open"
 _MOMENT, _HOLDS_STILL, _WHOLE_PAGE = "the moment shown", "holds still", "the whole page is drawn"
-
-
-def import_libraries() -> None:
-    """Before the first visitor: no page then waits for one, nor finds one that another page has half imported."""
-    for name in ("duckdb", "pandas", "plotly.graph_objects", "scipy.special"):
-        importlib.import_module(name)
 
 
 @st.cache_resource(show_spinner="Adding the demo runs…")

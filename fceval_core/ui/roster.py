@@ -20,7 +20,7 @@ from fceval_core.ui import text, url
 from fceval_core.views import markup
 
 # Distinct on light and dark backgrounds, and under the common kinds of colour blindness.
-_COLOURS = ("#3f72ee", "#e8890c", "#14a38b", "#c85aa8", "#8d6be0", "#5bb4e5", "#b5a118", "#a9683f", "#7f8ba3")
+COLOURS = ("#3f72ee", "#e8890c", "#14a38b", "#c85aa8", "#8d6be0", "#5bb4e5", "#b5a118", "#a9683f", "#7f8ba3")
 
 
 def local_time(moment: str, layout: str = "%d %b %Y, %H:%M") -> str:
@@ -78,7 +78,7 @@ class Roster:
         return f"{self.name(run)} · {run.suite_title}"
 
     def colour(self, run: Run) -> str:
-        return _COLOURS[self._models.index(_model(run)) % len(_COLOURS)]
+        return COLOURS[self._models.index(_model(run)) % len(COLOURS)]
 
     def titled(self, run: Run) -> Markup:
         return markup.tag("span", css="fc-dot", style=f"background:{self.colour(run)}") + self.name(run)
