@@ -40,7 +40,7 @@ text.lead(
 )
 text.draw(views.buckets(insights.bucket_scores(run), link))
 st.subheader("What to change", anchor=False)
-text.draw(views.advice(advice.advise(run), link))
+text.draw(views.advice(advice.advise(run, groups), link))
 st.subheader("Failures by cause", anchor=False, help="One failure can have several causes.")
 text.draw(views.causes(causes, link))
 left, right = st.columns(2, gap="medium")

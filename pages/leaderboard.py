@@ -27,7 +27,7 @@ shared_only = not same_cases and board.wants_shared_only(shown)
 standings = board.rank(shown, roster, shared_only)
 board.headline(standings, comparable=same_cases or shared_only)
 if not same_cases:
-    board.warn_of_different_cases(shown, shared_only)
+    board.warn_of_different_cases(standings, shared_only)
 board.table(standings, roster)
 board.demo_status()
 if len(of_suite) > 2:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import islice
 
-from fceval_core.analysis import insights, tables
+from fceval_core.analysis import tables
 from fceval_core.analysis.insights import CUT_OFF, Group
 from fceval_core.analysis.summary import summarise
 from fceval_core.analysis.sums import OWN_VERDICT_ONLY
@@ -91,10 +91,9 @@ class Advice:
     group: Group
 
 
-def advise(run: Run, most: int = 8) -> list[Advice]:
+def advise(run: Run, groups: dict[str, list[Group]], most: int = 8) -> list[Advice]:
     """Largest first. Advice on single tools has at least half of the places, as it is the easier to act on."""
     total = summarise(run, reviewed=True).total
-    groups = insights.groups(run)
     general = list(_on_the_run(groups["cause"], total.scored - total.passed))
     specific = list(islice(_on_tools(run, groups), most - min(len(general), most // 2)))
     return sorted(general[: most - len(specific)] + specific, key=lambda advice: -advice.group.failures)

@@ -2,9 +2,8 @@
 
 import itertools
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from functools import lru_cache, partial
-from pathlib import Path
+from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeAlias
 
 from fceval_core import jsontext
@@ -12,7 +11,7 @@ from fceval_core.analysis import live, memo
 from fceval_core.analysis.memo import Rows
 from fceval_core.errors import FcevalError, first_line
 from fceval_core.jsontext import JsonObject
-from fceval_core.runs import control, database
+from fceval_core.runs import database, mending
 from fceval_core.runs.database import ATTEMPT_COLUMNS
 from fceval_core.runs.folder import Run
 
@@ -23,10 +22,7 @@ _excerpts = itertools.count()
 
 def stamp(run: Run) -> Stamp:
     """Changes whenever the run's results do."""
-    with suppress(OSError):
-        status = run.verdicts_file.stat()
-        if not run.has_just_reported():
-            _check_once(run.path, status.st_mtime_ns, status.st_size)
+    mending.check_if_unsealed(run)
     if copy := live.copy_of(run):
         return copy.number, copy.length
     for path in (run.verdicts_file, run.database_file):
@@ -36,17 +32,6 @@ def stamp(run: Run) -> Stamp:
             continue
         return status.st_ino, status.st_mtime_ns, status.st_size
     return ()
-
-
-@lru_cache(maxsize=256)
-def _check_once(path: Path, *state: int) -> None:
-    """A run that died unsealed has not had its verdicts counted."""
-    import duckdb
-
-    run = Run.load(path)
-    with suppress(duckdb.Error):  # it has been resumed and sealed just now
-        if not run.progress().active and database.has_unreadable_lines(run.verdicts_file):
-            control.rescore(run)
 
 
 def rows_from(parameter: str, columns: Mapping[str, str]) -> str:
@@ -123,22 +108,8 @@ def _fetch_or_mend(runs: Sequence[Run], sql: str, parameters: Mapping[str, Any] 
         return _fetch(runs, sql, parameters, into)
     except duckdb.Error:  # a run was sealed just now, or its database is damaged
         for run in runs:
-            _mend(run)
+            mending.rebuild_if_unreadable(run)
     try:
         return _fetch(runs, sql, parameters, into)
     except duckdb.IOException as error:
         raise FcevalError(f"The stored results could not be read ({first_line(error)}); try again.") from None
-
-
-def _mend(run: Run) -> None:
-    import duckdb
-
-    try:
-        _fetch([run], "SELECT max(hash(a)), (SELECT max(hash(c)) FROM stored_cases c) FROM stored_attempts a", None)
-    except duckdb.Error:
-        if run.progress().active:
-            return
-        try:
-            control.rescore(run)
-        except OSError as error:
-            raise FcevalError(f"Run {run.id} is damaged and cannot be rebuilt ({first_line(error)}).") from None

@@ -83,9 +83,10 @@ def write_run(run: Run, file: BinaryIO) -> None:
         insight_views.buckets(insights.bucket_scores(run), unlinked),
         _section("By category", markup.table(["Category", "Passed", "Pass rate"], rates, "fc-ranking fc-rates")),
     ]
-    if causes := insights.groups(run)["cause"]:
+    groups = insights.groups(run)
+    if causes := groups["cause"]:
         parts.append(_section("What went wrong", insight_views.causes(causes, unlinked)))
-        parts.append(_section("Advice", insight_views.advice(advice.advise(run), unlinked)))
+        parts.append(_section("Advice", insight_views.advice(advice.advise(run, groups), unlinked)))
     parts.append(_cases("Failures", [run], Filter("failures", overturned=False)))
     parts += [_cases("Errors", [run], Filter("errors"))] if total.errored else []
     file.write(_page(f"{run.label} on {run.suite_title}", parts))

@@ -33,7 +33,7 @@ _EXPLANATIONS = {
     "Chain calls right": "Of the calls made along chains, how many were the right ones.",
     "Chains completed": "Of the chains, how many reached their goal.",
     "Cost": "What the attempts cost at list prices, those at excluded cases too.",
-    "Latency": "The median time for one attempt.",
+    "Latency": "The median time for one attempt, those at excluded cases too.",
 }
 
 
@@ -60,10 +60,12 @@ def wants_shared_only(runs: Sequence[Run]) -> bool:
     return bool(url.get("shared") and shared_cases(runs))
 
 
-def warn_of_different_cases(runs: Sequence[Run], shared_only: bool) -> None:
-    shared = shared_cases(runs)
+def warn_of_different_cases(standings: Sequence[Standing], shared_only: bool) -> None:
+    shared = shared_cases([standing.run for standing in standings])
     if shared_only:
-        text.notice("info", f"These runs cover different cases. Only the {shared:,} that they share are counted.")
+        excluded = shared - standings[0].summary.cases
+        less = f", less {excluded:,} excluded in Review" * bool(excluded)
+        text.notice("info", f"These runs cover different cases. Only the {shared:,} that they share are counted{less}.")
     else:
         cure = "" if shared else " They have none in common: run them with the same sample size and seed."
         text.notice("warning", f"These runs cover different cases, so their figures cannot be compared.{cure}")

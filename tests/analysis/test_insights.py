@@ -8,6 +8,10 @@ RIDES = tool("get_rides", ["to"], to="string", max_cost={"type": "integer", "des
 FARES = tool("get_fares", ["to"], to="string")
 
 
+def advise(run):
+    return advice.advise(run, insights.groups(run))
+
+
 def run_of(fceval, calls, rides=RIDES, truth=None):
     answer = call("get_rides", **(truth or {"to": "Oslo", "max_cost": 50}))
     cases = [{"id": f"c{n}", "query": f"q{n}", "tools": [rides, FARES], "answers": [answer]} for n in range(len(calls))]
@@ -36,7 +40,7 @@ def test_every_group_opens_exactly_its_cases(run):
 
 
 def test_advice_names_its_evidence(run):
-    assert [each.evidence for each in advice.advise(run)] == [
+    assert [each.evidence for each in advise(run)] == [
         "14 of 19 failures sent a number, list or yes/no as text.",
         "14 of 19 failures of get_rides send max_cost as text; its description does not say that it is a number.",
         "4 of 19 failures of get_rides call get_fares instead; their descriptions have 67% of their words in common.",
@@ -63,8 +67,8 @@ def test_advice_names_its_evidence(run):
 )
 def test_advice_follows_the_tool_definition(fceval, schema, truth, sent, words):
     made = run_of(fceval, [[call("get_rides", x=sent)]] * 2, tool("get_rides", ["x"], x=schema), {"x": truth})
-    assert any(words in each.evidence for each in advice.advise(made))
+    assert any(words in each.evidence for each in advise(made))
 
 
 def test_one_case_is_no_pattern(fceval):
-    assert advice.advise(run_of(fceval, [[call("get_rides", to="Oslo", max_cost="50")]])) == []
+    assert advise(run_of(fceval, [[call("get_rides", to="Oslo", max_cost="50")]])) == []

@@ -168,3 +168,16 @@ def test_steps_and_clicks_keep_their_aim_while_others_change_the_list(home, dash
     page.keyboard.press("ArrowLeft")
     expect(page.get_by_text("A run in this link has been deleted")).to_be_visible()
     expect(page).to_have_url(re.compile(old.id))
+
+
+def test_the_leaderboard_counts_only_shared_cases_when_asked(fceval, dashboard, page):
+    write_lines("cases.jsonl", ride_cases(10))
+    whole = scored(fceval, "whole", rides([0, 1, 2]))
+    scored(fceval, "part", rides([0, 1], 5))
+    reviewing(whole, "c0")[0].exclude()
+    dashboard.start()
+    page.goto(dashboard.url)
+    expect(page.locator(".fc-lead")).to_contain_text("whole has the highest pass rate, 77.8% (7 of 9")
+    page.get_by_text("Count only the 5 cases that they share").click()
+    expect(page.locator(".fc-lead")).to_contain_text("part leads with 75.0% (3 of 4 cases), ahead of whole at 50.0%")
+    expect(page.get_by_text("Only the 5 that they share are counted, less 1 excluded in Review.")).to_be_visible()
