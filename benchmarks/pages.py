@@ -1,6 +1,6 @@
 """The dashboard in Chromium, on a store of a million attempts with one run live: python benchmarks/pages.py [FOLDER]
 
-With a FOLDER, the store is kept there and used again.
+With a FOLDER, the store is kept there and used again, with the reviews that it began with.
 """
 
 import json
@@ -13,13 +13,15 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 import rig
 from playwright.sync_api import Page, sync_playwright
 
 from fceval_core import demo
 from fceval_core.analysis import review, search
-from fceval_core.cases import first_choice
+from fceval_core.cases import Call, first_choice
+from fceval_core.reviews import log
 from fceval_core.reviews.actions import Review
 from fceval_core.runs import control, folder
 
@@ -36,26 +38,11 @@ PAGES = (
     "New run",
     "Runs",
 )
-# Timed in the page, from the click or key until the script has run and the browser has drawn what it sent.
-STOPWATCH = """() => {
-    const app = document.querySelector('[data-testid=stApp]');
-    window.elapsed = new Promise(done => {
-        let started, ran = false;
-        for (const kind of ['pointerdown', 'keydown'])
-            addEventListener(kind, event => started ??= event.timeStamp, {capture: true, once: true});
-        const look = () => {
-            ran ||= !!started && app.dataset.testScriptState != 'notRunning';
-            const drawn = !document.querySelector('[data-testid=stSkeleton]');
-            if (ran && drawn && app.dataset.testScriptState == 'notRunning')
-                setTimeout(() => done((performance.now() - started) / 1000));
-            else requestAnimationFrame(look);
-        };
-        new MutationObserver(() => ran ||= !!started).observe(app, {attributeFilter: ['data-test-script-state']});
-        look();
-    });
-}"""
-LOADED = """() => document.querySelector('[data-test-script-state=notRunning] h1')
-    && !document.querySelector('[data-testid=stSkeleton]') && performance.now() / 1000"""
+
+
+class Time(NamedTuple):
+    usable: float | None
+    settled: float
 
 
 def reply(case: dict, rng: random.Random, accuracy: float) -> dict:
@@ -84,57 +71,78 @@ def build_store() -> None:
     for number, dossier in enumerate(review.dossiers(scored[:1], [row.key for row in failures])):
         entry = Review(dossier.run, dossier.stored, "benchmark", "")
         entry.label(dossier.answers[0].pick().attempt, "fine") if number % 10 else entry.exclude()
-    rig.measure([*rig.FCEVAL, "runs"])  # the copies are summarised, as a run is when it ends
 
 
-def timed(page: Page, act) -> float:
+def timed(page: Page, act, watches_screen: bool = True) -> Time:
     page.wait_for_timeout(700)  # a person's pace
-    page.evaluate(STOPWATCH)
+    page.evaluate("watches => { window.elapsed = stopwatch(undefined, watches) }", watches_screen)
     act()
-    seconds = page.evaluate("window.elapsed")
+    return elapsed(page)
+
+
+def elapsed(page: Page) -> Time:
+    seconds = Time(*page.evaluate("window.elapsed"))
     assert not page.get_by_text("fceval hit a fault").count()
     return seconds
 
 
-def visit(page: Page, title: str) -> float:
+def visit(page: Page, title: str) -> Time:
     return timed(page, page.get_by_test_id("stTopNavLink").filter(has_text=title).first.click)
 
 
-def load(page: Page, address: str) -> float:
+def load(page: Page, address: str, title: str) -> Time:
     page.wait_for_timeout(700)
-    page.goto(address)
-    return page.wait_for_function(LOADED).json_value()
+    page.goto(address if title == "Leaderboard" else f"{address}/{title.lower()}", wait_until="commit")
+    page.evaluate("() => { window.elapsed = stopwatch(0) }")
+    return elapsed(page)
 
 
-def spread(seconds: list[float]) -> str:
+def spread(times: list[Time]) -> str:
+    usable, settled = zip(*times, strict=True)
+    slowest = f" (slowest {max(usable):.2f})" * (len(times) > 1)
+    return f"usable {median(usable):.2f} s{slowest}, settled {median(settled):.2f} s"
+
+
+def steps(page: Page, key: str, count: int) -> str:
+    seconds = []
+    for _ in range(count):
+        before = page.locator(".fc-case").first.inner_text(), page.locator(".fc-request").inner_text()
+        seconds.append(timed(page, lambda: page.keyboard.press(key), watches_screen=False).settled)
+        assert before != (page.locator(".fc-case").first.inner_text(), page.locator(".fc-request").inner_text())
     return f"median {median(seconds):.2f} s, slowest {max(seconds):.2f} s"
 
 
-def steps(page: Page, key: str) -> str:
-    seconds = []
-    for _ in range(STEPS):
-        before = page.locator(".fc-case").first.inner_text(), page.locator(".fc-request").inner_text()
-        seconds.append(timed(page, lambda: page.keyboard.press(key)))
-        assert before != (page.locator(".fc-case").first.inner_text(), page.locator(".fc-request").inner_text())
-    return spread(seconds)
+def after_ruling(page: Page, rule) -> Time:
+    oldest = folder.list_runs()[0][-1:]
+    untouched = next(
+        key for key in search.list_cases(oldest, search.Filter(), 1).order if key not in log.read().history
+    )
+    (first,) = review.dossiers(oldest, [untouched])
+    visit(page, "Robustness")
+    rule(Review(first.run, first.stored, "benchmark", ""))
+    return visit(page, "Leaderboard")
 
 
 def browse(page: Page, address: str) -> None:
-    print(f"The first page of a new server, in a new browser: {load(page, address):.2f} s")
+    page.add_init_script(path=rig.HERE / "stopwatch.js")
+    print(f"The first page of a new server, in a new browser: {spread([load(page, address, 'Leaderboard')])}")
     rounds = [{title: visit(page, title) for title in (*PAGES, "Leaderboard")} for _ in range(ROUNDS)]
-    for title in rounds[0]:
-        print(f"{title}: {rounds[0][title]:.2f} s at first, then {spread([each[title] for each in rounds[1:]])}")
-    for path, title in (("", "Leaderboard"), ("review", "Review"), ("traffic", "Traffic, which is empty")):
-        print(f"{title}, loaded afresh by a link: {spread([load(page, f'{address}/{path}') for _ in range(ROUNDS)])}")
+    for title, first in rounds[0].items():
+        print(f"{title}: {spread([each[title] for each in rounds[1:]])}; at first {spread([first])}")
+    for title in ("Leaderboard", "Compare", "Review", "Insights", "Robustness"):
+        print(f"{title}, loaded afresh by a link: {spread([load(page, address, title) for _ in range(ROUNDS)])}")
     visit(page, "Review")
-    print(f"The next failure, of three runs with the live one: {steps(page, 'ArrowRight')}")
-    print(f"A label: {steps(page, '2')}")
-    print(f"The Leaderboard after those labels: {visit(page, 'Leaderboard'):.2f} s")
-    oldest = folder.list_runs()[0][-1:]
-    (first,) = review.dossiers(oldest, [search.list_cases(oldest, search.Filter(state="open"), 1).rows[0].key])
-    visit(page, "Runs")
-    Review(first.run, first.stored, "benchmark", "").exclude()
-    print(f"The Leaderboard after a case is excluded from every run: {visit(page, 'Leaderboard'):.2f} s")
+    print(f"The next failure, of three runs with the live one: {steps(page, 'ArrowRight', STEPS)}")
+    print(f"A label: {steps(page, '2', STEPS)}")
+    print(f"The Leaderboard after those labels: {spread([visit(page, 'Leaderboard')])}")
+    rulings = {
+        "excluded": Review.exclude,
+        "given another truth": lambda case: case.edit((Call("other", {}),), (), None),
+    }
+    for name, rule in rulings.items():
+        print(f"The Leaderboard after a case is {name}: {spread([after_ruling(page, rule) for _ in range(ROUNDS)])}")
+    recount = timed(page, page.get_by_text("that they share").click)
+    print(f"Counting only the cases that all runs share: {recount.settled:.2f} s")
 
 
 @contextmanager
@@ -161,6 +169,8 @@ if __name__ == "__main__":
     with rig.workplace(*sys.argv[1:]), sync_playwright() as playwright:
         if not Path("home").exists():
             build_store()
+        log.path().write_bytes(b"".join(log.path().read_bytes().splitlines(keepends=True)[:LABELS]))
+        rig.measure([*rig.FCEVAL, "runs"])  # the copies are summarised, as a run is when it ends
         port = rig.free_port()
         with live_run(), rig.running([*rig.FCEVAL, "ui", "--port", str(port), "--no-browser"], port):
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
