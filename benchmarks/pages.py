@@ -16,7 +16,7 @@ from statistics import median
 from typing import NamedTuple
 
 import rig
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Browser, Page, sync_playwright
 
 from fceval_core import demo
 from fceval_core.analysis import review, search
@@ -97,6 +97,11 @@ def load(page: Page, address: str, title: str) -> Time:
     return elapsed(page)
 
 
+def follow(page: Page, row: int) -> Time:
+    visit(page, "Leaderboard")
+    return timed(page, page.locator(".fc-board a[href*=failures]").nth(row).click)
+
+
 def spread(times: list[Time]) -> str:
     usable, settled = zip(*times, strict=True)
     slowest = f" (slowest {max(usable):.2f})" * (len(times) > 1)
@@ -123,14 +128,23 @@ def after_ruling(page: Page, rule) -> Time:
     return visit(page, "Leaderboard")
 
 
-def browse(page: Page, address: str) -> None:
+def new_page(browser: Browser) -> Page:
+    """With nothing cached."""
+    page = browser.new_page(viewport={"width": 1600, "height": 1000})
     page.add_init_script(path=rig.HERE / "stopwatch.js")
+    return page
+
+
+def browse(browser: Browser, address: str) -> None:
+    page = new_page(browser)
     print(f"The first page of a new server, in a new browser: {spread([load(page, address, 'Leaderboard')])}")
     rounds = [{title: visit(page, title) for title in (*PAGES, "Leaderboard")} for _ in range(ROUNDS)]
     for title, first in rounds[0].items():
         print(f"{title}: {spread([each[title] for each in rounds[1:]])}; at first {spread([first])}")
     for title in ("Leaderboard", "Compare", "Review", "Insights", "Robustness"):
-        print(f"{title}, loaded afresh by a link: {spread([load(page, address, title) for _ in range(ROUNDS)])}")
+        print(f"{title}, loaded afresh: {spread([load(page, address, title) for _ in range(ROUNDS)])}")
+    print(f"Review, by a number on the Leaderboard: {spread([follow(page, row) for row in range(ROUNDS)])}")
+    visit(page, "Leaderboard")
     visit(page, "Review")
     print(f"The next failure, of three runs with the live one: {steps(page, 'ArrowRight', STEPS)}")
     print(f"A label: {steps(page, '2', STEPS)}")
@@ -143,6 +157,8 @@ def browse(page: Page, address: str) -> None:
         print(f"The Leaderboard after a case is {name}: {spread([after_ruling(page, rule) for _ in range(ROUNDS)])}")
     recount = timed(page, page.get_by_text("that they share").click)
     print(f"Counting only the cases that all runs share: {recount.settled:.2f} s")
+    page.close()
+    print(f"Robustness, which is empty, in a new browser: {spread([load(new_page(browser), address, 'Robustness')])}")
 
 
 @contextmanager
@@ -174,4 +190,4 @@ if __name__ == "__main__":
         port = rig.free_port()
         with live_run(), rig.running([*rig.FCEVAL, "ui", "--port", str(port), "--no-browser"], port):
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            browse(browser.new_page(viewport={"width": 1600, "height": 1000}), f"http://127.0.0.1:{port}")
+            browse(browser, f"http://127.0.0.1:{port}")

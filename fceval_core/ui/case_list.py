@@ -17,9 +17,9 @@ from fceval_core.views import markup
 from fceval_core.views.markup import tag
 
 PAGE_SIZE = 5
-_GIVE_UP_FOCUS = """<script>document.onpointerup = event => {
+_GIVE_UP_FOCUS = """document.onpointerup = event => {
     if (event.target.closest('[role=radiogroup], [role=tablist]')) setTimeout(() => document.activeElement.blur());
-}</script>"""
+}"""
 _LONGEST_CELL = 300
 _COLOURS = {"✓": "fc-good", "✕": "fc-bad", "⚠": "fc-caution"}
 _WANTED_POSITION, _WANTED_KEYS = "review position", "review keys"
@@ -137,5 +137,4 @@ def show_stepper(page: Page, runs: Sequence[Run]) -> None:
 
 def keep_arrows_for_stepping() -> None:
     """A clicked filter or tab would keep the focus, and take the arrow keys. Reached by keyboard, it still does."""
-    with st.container(key="unseen-focus"):
-        st.html(_GIVE_UP_FOCUS, unsafe_allow_javascript=True)
+    text.script("focus", _GIVE_UP_FOCUS)

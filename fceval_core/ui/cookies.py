@@ -4,6 +4,8 @@ from urllib.parse import quote, unquote
 
 import streamlit as st
 
+from fceval_core.ui import text
+
 
 def get(name: str) -> str:
     return unquote(st.context.cookies.get(name, ""))
@@ -12,5 +14,4 @@ def get(name: str) -> str:
 def keep(name: str, value: str, seconds: int) -> None:
     if value != get(name):
         cookie = f"{name}={quote(value, safe='', errors='replace')}; max-age={seconds}; path=/; samesite=lax"
-        with st.container(key=f"unseen-{name}"):
-            st.html(f'<script>document.cookie = "{cookie}"</script>', unsafe_allow_javascript=True)
+        text.script(name, f'document.cookie = "{cookie}"')

@@ -34,6 +34,7 @@ def show(current: Any, pages: Sequence[Any]) -> None:
     url.enter(current.url_path)
     st.html(markup.STYLE)
     st.html(Path(__file__).with_name("style.css"))
+    text.script("navigation", Path(__file__).with_name("navigation.js").read_text())
     st.logo(str(Path(__file__).with_name("logo.svg")))
     with errors_explained():
         if access.admits():
@@ -103,12 +104,9 @@ def go(name: str, **view: str | Sequence[str] | None) -> None:
     st.switch_page(page(name), query_params=_parameters(view))
 
 
-def href(name: str, **view: str | Sequence[str] | None) -> str:
-    return f"{name}?{urlencode(_parameters(view), doseq=True)}"
-
-
 def link(content: object, name: str, **view: str | Sequence[str] | None) -> Markup:
-    return tag("a", content, href=href(name, **view), target="_self")
+    address = f"{name}?{urlencode(_parameters(view), doseq=True)}"
+    return tag("a", content, href=address, target="_self", **{"data-page": name})
 
 
 def to_review(**always: str | Sequence[str] | None) -> Linker:

@@ -22,10 +22,8 @@ def _cell(figure: Headline, standing: Standing) -> Markup:
     if figure.partial_rate is None:
         return tag("td", muted(shown))
     present = [name for name in figure.categories if name in standing.summary.categories]
-    link = frame.href("review", runs=standing.run.id, category=present, show="all")
-    return tag(
-        "td", tag("a", tag("b", shown) if figure.rate is not None else shown, href=link, target="_self"), muted(aside)
-    )
+    content = tag("b", shown) if figure.rate is not None else shown
+    return tag("td", frame.link(content, "review", runs=standing.run.id, category=present, show="all"), muted(aside))
 
 
 def _gaps(missing: Sequence[str]) -> Markup:

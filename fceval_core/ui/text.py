@@ -16,6 +16,12 @@ def draw(content: Markup) -> None:
         st.html(printable(str(content)))
 
 
+def script(name: str, source: str) -> None:
+    """fceval's own JavaScript, in no room on the page."""
+    with st.container(key=f"unseen-{name}"):
+        st.html(f"<script>{source}</script>", unsafe_allow_javascript=True)
+
+
 def lead(*children: object) -> None:
     """The sentence that a page opens with."""
     draw(tag("div", *children, css="fc-lead"))

@@ -11,10 +11,12 @@ def get(name: str) -> str | None:
 
 
 def put(name: str, value: str | Sequence[str] | None) -> None:
-    if value:
-        st.query_params[name] = value
-    else:
+    if not value:
         st.query_params.pop(name, None)
+    elif get_list(name) != (
+        [value] if isinstance(value, str) else list(value)
+    ):  # each write redraws the browser's page
+        st.query_params[name] = value
 
 
 def drop(*names: str) -> None:

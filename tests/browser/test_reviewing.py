@@ -181,3 +181,28 @@ def test_the_leaderboard_counts_only_shared_cases_when_asked(fceval, dashboard, 
     page.get_by_text("Count only the 5 cases that they share").click()
     expect(page.locator(".fc-lead")).to_contain_text("part leads with 75.0% (3 of 4 cases), ahead of whole at 50.0%")
     expect(page.get_by_text("Only the 5 that they share are counted, less 1 excluded in Review.")).to_be_visible()
+
+
+def test_links_keep_the_session_and_back_undoes_one_click_at_a_time(home, page):
+    def shows(*words):
+        for each in words:
+            expect(page.get_by_text(each).first).to_be_visible()
+        settled(page)
+
+    page.evaluate("window.neverReloaded = true")
+    page.locator(".fc-board tbody tr", has_text="old").get_by_role("link", name="41", exact=True).click()
+    shows("1 of 41")
+    page.get_by_role("radio", name="Passes").click()
+    shows("1 of 159")
+    page.get_by_role("link", name="link to this case").click()
+    shows("2 of 200")
+    expect(page.get_by_role("radio", name="All")).to_be_checked()
+    for words in ("1 of 159", "1 of 41", "The gap is real."):
+        page.go_back()
+        shows(words)
+    page.go_forward()
+    shows("1 of 41")
+    assert page.evaluate("window.neverReloaded")
+    with page.context.expect_page() as opened:
+        page.get_by_role("link", name="link to this case").click(modifiers=["ControlOrMeta"])
+    expect(opened.value.get_by_text("1 of 200")).to_be_visible()

@@ -1,0 +1,25 @@
+(() => {
+  if (window.fcevalNavigates) return;
+  window.fcevalNavigates = true;
+
+  // Streamlit adds a history entry for each parameter that changes. One for each click or key lets Back go back.
+  const push = history.pushState.bind(history);
+  let hasActed = false;
+  for (const kind of ["pointerdown", "click", "keydown"]) addEventListener(kind, () => { hasActed = true; }, true);
+  history.pushState = (...entry) => {
+    if (hasActed) push(...entry);
+    else history.replaceState(...entry);
+    hasActed = false;
+  };
+
+  // Loading a link afresh would take twice as long, and end the session with its typed keys and its Undo.
+  addEventListener("click", event => {
+    const link = event.target.closest?.("a[data-page]");
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+    event.preventDefault();
+    push({}, "", link.href);
+    hasActed = false;
+    dispatchEvent(new PopStateEvent("popstate"));
+    document.querySelector("[data-testid=stMain]")?.scrollTo(0, 0);
+  });
+})();
