@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from fceval_core.analysis import tables
-from fceval_core.analysis.summary import census, rates_on_shared_cases
+from fceval_core.analysis import overlap, tables
+from fceval_core.analysis.summary import census
 from fceval_core.errors import FcevalError
 from fceval_core.runs.folder import Run
 
@@ -39,7 +39,7 @@ def comparable(runs: Sequence[Run], anchor: Run, most: int) -> list[Run]:
 
 def best_first(runs: Sequence[Run]) -> list[Run]:
     try:
-        rates = rates_on_shared_cases(runs)
+        rates = overlap.rates(runs)
     except FcevalError:  # the page says so once it has drawn the box in which other runs can be chosen
         return list(runs)
     return sorted(runs, key=lambda run: -(rates.get(run.id) or 0))

@@ -73,9 +73,17 @@ def of(runs: Sequence[Run]) -> Revision:
 @lru_cache(maxsize=256)
 def _of(stamped: tuple[tuple[Path, engine.Stamp], ...], reviews: Reviews) -> Revision:
     runs = [Run.load(path) for path, _ in stamped]
-    ask = partial(engine.query, runs)
     # In order, so that the same runs in another order ask the same.
     disputed = engine.query(sorted(runs, key=lambda run: run.id), _DISPUTED) if len(runs) > 1 else []
+    return _together(runs, reviews, disputed, partial(engine.query, runs))
+
+
+def of_all(runs: Sequence[Run], reviews: Reviews, ask: Ask) -> Revision:
+    """As `of`, for the attempts that `ask` sees."""
+    return _together(runs, reviews, ask(_DISPUTED, {}), ask)
+
+
+def _together(runs: Sequence[Run], reviews: Reviews, disputed: Rows, ask: Ask) -> Revision:
     copies = _about(ask, _COPIES, {*reviews.corrections, *reviews.flags, *(row["case_key"] for row in disputed)})
     return _revise(runs, reviews, [list(own) for _, own in groupby(copies, itemgetter("case_key"))], ask)
 

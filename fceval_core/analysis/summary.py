@@ -10,7 +10,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from fceval_core.analysis import engine, revision, statistics, sums, tables, upkeep
+from fceval_core.analysis import engine, statistics, sums, tables, upkeep
 from fceval_core.analysis.sums import UNIT, Sums
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject
@@ -51,50 +51,37 @@ class Summary:
 
 
 # What no review changes.
-_FACTS = """
+FACT_COLUMNS = ("latency_ms", "cost", "input_tokens", "output_tokens", "cached")
+FACTS = """
 SELECT * FROM (
     SELECT run, median(latency_ms) AS latency_ms, count(*) FILTER (cached) AS cached,
         CASE WHEN count(*) FILTER (cost IS NULL AND passed IS NOT NULL) = 0 THEN sum(cost) END AS cost,
         sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens
-    FROM attempts WHERE {among} GROUP BY run
+    FROM attempts GROUP BY run
 ) JOIN (SELECT run, bit_xor(hash(case_key, truth_key)) AS truths FROM cases GROUP BY run) USING (run)
 """
-_NO_FACTS = dict.fromkeys(("latency_ms", "cost", "input_tokens", "output_tokens")) | {"cached": 0, "truths": 0}
+_NO_FACTS = dict.fromkeys(FACT_COLUMNS) | {"cached": 0, "truths": 0}
 _FIRST_ERROR = "SELECT arg_min(reason, journal_offset) AS reason FROM attempts WHERE passed IS NULL"
-_SHARED_KEYS = "SELECT case_key FROM cases GROUP BY case_key HAVING count(DISTINCT run) = $runs"
 
 
 def summarise(run: Run, reviewed: bool | None = None) -> Summary:
     """With or without the reviews; by default with them, unless the suite's figures are official."""
-    return _summarise(run.path, engine.stamp(run), _reviews([run], reviewed))
-
-
-def _reviews(runs: Sequence[Run], reviewed: bool | None) -> Reviews | None:
-    reviews = log.read() if (tables.follows_reviews(runs) if reviewed is None else reviewed) else None
-    return reviews if reviews and (reviews.history or len(runs) > 1) else None  # runs may differ in their truths
+    reviews = log.read() if (tables.follows_reviews([run]) if reviewed is None else reviewed) else None
+    return _summarise(run.path, engine.stamp(run), reviews if reviews and reviews.history else None)
 
 
 @lru_cache(maxsize=1024)
 def _summarise(path: Path, stamp: engine.Stamp, reviews: Reviews | None) -> Summary:
     run = Run.load(path)
-    facts = tables.as_revised([run], _FACTS.format(among="true"), {}, None, kept_as="facts")
-    return _assemble(run, upkeep.of(run, reviews), *facts)
+    facts = tables.as_revised([run], FACTS, {}, None, kept_as="facts")
+    return assemble(run, upkeep.of(run, reviews), *facts)
 
 
 def prepare(runs: Sequence[Run]) -> None:
     """Before many are summarised: new reviews are worked into all of them at once."""
     with suppress(FcevalError):  # reported when the summary is asked for
-        if reviews := _reviews(runs[:1], True):
+        if (reviews := log.read()).history:
             upkeep.catch_up(runs, reviews)
-
-
-def on_shared_cases(runs: Sequence[Run], reviewed: bool | None = None) -> list[Summary]:
-    """Each run over only the cases that all of them have."""
-    among, keys = engine.among_keys(_shared_keys(runs))
-    revised = revision.of(runs) if _reviews(runs, reviewed) else None
-    facts = tables.as_revised(runs, _FACTS.format(among=among), keys, None)
-    found = sums.by_run(tables.as_revised(runs, sums.sql(among), keys, revised), len(runs))
-    return [_assemble(run, found[at], *(row for row in facts if row["run"] == at)) for at, run in enumerate(runs)]
 
 
 def first_error(run: Run) -> str | None:
@@ -143,7 +130,8 @@ def _tallied(groups: Sequence[_Alike]) -> JsonObject:
     return {"total": total, "cases": total.cases, "interval": interval, "categories": categories}
 
 
-def _assemble(run: Run, amounts: Sums, facts: JsonObject = _NO_FACTS) -> Summary:
+def assemble(run: Run, amounts: Sums, facts: JsonObject | None = None) -> Summary:
+    facts = facts or _NO_FACTS
     counted, excluded = (Counter(sums.of_kind(amounts, kind)) for kind in ("counted", "excluded"))
     score, *parts = (counted[name] / (counted["scores"] * UNIT) if counted["scores"] else None for name in sums.SCORES)
     sizes = sums.of_kind(amounts, "figure_count")
@@ -168,25 +156,6 @@ def _assemble(run: Run, amounts: Sums, facts: JsonObject = _NO_FACTS) -> Summary
         figures=figures,
         figure_counts=sizes,
     )
-
-
-def _shared_keys(runs: Sequence[Run]) -> list[str]:
-    """Runs that cover the same cases need only one of them to be read."""
-    unlike = list({summarise(run, reviewed=False).coverage: run for run in runs}.values())
-    sql = f"SELECT to_json(list(case_key)) AS shared FROM ({_SHARED_KEYS})"  # JSON is fetched far sooner than rows
-    keys: list[str] = json.loads(tables.query(unlike, sql, {"runs": len(unlike)}, reviewed=False)[0]["shared"] or "[]")
-    return keys
-
-
-def shared_cases(runs: Sequence[Run]) -> int:
-    return len(_shared_keys(runs))
-
-
-def rates_on_shared_cases(runs: Sequence[Run]) -> dict[str, float | None]:
-    """By the runs' ids."""
-    runs = sorted(runs, key=lambda run: run.id)
-    sql = f"SELECT run, avg(passed::INT) AS rate FROM attempts WHERE case_key IN ({_SHARED_KEYS}) GROUP BY run"
-    return {runs[row["run"]].id: row["rate"] for row in tables.query(runs, sql, {"runs": len(runs)})}
 
 
 def headlines_of(run: Run, summary: Summary) -> dict[str, dict[str, Headline]]:

@@ -9,21 +9,20 @@ Sums: TypeAlias = Counter[tuple[str, str]]  # by kind and name
 UNIT = 10**15  # stands for 1 in sums of scores and figures
 OWN_VERDICT_ONLY = "own_verdict_only"  # counted among the faults: failed by the suite, yet strictly right
 SCORES = ("score", "function_score", "parameter_score", "validity_score")
-COLUMNS = ("case_key", "category", "passed", "strict", *SCORES, "faults", "figures")
+_SUMMED = ("case_key", "category", "passed", "strict", *SCORES, "faults", "figures")
+COLUMNS = (*_SUMMED, "reply_key", "journal_offset")  # the last two tie attempts to reviews
+_SCORE_SUMS = ", ".join(f"sum(({name} * {UNIT})::BIGINT) AS {name}" for name in SCORES)
 
-
-def sql(among: str = "true") -> str:
-    """An `outcome` is a category, and the attempts passed, scored and made; its amount is the cases that went so."""
-    scores = ", ".join(f"sum(({name} * {UNIT})::BIGINT) AS {name}" for name in SCORES)
-    return f"""
+# An `outcome` is a category, and the attempts passed, scored and made; its amount is the cases that went so.
+SQL = f"""
 WITH every AS MATERIALIZED (
-    SELECT run, {", ".join(COLUMNS)}, ruling IS NOT DISTINCT FROM 'excluded' AS excluded,
+    SELECT run, {", ".join(_SUMMED)}, ruling IS NOT DISTINCT FROM 'excluded' AS excluded,
         label IS NOT NULL OR ruling != 'flagged' AS reviewed
-    FROM all_attempts WHERE {among}
+    FROM all_attempts
 ), chosen AS NOT MATERIALIZED (FROM every WHERE NOT excluded
 ), totals AS (
     SELECT run, excluded, count(*) AS attempts, count_if(reviewed) AS reviewed, count(strict) AS judged,
-        count_if(strict) AS strict, count_if(passed != strict) AS differing, count(score) AS scores, {scores}
+        count_if(strict) AS strict, count_if(passed != strict) AS differing, count(score) AS scores, {_SCORE_SUMS}
     FROM every GROUP BY run, excluded
 ), outcomes AS (
     SELECT run, json_array(category, passed, scored, made)::TEXT AS name, count(*) AS cases, sum(hash(case_key)) AS keys

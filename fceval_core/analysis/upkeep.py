@@ -17,7 +17,7 @@ from fceval_core.reviews import log
 from fceval_core.reviews.log import Reviews
 from fceval_core.runs.folder import Run
 
-_RULES = memo.key(sums.sql(), tables.RULES, scoring.VERSION)
+_RULES = memo.key(sums.SQL, tables.RULES, scoring.VERSION)
 _NO_REVIEWS = Reviews()
 
 
@@ -43,7 +43,7 @@ class _Kept:
 
 @lru_cache(maxsize=1024)
 def _as_stored(path: Path, stamp: engine.Stamp) -> Sums:
-    return sums.by_run(tables.as_revised([Run.load(path)], sums.sql(), {}, None, kept_as="sums"), 1)[0]
+    return sums.by_run(tables.as_revised([Run.load(path)], sums.SQL, {}, None, kept_as="sums"), 1)[0]
 
 
 def of(run: Run, reviews: Reviews | None) -> Sums:
@@ -51,7 +51,7 @@ def of(run: Run, reviews: Reviews | None) -> Sums:
         return _as_stored(run.path, engine.stamp(run))
     if (kept := catch_up([run], reviews).get(run.path)) is not None:
         return kept
-    return sums.by_run(tables.as_revised([run], sums.sql(), {}, revision.of([run])), 1)[0]
+    return sums.by_run(tables.as_revised([run], sums.SQL, {}, revision.of([run])), 1)[0]
 
 
 def catch_up(runs: Sequence[Run], reviews: Reviews) -> dict[Path, Sums]:
@@ -78,9 +78,9 @@ def catch_up(runs: Sequence[Run], reviews: Reviews) -> dict[Path, Sums]:
 def _differences(runs: Sequence[Run], then: Reviews, now: Reviews) -> list[Sums | None]:
     """None for a run in which something could not be scored again: another try may go otherwise."""
     keys = {key for key in {*then.history, *now.history} if then.history.get(key) != now.history.get(key)}
-    with engine.excerpt(runs, keys, (*sums.COLUMNS, "reply_key", "journal_offset")) as ask:
+    with engine.excerpt(runs, keys, sums.COLUMNS) as ask:
         revisions = [revision.of_each(runs, reviews.about(keys), ask) for reviews in (then, now)]
-        before, after = (sums.by_run(ask(*tables.revise(sums.sql(), {}, each)), len(runs)) for each in revisions)
+        before, after = (sums.by_run(ask(*tables.revise(sums.SQL, {}, each)), len(runs)) for each in revisions)
     unsure = {row["run"] for each in revisions for row in each.rescored if row.get("passed") is None}
     for old, new in zip(before, after, strict=True):
         new.subtract(old)

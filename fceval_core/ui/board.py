@@ -6,8 +6,8 @@ import streamlit as st
 from markupsafe import Markup
 
 from fceval_core import demo, scoring, storage
-from fceval_core.analysis import comparison, figures
-from fceval_core.analysis.summary import before_and_after_review, on_shared_cases, prepare, shared_cases, summarise
+from fceval_core.analysis import comparison, figures, overlap
+from fceval_core.analysis.summary import before_and_after_review, prepare, summarise
 from fceval_core.errors import FcevalError
 from fceval_core.runs.folder import Run
 from fceval_core.suites.base import Suite
@@ -39,7 +39,7 @@ _EXPLANATIONS = {
 
 def rank(runs: Sequence[Run], roster: Roster, shared_only: bool) -> list[Standing]:
     if shared_only:
-        versions = [on_shared_cases(runs, reviewed) for reviewed in (None, False, True)]
+        versions = [overlap.summaries(runs, reviewed) for reviewed in (None, False, True)]
     else:
         prepare(runs)
         versions = [[summarise(run, reviewed) for run in runs] for reviewed in (None, False, True)]
@@ -57,11 +57,11 @@ def cover_same_cases(runs: Sequence[Run]) -> bool:
 
 
 def wants_shared_only(runs: Sequence[Run]) -> bool:
-    return bool(url.get("shared") and shared_cases(runs))
+    return bool(url.get("shared") and overlap.size(runs))
 
 
 def warn_of_different_cases(standings: Sequence[Standing], shared_only: bool) -> None:
-    shared = shared_cases([standing.run for standing in standings])
+    shared = overlap.size([standing.run for standing in standings])
     if shared_only:
         excluded = shared - standings[0].summary.cases
         less = f", less {excluded:,} excluded in Review" * bool(excluded)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from fceval_core.analysis import engine, live, memo, review, revision, search, summary, tables, upkeep
+from fceval_core.analysis import engine, live, memo, overlap, review, revision, search, summary, tables, upkeep
 from fceval_core.analysis.search import Filter
 from fceval_core.analysis.summary import summarise
 from fceval_core.cases import Call
@@ -44,6 +44,7 @@ def as_a_new_process():
     summary._summarise.cache_clear()
     revision._of.cache_clear()
     upkeep._as_stored.cache_clear()
+    overlap._before_and_after_review.cache_clear()
     memo._recent.clear()
 
 
@@ -106,7 +107,7 @@ def test_pages_follow_every_review(fceval, run):
     runs, rng = [run, scored(fceval, "b", rides([2, 3], value=-2))], random.Random(1)
 
     def everything(case_id):
-        figures = [*map(summarise, runs), *summary.on_shared_cases(runs)]
+        figures = [*map(summarise, runs), *overlap.summaries(runs)]
         page = search.list_cases(runs, Filter(), 2, case_id)
         (found,) = review.dossiers(runs, [page.order[page.current]], page.nearby)
         return figures, page, found.answers, search.models_against_truth(runs, found.stored.key, page.nearby)

@@ -7,7 +7,7 @@ from statistics import mean
 
 import pytest
 
-from fceval_core.analysis import engine, summary, tables
+from fceval_core.analysis import engine, overlap, summary, tables
 from fceval_core.analysis.summary import summarise
 from fceval_core.cases import Call
 from fceval_core.errors import FcevalError
@@ -68,11 +68,25 @@ def test_any_series_of_reviews(runs, seed):
         summary.prepare(asked := rng.sample(runs, rng.randint(2, 3)))  # so that runs fall behind by different amounts
         for run in asked:
             kept, rows = summarise(run), tables.query([run], "FROM attempts")
-            assert kept == summary.on_shared_cases([run])[0]
+            assert kept == overlap.summaries([run])[0]
             assert (kept.total.passed, kept.total.scored) == (sum(row["passed"] for row in rows), len(rows))
             assert kept.score == (pytest.approx(mean(row["score"] for row in rows)) if rows else None)
             assert kept.faults == Counter(fault for row in rows if not row["passed"] for fault in row["faults"])
             seen.add((run.label, kept.total))
+    assert len(seen) > 6
+
+
+def test_shared_cases_are_counted_as_a_comparison_sees_them(runs):
+    rng, seen = random.Random(0), set()
+    for _ in range(8):
+        for reviewed in (False, True):
+            rows = tables.query(runs, "FROM attempts WHERE case_id IN ('c0', 'c1', 'c2')", reviewed=reviewed)
+            for position, shared in enumerate(overlap.summaries(runs, reviewed)):
+                own = [row for row in rows if row["run"] == position]
+                assert (shared.total.passed, shared.total.scored) == (sum(row["passed"] for row in own), len(own))
+                assert shared.faults == Counter(fault for row in own if not row["passed"] for fault in row["faults"])
+                seen.add((position, shared.total))
+        review_at_random(rng, runs)
     assert len(seen) > 6
 
 

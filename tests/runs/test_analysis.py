@@ -3,9 +3,9 @@ import random
 import pytest
 
 from fceval_core import demo
-from fceval_core.analysis import figures, statistics
+from fceval_core.analysis import figures, overlap, statistics
 from fceval_core.analysis.search import Filter, list_cases
-from fceval_core.analysis.summary import on_shared_cases, shared_cases, summarise
+from fceval_core.analysis.summary import summarise
 from fceval_core.runs import control, folder
 from tests.support import call, ride_cases, wait_until, write_lines
 
@@ -50,7 +50,7 @@ def test_the_interval_covers_the_true_rate(rollouts):
 def test_runs_on_different_cases(scored):
     first, second = scored([(0, 0), (1, 1), (2, -1)]), scored([(2, 2), (3, 3)])
     assert summarise(first).coverage != summarise(second).coverage
-    assert (shared_cases([first, second]), on_shared_cases([first, second])[0].total.rate) == (1, 0)
+    assert (overlap.size([first, second]), overlap.summaries([first, second])[0].total.rate) == (1, 0)
 
 
 def test_review_filters_and_pages(scored):
