@@ -1,7 +1,7 @@
 """Everything that some runs hold about one case."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from fceval_core.analysis import revision, tables
@@ -84,7 +84,7 @@ def dossiers(runs: Sequence[Run], keys: Sequence[str], nearby: Sequence[str] = (
         for position, run in enumerate(runs):
             own = rows.get((key, position), [])
             stored = snapshot.read_at(run.cases_file, own[0]["case_offset"]) if own else None
-            judged = [_judged(run, row, reviews.labels.get((key, row["reply_key"]))) for row in own]
+            judged = [_judged(run, row, reviews.labels) for row in own]
             answers.append(Answer(run, stored, judged))
         copies = [(answer.run, answer.stored) for answer in answers if answer.stored]
         newest = max(copies, key=lambda copy: (not copy[1].case.source_key, copy[0].created))
@@ -98,7 +98,7 @@ def _finding(record: JsonObject) -> Finding:
     return replace(Finding(**record), fault=fault and Fault(fault), cause=cause and Cause(cause))
 
 
-def _judged(run: Run, row: JsonObject, label: Entry | None) -> Judged:
+def _judged(run: Run, row: JsonObject, labels: Mapping[tuple[str, str], Entry]) -> Judged:
     attempt = journal.read_at(run.journal_file, row["journal_offset"])
     if row["passed"] is None:
         return Judged(attempt, None, row["reason"], None, None)
@@ -117,4 +117,5 @@ def _judged(run: Run, row: JsonObject, label: Entry | None) -> Judged:
         row["difference"] or "",
         row["truth"],
     )
+    label = labels.get((row["case_key"], row["reply_key"])) if row["label"] else None
     return Judged(attempt, verdict, row["reason"], row["first_passed"], label)

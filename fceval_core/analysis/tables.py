@@ -22,6 +22,8 @@ _SCORES = ", ".join(
     f"CASE WHEN overruled IS NULL THEN {name} WHEN overruled THEN 1 WHEN strict THEN 0 ELSE {name} END AS {name}"
     for name in ("score", "function_score", "parameter_score", "validity_score")
 )
+# A label that a correction has overtaken is not shown beside a verdict that it contradicts.
+_LABEL_UNLESS_LAPSED = ", ".join(f"if(lapsed, NULL, {name}) AS {name}" for name in ("label", "label_note", "reviewer"))
 
 _AS_STORED = """all_attempts AS NOT MATERIALIZED (
     SELECT *, passed AS first_passed, NULL::TEXT AS label, NULL::TEXT AS label_note, NULL::TEXT AS reviewer,
@@ -37,11 +39,12 @@ corrected AS NOT MATERIALIZED (
 _LABELLED = f"""labels AS MATERIALIZED ({engine.rows_from("labels", _LABELS | {"counts": "BOOLEAN"})}),
 rulings AS MATERIALIZED ({engine.rows_from("rulings", _RULINGS)}),
 labelled AS NOT MATERIALIZED (
-    SELECT *, CASE WHEN counts AND label = 'fine' AND NOT passed THEN true
-        WHEN counts AND label = 'wrong' AND passed THEN false END AS overruled
+    SELECT *, label = if(passed, 'wrong', 'fine') AND passed IS NOT NULL AS objects,
+        if(objects AND counts, NOT passed, NULL) AS overruled, objects AND NOT counts AS lapsed
     FROM corrected LEFT JOIN labels USING (case_key, reply_key) LEFT JOIN rulings USING (run, case_key)
 ), all_attempts AS NOT MATERIALIZED (
-    SELECT * EXCLUDE (counts, overruled) REPLACE (
+    SELECT * EXCLUDE (counts, objects, overruled, lapsed) REPLACE (
+        {_LABEL_UNLESS_LAPSED},
         coalesce(overruled, passed) AS passed, if(strict IS NULL, NULL, coalesce(overruled, strict)) AS strict,
         {_SCORES},
         if(overruled, [], faults) AS faults, if(overruled, [], buckets) AS buckets,

@@ -116,6 +116,18 @@ def test_a_correction_settles_earlier_labels(fceval, runs):
     assert figures(fceval)["b"] == (9, 10)
 
 
+@pytest.mark.parametrize(("given", "truth", "shown"), [("fine", 7, None), ("wrong", -1, None), ("wrong", 7, "wrong")])
+def test_an_overtaken_label_is_shown_only_where_it_agrees_with_the_verdict(fceval, runs, given, truth, shown):
+    review, attempt = reviewing(runs[0], "c1")
+    review.label(attempt, given)
+    review.edit(seats(truth), [], None)
+    found = dossier(runs[:1], "c1")
+    judged = found.answers[0].pick()
+    assert (judged.label and judged.label.action, judged.awaits_label) == (shown, given == "fine")
+    assert [entry.action for entry in found.history] == [given, "edited"]
+    assert fceval("export", "a", "--format", "jsonl").records[1]["review"]["label"] == shown
+
+
 def test_a_correction_gives_way_to_a_newer_truth_in_the_file(fceval, runs):
     reviewing(runs[0], "c1")[0].edit(seats(-1), [], None)
     write_lines("cases.jsonl", [ride_cases(2)[1] | {"answers": [call("get_ride", seats=7)]}])
