@@ -20,7 +20,11 @@ def show_buttons(dossier: Dossier, rollout: int | None, page: Page, roster: Rost
     with st.container(key="labelling"):
         expected, *columns = st.columns(len(shown) + 1, gap=None)
         if expected.button(
-            "Ground truth is wrong", shortcut=frame.key("G"), key="wrong truth", on_click=frame.opening_dialog
+            "Ground truth is wrong",
+            shortcut=frame.key("G"),
+            key="wrong truth",
+            wrap=True,
+            on_click=frame.opening_dialog,
         ):
             correcting.dialog(dossier, shown, roster)
         for position, (column, judged) in enumerate(zip(columns, shown, strict=True)):
@@ -59,6 +63,7 @@ def _reply_buttons(dossier: Dossier, judged: Judged, page: Page, position: str, 
                 "✓ " * chosen + TITLES[option],
                 key=f"{option} {place}",
                 type="primary" if chosen else "secondary",
+                wrap=True,
                 shortcut=frame.key(str(number)) if has_keys else None,
                 on_click=reviewer.guarded,
                 args=(partial(label, None if chosen else option),),
@@ -78,6 +83,7 @@ def _reply_buttons(dossier: Dossier, judged: Judged, page: Page, position: str, 
             "Accept as an alternative",
             key=f"accept {place}",
             type="tertiary",
+            wrap=True,
             icon=":material/add:",
             on_click=reviewer.guarded,
             args=(lambda: reviewer.remember(review().accept(judged.attempt)),),
