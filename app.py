@@ -1,5 +1,6 @@
 """The dashboard's navigation. Start it with `fceval` or `streamlit run app.py`."""
 
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
@@ -24,7 +25,9 @@ def main() -> None:
         st.Page(PAGES / "new_run.py", title="New run"),
         st.Page(PAGES / "runs.py", title="Runs"),
     ]
-    frame.show(st.navigation(pages, position="top"), pages)
+    # The default page has no path of its own, yet people type one.
+    alias = st.Page(partial(frame.redirect, pages[0]), title="Leaderboard", url_path="leaderboard", visibility="hidden")
+    frame.show(st.navigation([*pages, alias], position="top"), pages)
 
 
 startup.prepare()

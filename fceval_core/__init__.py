@@ -12,6 +12,10 @@ if TYPE_CHECKING:
 __all__ = ["Environment", "FcevalError", "Result", "evaluate", "load_environment", "log_calls"]
 
 
+def __dir__() -> list[str]:
+    return __all__
+
+
 def __getattr__(name: str) -> object:
     """Imported on first use, so that the command line starts quickly."""
     if name not in __all__:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Literal
 
 from fceval_core.analysis.record import run_record
@@ -10,7 +10,7 @@ from fceval_core.errors import FcevalError
 from fceval_core.experiments import launch, preprocessing
 from fceval_core.exports.attempts import attempt_records
 from fceval_core.runs import control, folder, worker
-from fceval_core.spec import DEFAULT_SAMPLE, ModelSpec, RunSpec, ScoringOptions, Selection, Treatment
+from fceval_core.spec import DEFAULT_SAMPLE, ModelSpec, RunSpec, ScoringOptions, Selection, Treatment, new_launch
 from fceval_core.suites import open_suite, sampling
 
 
@@ -63,6 +63,9 @@ def evaluate(
     max_turns: int = 1,
     preprocess: str | Callable[[str], str] | None = None,
     max_cost: float | None = None,
+    rpm: int | None = None,
+    tpm: int | None = None,
+    cache: bool = False,
 ) -> Result:
     """Run `model` on `suite` as `fceval run` does, and wait for the result. Works inside a notebook.
 
@@ -72,7 +75,8 @@ def evaluate(
         os.fspath(suite), dict(arguments or {}), _names(categories), num_examples, seed, _names(case_ids)
     )
     source = open_suite(selection.suite, selection.arguments)
-    called = ModelSpec(model, mode, base_url, api, temperature, max_tokens)
+    called = ModelSpec(model, mode, base_url, api, temperature, max_tokens, cache=cache)
+    called = replace(called, requests_a_minute=rpm, tokens_a_minute=tpm, launch=new_launch() if rpm or tpm else "")
     treatment = Treatment(system_prompt, control.as_writer(called, writer) if writer else None, max_turns)
     spec = RunSpec(selection, called, num_rollouts, concurrency, ScoringOptions(exact_strings), treatment, max_cost)
     spec, step = control.checked(spec, source), preprocessing.find(preprocess) if preprocess else None

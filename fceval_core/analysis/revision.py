@@ -4,6 +4,7 @@ Nothing is written to a run. So a correction reaches finished, live and later ru
 """
 
 import json
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
@@ -19,13 +20,14 @@ from fceval_core.analysis.memo import Rows
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject
 from fceval_core.reviews import log
-from fceval_core.reviews.actions import correction_for
+from fceval_core.reviews.actions import correction_for, label_holds
 from fceval_core.reviews.log import Entry, Reviews
-from fceval_core.runs import database, journal, snapshot
+from fceval_core.runs import database, journal, ledger, snapshot
 from fceval_core.runs.folder import Run
 
 _DISPUTED = "SELECT case_key FROM stored_cases GROUP BY case_key HAVING min(truth_key) != max(truth_key)"
 _COPIES = "SELECT run, case_key, case_offset, truth_key FROM stored_cases WHERE {} ORDER BY case_key, run"
+_TRUTHS = "SELECT DISTINCT case_key, truth_key FROM stored_cases WHERE {}"
 _REPLIES = "SELECT DISTINCT case_key, reply_key FROM stored_attempts WHERE {}"
 _NOT_OF_THE_VERDICT = (
     *("case_key", "case_id", "category", "rollout", "journal_offset", "reply_key"),
@@ -84,14 +86,24 @@ def of_all(runs: Sequence[Run], reviews: Reviews, ask: Ask) -> Revision:
 
 
 def _together(runs: Sequence[Run], reviews: Reviews, disputed: Rows, ask: Ask) -> Revision:
-    copies = _about(ask, _COPIES, {*reviews.corrections, *reviews.flags, *(row["case_key"] for row in disputed)})
+    copies = _about(ask, _COPIES, _in_question(runs, reviews, ask) | {row["case_key"] for row in disputed})
     return _revise(runs, reviews, [list(own) for _, own in groupby(copies, itemgetter("case_key"))], ask)
 
 
 def of_each(runs: Sequence[Run], reviews: Reviews, ask: Ask) -> Revision:
     """Each run judged as if it were alone."""
-    copies = _about(ask, _COPIES, {*reviews.corrections, *reviews.flags})
+    copies = _about(ask, _COPIES, _in_question(runs, reviews, ask))
     return _revise(runs, reviews, [[copy] for copy in copies], ask)
+
+
+def _in_question(runs: Sequence[Run], reviews: Reviews, ask: Ask) -> set[str]:
+    """Cases with a ruling, and those whose source may have been given another truth since a label."""
+    newest, sources = max(run.created for run in runs), defaultdict(set)
+    for label in reviews.labels.values():
+        if label.at <= newest:
+            sources[label.case_key].add(label.source)
+    moved = {row["case_key"] for row in _about(ask, _TRUTHS, sources) if sources[row["case_key"]] != {row["truth_key"]}}
+    return {*reviews.corrections, *reviews.flags, *moved}
 
 
 def _about(ask: Ask, sql: str, keys: Collection[str]) -> Rows:
@@ -103,8 +115,14 @@ def _revise(runs: Sequence[Run], reviews: Reviews, groups: Sequence[Rows], ask: 
     """Each of the `groups` holds the runs' copies of one case that are to be judged by one truth."""
     changed: _Changed = {}
     rulings = []
+    void_in = defaultdict(set, {overtaken: set(range(len(runs))) for overtaken in reviews.overtaken})
     for copies in groups:
-        key, change = copies[0]["case_key"], _change(runs, copies, reviews)
+        newest = max(copies, key=lambda row: runs[row["run"]].created)
+        key, run = newest["case_key"], runs[newest["run"]]
+        for earlier in reviews.history.get(key, ()):
+            if earlier.action in log.LABELS and not label_holds(reviews, earlier, newest["truth_key"], run.created):
+                void_in[earlier.id].update(copy["run"] for copy in copies)
+        change = _change(run, newest, copies, reviews)
         if change:
             changed |= {(copy["run"], key): (copy, change) for copy in copies}
         if entry := (change and change.correction) or reviews.flags.get(key):
@@ -112,7 +130,7 @@ def _revise(runs: Sequence[Run], reviews: Reviews, groups: Sequence[Rows], ask: 
             rulings += [{"run": copy["run"], "case_key": key} | ruling for copy in copies]
     given = {(row["case_key"], row["reply_key"]) for row in _about(ask, _REPLIES, {key for key, _ in reviews.labels})}
     labels = [
-        {"case_key": key, "reply_key": reply, "label": entry.action, "counts": entry.id not in reviews.overtaken}
+        {"case_key": key, "reply_key": reply, "label": entry.action, "void_in": sorted(void_in[entry.id])}
         | {"label_note": entry.note, "reviewer": entry.reviewer}
         for (key, reply), entry in reviews.labels.items()
         if (key, reply) in given
@@ -121,9 +139,7 @@ def _revise(runs: Sequence[Run], reviews: Reviews, groups: Sequence[Rows], ask: 
     return Revision(reviews, changes, _rescored(runs, changed, ask), labels, rulings)
 
 
-def _change(runs: Sequence[Run], copies: Sequence[JsonObject], reviews: Reviews) -> Change | None:
-    newest = max(copies, key=lambda row: runs[row["run"]].created)
-    run = runs[newest["run"]]
+def _change(run: Run, newest: JsonObject, copies: Sequence[JsonObject], reviews: Reviews) -> Change | None:
     if correction := correction_for(reviews, newest["case_key"], newest["truth_key"], run.created):
         return Change(correction.truth, correction)
     if any(row["truth_key"] != newest["truth_key"] for row in copies):
@@ -158,10 +174,8 @@ def _judge(path: Path, case_offset: int, journal_offset: int, truth: str) -> Jso
     suite = run.suite()
     if jsontext.dumps(stored.case.truth()) == truth and not suite.official:
         return None
-    verdict = suite.verdict(
-        stored.case.with_truth(json.loads(truth)), attempt, run.spec.scoring, run.spec.treatment.max_turns > 1
+    outcome = ledger.outcome_of(
+        suite.for_corrected_cases(), run.spec, stored.case.with_truth(json.loads(truth)), attempt
     )
-    if suite.official:  # its checker knows only its own truth
-        verdict = replace(verdict, passed=bool(verdict.strict), difference="")
-    row = database.row(stored, attempt, journal_offset, verdict)
+    row = database.row(stored, attempt, journal_offset, outcome)
     return {name: row[name] for name in database.ATTEMPT_COLUMNS if name in row}

@@ -22,7 +22,7 @@ _SCORES = ", ".join(
     f"CASE WHEN overruled IS NULL THEN {name} WHEN overruled THEN 1 WHEN strict THEN 0 ELSE {name} END AS {name}"
     for name in ("score", "function_score", "parameter_score", "validity_score")
 )
-# A label that a correction has overtaken is not shown beside a verdict that it contradicts.
+# A label that another truth has overtaken is not shown beside a verdict that it contradicts.
 _LABEL_UNLESS_LAPSED = ", ".join(f"if(lapsed, NULL, {name}) AS {name}" for name in ("label", "label_note", "reviewer"))
 
 _AS_STORED = """all_attempts AS NOT MATERIALIZED (
@@ -36,14 +36,14 @@ _CORRECTED = f"""rescored AS MATERIALIZED ({engine.rows_from("rescored", _RESCOR
 corrected AS NOT MATERIALIZED (
     SELECT *, passed AS first_passed FROM stored_attempts ANTI JOIN rescored USING (run, journal_offset)
     UNION ALL FROM rescored)"""
-_LABELLED = f"""labels AS MATERIALIZED ({engine.rows_from("labels", _LABELS | {"counts": "BOOLEAN"})}),
+_LABELLED = f"""labels AS MATERIALIZED ({engine.rows_from("labels", _LABELS | {"void_in": "INTEGER[]"})}),
 rulings AS MATERIALIZED ({engine.rows_from("rulings", _RULINGS)}),
 labelled AS NOT MATERIALIZED (
     SELECT *, label = if(passed, 'wrong', 'fine') AND passed IS NOT NULL AS objects,
-        if(objects AND counts, NOT passed, NULL) AS overruled, objects AND NOT counts AS lapsed
+        objects AND list_contains(void_in, run) AS lapsed, if(objects AND NOT lapsed, NOT passed, NULL) AS overruled
     FROM corrected LEFT JOIN labels USING (case_key, reply_key) LEFT JOIN rulings USING (run, case_key)
 ), all_attempts AS NOT MATERIALIZED (
-    SELECT * EXCLUDE (counts, objects, overruled, lapsed) REPLACE (
+    SELECT * EXCLUDE (void_in, objects, overruled, lapsed) REPLACE (
         {_LABEL_UNLESS_LAPSED},
         coalesce(overruled, passed) AS passed, if(strict IS NULL, NULL, coalesce(overruled, strict)) AS strict,
         {_SCORES},

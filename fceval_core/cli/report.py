@@ -13,6 +13,7 @@ from fceval_core.experiments import robustness
 from fceval_core.results import Figure
 from fceval_core.runs import control
 from fceval_core.runs.folder import Progress, Run
+from fceval_core.runs.worker import COST_CAP_REACHED
 from fceval_core.suites.base import Headline
 
 _SECONDS_BETWEEN_LINES = 10
@@ -34,7 +35,8 @@ def execute(run: Run) -> Progress:
     if ended.status == "stopped":
         output.complain(ended.message)
     if ended.status != "completed":
-        output.tell(f"The run was {ended.status} early. To go on: fceval resume {run.id}")
+        higher_cap = " --max-cost DOLLARS" * ended.message.startswith(COST_CAP_REACHED)
+        output.tell(f"The run was {ended.status} early. To go on: fceval resume {run.id}{higher_cap}")
     elif ended.errored:
         errored = figures.counted(ended.errored, "attempt")
         output.tell(f"{errored} errored, and no rate counts them. To try them again: fceval resume {run.id}")
@@ -157,3 +159,18 @@ def _headline_rows(summed_up: Sequence[dict[str, dict[str, Headline]]]) -> list[
         for name in headlines
         if any(own[scheme][name].partial_rate is not None for own in summed_up)
     ]
+
+
+def under_the_gate(runs: Sequence[Run], least: float) -> list[Run]:
+    """Says which they are. A run with no pass rate has not shown that it reaches the gate."""
+    below = []
+    for run in runs:
+        rate = summarise(run).total.rate
+        if rate is None:
+            output.tell(f"{run.label} has no pass rate to hold against {least:g}: no attempt was scored and counts.")
+        elif rate < least:
+            output.tell(f"The pass rate of {run.label} is under {least:g}.")
+        else:
+            continue
+        below.append(run)
+    return below

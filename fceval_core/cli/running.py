@@ -54,7 +54,6 @@ def run(
     as_json: options.AsJson = False,
 ) -> None:
     """Evaluate one or more models on the same cases."""
-    from fceval_core.analysis.summary import summarise
     from fceval_core.cli import report
     from fceval_core.experiments import launch, preprocessing
     from fceval_core.runs import control
@@ -107,10 +106,7 @@ def run(
             break
     report.show(runs, as_json)
     report.show_twins(runs, stressed, as_json)
-    rates = [(made.label, summarise(made).total.rate) for made in runs]
-    below = [name for name, rate in rates if fail_under and rate is not None and rate < fail_under]
-    if below:
-        output.tell(f"The pass rate of {', '.join(below)} is under {fail_under:g}.")
+    below = report.under_the_gate(runs, fail_under) if fail_under else []
     if not all(ending.clean for ending in endings):
         raise typer.Exit(output.STOPPED)
     raise typer.Exit(output.GATE_FAILED if below else 0)

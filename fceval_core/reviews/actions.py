@@ -13,10 +13,20 @@ from fceval_core.runs.folder import Run
 from fceval_core.runs.snapshot import StoredCase
 
 
+def _holds(entry: Entry, truth_key: str, run_created: str) -> bool:
+    """A review gives way once the case's own source has been given another truth."""
+    return entry.source == truth_key or run_created < entry.at
+
+
 def correction_for(reviews: Reviews, key: str, truth_key: str, run_created: str) -> Entry | None:
-    """A correction gives way once the case's own source has been given another truth."""
     entry = reviews.corrections.get(key)
-    return entry if entry and (entry.source == truth_key or run_created < entry.at) else None
+    return entry if entry and _holds(entry, truth_key, run_created) else None
+
+
+def label_holds(reviews: Reviews, label: Entry, truth_key: str, run_created: str) -> bool:
+    """It outlives a change that only brings the case's correction into its source."""
+    correction = reviews.corrections.get(label.case_key)
+    return _holds(label, truth_key, run_created) or bool(correction and digest(correction.truth) == truth_key)
 
 
 def corrected(case: Case, correction: Entry | None) -> Case:
@@ -41,7 +51,7 @@ class Review:
 
     def label(self, attempt: Attempt, label: Label | None) -> Entry:
         with log.changing():
-            return log.append(replace(self._entry(label or "cleared"), reply_key=attempt.fingerprint(), source=""))
+            return log.append(replace(self._entry(label or "cleared"), reply_key=attempt.fingerprint()))
 
     def flag(self) -> Entry:
         with log.changing():
@@ -70,7 +80,7 @@ class Review:
     def accept(self, attempt: Attempt) -> Entry:
         """Let the attempt's answer count as right, beside those that already do."""
         self._require_single_turn()
-        suite, options = self.run.suite(), self.run.spec.scoring
+        suite, options = self.run.suite().for_corrected_cases(), self.run.spec.scoring
         with log.changing() as reviews:
             current = self.correction(reviews)
             case = corrected(self.stored.case, current)

@@ -49,7 +49,7 @@ class Entry:
     reviewer: str = ""
     note: str = ""
     reply_key: str = ""  # of a label
-    source: str = ""  # of a ruling: the key of the truth that the case came with
+    source: str = ""  # the key of the truth that the case came with
     truth: JsonObject | None = None  # the whole truth after an edit or an acceptance
     widens: bool = False  # it only adds to the source's truth, so whatever passed still does
     undoes: str = ""

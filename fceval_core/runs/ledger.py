@@ -81,7 +81,8 @@ class Ledger:
             scratch.replace(run.verdicts_file)
         finally:
             scratch.unlink(missing_ok=True)
-        self._verdicts = files.enter_context(run.verdicts_file.open("a", encoding="ascii", newline="\n"))
+        # By the line, so that a run that is killed shows every reply that it scored.
+        self._verdicts = files.enter_context(run.verdicts_file.open("a", buffering=1, encoding="ascii", newline="\n"))
 
     def _score_journal(self) -> None:
         if self.run.journal_file.stat().st_size == 0:
@@ -152,8 +153,6 @@ class Ledger:
             self.progress = replace(self.progress, notes=[*self.progress.notes, note])
 
     def report(self) -> Progress:
-        """Make the results so far visible to readers."""
-        self._verdicts.flush()
         self.run.report(self._counted())
         return self.progress
 

@@ -150,8 +150,8 @@ class _Worker:
 
     def _may_go_on(self) -> bool:
         cap = self._run.spec.max_cost
-        if cap is not None and (spent := self._ledger.spent + (self._book.cost or 0)) >= cap and not self._stop_reason:
-            self._stop_reason = f"{COST_CAP_REACHED} (${spent:,.4f} of ${cap:,g}); resume the run with a higher one."
+        if cap is not None and self._ledger.spent + (self._book.cost or 0) >= cap and not self._stop_reason:
+            self._stop_reason = f"{COST_CAP_REACHED} (${cap:,g}); resume the run with a higher one."
         return not (self._stopping or self._stop_reason)
 
     async def _write_prompts(self, writer: ModelSpec) -> None:

@@ -159,6 +159,10 @@ class Suite(ABC):
         )
         return max(verdicts, key=lambda verdict: (verdict.passed, bool(verdict.strict), verdict.score))
 
+    def for_corrected_cases(self) -> "Suite":
+        """What judges a case that has been given another truth."""
+        return self
+
     def authors(self) -> list[str]:
         """The models that wrote its cases or tools, as far as is known."""
         return [str(self.arguments["written_by"])] if self.arguments.get("written_by") else []

@@ -73,13 +73,17 @@ def errors_explained() -> Iterator[None]:
     """Also needed inside fragments and dialogs, which run again on their own."""
     try:
         yield
-    except FcevalError as error:
-        text.notice("error", str(error))
-    except OSError as error:
-        text.notice("error", f"{first_line(error)}; check the path, its permissions and the free disk space.")
     except Exception as error:
-        logging.getLogger(__name__).exception("A page failed")
-        text.notice("error", f"fceval hit a fault of its own ({type(error).__name__}); the terminal has the details.")
+        text.notice("error", explanation(error))
+
+
+def explanation(error: Exception) -> str:
+    if isinstance(error, FcevalError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"{first_line(error)}; check the path, its permissions and the free disk space."
+    logging.getLogger(__name__).error("A page failed", exc_info=error)
+    return f"fceval hit a fault of its own ({type(error).__name__}); the terminal has the details."
 
 
 def opening_dialog() -> None:
@@ -90,6 +94,10 @@ def opening_dialog() -> None:
 def key(shortcut: str) -> str | None:
     """A button behind a dialog would still answer to its key."""
     return None if st.session_state.get(_DIALOG_IS_OPEN) else shortcut
+
+
+def redirect(to: Any) -> None:
+    st.switch_page(to, query_params={name: st.query_params.get_all(name) for name in st.query_params})
 
 
 def page(name: str) -> Any:

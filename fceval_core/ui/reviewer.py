@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from fceval_core.errors import FcevalError, first_line
+from fceval_core.errors import first_line
 from fceval_core.reviews import actions
 from fceval_core.reviews.log import TITLES, Entry
 from fceval_core.ui import cookies, frame, text, url
@@ -60,10 +60,10 @@ def guarded(work: Callable[[], object]) -> None:
     """For callbacks, which run before the page that could show their error."""
     try:
         work()
-    except FcevalError as error:
-        _session().problem = str(error)
     except OSError as error:
         _session().problem = f"That was not saved ({first_line(error)}); check the free disk space, and try again."
+    except Exception as error:
+        _session().problem = frame.explanation(error)
 
 
 def _undo() -> None:

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta, timezone
 import streamlit as st
 from markupsafe import Markup
 
-from fceval_core import storage
+from fceval_core import sharing, storage
 from fceval_core.analysis import choice
 from fceval_core.analysis.summary import census
 from fceval_core.errors import FcevalError
@@ -38,7 +38,7 @@ def _in_order_seen(models: Sequence[str]) -> list[str]:
     with suppress(OSError, ValueError, TypeError):
         seen = [str(model) for model in json.loads(path.read_bytes())]
     known = list(dict.fromkeys([*seen, *models]))
-    if known != seen:
+    if known != seen and not sharing.is_read_only():
         with suppress(OSError):
             storage.replace_text(path, json.dumps(known))
     return known

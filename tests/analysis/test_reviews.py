@@ -9,6 +9,7 @@ from fceval_core.analysis.search import Filter
 from fceval_core.cases import Call
 from fceval_core.reviews import actions, log, typed
 from fceval_core.runs import folder
+from fceval_core.suites.base import Suite
 from tests.fake_provider import Says
 from tests.support import ROOT, call, dossier, reviewing, ride_cases, rides, scored, tool, write_lines
 
@@ -134,6 +135,37 @@ def test_a_correction_gives_way_to_a_newer_truth_in_the_file(fceval, runs):
     scored(fceval, "c", rides([1], value=7)[1:2])
     assert figures(fceval) == {"a": (9, 10), "b": (10, 10), "c": (1, 1)}
     assert fceval("compare", "b", "c", "--json").record["fixed"] == 1
+
+
+@pytest.mark.parametrize(("given", "truth", "passed"), [("wrong", -1, 1), ("fine", 7, 0)])
+def test_a_label_gives_way_to_a_newer_truth_in_the_file(fceval, runs, given, truth, passed):
+    review, attempt = reviewing(runs[0], "c1")
+    review.label(attempt, given)
+    before = figures(fceval)
+    write_lines("cases.jsonl", [ride_cases(2)[1] | {"answers": [call("get_ride", seats=truth)]}])
+    later = scored(fceval, "c", rides([1])[1:2])
+    assert figures(fceval) == before | {"c": (passed, 1)}
+    compared = fceval("compare", "a", "c", "--json").record
+    assert (compared["baseline_rate"], compared["candidate_rate"]) == (passed, passed)
+    assert dossier([later], "c1").answers[0].pick().label is None
+    review, attempt = reviewing(later, "c1")
+    review.label(attempt, given)
+    assert figures(fceval)["c"] == (1 - passed, 1)
+
+
+def test_a_label_outlives_the_saving_of_a_correction_into_the_file(fceval, runs):
+    review, attempt = reviewing(runs[0], "c1")
+    review.edit(seats(7), [], None)
+    review.label(attempt, "fine")
+    write_lines("cases.jsonl", fceval("cases", "cases.jsonl", "--corrected", "--json").records)
+    scored(fceval, "c", rides([1]))
+    assert figures(fceval)["c"] == (10, 10)
+
+
+def test_a_fault_in_scoring_again_costs_only_that_attempt(fceval, runs, monkeypatch):
+    reviewing(runs[0], "c2")[0].edit(seats(7), [], None)
+    monkeypatch.setattr(Suite, "judge", lambda *_: {}["odd"])
+    assert [(run["scored"], run["errored"]) for run in fceval("runs", "--json").records] == [(9, 1), (9, 1)]
 
 
 def test_an_edit_does_not_overwrite_one_that_it_has_not_seen(runs):

@@ -3,12 +3,14 @@
 import asyncio
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 
 import fceval_core
+from fceval_core.runs import folder
 from tests.fake_provider import Says, error
-from tests.support import call, oracle, ride_cases, right_ride, seats, write_lines
+from tests.support import call, oracle, reviewing, ride_cases, rides, right_ride, scored, seats, write_lines
 
 
 def test_two_models_get_the_same_default_sample(fceval, provider):
@@ -37,6 +39,18 @@ def test_fail_under(fceval, provider, rate, code):
     finished = fceval("run", "cases.jsonl", "-m", "openai:m", "--base-url", provider.url, "--fail-under", rate)
     assert finished.code == code
     assert all(shown in finished.out for shown in ("50.0%", "15.0 to 85.0%", "Errored", "unknown"))
+
+
+def test_a_run_with_no_rate_fails_the_gate(fceval, provider):
+    write_lines("cases.jsonl", ride_cases(1))
+    reviewing(scored(fceval, "a", rides(count=1)), "c0")[0].exclude()
+    finished = fceval("run", "cases.jsonl", "-m", "openai:m", "--base-url", provider.url, "--fail-under", 0.5)
+    assert (finished.code, "no pass rate" in finished.err) == (1, True)
+
+
+def test_the_version_and_the_public_names(fceval):
+    assert fceval("--version").out == f"fceval {version('fceval')}\n"
+    assert dir(fceval_core) == ["Environment", "FcevalError", "Result", "evaluate", "load_environment", "log_calls"]
 
 
 @pytest.mark.parametrize(
@@ -122,6 +136,15 @@ def test_evaluate_works_inside_a_running_event_loop(provider):
 
     result = asyncio.run(cell())
     assert (result.pass_rate, result.attempts, len(list(result.records()))) == (1, 5, 5)
+
+
+def test_evaluate_takes_limits_and_the_cache(provider):
+    write_lines("cases.jsonl", ride_cases(2))
+    for _ in range(2):
+        result = fceval_core.evaluate("cases.jsonl", "openai:m", base_url=provider.url, rpm=600, tpm=10**6, cache=True)
+    called = folder.find(result.run_id).spec.model
+    assert (called.requests_a_minute, called.tokens_a_minute) == (600, 10**6)
+    assert [attempt["cached"] for attempt in result.records()] == [True, True]
 
 
 def test_load_environment(provider):

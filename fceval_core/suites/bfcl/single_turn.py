@@ -18,15 +18,22 @@ from fceval_core.suites.bfcl.decoding import Decoded
 
 
 def judge(entry: Entry, case: Case, attempt: Attempt, options: ScoringOptions) -> Verdict:
+    """The case must have the entry's own truth."""
+    decoded, verdict = decode_and_judge_strictly(entry, case, attempt, options)
+    if (passed := _passes_officially(entry, decoded)) == verdict.strict:
+        return verdict
+    difference = explanations.of_single_turn(entry, attempt.reply, attempt.mode, decoded, verdict)
+    return replace(verdict, passed=passed, difference=difference)
+
+
+def decode_and_judge_strictly(
+    entry: Entry, case: Case, attempt: Attempt, options: ScoringOptions
+) -> tuple[Decoded | None, Verdict]:
     reply, mode = attempt.reply, attempt.mode
     asked_for = dict(parse_qsl(entry.prompt_format))
     syntax, tagged = asked_for.get("ret_fmt", entry.language), asked_for.get("tool_call_tag") == "True"
     decoded = decoding.decode_reply(reply, mode, syntax, tagged)
-    passed = _passes_officially(entry, decoded)
-    verdict = _strict(entry, case, reply, mode, decoded or _in_any_xml(reply, mode, syntax), options)
-    if passed == verdict.strict:
-        return verdict
-    return replace(verdict, passed=passed, difference=explanations.of_single_turn(entry, reply, mode, decoded, verdict))
+    return decoded, _strict(entry, case, reply, mode, decoded or _in_any_xml(reply, mode, syntax), options)
 
 
 def _in_any_xml(reply: Reply, mode: Mode, syntax: str) -> Decoded | None:
@@ -107,4 +114,4 @@ def _insisting_on_text(case: Case, calls: Sequence[Call]) -> Case:
         Call(call.name, {name: as_text(truth) if name in sent else truth for name, truth in call.values.items()})
         for call in case.expected_calls
     )
-    return replace(case, tools=tuple(map(textual, case.tools)), answers=answers)
+    return replace(case, tools=tuple(map(textual, case.tools)), answers=answers or case.answers)

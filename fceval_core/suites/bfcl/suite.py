@@ -78,7 +78,7 @@ class Bfcl(Suite):
 
     def judge(self, case: Case, attempt: Attempt, options: ScoringOptions) -> Verdict:
         entry, reply = _entry(case), attempt.reply
-        verdict = (multi_turn.judge if case.turns else single_turn.judge)(entry, case, attempt, options)
+        verdict = self._judge(entry, case, attempt, options)
         if entry.prompt_format:
             verdict = replace(verdict, figures={entry.prompt_format: float(verdict.passed)})
         if reply.request is None and reply.text.startswith(result_files.ERROR_PREFIX):
@@ -88,6 +88,12 @@ class Bfcl(Suite):
             finding = Finding(0, "", None, Fault.RUNTIME_ERROR, None, "no reply")
             return Verdict(passed, None, 0, 0, 0, f"{reason}.", findings=(finding,), figures=verdict.figures)
         return verdict
+
+    def _judge(self, entry: Entry, case: Case, attempt: Attempt, options: ScoringOptions) -> Verdict:
+        return (multi_turn.judge if case.turns else single_turn.judge)(entry, case, attempt, options)
+
+    def for_corrected_cases(self) -> Suite:
+        return _WithoutChecker(self.arguments)
 
     def key(self, case: Case) -> str:
         # Some of these repeat a case of another category word for word, with the opposite truth.
@@ -116,3 +122,13 @@ class Bfcl(Suite):
 
     def write_results(self, model: str, attempts: Iterable[tuple[str, Attempt]]) -> Iterator[tuple[str, str]]:
         return result_files.write(model, ((catalog.entries(category)[a.case_id], a) for category, a in attempts))
+
+
+class _WithoutChecker(Bfcl):
+    """The official checker knows only its own truths, so the strict verdict decides."""
+
+    def _judge(self, entry: Entry, case: Case, attempt: Attempt, options: ScoringOptions) -> Verdict:
+        if not case.turns:
+            return single_turn.decode_and_judge_strictly(entry, case, attempt, options)[1]
+        verdict = multi_turn.judge(entry, case, attempt, options)
+        return replace(verdict, passed=bool(verdict.strict), difference="")
