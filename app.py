@@ -13,7 +13,7 @@ PAGES = Path(__file__).absolute().parent / "pages"
 def main() -> None:
     st.set_page_config(page_title="fceval", page_icon="🎯", layout="wide")
     pages = [
-        st.Page(PAGES / "leaderboard.py", title="Leaderboard", default=True),
+        st.Page(PAGES / "leaderboard.py", title="Leaderboard", url_path="home", default=True),
         st.Page(PAGES / "compare.py", title="Compare"),
         st.Page(PAGES / "review.py", title="Review"),
         st.Page(PAGES / "insights.py", title="Insights"),
@@ -25,7 +25,7 @@ def main() -> None:
         st.Page(PAGES / "new_run.py", title="New run"),
         st.Page(PAGES / "runs.py", title="Runs"),
     ]
-    # The default page has no path of its own, yet people type one.
+    # Streamlit serves the default page only at the root, whatever its `url_path`, yet people type this.
     alias = st.Page(partial(frame.redirect, pages[0]), title="Leaderboard", url_path="leaderboard", visibility="hidden")
     frame.show(st.navigation([*pages, alias], position="top"), pages)
 

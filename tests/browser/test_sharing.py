@@ -85,16 +85,16 @@ def test_read_only_shows_every_page_despite_a_damaged_run_and_changes_nothing(fc
     for path in (broken.database_file, broken.cases_file):
         path.write_text("damaged")
     dashboard.start(options=["--read-only"])
-    before = files_of(run)
-    page.goto(dashboard.url)
+    before = files_of(run), set(storage.home().iterdir())
+    page.goto(f"{dashboard.url}/leaderboard?suite=cases.jsonl")
+    expect(page).to_have_url(f"{dashboard.url}/?suite=cases.jsonl")
     for title in every_page(page):
         expect(page.locator("h1")).to_have_text([title])
         settled(page)
         changing = re.compile("Launch|Send|Start|Upload|Import|Delete|is wrong|is fine|Run it|Copy")
         assert not page.locator("button", has_text=changing).or_(page.get_by_text("fault of its own")).count()
         assert "private-model" in page.content() or title not in ("Leaderboard", "Review", "Insights", "Runs")
-    assert files_of(run) == before
-    assert not (storage.home() / "reviews").exists()
+    assert (files_of(run), set(storage.home().iterdir())) == before
 
 
 def test_read_only_holds_below_the_pages(fceval, run, monkeypatch):
