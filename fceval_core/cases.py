@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Final, Literal, Self, TypeAlias
 
@@ -143,8 +144,18 @@ def digest(value: Json) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]
 
 
-def _answers_record(answers: Answers) -> Json:
-    return answers if isinstance(answers, str) else [call.record() for call in answers]
+def _truth_record(truths: Sequence[Answers]) -> JsonObject:
+    first, *others = (each if isinstance(each, str) else [call.record() for call in each] for each in truths)
+    return {"answers": first} | _present(other_answers=others)
+
+
+def _renamed(truths: Sequence[Answers], names: Mapping[str, str]) -> Sequence[Answers]:
+    if not names:
+        return truths
+    return [
+        each if isinstance(each, str) else tuple(replace(call, name=names.get(call.name) or call.name) for call in each)
+        for each in truths
+    ]
 
 
 def _answers_from(record: Json) -> Answers:
@@ -168,6 +179,9 @@ class Case:
     steps: tuple[Step, ...] = ()  # of a chain. `answers` is then all of their calls
     read_only: tuple[str, ...] = ()  # the tools of a chain that change nothing
     source_key: str = ""  # of a derived case: the key of the case that it was made from, and pairs with
+    # Of a twin: its tools that the source lacks, each with the source's name for it, or "" if it was added.
+    source_names: tuple[tuple[str, str], ...] = ()
+    repeat: int = field(default=0, compare=False)  # how many earlier cases of its whole suite ask the very same
 
     @property
     def request(self) -> str:
@@ -199,13 +213,17 @@ class Case:
         return replace(self, answers=(self.answers, *self.other_answers)[position], other_answers=())
 
     def truth(self) -> JsonObject:
-        others = [_answers_record(answers) for answers in self.other_answers]
-        return {"answers": _answers_record(self.answers)} | _present(other_answers=others)
+        """With the tools named as in the source, so that a case and its twins share it."""
+        return _truth_record(_renamed((self.answers, *self.other_answers), dict(self.source_names)))
 
     def with_truth(self, truth: JsonObject) -> Self:
         """Someone has settled it, so it is no longer only proposed."""
-        others = tuple(map(_answers_from, truth.get("other_answers", ())))
-        return replace(self, answers=_answers_from(truth["answers"]), other_answers=others, proposed=False)
+        truths = [_answers_from(each) for each in (truth["answers"], *truth.get("other_answers", ()))]
+        first, *others = _renamed(truths, {source: own for own, source in self.source_names if source})
+        return replace(self, answers=first, other_answers=tuple(others), proposed=False)
+
+    def key(self) -> str:
+        return self.fingerprint() + f"-{self.repeat + 1}" * bool(self.repeat)
 
     def fingerprint(self) -> str:
         """Of the request and tools alone, so that a corrected answer leaves it unchanged."""
@@ -226,11 +244,11 @@ class Case:
         else:
             record["messages"] = [message.record() for message in self.messages]
         record["tools"] = [tool.record() for tool in self.tools]
-        record |= self.truth() | {"category": self.category}
+        record |= _truth_record((self.answers, *self.other_answers)) | {"category": self.category}
         record |= _present(turns=[turn.record() for turn in self.turns], variant=self.variant)
         steps = [{"call": step.call.record(), "returns": step.returns} for step in self.steps]
         record |= {"steps": steps, "read_only": list(self.read_only)} if steps else {}
-        record |= _present(forbidden=list(self.forbidden))
+        record |= _present(forbidden=list(self.forbidden), source_names=dict(self.source_names))
         return record | _present(proposed=self.proposed, inferred=self.inferred, source_key=self.source_key)
 
     @classmethod
@@ -252,7 +270,18 @@ class Case:
             steps=tuple(Step(Call(**step["call"]), step["returns"]) for step in record.get("steps", ())),
             read_only=tuple(record.get("read_only", ())),
             source_key=record.get("source_key", ""),
+            source_names=tuple(record.get("source_names", {}).items()),
         )
+
+
+def with_repeats_counted(cases: Sequence[Case]) -> list[Case]:
+    """Done before any are chosen, so that a case has one key whichever others a run takes."""
+    requests, seen, counted = Counter(case.request for case in cases), Counter[str](), list(cases)
+    for position, case in enumerate(cases):
+        if requests[case.request] > 1:
+            counted[position] = replace(case, repeat=seen[fingerprint := case.fingerprint()])
+            seen[fingerprint] += 1
+    return counted
 
 
 def lists_alternatives(truth: Json) -> bool:

@@ -26,6 +26,10 @@ summary, link = summarise(run, reviewed=True), frame.to_review(runs=run.id)
 total, groups = summary.total, insights.groups(run)
 causes = groups["cause"]
 aside = f" ({total.errored:,} more errored)" * bool(total.errored) + ", after review" * bool(summary.reviewed)
+if not total.scored:
+    why = "its attempts errored, and the Runs page says why" if total.errored else "its cases are excluded in Review"
+    text.lead(tag("b", roster.name(run)), f" has nothing to learn from: {why}.")
+    st.stop()
 if not causes:
     text.lead(tag("b", roster.name(run)), f" has no failures in {figures.counted(total.scored, 'attempt')}{aside}.")
     st.stop()

@@ -2,6 +2,7 @@ import gzip
 import json
 import os
 import sys
+import tarfile
 import time
 from pathlib import Path
 
@@ -32,6 +33,12 @@ def missing(reason):
 def read_lines(path):
     with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
         return [json.loads(line) for line in file]
+
+
+def unpack(path, folder):
+    with tarfile.open(path) as archive:
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # Python before 3.11.4 has none
+        archive.extractall(folder)
 
 
 def write_lines(path, records):

@@ -13,6 +13,7 @@ from fceval_core.runs.prompt_book import PromptBook
 
 _MOST_CASES_WORTH_ADDING = 100_000
 _NARROW_ENOUGH = 0.05
+HOW_TO_SHARE_CASES = "run them on the same requests and tools, with the same sample size and seed"
 _SHARED = """
 WITH by_case AS (
     SELECT run, case_key, min(category) AS category, count(*) FILTER (passed) AS passes, count(passed) AS scored,
@@ -192,12 +193,25 @@ def fields(result: Paired) -> JsonObject:
     return {name: getattr(result, name) for name in (*names, "regressed")}
 
 
+class NothingSharedError(FcevalError):
+    """Two runs have no case on which both have a verdict."""
+
+
+def _cure(shared: Shared) -> str:
+    if shared.lost:
+        return "retry their errors"
+    if shared.reviewed and share(shared.runs, reviewed=False).groups:
+        return "those that they share have been excluded in Review"
+    if unfinished := [run.label for run in shared.runs if run.progress().status != "completed"]:
+        return f"let {' and '.join(unfinished)} finish"
+    return HOW_TO_SHARE_CASES
+
+
 def compare(baseline: Run, candidate: Run, reviewed: bool | None = None) -> Comparison:
     shared = share([baseline, candidate], reviewed)
     if not shared.groups:
         first, second = figures.distinct_names(shared.runs)
-        cure = "retry their errors" if shared.lost else "run both on the same suite, with the same sample size and seed"
-        raise FcevalError(f"{first} and {second} have no scored case in common; {cure}.")
+        raise NothingSharedError(f"{first} and {second} have no scored case in common; {_cure(shared)}.")
     outcomes: dict[str, Counter[Outcome]] = {name: Counter() for name in shared.categories}
     for group in shared.groups:
         outcomes[group.category][Outcome(*group.results[0], *group.results[1])] += group.cases

@@ -64,6 +64,11 @@ class Dossier:
         truth = self.change and self.change.truth
         return self.stored.case.with_truth(truth) if truth else self.stored.case
 
+    def case_of(self, judged: Judged) -> Case:
+        """As that attempt was asked it: a twin has tools of its own."""
+        own = (answer.stored for answer in self.answers if any(each is judged for each in answer.rollouts))
+        return (next(own) or self.stored).case
+
     @property
     def correction(self) -> Entry | None:
         return self.change.correction if self.change else None
@@ -87,7 +92,7 @@ def dossiers(runs: Sequence[Run], keys: Sequence[str], nearby: Sequence[str] = (
             judged = [_judged(run, row, reviews.labels) for row in own]
             answers.append(Answer(run, stored, judged))
         copies = [(answer.run, answer.stored) for answer in answers if answer.stored]
-        newest = max(copies, key=lambda copy: (not copy[1].case.source_key, copy[0].created))
+        newest = max(copies, key=lambda copy: (not copy[1].case.source_key, copy[0].cases_read))
         history = reviews.history.get(key, [])
         found.append(Dossier(answers, *newest, revised.changes.get(key), reviews.flags.get(key), history))
     return found

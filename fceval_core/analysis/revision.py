@@ -31,7 +31,7 @@ _TRUTHS = "SELECT DISTINCT case_key, truth_key FROM stored_cases WHERE {}"
 _REPLIES = "SELECT DISTINCT case_key, reply_key FROM stored_attempts WHERE {}"
 _NOT_OF_THE_VERDICT = (
     *("case_key", "case_id", "category", "rollout", "journal_offset", "reply_key"),
-    *("input_tokens", "output_tokens", "latency_ms", "cost", "cut_off", "cached"),
+    *("input_tokens", "output_tokens", "latency_ms", "cost", "cut_off", "cached", "retried"),
 )
 _SCORED = f"""SELECT run, passed, {", ".join(_NOT_OF_THE_VERDICT)} FROM stored_attempts
     WHERE {{}} AND strict IS NOT NULL ORDER BY run, journal_offset"""
@@ -98,9 +98,9 @@ def of_each(runs: Sequence[Run], reviews: Reviews, ask: Ask) -> Revision:
 
 def _in_question(runs: Sequence[Run], reviews: Reviews, ask: Ask) -> set[str]:
     """Cases with a ruling, and those whose source may have been given another truth since a label."""
-    newest, sources = max(run.created for run in runs), defaultdict(set)
+    newest, sources = max(run.cases_read for run in runs), defaultdict(set)
     for label in reviews.labels.values():
-        if label.at <= newest:
+        if label.cases_read < newest:
             sources[label.case_key].add(label.source)
     moved = {row["case_key"] for row in _about(ask, _TRUTHS, sources) if sources[row["case_key"]] != {row["truth_key"]}}
     return {*reviews.corrections, *reviews.flags, *moved}
@@ -117,10 +117,10 @@ def _revise(runs: Sequence[Run], reviews: Reviews, groups: Sequence[Rows], ask: 
     rulings = []
     void_in = defaultdict(set, {overtaken: set(range(len(runs))) for overtaken in reviews.overtaken})
     for copies in groups:
-        newest = max(copies, key=lambda row: runs[row["run"]].created)
+        newest = max(copies, key=lambda row: runs[row["run"]].cases_read)
         key, run = newest["case_key"], runs[newest["run"]]
         for earlier in reviews.history.get(key, ()):
-            if earlier.action in log.LABELS and not label_holds(reviews, earlier, newest["truth_key"], run.created):
+            if earlier.action in log.LABELS and not label_holds(reviews, earlier, newest["truth_key"], run.cases_read):
                 void_in[earlier.id].update(copy["run"] for copy in copies)
         change = _change(run, newest, copies, reviews)
         if change:
@@ -140,7 +140,7 @@ def _revise(runs: Sequence[Run], reviews: Reviews, groups: Sequence[Rows], ask: 
 
 
 def _change(run: Run, newest: JsonObject, copies: Sequence[JsonObject], reviews: Reviews) -> Change | None:
-    if correction := correction_for(reviews, newest["case_key"], newest["truth_key"], run.created):
+    if correction := correction_for(reviews, newest["case_key"], newest["truth_key"], run.cases_read):
         return Change(correction.truth, correction)
     if any(row["truth_key"] != newest["truth_key"] for row in copies):
         return Change(snapshot.read_at(run.cases_file, newest["case_offset"]).case.truth(), None)

@@ -10,7 +10,7 @@ UNIT = 10**15  # stands for 1 in sums of scores and figures
 OWN_VERDICT_ONLY = "own_verdict_only"  # counted among the faults: failed by the suite, yet strictly right
 SCORES = ("score", "function_score", "parameter_score", "validity_score")
 _SUMMED = ("case_key", "category", "passed", "strict", *SCORES, "faults", "figures")
-COLUMNS = (*_SUMMED, "reply_key", "journal_offset")  # the last two tie attempts to reviews
+COLUMNS = (*_SUMMED, "reply_key", "journal_offset", "retried")  # the last three serve reviews
 _SCORE_SUMS = ", ".join(f"sum(({name} * {UNIT})::BIGINT) AS {name}" for name in SCORES)
 
 # An `outcome` is a category, and the attempts passed, scored and made; its amount is the cases that went so.

@@ -12,6 +12,7 @@ from fceval_core import jsontext
 from fceval_core.analysis import engine, live, memo, revision
 from fceval_core.analysis.memo import Rows
 from fceval_core.analysis.revision import Revision
+from fceval_core.results import Figure
 from fceval_core.runs.database import ATTEMPT_COLUMNS
 from fceval_core.runs.folder import Run
 
@@ -22,6 +23,12 @@ _SCORES = ", ".join(
     f"CASE WHEN overruled IS NULL THEN {name} WHEN overruled THEN 1 WHEN strict THEN 0 ELSE {name} END AS {name}"
     for name in ("score", "function_score", "parameter_score", "validity_score")
 )
+# Those that restate the verdict follow it. A label says nothing of a first try that was sent back.
+_FIGURES_OVERRULED = f"""map_from_entries([
+    (figure.key, CASE WHEN figure.key = '{Figure.CHAIN_SUCCESS}' THEN overruled::INT
+        WHEN figure.key = '{Figure.FIRST_TRY}' AND NOT (retried AND overruled) THEN overruled::INT
+        ELSE figure.value END)
+    FOR figure IN map_entries(figures) IF NOT starts_with(figure.key, '{Figure.CHAIN_BROKE_AT}')])"""
 # A label that another truth has overtaken is not shown beside a verdict that it contradicts.
 _LABEL_UNLESS_LAPSED = ", ".join(f"if(lapsed, NULL, {name}) AS {name}" for name in ("label", "label_note", "reviewer"))
 
@@ -46,7 +53,7 @@ labelled AS NOT MATERIALIZED (
     SELECT * EXCLUDE (void_in, objects, overruled, lapsed) REPLACE (
         {_LABEL_UNLESS_LAPSED},
         coalesce(overruled, passed) AS passed, if(strict IS NULL, NULL, coalesce(overruled, strict)) AS strict,
-        {_SCORES},
+        {_SCORES}, if(overruled IS NULL, figures, {_FIGURES_OVERRULED}) AS figures,
         if(overruled, [], faults) AS faults, if(overruled, [], buckets) AS buckets,
         if(overruled IS NULL, difference, NULL) AS difference, coalesce(flagged, false) AS flagged,
         CASE overruled WHEN true THEN 'A reviewer found this answer fine. The scorer had said: ' || reason

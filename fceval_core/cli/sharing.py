@@ -32,7 +32,12 @@ def compare(
 
     runs = [folder.find(name) for name in (baseline, *candidates)]
     names = figures.distinct_names(runs)
-    results = [comparison.compare(runs[0], candidate, reviewed or None) for candidate in runs[1:]]
+    incomplete = not all(run.progress().clean for run in runs)
+    try:
+        results = [comparison.compare(runs[0], candidate, reviewed or None) for candidate in runs[1:]]
+    except comparison.NothingSharedError as error:
+        output.complain(str(error))
+        raise typer.Exit(output.STOPPED if fail_on_regression and incomplete else output.BAD_INPUT) from None
     if html:
         with output.destination(html) as file:
             report.write_comparison(runs, file, reviewed or None)
@@ -45,7 +50,7 @@ def compare(
             _show(result, names[0], name)
     if fail_on_regression and any(result.total.regressed or result.regressed_categories for result in results):
         raise typer.Exit(output.GATE_FAILED)
-    if fail_on_regression and not all(run.progress().clean for run in runs):
+    if fail_on_regression and incomplete:
         output.tell("No fall was found, but the gate cannot pass while a run is unfinished or has errors.")
         raise typer.Exit(output.STOPPED)
 

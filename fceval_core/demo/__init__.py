@@ -58,16 +58,15 @@ class Installation:
 
     def __init__(self) -> None:
         self.problem: str | None = None
-        for recording in _pending():
-            if not recording.needs_download():
-                recording.install()
-        self._thread = threading.Thread(target=self._install_the_rest, daemon=True)
-        if _pending():
+        self._install([recording for recording in _pending() if not recording.needs_download()])
+        rest = [] if self.problem else _pending()
+        self._thread = threading.Thread(target=self._install, args=(rest,), daemon=True)
+        if rest:
             self._thread.start()
 
-    def _install_the_rest(self) -> None:
+    def _install(self, recordings: list[Recording]) -> None:
         try:
-            for recording in _pending():
+            for recording in recordings:
                 recording.install()
         except (FcevalError, OSError) as error:
             self.problem = str(error)

@@ -173,6 +173,7 @@ class _Session:
             run.suite(),
             cases,
             label=f"{run.label[:80]} · {title}",
+            taken_from=run,
         )
 
         def follow(progress: Progress) -> None:
@@ -230,18 +231,30 @@ class _Session:
             return
         judged = self._try(self.state.wording, self._held_out, "held-out half")
         result = comparison.compare(run, judged, reviewed=True)
-        total = result.total
-        opening = (
-            "It helped."
-            if total.significant and total.difference > 0
-            else "Nothing got better for sure."
-            if total.difference > 0
-            else "Nothing got better."
-        )
-        told = result.verdict("the original", "the revision")
-        verdict = f"{opening} On the {figures.counted(total.cases, 'case')} that the writer never saw: "
-        verdict += told[0].lower() + told[1:]
-        self._update(status="completed", held_out_run=judged.id, comparison=result.record(), verdict=verdict)
+        self._update(status="completed", held_out_run=judged.id, comparison=result.record(), verdict=_verdict(result))
+
+
+def _verdict(result: comparison.Comparison) -> str:
+    total, told = result.total, result.verdict("the original", "the revision")
+    opening = "Nothing got better."
+    if total.difference > 0:
+        opening = "It helped." if total.significant else "Nothing got better for sure."
+    unseen = f"On the {figures.counted(total.cases, 'case')} that the writer never saw"
+    return f"{opening} {unseen}: {told[0].lower()}{told[1:]}"
+
+
+def as_it_stands(state: Improvement) -> Improvement:
+    """With the verdict that today's labels and corrections give."""
+    if not state.held_out_run:
+        return state
+    try:
+        result = comparison.compare(folder.find(state.run), folder.find(state.held_out_run), reviewed=True)
+    except FcevalError as error:
+        return replace(state, notes=[*state.notes, f"This verdict is as first reached, and cannot be checked. {error}"])
+    if (verdict := _verdict(result)) == state.verdict:
+        return state
+    note = f"Reviews or re-scoring have changed the verdict, but not the rounds below. It was: {state.verdict}"
+    return replace(state, verdict=verdict, comparison=result.record(), notes=[*state.notes, note])
 
 
 def carry_out(state: Improvement, observe: Callable[[Improvement], None] = lambda state: None) -> Improvement:

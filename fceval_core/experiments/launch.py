@@ -93,5 +93,6 @@ def create_twin(clean: Run, kind: str, after: str = "") -> Run | None:
         cases,
         label=f"{clean.label[:90]} · {stress.TITLES[kind].lower()}",
         after=after,
+        taken_from=clean,
         notes=notes,
     )

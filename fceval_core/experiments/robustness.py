@@ -32,7 +32,7 @@ def twins_of(run: Run, runs: Sequence[Run]) -> dict[str, Run]:
     return {kind: own[kind] for kind in stress.TITLES if kind in own}
 
 
-def falls(run: Run, runs: Sequence[Run]) -> list[Fall]:
+def falls(run: Run, runs: Sequence[Run], reviewed: bool | None = None) -> list[Fall]:
     """The two twins of names are set against each other, as both differ from the clean run in more than length."""
     twins = twins_of(run, runs)
     pairs = [(kind, run, twin) for kind, twin in twins.items() if not kind.endswith("_names")]
@@ -41,7 +41,7 @@ def falls(run: Run, runs: Sequence[Run]) -> list[Fall]:
     found = []
     for kind, baseline, twin in pairs:
         try:
-            found.append((kind, baseline, twin, comparison.compare(baseline, twin).total))
+            found.append((kind, baseline, twin, comparison.compare(baseline, twin, reviewed).total))
         except FcevalError:  # it has no results yet
             continue
     adjusted = paired.holm([result for *_, result in found])

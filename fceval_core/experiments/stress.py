@@ -111,6 +111,7 @@ def _renamed(case: Case, roll: Roll, rename: Callable[[str, int, int], str]) -> 
         tools=tuple(
             replace(t, name=names.get(t.name, t.name), description=d) for t, d in zip(tools, described, strict=True)
         ),
+        source_names=tuple((names[tool.name], tool.name) for tool in case.tools if tool.name in names),
     )
 
 
@@ -128,4 +129,7 @@ def twin(case: Case, kind: str, seed: int) -> Case | None:
     """None where the case has no such twin. Where any call is right, an added tool would be right too."""
     if case.is_episode or (case.answers == ANY_CALL and kind not in ("typos", "shuffled")):
         return None
-    return _MAKERS[kind](case, lambda purpose: int.from_bytes(rank(seed, f"{case.id}:{purpose}")))
+    if not (made := _MAKERS[kind](case, lambda purpose: int.from_bytes(rank(seed, f"{case.id}:{purpose}")))):
+        return None
+    added = dict.fromkeys((tool.name for tool in made.tools[len(case.tools) :]), "")
+    return replace(made, source_names=(*made.source_names, *added.items()))

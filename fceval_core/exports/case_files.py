@@ -154,7 +154,7 @@ def failed_in(run: Run) -> list[Case]:
         for stored in snapshot.read(run.cases_file)
         if stored.key in failed
     )
-    return [replace(case, source_key="") for case in cases]
+    return [replace(case, source_key="", source_names=()) for case in cases]
 
 
 def write_template(file: BinaryIO) -> None:

@@ -36,6 +36,7 @@ class Refusal:
     evidence: str  # the whole body in lower case, codes and types included
     wait: float | None
     retry_hint: str | None
+    was_ok: bool  # the response had status 200, and `status` is what it amounts to
 
     @classmethod
     def read(cls, response: Response) -> Self:
@@ -54,7 +55,9 @@ class Refusal:
         words = jsontext.shorten(" ".join(str(message).split()), 300).rstrip(".") or "no detail given"
         evidence = f"{words} {response.text[:4000]}".lower()
         hint = response.headers.get("x-should-retry")
-        return cls(502 if status == 200 else status, words, evidence, _retry_after(response), hint)
+        return cls(
+            502 if status == 200 else status, words, evidence, _retry_after(response), hint, response.status == 200
+        )
 
     def adapt(self, settings: Settings) -> tuple[Settings, str] | None:
         """Settings that avoid what was refused, and a note for the run if results may differ."""
@@ -76,7 +79,7 @@ class Refusal:
         return None
 
     def error(self, endpoint: Endpoint, model: str) -> ProviderError:
-        said = f"HTTP {self.status}: {self.message}"
+        said = f"HTTP {'200, but no usable reply' if self.was_ok else self.status}: {self.message}"
         if cause := self._reason_to_stop(endpoint, model):
             return FatalError(f"{cause[0]} ({said}); {cause[1]}.")
         retryable = self.status in (408, 409, 429) or self.status >= 500

@@ -13,20 +13,20 @@ from fceval_core.runs.folder import Run
 from fceval_core.runs.snapshot import StoredCase
 
 
-def _holds(entry: Entry, truth_key: str, run_created: str) -> bool:
+def _holds(entry: Entry, truth_key: str, cases_read: str) -> bool:
     """A review gives way once the case's own source has been given another truth."""
-    return entry.source == truth_key or run_created < entry.at
+    return entry.source == truth_key or cases_read <= entry.cases_read
 
 
-def correction_for(reviews: Reviews, key: str, truth_key: str, run_created: str) -> Entry | None:
+def correction_for(reviews: Reviews, key: str, truth_key: str, cases_read: str) -> Entry | None:
     entry = reviews.corrections.get(key)
-    return entry if entry and _holds(entry, truth_key, run_created) else None
+    return entry if entry and _holds(entry, truth_key, cases_read) else None
 
 
-def label_holds(reviews: Reviews, label: Entry, truth_key: str, run_created: str) -> bool:
+def label_holds(reviews: Reviews, label: Entry, truth_key: str, cases_read: str) -> bool:
     """It outlives a change that only brings the case's correction into its source."""
     correction = reviews.corrections.get(label.case_key)
-    return _holds(label, truth_key, run_created) or bool(correction and digest(correction.truth) == truth_key)
+    return _holds(label, truth_key, cases_read) or bool(correction and digest(correction.truth) == truth_key)
 
 
 def corrected(case: Case, correction: Entry | None) -> Case:
@@ -44,10 +44,14 @@ class Review:
 
     def _entry(self, action: Action) -> Entry:
         who, note = printable(self.reviewer).strip(), printable(self.note).strip()
-        return Entry(action, self.stored.key, self.stored.case.id, who, note, source=digest(self.stored.case.truth()))
+        source, read = digest(self.stored.case.truth()), self.run.cases_read
+        current = self.correction(log.read())
+        if current and current.truth and current.cases_read > read:  # it builds on that truth, so it reaches as far
+            source, read = current.source, current.cases_read
+        return Entry(action, self.stored.key, self.stored.case.id, who, note, source=source, cases_read=read)
 
     def correction(self, reviews: Reviews) -> Entry | None:
-        return correction_for(reviews, self.stored.key, digest(self.stored.case.truth()), self.run.created)
+        return correction_for(reviews, self.stored.key, digest(self.stored.case.truth()), self.run.cases_read)
 
     def label(self, attempt: Attempt, label: Label | None) -> Entry:
         with log.changing():
@@ -72,24 +76,24 @@ class Review:
             current = self.correction(reviews)
             if current != seen:
                 raise FcevalError("Someone else has just corrected this case; close this, and look at it again.")
-            truth = replace(self.stored.case, answers=answers, other_answers=tuple(others)).truth()
+            truth = _shared_truth(replace(self.stored.case, answers=answers, other_answers=tuple(others)))
             if digest(truth) == digest(corrected(self.stored.case, current).truth()):
                 raise FcevalError("Nothing was changed; edit a value first.")
             return log.append(replace(self._entry("edited"), truth=truth))
 
-    def accept(self, attempt: Attempt) -> Entry:
-        """Let the attempt's answer count as right, beside those that already do."""
+    def accept(self, attempt: Attempt, asked: Case | None = None) -> Entry:
+        """Let the attempt's answer count as right, beside those that already do. `asked` is its own run's copy."""
         self._require_single_turn()
         suite, options = self.run.suite().for_corrected_cases(), self.run.spec.scoring
         with log.changing() as reviews:
             current = self.correction(reviews)
-            case = corrected(self.stored.case, current)
+            case = (asked or self.stored.case).with_truth(corrected(self.stored.case, current).truth())
             verdict = suite.verdict(case, attempt, options)
             for wider in _widened(case, verdict) if can_be_accepted(verdict) else ():
                 if suite.verdict(wider, attempt, options).strict:
                     widens = current is None or current.widens or current.truth is None
                     entry = replace(self._entry("accepted"), reply_key=attempt.fingerprint())
-                    return log.append(replace(entry, truth=wider.truth(), widens=widens))
+                    return log.append(replace(entry, truth=_shared_truth(wider), widens=widens))
         raise FcevalError("This reply cannot be written as a ground truth; label it “Answer is fine” instead.")
 
     def _require_single_turn(self) -> None:
@@ -97,6 +101,16 @@ class Review:
             raise FcevalError(
                 "A conversation or chain is judged by its outcome, which cannot be edited here; label or exclude it."
             )
+
+
+def _shared_truth(case: Case) -> JsonObject:
+    """It will hold for the source too, so it cannot call a tool that only a twin offers."""
+    added = {own for own, source in case.source_names if not source}
+    for position in range(len(case.other_answers) + 1):
+        for call in case.expecting(position).expected_calls:
+            if call.name in added:
+                raise FcevalError(f"Only a stress twin offers {call.name}; label the reply “Answer is fine” instead.")
+    return case.truth()
 
 
 def can_be_accepted(verdict: Verdict) -> bool:

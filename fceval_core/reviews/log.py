@@ -50,6 +50,7 @@ class Entry:
     note: str = ""
     reply_key: str = ""  # of a label
     source: str = ""  # the key of the truth that the case came with
+    cases_read: str = ""  # when the reviewed run took the case from its source
     truth: JsonObject | None = None  # the whole truth after an edit or an acceptance
     widens: bool = False  # it only adds to the source's truth, so whatever passed still does
     undoes: str = ""
@@ -62,7 +63,7 @@ class Reviews:
     """What the log adds up to. One object stands for one state of the log."""
 
     labels: dict[tuple[str, str], Entry] = field(default_factory=dict)  # by case key and reply key
-    overtaken: set[str] = field(default_factory=set)  # ids of labels that a later correction has settled
+    overtaken: set[str] = field(default_factory=set)  # ids of labels given under another truth than the one in force
     corrections: dict[str, Entry] = field(default_factory=dict)  # by case key, as are the next two
     flags: dict[str, Entry] = field(default_factory=dict)
     history: dict[str, list[Entry]] = field(default_factory=dict)
@@ -94,7 +95,19 @@ class Reviews:
                 self.overtaken.update(each.id for each in earlier)
             elif entry.action == "accepted":
                 self.overtaken.update(each.id for each in earlier if each.reply_key == entry.reply_key)
+            elif entry.action == "restored":
+                self.overtaken.difference_update(each.id for each in earlier)
+                self.overtaken.update(_made_under_an_edit(earlier))
         earlier.append(entry)
+
+
+def _made_under_an_edit(history: list[Entry]) -> Iterator[str]:
+    is_edited = False
+    for entry in history:
+        if entry.action in ("edited", "excluded", "restored"):
+            is_edited = entry.action == "edited"
+        elif is_edited:
+            yield entry.id
 
 
 def path() -> Path:

@@ -54,6 +54,7 @@ ATTEMPT_COLUMNS = {
     "cost": "DOUBLE",
     "cut_off": "BOOLEAN",
     "cached": "BOOLEAN",
+    "retried": "BOOLEAN",  # an earlier reply was sent back as invalid
 }
 _TABLES = {
     "attempts": ", ".join(ATTEMPT_COLUMNS),
@@ -134,6 +135,7 @@ def row(stored: StoredCase, attempt: Attempt, journal_offset: int, outcome: Verd
         "cost": _total([reply.cost for reply in replies]),
         "cut_off": any(reply.finish == "length" for reply in replies),
         "cached": any(reply.cached for reply in replies),
+        "retried": not case.is_episode and len(replies) > 1,
     }
     if isinstance(outcome, str):
         return fields | errored(outcome)

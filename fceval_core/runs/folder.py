@@ -9,13 +9,14 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal, Self, TypeAlias
+from typing import Literal, Self, TypeAlias, get_origin
 
 from filelock import FileLock, Timeout
 
 from fceval_core import jsontext, sharing, storage
 from fceval_core.cases import Case
 from fceval_core.errors import FcevalError
+from fceval_core.jsontext import JsonObject
 from fceval_core.runs import snapshot
 from fceval_core.spec import RunSpec
 from fceval_core.suites import open_suite
@@ -25,7 +26,18 @@ FORMAT = 1
 # live: fceval called the model. imported: replies from a file. recorded: shipped with fceval as a demo.
 Origin: TypeAlias = Literal["live", "imported", "recorded"]
 Status: TypeAlias = Literal["starting", "running", "completed", "cancelled", "stopped", "interrupted"]
+_CONTAINED_IN: dict[object, type] = {Literal: str, list: list}  # types that isinstance does not take
 _START_SECONDS = 30  # how long a launched worker may take to pick up the lock
+
+
+def _typed(record: JsonObject, holder: type) -> JsonObject:
+    """A file can be sound JSON, and still hold a value on which a page would trip much later."""
+    for name, value in record.items():
+        declared = holder.__annotations__[name]
+        kind = _CONTAINED_IN.get(get_origin(declared)) or declared
+        if not isinstance(float(value) if type(value) is int and kind is not int else value, kind):
+            raise TypeError(name)
+    return record
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +76,12 @@ class Run:
     planned: int  # attempts
     origin: Origin = "live"
     after: str = ""  # a run of the same launch, whose end this one waits for
+    inherited: str = ""  # of a run that took its cases from another: when that one's were read
+
+    @property
+    def cases_read(self) -> str:
+        """When its cases, and so its truths, were taken from their source."""
+        return self.inherited or self.created
 
     @property
     def id(self) -> str:
@@ -136,8 +154,8 @@ class Run:
 
     def _written_progress(self) -> Progress:
         try:
-            return Progress(**json.loads((self.path / "progress.json").read_bytes()))
-        except (OSError, ValueError, TypeError):
+            return Progress(**_typed(json.loads((self.path / "progress.json").read_bytes()), Progress))
+        except (OSError, ValueError, LookupError, TypeError, AttributeError):
             return Progress("interrupted")
 
     def report(self, progress: Progress) -> None:
@@ -148,7 +166,7 @@ class Run:
     def save(self) -> None:
         fields = {
             name: getattr(self, name)
-            for name in ("label", "suite_title", "created", "cases", "planned", "origin", "after")
+            for name in ("label", "suite_title", "created", "cases", "planned", "origin", "after", "inherited")
         }
         record = {"format": FORMAT, **fields, "spec": self.spec.record()}
         storage.replace_text(self.path / "run.json", json.dumps(record, indent=2))
@@ -159,7 +177,10 @@ class Run:
             record = json.loads((path / "run.json").read_bytes())
             if record.pop("format") > FORMAT:
                 raise FcevalError(f"Run {path.name} was stored by a newer fceval; upgrade to open it.")
-            return cls(path, RunSpec.from_record(record.pop("spec")), **record)
+            spec = RunSpec.from_record(record.pop("spec"))
+            if datetime.fromisoformat(record["created"]).tzinfo is None:
+                raise ValueError("created")
+            return cls(path, spec, **_typed(record, cls))
         except (OSError, ValueError, LookupError, TypeError, AttributeError):
             if not path.exists():
                 raise FcevalError(f"Run {path.name} has been deleted.") from None
@@ -180,6 +201,7 @@ def create(
     planned: int | None = None,
     created: str | None = None,
     after: str = "",
+    taken_from: Run | None = None,
     notes: Sequence[str] = (),
     fill: Callable[[Run], None] = lambda run: None,
 ) -> Run:
@@ -194,6 +216,7 @@ def create(
         label = checked_label(label or spec.default_label)
         stamp = created or now.isoformat(timespec="milliseconds")
         run = Run(scratch, spec, label, suite.title, stamp, count, planned or count * spec.rollouts, origin, after)
+        run = replace(run, inherited=taken_from.cases_read) if taken_from else run
         run.save()
         run.journal_file.touch()
         run.verdicts_file.touch()

@@ -29,12 +29,12 @@ class StoredCase:
 
 
 def keyed(cases: Iterable[Case], suite: Suite) -> Iterator[tuple[str, Case]]:
-    """Two cases may ask the very same thing; each still needs a key of its own."""
+    """No two get the same key, even from a suite that has not counted its repeats."""
     seen: Counter[str] = Counter()
     for case in cases:
         key = case.source_key or suite.key(case)
         seen[key] += 1
-        yield key if seen[key] == 1 else f"{key}-{seen[key]}", case
+        yield key if seen[key] == 1 else f"{key}+{seen[key]}", case
 
 
 def write(path: Path, cases: Iterable[Case], suite: Suite) -> int:

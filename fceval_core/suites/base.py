@@ -169,7 +169,7 @@ class Suite(ABC):
 
     def key(self, case: Case) -> str:
         """What runs pair their cases on."""
-        return case.fingerprint()
+        return case.key()
 
     def variant_title(self, case: Case) -> str:
         """In words, what sets the case apart from others with the same request."""

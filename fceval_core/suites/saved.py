@@ -11,7 +11,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from fceval_core import jsontext, sharing, storage
-from fceval_core.cases import Case
+from fceval_core.cases import Case, with_repeats_counted
 from fceval_core.errors import FcevalError, unknown
 from fceval_core.jsontext import JsonObject
 from fceval_core.suites.files import records
@@ -156,4 +156,4 @@ class SavedSuite(CaseSuite):
         return self.arguments | {"version": self.version}
 
     def cases(self) -> list[Case]:
-        return cases_of(self._name, self.version)
+        return with_repeats_counted(cases_of(self._name, self.version))

@@ -12,7 +12,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from fceval_core import jsontext, scoring, sharing, storage
-from fceval_core.cases import ANY_CALL, Call, Case, Message, Tool, digest
+from fceval_core.cases import ANY_CALL, Call, Case, Message, Tool, digest, with_repeats_counted
 from fceval_core.errors import FcevalError, unknown
 from fceval_core.jsontext import JsonObject, printable
 from fceval_core.results import Cause
@@ -180,8 +180,12 @@ def remove(source: Source) -> None:
     shutil.rmtree(doomed, ignore_errors=True)
 
 
+def _case_id(exchange_id: str) -> str:
+    return f"log-{exchange_id}"
+
+
 def as_case(exchange: Exchange, exchange_id: str) -> Case:
-    case = exchange.as_case(f"log-{exchange_id}")
+    case = exchange.as_case(_case_id(exchange_id))
     if not exchange.tools:
         case = replace(case, tools=inference.tools_from(case.expected_calls), inferred=True)
     return records.categorised(case)
@@ -205,7 +209,7 @@ class Traffic(CaseSuite):
         return [source.path.name for source in sources()]
 
     def cases(self) -> list[Case]:
-        lines = [line for source in sources() for line in source.index() if line["tested"]]
+        lines = every = [line for source in sources() for line in source.index() if line["tested"]]
         if not lines:
             raise FcevalError(
                 "There is no traffic to replay; import a log on the Traffic page, or with `fceval traffic FILE`."
@@ -216,4 +220,6 @@ class Traffic(CaseSuite):
                 if wanted not in present:
                     raise unknown(f"{name} among the requests that can be replayed:", str(wanted), present)
                 lines = [line for line in lines if line.get(name) == wanted]
-        return cases_from(lines)
+        chosen, requests = {_case_id(line["id"]) for line in lines}, {line["request"] for line in lines}
+        alike = cases_from([line for line in every if line["request"] in requests])
+        return [case for case in with_repeats_counted(alike) if case.id in chosen]

@@ -1,10 +1,11 @@
 """xLAM from the Hugging Face hub, and a small bundled sample in the same format."""
 
+from collections import Counter
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
-from fceval_core.cases import Case
+from fceval_core.cases import Case, with_repeats_counted
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject
 from fceval_core.suites.base import Listing
@@ -44,7 +45,11 @@ class Xlam(RowSuite):
         """xLAM's own 60,000 rows are known to be sound, so only those of a sample are built."""
         if self._source != HUB_ID:
             return super().outlines()
-        return (records.reading(row, partial(_outline, row)) for row in self.rows(Reader(self.name, {})))
+        outlines = [records.reading(row, partial(_outline, row)) for row in self.rows(Reader(self.name, {}))]
+        requests = Counter(listing.request for listing, _ in outlines)
+        alike = with_repeats_counted([listing.load() for listing, _ in outlines if requests[listing.request] > 1])
+        repeats = {case.id: Listing.of(case) for case in alike if case.repeat}
+        return ((repeats.get(listing.id, listing), complexity) for listing, complexity in outlines)
 
     def rows(self, source: Reader) -> Iterable[Row]:
         try:

@@ -67,7 +67,7 @@ def warn_of_different_cases(standings: Sequence[Standing], shared_only: bool) ->
         less = f", less {excluded:,} excluded in Review" * bool(excluded)
         text.notice("info", f"These runs cover different cases. Only the {shared:,} that they share are counted{less}.")
     else:
-        cure = "" if shared else " They have none in common: run them with the same sample size and seed."
+        cure = "" if shared else f" They have none in common: {comparison.HOW_TO_SHARE_CASES}."
         text.notice("warning", f"These runs cover different cases, so their figures cannot be compared.{cure}")
     if shared:
         st.toggle(
@@ -79,7 +79,10 @@ def headline(standings: Sequence[Standing], comparable: bool) -> None:
     best, *others = standings
     total = best.summary.total
     if total.rate is None or best.summary.interval is None:
-        text.lead("Every attempt errored, so there is no pass rate yet. The Runs page says why.")
+        if any(standing.summary.total.errored for standing in standings):
+            text.lead("Every attempt errored, so there is no pass rate yet. The Runs page says why.")
+        else:
+            text.lead("Every case has been excluded, so there is no pass rate. Review can restore them.")
         return
     unit = "cases" if total.scored + total.errored == best.summary.cases else "attempts"
     errored = f"; {total.errored:,} more errored" if total.errored else ""
@@ -207,4 +210,4 @@ def demo_status() -> None:
     if installation.busy:
         wait()
     elif installation.problem:
-        text.caption(f"The recorded BFCL runs are not shown. {installation.problem}")
+        text.caption(f"Some of the recorded runs could not be added. {installation.problem}")

@@ -14,7 +14,7 @@ from fceval_core.ui import answer_form, frame, reviewer, text, tool_form, url
 
 def _supersede_correction(case: Case) -> None:
     """An edit back to the truth that Review had corrected must not be corrected again."""
-    key = case.fingerprint()
+    key = case.key()
     with log.changing() as reviews:
         correction = reviews.corrections.get(key)
         if correction and correction.truth and correction.source == digest(case.truth()):
@@ -40,6 +40,8 @@ def dialog(name: str, stored: Case | None, start: Case) -> None:
         everywhere = (
             stored and tools != start.tools and st.checkbox("Change these tools in every case that offers them", True)
         )
+        if stored and (tools, request) != (start.tools, start.request):
+            text.caption("With another request or other tools, a case is new: its runs and reviews do not carry over.")
         if st.button("Save", type="primary"):
             if not request.strip():
                 raise FcevalError("Type a request.")

@@ -47,10 +47,10 @@ def _edit(dossier: Dossier) -> _Step:
     return lambda review: review.edit(read_answers(), others, dossier.correction)
 
 
-def _accept(offered: dict[str, Judged]) -> _Step:
+def _accept(dossier: Dossier, offered: dict[str, Judged]) -> _Step:
     judged = offered[st.selectbox("The answer of", list(offered))]
     text.draw(tag("div", answers_in_words(judged.verdict.calls if judged.verdict else ()), css="fc-text"))
-    return lambda review: review.accept(judged.attempt)
+    return lambda review: review.accept(judged.attempt, dossier.case_of(judged))
 
 
 @st.dialog("Correct the ground truth", width="medium", on_dismiss="rerun")
@@ -67,7 +67,9 @@ def dialog(dossier: Dossier, shown: Sequence[Judged | None], roster: Roster) -> 
         "How", ways, format_func=lambda way: _WAYS[way][0], default=ways[0], required=True, label_visibility="collapsed"
     )
     with frame.errors_explained():
-        step: _Step = _edit(dossier) if way == "edit" else _accept(offered) if way == "accept" else getattr(Review, way)
+        step: _Step = (
+            _edit(dossier) if way == "edit" else _accept(dossier, offered) if way == "accept" else getattr(Review, way)
+        )
         official = " Official figures stay as they are." * dossier.run.suite().official
         text.caption(_EFFECTS.get(way, "Every run with this case is scored again, with no model call.") + official)
         note = st.text_input("Why", placeholder="Why (optional)", label_visibility="collapsed")

@@ -66,7 +66,8 @@ def _rounds(state: Improvement) -> None:
         text.draw(markup.table(["", "Pass rate on the half that the writer saw", ""], rows, "fc-ranking"))
 
 
-def result(state: Improvement) -> None:
+def result(stored: Improvement) -> None:
+    state = improve.as_it_stands(stored)
     compared = frame.link("Compare them", "compare", runs=[state.run, state.held_out_run], reviewed="yes")
     text.lead(tag("b", state.verdict), " ", compared if state.held_out_run else "")
     spent = f"{figures.counted(state.requests, 'attempt')}, cost {figures.dollars(state.spent)}"

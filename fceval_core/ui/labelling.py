@@ -86,5 +86,5 @@ def _reply_buttons(dossier: Dossier, judged: Judged, page: Page, position: str, 
             wrap=True,
             icon=":material/add:",
             on_click=reviewer.guarded,
-            args=(lambda: reviewer.remember(review().accept(judged.attempt)),),
+            args=(lambda: reviewer.remember(review().accept(judged.attempt, dossier.case_of(judged))),),
         )

@@ -91,7 +91,9 @@ def edit_case(start: Case, place_for_tools: DeltaGenerator) -> tuple[Case, bool]
         tools = tool_form.edit(start.tools, key)
     if not request.strip():
         raise FcevalError("Type a request.")
-    case = replace(start.asking(request), tools=tools, turns=(), variant="", steps=(), read_only=(), source_key="")
+    case = replace(
+        start.asking(request), tools=tools, turns=(), variant="", steps=(), read_only=(), source_key="", source_names=()
+    )
     case = replace(case, inferred=start.inferred and tools == start.tools)
     still_fits = set(scoring.truth_conflicts(case)) <= set(scoring.truth_conflicts(start))
     has_truth = request == start.request and still_fits and not start.is_episode

@@ -65,6 +65,7 @@ def twins(run: Run, falls: Sequence[Fall], roster: Roster) -> None:
         head = ["Stress", "Cases", "Without", "With", "Change", "95% interval", "Broke", "Is it real?"]
         text.draw(markup.table(head, (_fall_row(fall, reach) for fall in falls), "fc-board fc-plain"))
         text.caption("“Without” is the clean run, except for names, where it is the twin with short ones.")
+        _before_review(run, falls, roster)
     elif run.origin == "imported":
         text.caption("An imported run's model cannot be called. Run it with stress twins to see where it falls.")
     elif not known:
@@ -82,6 +83,21 @@ def twins(run: Run, falls: Sequence[Fall], roster: Roster) -> None:
                     control.detach(twin, typed_keys())
                     after = twin.id
             frame.go("runs")
+
+
+def _before_review(run: Run, falls: Sequence[Fall], roster: Roster) -> None:
+    now = {fall.kind: fall.result.difference for fall in falls}
+    moved = [
+        f"{fall.title.lower()} {figures.points(fall.result.difference, signed=True)}"
+        for fall in robustness.falls(run, roster.runs, reviewed=False)
+        if now.get(fall.kind) != fall.result.difference
+    ]
+    if moved:
+        text.notice(
+            "warning",
+            f"Reviews have moved these changes. Before review, in points: {'; '.join(moved)}. "
+            "A label holds only for the very reply that it was given to, so review the twins as well as the clean run.",
+        )
 
 
 def _fall_row(fall: Fall, reach: float) -> Markup:

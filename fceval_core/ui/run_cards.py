@@ -93,10 +93,9 @@ def _state(run: Run, progress: Progress) -> None:
         text.notice("error", progress.message)
     elif progress.errored:
         text.notice("warning", f"The first error: {first_error(run)}")
-    if progress.status != "completed":
-        text.caption(
-            f"{progress.done - progress.errored:,} of {run.planned:,} are answered; resuming sends only the rest."
-        )
+    if progress.status != "completed":  # one that died has not written its last count
+        answered = summarise(run, reviewed=False).total.scored
+        text.caption(f"{answered:,} of {run.planned:,} are answered; resuming sends only the rest.")
     for note in progress.notes:
         text.caption(note)
 

@@ -15,6 +15,7 @@ from fceval_core.views import markup
 from fceval_core.views.markup import muted, tag
 
 _LONGEST_VALUE = 600
+_MOST_SURPLUS_ARGUMENTS = 30
 _MOST_SURPLUS_CALLS = 3  # a small model can repeat itself until it runs out of tokens
 
 
@@ -91,13 +92,19 @@ def _call_rows(label: str, expected: Call | None, absent: str, slots: Sequence[_
         css="fc-call",
     )
     made = [slot.call for slot in slots if slot and slot.call]
-    for name in dict.fromkeys([*wanted, *(name for call in made for name in call.values)]):
+    surplus = [
+        [name for name in slot.call.values if name not in wanted] if slot and slot.call else [] for slot in slots
+    ]
+    shown = dict.fromkeys([*wanted, *(name for own in surplus for name in own[:_MOST_SURPLUS_ARGUMENTS])])
+    for name in shown:
         truth = (
             shorten(truth_in_words(wanted[name]), _LONGEST_VALUE)
             if name in wanted
             else muted("left out" if expected else "")
         )
         yield tag("tr", tag("th", name, scope="row"), tag("td", truth), *(_argument_cell(slot, name) for slot in slots))
+    if any(hidden := [sum(name not in shown for name in own) for own in surplus]):
+        yield _remark_row("Further arguments", [f"{count:,} more" * bool(count) for count in hidden], "fc-muted")
     if not all(call.readable for call in made):
         raw = [slot.call.arguments if slot and slot.call and not slot.call.readable else "" for slot in slots]
         yield _remark_row("As written", [str(written) for written in raw], "fc-muted")

@@ -78,7 +78,8 @@ def test_any_series_of_reviews(runs, seed):
 
 def test_shared_cases_are_counted_as_a_comparison_sees_them(runs):
     rng, seen = random.Random(0), set()
-    for _ in range(8):
+    moving = [lambda: label(runs[2], "c2", "fine"), reviewing(runs[1], "c0")[0].exclude]
+    for step in [*moving, *[lambda: review_at_random(rng, runs)] * 6]:
         for reviewed in (False, True):
             rows = tables.query(runs, "FROM attempts WHERE case_id IN ('c0', 'c1', 'c2')", reviewed=reviewed)
             for position, shared in enumerate(overlap.summaries(runs, reviewed)):
@@ -86,7 +87,7 @@ def test_shared_cases_are_counted_as_a_comparison_sees_them(runs):
                 assert (shared.total.passed, shared.total.scored) == (sum(row["passed"] for row in own), len(own))
                 assert shared.faults == Counter(fault for row in own if not row["passed"] for fault in row["faults"])
                 seen.add((position, shared.total))
-        review_at_random(rng, runs)
+        step()
     assert len(seen) > 6
 
 

@@ -5,6 +5,8 @@ import json
 import pytest
 
 from fceval_core import storage
+from fceval_core.experiments import improve, improvements
+from fceval_core.reviews.actions import Review
 from fceval_core.runs import folder, snapshot
 from fceval_core.runs.prompt_book import PromptBook
 from tests.fake_provider import Says, error
@@ -120,6 +122,18 @@ def test_improve_is_judged_on_cases_that_the_writer_never_saw(fceval, provider, 
     (shown,) = asked(provider, "w")
     assert (len(held_out), result["comparison"]["cases"], "Ride <" in shown) == (25, 25, True)
     assert not any(f"<{case.request.split()[-1]}>" in shown for case in held_out)
+
+
+def test_the_verdict_follows_later_corrections(fceval, provider, baseline):
+    fceval("improve", baseline, "--writer", "openai:w")
+    (state,) = improvements.of_run(baseline)
+    assert improve.as_it_stands(state) == state
+    judged = folder.find(state.held_out_run)
+    for stored in snapshot.read(judged.cases_file):
+        Review(judged, stored).edit((), [], None)
+    now = improve.as_it_stands(state)
+    assert (state.improved, now.improved, now.verdict[:19]) == (True, False, "Nothing got better.")
+    assert now.notes[-1].endswith(state.verdict)
 
 
 def test_a_revision_that_only_fits_the_writers_half_is_not_believed(fceval, provider, baseline):

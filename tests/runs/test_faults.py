@@ -11,10 +11,23 @@ from itertools import pairwise
 
 import pytest
 
-from fceval_core import storage
+from fceval_core import demo, storage
 from fceval_core.runs import folder, journal
+from fceval_core.views import case_sheet
 from tests.fake_provider import Http, Says, error
-from tests.support import COMMAND, call, ride_cases, right_ride, scored, seats, tool, wait_until, write_lines
+from tests.support import (
+    COMMAND,
+    call,
+    dossier,
+    ride_cases,
+    rides,
+    right_ride,
+    scored,
+    seats,
+    tool,
+    wait_until,
+    write_lines,
+)
 
 
 @pytest.fixture
@@ -152,6 +165,40 @@ def test_odd_replies_spoil_only_their_own_attempt(fceval, provider, arguments, r
     provider.answer = lambda seen: reply if seats(seen) == 1 else right_ride(seen)
     run = fceval(*arguments, "--case", "c0", "--case", "c1", "--max-retries", 0).record
     assert [attempt["passed"] for attempt in fceval("export", run["run_id"]).records] == [True, passed]
+
+
+def test_a_web_page_is_reported_with_the_status_that_it_had(fceval, provider, arguments):
+    provider.answer = lambda seen: Http(200, "<html>Log in</html>")
+    assert "HTTP 200, but no usable reply: a web page" in fceval(*arguments, "-n", 1, "--max-retries", 0).err
+
+
+def test_a_reply_with_endless_arguments_is_cut_short_in_review(fceval):
+    write_lines("cases.jsonl", ride_cases(1))
+    run = scored(fceval, "a", [{"id": "c0", "calls": [call("get_ride", **{f"a{n}": n for n in range(2000)})]}])
+    table = case_sheet.table(dossier([run], "c0"), ["a"], None)
+    assert (table.count("<tr") < 40, "1,970 more" in table) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [("run", {"created": None}), ("run", {"created": "May"}), ("run", {"label": 5}), ("progress", {"updated": None})],
+)
+def test_a_value_of_the_wrong_type_spoils_only_its_own_run(fceval, name, change):
+    write_lines("cases.jsonl", ride_cases(1))
+    damaged, _ = (scored(fceval, label, rides(count=1)) for label in "ab")
+    path = damaged.path / f"{name}.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | change))
+    statuses = {run["label"]: run["status"] for run in map(json.loads, fceval("runs", "--json").out.splitlines())}
+    assert statuses == {"b": "completed"} | ({"a": "interrupted"} if name == "progress" else {})
+
+
+def test_a_full_disk_only_keeps_the_demo_runs_out(monkeypatch):
+    def fail(recording):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(demo.Recording, "install", fail)
+    installation = demo.Installation()
+    assert (installation.busy, "No space left" in installation.problem) == (False, True)
 
 
 def test_a_pattern_that_backtracks_without_end(fceval):

@@ -1,7 +1,6 @@
 """What earlier versions stored opens whole."""
 
 import json
-import tarfile
 from pathlib import Path
 
 import pytest
@@ -9,12 +8,12 @@ import pytest
 from fceval_core.experiments import improvements
 from fceval_core.runs import folder
 from tests.stores.make import HERE, readings
+from tests.support import unpack
 
 
 @pytest.fixture(params=sorted(HERE.glob("*.tar.xz")) or ["no archive"], ids=lambda path: Path(path).name)
 def then(request):
-    with tarfile.open(request.param) as archive:
-        archive.extractall(filter="data")
+    unpack(request.param, ".")
     return json.loads(Path("readings.json").read_text())
 
 

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import tarfile
 from pathlib import Path
 
 import pytest
@@ -11,7 +10,7 @@ from fceval_core.suites.base import Tally
 from fceval_core.suites.bfcl import catalog
 from fceval_core.suites.bfcl.summaries import official_summaries
 from tests.suites.bfcl_support import truth_turns
-from tests.support import call, write_lines
+from tests.support import call, unpack, write_lines
 
 pytestmark = pytest.mark.usefixtures("bfcl")
 FACTORIAL = [{"math_factorial": '{"number": 5}'}]
@@ -142,8 +141,7 @@ def test_a_partial_run_has_no_overall_score(tally, missing):
 
 
 def test_the_published_folders(shared, fceval):
-    with tarfile.open(shared / "bfcl/result_files.tar.gz") as archive:
-        archive.extractall("published", filter="data")
+    unpack(shared / "bfcl/result_files.tar.gz", "published")
     for name, wanted in json.loads(Path("published/expected.json").read_text()).items():
         run = fceval("score", "bfcl", Path("published", name), "--json").record
         failed = {attempt["case_id"] for attempt in fceval("export", run["run_id"]).records if not attempt["passed"]}

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
-from fceval_core.cases import Case
+from fceval_core.cases import Case, with_repeats_counted
 from fceval_core.errors import FcevalError, unknown
 from fceval_core.jsontext import JsonObject
 from fceval_core.suites.base import Listing, Suite
@@ -70,7 +70,7 @@ class RowSuite(CaseSuite):
 
     def cases(self) -> list[Case]:
         self.notes = self.reading.notes
-        return self.reading.cases
+        return with_repeats_counted(self.reading.cases)
 
 
 class FileSuite(RowSuite):
