@@ -4,9 +4,9 @@ python -m venv /tmp/inspect && /tmp/inspect/bin/pip install inspect-ai openai
 python benchmarks/overhead.py /tmp/inspect/bin/inspect
 """
 
+import argparse
 import json
 import shutil
-import sys
 from collections import defaultdict
 from pathlib import Path
 from statistics import median
@@ -52,7 +52,9 @@ def latency_and_disk() -> None:
 
 
 if __name__ == "__main__":
-    peer = str(Path(sys.argv[1]).absolute())
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("inspect", type=Path, help="Inspect AI's program")
+    peer = str(parser.parse_args().inspect.absolute())
     with rig.workplace():
         side_by_side(peer)
         latency_and_disk()

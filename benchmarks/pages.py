@@ -3,10 +3,10 @@
 With a FOLDER, the store is kept there and used again, with the reviews that it began with.
 """
 
+import argparse
 import json
 import random
 import shutil
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -182,7 +182,9 @@ def live_run() -> Iterator[None]:
 
 
 if __name__ == "__main__":
-    with rig.workplace(*sys.argv[1:]), sync_playwright() as playwright:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?")
+    with rig.workplace(parser.parse_args().folder), sync_playwright() as playwright:
         if not Path("home").exists():
             build_store()
         log.path().write_bytes(b"".join(log.path().read_bytes().splitlines(keepends=True)[:LABELS]))
