@@ -13,7 +13,7 @@ from statistics import median
 
 import rig
 
-CASES, REPEATS = 1000, 5
+CASES, REPEATS = 1000, 9
 
 
 def fceval(url: str, size: int) -> rig.Cost:

@@ -141,7 +141,7 @@ Answers: TypeAlias = tuple[Call, ...] | Literal["any"]
 
 
 def digest(value: Json) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]
+    return hashlib.sha256(jsontext.canonical(value).encode()).hexdigest()[:20]
 
 
 def _truth_record(truths: Sequence[Answers]) -> JsonObject:

@@ -27,6 +27,10 @@ def _read_float(text: str) -> float | int:
 
 
 _DECODER = json.JSONDecoder(parse_constant=_refuse_constant, parse_float=_read_float)
+# Built once, and with no watch for cycles: the two would take a third of the time.
+_write_compactly = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+_write_sorted = json.JSONEncoder(sort_keys=True, check_circular=False).encode
+_write_readably = json.JSONEncoder(ensure_ascii=False, default=repr).encode
 
 
 def loads(text: str) -> Json:
@@ -47,7 +51,12 @@ def load_prefix(text: str, start: int) -> tuple[Json, int]:
 
 def dumps(value: Json) -> str:
     """One ASCII line: lone surrogates and line separators survive as escapes."""
-    return json.dumps(value, separators=(",", ":"))
+    return _write_compactly(value)
+
+
+def canonical(value: Json) -> str:
+    """The same text whatever the order of keys. Stored fingerprints depend on its exact spelling."""
+    return _write_sorted(value)
 
 
 def too_deep(value: Json, limit: int = MAX_DEPTH) -> bool:
@@ -71,4 +80,4 @@ def shorten(text: str, limit: int) -> str:
 
 def show(value: Json, limit: int = 80) -> str:
     """A value as a person reads it in a sentence or a table cell."""
-    return shorten(printable(json.dumps(value, ensure_ascii=False, default=repr)), limit)
+    return shorten(printable(_write_readably(value)), limit)

@@ -16,6 +16,8 @@ _CONNECT_SECONDS = 10
 # A shorter key is a placeholder such as "EMPTY", and may well be an ordinary word in a reply.
 _SHORTEST_SECRET = 12
 _HIDDEN = "[key hidden]"
+# They only describe this computer, and every header is gone through many times on its way out.
+_UNSENT_HEADERS = [f"X-Stainless-{name}" for name in ("OS", "Arch", "Runtime", "Runtime-Version", "Async")]
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,14 +47,16 @@ class Transport:
         self._response_type = httpx2.Response
         self._endpoint, self._key, self._timeout = endpoint, key, timeout
         self._addresses: dict[str, str] = {}
-        self._options = {} if anthropic else {"security": {"bearer_auth": True}}
+        limits = {"max_retries": 0, "timeout": httpx2.Timeout(None, connect=_CONNECT_SECONDS)}
+        # Said again with each request, since the SDK makes a deep copy of every default that it fills in.
+        self._options = limits | {"headers": dict.fromkeys(_UNSENT_HEADERS, self._sdk.Omit()), "params": {}}
+        self._options |= {} if anthropic else {"security": {"bearer_auth": True}}
         self._client = (self._sdk.AsyncAnthropic if anthropic else self._sdk.AsyncOpenAI)(
             api_key=key or "none",
             base_url=_sdk_base_url(endpoint),
-            max_retries=0,
-            timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
             # No redirects: a key goes to the address it was meant for and nowhere else.
             http_client=self._sdk.DefaultAioHttpClient(trust_env=not endpoint.is_loopback, follow_redirects=False),
+            **limits,
         )
 
     async def post(self, path: str, body: JsonObject) -> Response:

@@ -1,6 +1,5 @@
 """results.duckdb: a run's verdicts as tables. It is derived, and can always be built again."""
 
-import json
 import shutil
 import threading
 from collections.abc import Mapping
@@ -107,7 +106,7 @@ def _total(values: list[float | None]) -> float | None:
 def _calls_key(verdict: Verdict) -> str | None:
     if verdict.strict is None or Fault.PARSE_ERROR in verdict.faults:
         return None
-    return digest(sorted(json.dumps([call.name, call.arguments], sort_keys=True).casefold() for call in verdict.calls))
+    return digest(sorted(jsontext.canonical([call.name, call.arguments]).casefold() for call in verdict.calls))
 
 
 def errored(why: str) -> JsonObject:

@@ -53,7 +53,9 @@ class Toolbox:
 def pair_calls(expected: Sequence[Call], made: Sequence[Call], toolbox: Toolbox) -> list[Pair]:
     """Pairs in the order of the expected calls, then the calls left over."""
     # A fixed order, so that ties fall the same way however the model ordered its calls.
-    free = sorted(range(len(made)), key=lambda index: jsontext.dumps(made[index].record())) if made else []
+    free = list(range(len(made)))
+    if len(made) > 1:
+        free.sort(key=lambda index: jsontext.dumps(made[index].record()))
     pairs: dict[int, Pair] = {}
     for name in dict.fromkeys(call.name for call in expected):
         wanted = [index for index, call in enumerate(expected) if call.name == name]
@@ -75,8 +77,9 @@ def pair_calls(expected: Sequence[Call], made: Sequence[Call], toolbox: Toolbox)
 def _compare(expected_at: int, made_at: int, expected: Call, made: Call, toolbox: Toolbox) -> Pair:
     if not made.readable:
         return Pair(expected_at, made_at)
-    outcomes = [comparer.arguments(expected.values, made.values) for comparer in toolbox.comparers(made.name)]
-    return max((Pair(expected_at, made_at, arguments) for arguments in outcomes), key=_weight)
+    outcomes = (comparer.arguments(expected.values, made.values) for comparer in toolbox.comparers(made.name))
+    pairs = [Pair(expected_at, made_at, arguments) for arguments in outcomes]
+    return pairs[0] if len(pairs) == 1 else max(pairs, key=_weight)
 
 
 def _weight(pair: Pair) -> float:

@@ -190,13 +190,16 @@ class Comparer:
         if self._options.exact_strings:
             return ""
         rules = {rule: branch[rule] for rule in _STRING_RULES if rule in branch}
-        accepts = self.schema.checker.accepts
+
+        def fits(text: str) -> bool:
+            return not rules or self.schema.checker.accepts(text, rules)
+
         if scalars.fold(expected) == scalars.fold(actual):
-            return "format" if rules and accepts(expected, rules) and not accepts(actual, rules) else None
+            return "format" if fits(expected) and not fits(actual) else None
         moment = dates.read_date(expected)
         if moment is None or moment != dates.read_date(actual):
             return ""
-        if rules and not accepts(actual, rules):
+        if not fits(actual):
             return "format"
         for description in (str(branch.get("format", "")), str(branch.get("description", "")), *place.descriptions):
             if formats := dates.spelled_formats(description):

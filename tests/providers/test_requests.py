@@ -32,6 +32,7 @@ def test_a_call_round_trip(attempt, provider, protocol):
     assert seen.tools == [("get_ride", ride_cases(1)[0]["tools"][0]["parameters"])]
     assert seen.body.get("store") is (None if protocol == "messages" else False)
     assert seen.headers["user-agent"].startswith("AsyncAnthropic" if protocol == "messages" else "AsyncOpenAI")
+    assert {"x-stainless-lang", "x-stainless-os", "x-stainless-arch"} & seen.headers.keys() == {"x-stainless-lang"}
     assert found["exchanges"][0]["request"] == seen.body
     assert (found["output_tokens"], found["cost"]) == (20, None)
     assert found["latency_ms"] > 0
