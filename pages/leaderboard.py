@@ -40,6 +40,8 @@ if len(of_suite) > 2:
         **url.bound("runs", [run.id for run in chosen]),
     )
 
+if not any(standing.summary.total.scored for standing in standings):
+    st.stop()
 summaries.official_table(standings, roster)
 
 leaders = standings[: charts.MOST_RUNS]

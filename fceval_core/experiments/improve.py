@@ -240,7 +240,7 @@ def _verdict(result: comparison.Comparison) -> str:
     if total.difference > 0:
         opening = "It helped." if total.significant else "Nothing got better for sure."
     unseen = f"On the {figures.counted(total.cases, 'case')} that the writer never saw"
-    return f"{opening} {unseen}: {told[0].lower()}{told[1:]}"
+    return f"{opening} {unseen}, {'' if total.significant else 'it is '}{told[0].lower()}{told[1:]}"
 
 
 def as_it_stands(state: Improvement) -> Improvement:
@@ -251,10 +251,11 @@ def as_it_stands(state: Improvement) -> Improvement:
         result = comparison.compare(folder.find(state.run), folder.find(state.held_out_run), reviewed=True)
     except FcevalError as error:
         return replace(state, notes=[*state.notes, f"This verdict is as first reached, and cannot be checked. {error}"])
-    if (verdict := _verdict(result)) == state.verdict:
+    now, then = result.record(), state.comparison or {}
+    if all(now[name] == then.get(name) for name in ("cases", "broke", "fixed", "difference")):
         return state
     note = f"Reviews or re-scoring have changed the verdict, but not the rounds below. It was: {state.verdict}"
-    return replace(state, verdict=verdict, comparison=result.record(), notes=[*state.notes, note])
+    return replace(state, verdict=_verdict(result), comparison=now, notes=[*state.notes, note])
 
 
 def carry_out(state: Improvement, observe: Callable[[Improvement], None] = lambda state: None) -> Improvement:

@@ -1,6 +1,7 @@
 """Generated prompts, feedback and Improve."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -127,7 +128,8 @@ def test_improve_is_judged_on_cases_that_the_writer_never_saw(fceval, provider, 
 def test_the_verdict_follows_later_corrections(fceval, provider, baseline):
     fceval("improve", baseline, "--writer", "openai:w")
     (state,) = improvements.of_run(baseline)
-    assert improve.as_it_stands(state) == state
+    reworded = replace(state, verdict="As another version put it.")
+    assert improve.as_it_stands(reworded) == reworded
     judged = folder.find(state.held_out_run)
     for stored in snapshot.read(judged.cases_file):
         Review(judged, stored).edit((), [], None)
