@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Final, Literal, Self, TypeAlias
@@ -182,6 +182,7 @@ class Case:
     # Of a twin: its tools that the source lacks, each with the source's name for it, or "" if it was added.
     source_names: tuple[tuple[str, str], ...] = ()
     repeat: int = field(default=0, compare=False)  # how many earlier cases of its whole suite ask the very same
+    is_repeated: bool = field(default=False, compare=False)  # some other, earlier or later, does
 
     @property
     def request(self) -> str:
@@ -220,7 +221,12 @@ class Case:
         """Someone has settled it, so it is no longer only proposed."""
         truths = [_answers_from(each) for each in (truth["answers"], *truth.get("other_answers", ()))]
         first, *others = _renamed(truths, {source: own for own, source in self.source_names if source})
-        return replace(self, answers=first, other_answers=tuple(others), proposed=False)
+        settled = replace(self, answers=first, other_answers=tuple(others), proposed=False)
+        if not self.steps:
+            return settled
+        # Chains with one key have as many steps as each other.
+        steps = zip(settled.expected_calls, self.steps, strict=True)
+        return replace(settled, steps=tuple(Step(call, step.returns) for call, step in steps))
 
     def key(self) -> str:
         return self.fingerprint() + f"-{self.repeat + 1}" * bool(self.repeat)
@@ -276,11 +282,13 @@ class Case:
 
 def with_repeats_counted(cases: Sequence[Case]) -> list[Case]:
     """Done before any are chosen, so that a case has one key whichever others a run takes."""
-    requests, seen, counted = Counter(case.request for case in cases), Counter[str](), list(cases)
+    requests, alike, counted = Counter(case.request for case in cases), defaultdict(list), list(cases)
     for position, case in enumerate(cases):
         if requests[case.request] > 1:
-            counted[position] = replace(case, repeat=seen[fingerprint := case.fingerprint()])
-            seen[fingerprint] += 1
+            alike[case.fingerprint()].append(position)
+    for positions in alike.values():
+        for repeat, position in enumerate(positions):
+            counted[position] = replace(cases[position], repeat=repeat, is_repeated=len(positions) > 1)
     return counted
 
 

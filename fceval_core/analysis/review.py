@@ -85,15 +85,16 @@ def dossiers(runs: Sequence[Run], keys: Sequence[str], nearby: Sequence[str] = (
     revised = revision.of(runs)
     reviews, found = revised.reviews, []
     for key in keys:
-        answers = []
+        answers, history = [], reviews.history.get(key, [])
+        shown = {row["label_id"] for row in revised.labels if row["case_key"] == key} if history else set()
+        labels = {entry.reply_key: entry for entry in history if entry.id in shown}
         for position, run in enumerate(runs):
             own = rows.get((key, position), [])
             stored = snapshot.read_at(run.cases_file, own[0]["case_offset"]) if own else None
-            judged = [_judged(run, row, reviews.labels) for row in own]
+            judged = [_judged(run, row, labels) for row in own]
             answers.append(Answer(run, stored, judged))
         copies = [(answer.run, answer.stored) for answer in answers if answer.stored]
         newest = max(copies, key=lambda copy: (not copy[1].case.source_key, copy[0].cases_read))
-        history = reviews.history.get(key, [])
         found.append(Dossier(answers, *newest, revised.changes.get(key), reviews.flags.get(key), history))
     return found
 
@@ -103,7 +104,7 @@ def _finding(record: JsonObject) -> Finding:
     return replace(Finding(**record), fault=fault and Fault(fault), cause=cause and Cause(cause))
 
 
-def _judged(run: Run, row: JsonObject, labels: Mapping[tuple[str, str], Entry]) -> Judged:
+def _judged(run: Run, row: JsonObject, labels: Mapping[str, Entry]) -> Judged:
     attempt = journal.read_at(run.journal_file, row["journal_offset"])
     if row["passed"] is None:
         return Judged(attempt, None, row["reason"], None, None)
@@ -122,5 +123,5 @@ def _judged(run: Run, row: JsonObject, labels: Mapping[tuple[str, str], Entry]) 
         row["difference"] or "",
         row["truth"],
     )
-    label = labels.get((row["case_key"], row["reply_key"])) if row["label"] else None
+    label = labels.get(row["reply_key"]) if row["label"] else None
     return Judged(attempt, verdict, row["reason"], row["first_passed"], label)

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from itertools import groupby
+from itertools import chain, groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import TypeAlias
@@ -20,13 +20,13 @@ from fceval_core.analysis.memo import Rows
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject
 from fceval_core.reviews import log
-from fceval_core.reviews.actions import correction_for, label_holds
+from fceval_core.reviews.force import Edition, InForce, in_force
 from fceval_core.reviews.log import Entry, Reviews
 from fceval_core.runs import database, journal, ledger, snapshot
 from fceval_core.runs.folder import Run
 
 _DISPUTED = "SELECT case_key FROM stored_cases GROUP BY case_key HAVING min(truth_key) != max(truth_key)"
-_COPIES = "SELECT run, case_key, case_offset, truth_key FROM stored_cases WHERE {} ORDER BY case_key, run"
+_COPIES = "SELECT run, case_key, case_id, case_offset, truth_key FROM stored_cases WHERE {} ORDER BY case_key, run"
 _TRUTHS = "SELECT DISTINCT case_key, truth_key FROM stored_cases WHERE {}"
 _REPLIES = "SELECT DISTINCT case_key, reply_key FROM stored_attempts WHERE {}"
 _NOT_OF_THE_VERDICT = (
@@ -46,6 +46,7 @@ class Change:
 
 
 _Changed: TypeAlias = dict[tuple[int, str], tuple[JsonObject, Change]]  # by run and case key, with the run's copy
+_Labels: TypeAlias = dict[tuple[str, bool], list[int]]  # the runs that show a label, by its id and whether it is void
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -53,7 +54,7 @@ class Revision:
     reviews: Reviews
     changes: dict[str, Change]  # by case key
     rescored: list[JsonObject]  # rows of `attempts` that replace the stored ones
-    labels: list[JsonObject]
+    labels: list[JsonObject]  # `only_in` lists the runs that one is for, unless it is for all
     rulings: list[JsonObject]
 
     @property
@@ -99,11 +100,11 @@ def of_each(runs: Sequence[Run], reviews: Reviews, ask: Ask) -> Revision:
 def _in_question(runs: Sequence[Run], reviews: Reviews, ask: Ask) -> set[str]:
     """Cases with a ruling, and those whose source may have been given another truth since a label."""
     newest, sources = max(run.cases_read for run in runs), defaultdict(set)
-    for label in reviews.labels.values():
-        if label.cases_read < newest:
-            sources[label.case_key].add(label.source)
+    for entry in chain.from_iterable(reviews.history.values()):
+        if entry.cases_read < newest:
+            sources[entry.case_key].add(entry.source)
     moved = {row["case_key"] for row in _about(ask, _TRUTHS, sources) if sources[row["case_key"]] != {row["truth_key"]}}
-    return {*reviews.corrections, *reviews.flags, *moved}
+    return {*reviews.ruled, *reviews.flags, *moved}
 
 
 def _about(ask: Ask, sql: str, keys: Collection[str]) -> Rows:
@@ -115,32 +116,51 @@ def _revise(runs: Sequence[Run], reviews: Reviews, groups: Sequence[Rows], ask: 
     """Each of the `groups` holds the runs' copies of one case that are to be judged by one truth."""
     changed: _Changed = {}
     rulings = []
-    void_in = defaultdict(set, {overtaken: set(range(len(runs))) for overtaken in reviews.overtaken})
+    shown_in: _Labels = defaultdict(list)
     for copies in groups:
         newest = max(copies, key=lambda row: runs[row["run"]].cases_read)
         key, run = newest["case_key"], runs[newest["run"]]
-        for earlier in reviews.history.get(key, ()):
-            if earlier.action in log.LABELS and not label_holds(reviews, earlier, newest["truth_key"], run.cases_read):
-                void_in[earlier.id].update(copy["run"] for copy in copies)
-        change = _change(run, newest, copies, reviews)
+        history = reviews.history.get(key, [])
+        force = in_force(history, Edition(newest["truth_key"], newest["case_id"], run.cases_read))
+        for label in _shown(history, force).values():
+            is_void = label.reply_key not in force.labels
+            shown_in[label.id, is_void] += [copy["run"] for copy in copies]
+        change = _change(run, newest, copies, force.correction)
         if change:
             changed |= {(copy["run"], key): (copy, change) for copy in copies}
-        if entry := (change and change.correction) or reviews.flags.get(key):
+        if entry := force.correction or reviews.flags.get(key):
             ruling = {"ruling": entry.action, "ruling_note": entry.note, "flagged": key in reviews.flags}
             rulings += [{"run": copy["run"], "case_key": key} | ruling for copy in copies]
-    given = {(row["case_key"], row["reply_key"]) for row in _about(ask, _REPLIES, {key for key, _ in reviews.labels})}
-    labels = [
-        {"case_key": key, "reply_key": reply, "label": entry.action, "void_in": sorted(void_in[entry.id])}
-        | {"label_note": entry.note, "reviewer": entry.reviewer}
-        for (key, reply), entry in reviews.labels.items()
-        if (key, reply) in given
-    ]
     changes = {key: change for (_, key), (_, change) in changed.items()}
+    labels = _label_rows(reviews, {copies[0]["case_key"] for copies in groups}, shown_in, ask)
     return Revision(reviews, changes, _rescored(runs, changed, ask), labels, rulings)
 
 
-def _change(run: Run, newest: JsonObject, copies: Sequence[JsonObject], reviews: Reviews) -> Change | None:
-    if correction := correction_for(reviews, newest["case_key"], newest["truth_key"], run.cases_read):
+def _shown(history: Sequence[Entry], force: InForce) -> dict[str, Entry]:
+    """For each reply the label in force or, failing one, the last that was given under another truth."""
+    last = {entry.reply_key: entry for entry in history if entry.action in (*log.LABELS, "cleared")} | force.labels
+    return {reply: entry for reply, entry in last.items() if entry.action != "cleared"}
+
+
+def _label_rows(reviews: Reviews, weighed: set[str], runs_of: _Labels, ask: Ask) -> list[JsonObject]:
+    """Of a case that has not been `weighed`, the last labels hold in every run."""
+    by_id = {entry.id: entry for key in weighed for entry in reviews.history.get(key, ())}
+    labels: list[tuple[Entry, bool, list[int] | None]] = [
+        *((entry, False, None) for entry in reviews.labels.values() if entry.case_key not in weighed),
+        *((by_id[entry_id], is_void, runs) for (entry_id, is_void), runs in runs_of.items()),
+    ]
+    keys = {entry.case_key for entry, *_ in labels}
+    given = {(row["case_key"], row["reply_key"]) for row in _about(ask, _REPLIES, keys)}
+    return [
+        {"case_key": entry.case_key, "reply_key": entry.reply_key, "label": entry.action, "label_id": entry.id}
+        | {"label_note": entry.note, "reviewer": entry.reviewer, "is_void": is_void, "only_in": runs}
+        for entry, is_void, runs in labels
+        if (entry.case_key, entry.reply_key) in given
+    ]
+
+
+def _change(run: Run, newest: JsonObject, copies: Sequence[JsonObject], correction: Entry | None) -> Change | None:
+    if correction:
         return Change(correction.truth, correction)
     if any(row["truth_key"] != newest["truth_key"] for row in copies):
         return Change(snapshot.read_at(run.cases_file, newest["case_offset"]).case.truth(), None)

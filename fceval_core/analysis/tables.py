@@ -16,7 +16,11 @@ from fceval_core.results import Figure
 from fceval_core.runs.database import ATTEMPT_COLUMNS
 from fceval_core.runs.folder import Run
 
-_LABELS = dict.fromkeys(("case_key", "reply_key", "label", "label_note", "reviewer"), "TEXT")
+_LABELS = {
+    **dict.fromkeys(("case_key", "reply_key", "label", "label_note", "reviewer"), "TEXT"),
+    "is_void": "BOOLEAN",
+    "only_in": "INTEGER[]",
+}
 _RULINGS = {"run": "INTEGER", "case_key": "TEXT", "ruling": "TEXT", "ruling_note": "TEXT", "flagged": "BOOLEAN"}
 _RESCORED = {"run": "INTEGER", **ATTEMPT_COLUMNS, "first_passed": "BOOLEAN"}
 _SCORES = ", ".join(
@@ -43,14 +47,17 @@ _CORRECTED = f"""rescored AS MATERIALIZED ({engine.rows_from("rescored", _RESCOR
 corrected AS NOT MATERIALIZED (
     SELECT *, passed AS first_passed FROM stored_attempts ANTI JOIN rescored USING (run, journal_offset)
     UNION ALL FROM rescored)"""
-_LABELLED = f"""labels AS MATERIALIZED ({engine.rows_from("labels", _LABELS | {"void_in": "INTEGER[]"})}),
+_LABELLED = f"""labels AS MATERIALIZED ({engine.rows_from("labels", _LABELS)}),
 rulings AS MATERIALIZED ({engine.rows_from("rulings", _RULINGS)}),
 labelled AS NOT MATERIALIZED (
-    SELECT *, label = if(passed, 'wrong', 'fine') AND passed IS NOT NULL AS objects,
-        objects AND list_contains(void_in, run) AS lapsed, if(objects AND NOT lapsed, NOT passed, NULL) AS overruled
-    FROM corrected LEFT JOIN labels USING (case_key, reply_key) LEFT JOIN rulings USING (run, case_key)
+    SELECT own.*, label, label_note, reviewer, ruling, ruling_note, flagged,
+        label = if(passed, 'wrong', 'fine') AND passed IS NOT NULL AS objects,
+        objects AND is_void AS lapsed, if(objects AND NOT lapsed, NOT passed, NULL) AS overruled
+    FROM corrected AS own LEFT JOIN rulings USING (run, case_key)
+    LEFT JOIN labels ON labels.case_key = own.case_key AND labels.reply_key = own.reply_key
+        AND coalesce(list_contains(only_in, own.run), true)
 ), all_attempts AS NOT MATERIALIZED (
-    SELECT * EXCLUDE (void_in, objects, overruled, lapsed) REPLACE (
+    SELECT * EXCLUDE (objects, overruled, lapsed) REPLACE (
         {_LABEL_UNLESS_LAPSED},
         coalesce(overruled, passed) AS passed, if(strict IS NULL, NULL, coalesce(overruled, strict)) AS strict,
         {_SCORES}, if(overruled IS NULL, figures, {_FIGURES_OVERRULED}) AS figures,

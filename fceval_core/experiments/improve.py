@@ -249,6 +249,9 @@ def as_it_stands(state: Improvement) -> Improvement:
         return state
     try:
         result = comparison.compare(folder.find(state.run), folder.find(state.held_out_run), reviewed=True)
+    except comparison.NothingSharedError as error:
+        notes = [*state.notes, f"{error} The verdict was: {state.verdict}"]
+        return replace(state, verdict="No case is left to judge the revision on.", comparison=None, notes=notes)
     except FcevalError as error:
         return replace(state, notes=[*state.notes, f"This verdict is as first reached, and cannot be checked. {error}"])
     now, then = result.record(), state.comparison or {}

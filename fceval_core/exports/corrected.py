@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
-from fceval_core.cases import Case, digest
+from fceval_core.cases import Case
 from fceval_core.errors import FcevalError
 from fceval_core.exports import case_files
-from fceval_core.reviews import actions, log
+from fceval_core.reviews import actions, force, log
 from fceval_core.runs import snapshot
 from fceval_core.runs.folder import Run
 from fceval_core.suites.base import Suite
@@ -14,9 +14,9 @@ from fceval_core.suites.base import Suite
 
 def corrected_cases(cases: Iterable[Case], suite: Suite) -> Iterator[Case]:
     """As a run that started now would judge them. Excluded cases are left out."""
-    reviews, now = log.read(), log.now()
+    reviews = log.read()
     for key, case in snapshot.keyed(cases, suite):
-        correction = actions.correction_for(reviews, key, digest(case.truth()), now)
+        correction = force.correction_for(reviews, key, force.Edition.of(case)) if key in reviews.ruled else None
         if not (correction and correction.action == "excluded"):
             yield actions.corrected(case, correction)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import importlib
+import os
 from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -36,6 +37,13 @@ def _sdk_base_url(endpoint: Endpoint) -> str:
     return url
 
 
+def _account_headers(sdk: str) -> list[str]:
+    """An SDK takes these from the environment. They may hold secrets, and are meant for its maker's endpoint alone."""
+    lines = os.environ.get(f"{sdk.upper()}_CUSTOM_HEADERS", "").split("\n")
+    named = [line.partition(":")[0].strip() for line in lines if ":" in line]
+    return ["OpenAI-Organization", "OpenAI-Project", *named]
+
+
 class Transport:
     """Bodies are posted as built, so what is recorded is what was sent. Retrying is the caller's job."""
 
@@ -48,9 +56,6 @@ class Transport:
         self._endpoint, self._key, self._timeout = endpoint, key, timeout
         self._addresses: dict[str, str] = {}
         limits = {"max_retries": 0, "timeout": httpx2.Timeout(None, connect=_CONNECT_SECONDS)}
-        # Said again with each request, since the SDK makes a deep copy of every default that it fills in.
-        self._options = limits | {"headers": dict.fromkeys(_UNSENT_HEADERS, self._sdk.Omit()), "params": {}}
-        self._options |= {} if anthropic else {"security": {"bearer_auth": True}}
         self._client = (self._sdk.AsyncAnthropic if anthropic else self._sdk.AsyncOpenAI)(
             api_key=key or "none",
             base_url=_sdk_base_url(endpoint),
@@ -58,6 +63,13 @@ class Transport:
             http_client=self._sdk.DefaultAioHttpClient(trust_env=not endpoint.is_loopback, follow_redirects=False),
             **limits,
         )
+        headers = dict.fromkeys(_UNSENT_HEADERS, self._sdk.Omit())
+        if endpoint.name != self._sdk.__name__:
+            headers |= dict.fromkeys(_account_headers(self._sdk.__name__), self._sdk.Omit())
+            headers |= {"X-Api-Key": key or "none"} if anthropic else {"Authorization": f"Bearer {key or 'none'}"}
+        # Said again with each request, since the SDK makes a deep copy of every default that it fills in.
+        self._options = limits | {"headers": headers, "params": {}}
+        self._options |= {} if anthropic else {"security": {"bearer_auth": True}}
 
     async def post(self, path: str, body: JsonObject) -> Response:
         if path not in self._addresses:  # the SDK would join the two again for every request

@@ -8,25 +8,10 @@ from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject, printable
 from fceval_core.results import Attempt, Cause, Verdict
 from fceval_core.reviews import log
+from fceval_core.reviews.force import Edition, correction_for
 from fceval_core.reviews.log import Action, Entry, Label, Reviews
 from fceval_core.runs.folder import Run
 from fceval_core.runs.snapshot import StoredCase
-
-
-def _holds(entry: Entry, truth_key: str, cases_read: str) -> bool:
-    """A review gives way once the case's own source has been given another truth."""
-    return entry.source == truth_key or cases_read <= entry.cases_read
-
-
-def correction_for(reviews: Reviews, key: str, truth_key: str, cases_read: str) -> Entry | None:
-    entry = reviews.corrections.get(key)
-    return entry if entry and _holds(entry, truth_key, cases_read) else None
-
-
-def label_holds(reviews: Reviews, label: Entry, truth_key: str, cases_read: str) -> bool:
-    """It outlives a change that only brings the case's correction into its source."""
-    correction = reviews.corrections.get(label.case_key)
-    return _holds(label, truth_key, cases_read) or bool(correction and digest(correction.truth) == truth_key)
 
 
 def corrected(case: Case, correction: Entry | None) -> Case:
@@ -44,14 +29,15 @@ class Review:
 
     def _entry(self, action: Action) -> Entry:
         who, note = printable(self.reviewer).strip(), printable(self.note).strip()
-        source, read = digest(self.stored.case.truth()), self.run.cases_read
-        current = self.correction(log.read())
-        if current and current.truth and current.cases_read > read:  # it builds on that truth, so it reaches as far
-            source, read = current.source, current.cases_read
-        return Entry(action, self.stored.key, self.stored.case.id, who, note, source=source, cases_read=read)
+        entry = Entry(action, self.stored.key, self.stored.case.id, who, note)
+        source, current = digest(self.stored.case.truth()), self.correction(log.read())
+        # Seen through an older run, a correction has another source. What builds on it must reach as far.
+        if current and current.source != source and (current.truth or action == "restored"):
+            return replace(entry, source=current.source, cases_read=current.cases_read)
+        return replace(entry, source=source, cases_read=self.run.cases_read)
 
     def correction(self, reviews: Reviews) -> Entry | None:
-        return correction_for(reviews, self.stored.key, digest(self.stored.case.truth()), self.run.cases_read)
+        return correction_for(reviews, self.stored.key, Edition.of(self.stored.case, self.run.cases_read))
 
     def label(self, attempt: Attempt, label: Label | None) -> Entry:
         with log.changing():
@@ -63,7 +49,7 @@ class Review:
 
     def exclude(self) -> Entry:
         with log.changing():
-            return log.append(self._entry("excluded"))
+            return log.append(replace(self._entry("excluded"), by_id=self.stored.case.is_repeated))
 
     def restore(self) -> Entry:
         with log.changing():

@@ -53,6 +53,7 @@ class Entry:
     cases_read: str = ""  # when the reviewed run took the case from its source
     truth: JsonObject | None = None  # the whole truth after an edit or an acceptance
     widens: bool = False  # it only adds to the source's truth, so whatever passed still does
+    by_id: bool = False  # an exclusion of one of several cases that ask the same, whose key may pass to another
     undoes: str = ""
     id: str = field(default_factory=lambda: uuid.uuid4().hex[:12])
     at: str = field(default_factory=now)
@@ -62,10 +63,9 @@ class Entry:
 class Reviews:
     """What the log adds up to. One object stands for one state of the log."""
 
-    labels: dict[tuple[str, str], Entry] = field(default_factory=dict)  # by case key and reply key
-    overtaken: set[str] = field(default_factory=set)  # ids of labels given under another truth than the one in force
-    corrections: dict[str, Entry] = field(default_factory=dict)  # by case key, as are the next two
-    flags: dict[str, Entry] = field(default_factory=dict)
+    labels: dict[tuple[str, str], Entry] = field(default_factory=dict)  # the last, by case key and reply key
+    ruled: set[str] = field(default_factory=set)  # the keys of cases that have ever had a correction
+    flags: dict[str, Entry] = field(default_factory=dict)  # by case key, as is the history
     history: dict[str, list[Entry]] = field(default_factory=dict)
     damaged: int = 0  # lines
     mark: str = ""  # names this state of the log, for `as_at`
@@ -79,7 +79,7 @@ class Reviews:
 
     def _apply(self, entry: Entry) -> None:
         key = entry.case_key
-        earlier = self.history.setdefault(key, [])
+        self.history.setdefault(key, []).append(entry)
         if entry.action in LABELS:
             self.labels[key, entry.reply_key] = entry
         elif entry.action == "cleared":
@@ -88,26 +88,8 @@ class Reviews:
             self.flags[key] = entry
         else:
             self.flags.pop(key, None)
-            self.corrections.pop(key, None)
             if entry.action in CORRECTIONS:
-                self.corrections[key] = entry
-            if entry.action == "edited":
-                self.overtaken.update(each.id for each in earlier)
-            elif entry.action == "accepted":
-                self.overtaken.update(each.id for each in earlier if each.reply_key == entry.reply_key)
-            elif entry.action == "restored":
-                self.overtaken.difference_update(each.id for each in earlier)
-                self.overtaken.update(_made_under_an_edit(earlier))
-        earlier.append(entry)
-
-
-def _made_under_an_edit(history: list[Entry]) -> Iterator[str]:
-    is_edited = False
-    for entry in history:
-        if entry.action in ("edited", "excluded", "restored"):
-            is_edited = entry.action == "edited"
-        elif is_edited:
-            yield entry.id
+                self.ruled.add(key)
 
 
 def path() -> Path:

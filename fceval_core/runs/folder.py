@@ -76,7 +76,7 @@ class Run:
     planned: int  # attempts
     origin: Origin = "live"
     after: str = ""  # a run of the same launch, whose end this one waits for
-    inherited: str = ""  # of a run that took its cases from another: when that one's were read
+    inherited: str = ""  # the date of cases that are older than the run: another run's, or an old version's
 
     @property
     def cases_read(self) -> str:
@@ -216,7 +216,10 @@ def create(
         label = checked_label(label or spec.default_label)
         stamp = created or now.isoformat(timespec="milliseconds")
         run = Run(scratch, spec, label, suite.title, stamp, count, planned or count * spec.rollouts, origin, after)
-        run = replace(run, inherited=taken_from.cases_read) if taken_from else run
+        if taken_from:
+            run = replace(run, inherited=taken_from.cases_read)
+        elif written := suite.dated():
+            run = replace(run, inherited=written.isoformat(timespec="milliseconds"))
         run.save()
         run.journal_file.touch()
         run.verdicts_file.touch()

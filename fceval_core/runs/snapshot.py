@@ -8,7 +8,7 @@ import json
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -44,7 +44,8 @@ def write(path: Path, cases: Iterable[Case], suite: Suite) -> int:
             if len(block) >= _BLOCK_BYTES or lines == _BLOCK_LINES:
                 file.write(gzip.compress(block, compresslevel=6))
                 lines, block = 0, bytearray()
-            block += jsontext.dumps({"key": key, "doubts": suite.doubts(case), "case": case.record()}).encode() + b"\n"
+            record = {"key": key, "doubts": suite.doubts(case), "case": case.record()}
+            block += jsontext.dumps(record | {"repeated": True} if case.is_repeated else record).encode() + b"\n"
             count, lines = count + 1, lines + 1
         file.write(gzip.compress(block, compresslevel=6))
     return count
@@ -71,7 +72,9 @@ def _block(file: BinaryIO, path: Path) -> list[bytes]:
 def _stored(lines: list[bytes], offset: int, path: Path) -> StoredCase:
     try:
         record = json.loads(lines[offset % _BLOCK_LINES])
-        return StoredCase(Case.from_record(record["case"]), record["key"], record["doubts"], offset)
+        case = Case.from_record(record["case"])
+        case = replace(case, is_repeated=True) if record.get("repeated") else case
+        return StoredCase(case, record["key"], record["doubts"], offset)
     except (ValueError, LookupError, TypeError):
         raise _damaged(path) from None
 

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
 from typing import ClassVar, Literal, Self
 
@@ -105,6 +106,10 @@ class Suite(ABC):
 
     def stamp(self) -> object:
         """Changes whenever the cases do, so that they can be cached."""
+        return None
+
+    def dated(self) -> datetime | None:
+        """When its cases were written, if later ones have replaced them."""
         return None
 
     def pinned_arguments(self) -> JsonObject:

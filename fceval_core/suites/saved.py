@@ -4,6 +4,7 @@ import re
 import shutil
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import cached_property
 from itertools import count
 from pathlib import Path
@@ -151,6 +152,10 @@ class SavedSuite(CaseSuite):
 
     def stamp(self) -> object:
         return self.version, _file(self._name, self.version).stat().st_mtime_ns
+
+    def dated(self) -> datetime | None:
+        written = datetime.fromtimestamp(_file(self._name, self.version).stat().st_mtime, UTC)
+        return written if self.version < max(versions(self._name)) else None
 
     def pinned_arguments(self) -> JsonObject:
         return self.arguments | {"version": self.version}

@@ -48,7 +48,7 @@ class Xlam(RowSuite):
         outlines = [records.reading(row, partial(_outline, row)) for row in self.rows(Reader(self.name, {}))]
         requests = Counter(listing.request for listing, _ in outlines)
         alike = with_repeats_counted([listing.load() for listing, _ in outlines if requests[listing.request] > 1])
-        repeats = {case.id: Listing.of(case) for case in alike if case.repeat}
+        repeats = {case.id: Listing.of(case) for case in alike if case.is_repeated}
         return ((repeats.get(listing.id, listing), complexity) for listing, complexity in outlines)
 
     def rows(self, source: Reader) -> Iterable[Row]:

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import streamlit as st
 
-from fceval_core.cases import Case, digest
+from fceval_core.cases import Case
 from fceval_core.errors import FcevalError
-from fceval_core.reviews import log
+from fceval_core.reviews import force, log
 from fceval_core.reviews.log import Entry
 from fceval_core.suites import saved
 from fceval_core.ui import answer_form, frame, reviewer, text, tool_form, url
@@ -16,9 +16,10 @@ def _supersede_correction(case: Case) -> None:
     """An edit back to the truth that Review had corrected must not be corrected again."""
     key = case.key()
     with log.changing() as reviews:
-        correction = reviews.corrections.get(key)
-        if correction and correction.truth and correction.source == digest(case.truth()):
-            log.append(Entry("restored", key, case.id, reviewer.name(), "Edited in its data set"))
+        correction = force.correction_for(reviews, key, force.Edition.of(case))
+        if correction and correction.truth:
+            entry = Entry("restored", key, case.id, reviewer.name(), "Edited in its data set")
+            log.append(replace(entry, source=correction.source, cases_read=correction.cases_read))
 
 
 @st.dialog("Test case", width="large")

@@ -8,11 +8,11 @@ import streamlit as st
 
 from fceval_core import sharing
 from fceval_core.analysis import figures, lint
-from fceval_core.cases import Case, Message, digest
+from fceval_core.cases import Case, Message
 from fceval_core.exports import case_files
 from fceval_core.exports.corrected import corrected_cases
 from fceval_core.jsontext import JsonObject, shorten, show
-from fceval_core.reviews import actions, log
+from fceval_core.reviews import actions, force, log
 from fceval_core.spec import DEFAULT_SEED
 from fceval_core.suites import BUILT_IN, open_suite, saved
 from fceval_core.suites.base import Listing, Suite
@@ -167,7 +167,7 @@ def browse(shown: Shown) -> Listing | None:
 
 
 def _corrected(case: Case, suite: Suite) -> tuple[Case, log.Entry | None]:
-    correction = actions.correction_for(log.read(), suite.key(case), digest(case.truth()), log.now())
+    correction = force.correction_for(log.read(), suite.key(case), force.Edition.of(case))
     return actions.corrected(case, correction), correction
 
 

@@ -51,6 +51,8 @@ def headline(run: Run, falls: Sequence[Fall], roster: Roster) -> None:
             f" gets {figures.percent(calls.rate)} of its calls right along chains, "
             f"and completes {figures.percent(chains.rate)} of the chains.",
         )
+    elif robustness.twins_of(run, roster.runs):
+        text.lead(name, " shares no scored case with its twins: they are unfinished, errored or excluded in Review.")
     else:
         text.lead(name, " has not been put under stress yet.")
 

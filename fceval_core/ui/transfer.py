@@ -68,5 +68,5 @@ def export_dialog(runs: Sequence[Run], roster: Roster) -> None:
         download(each.title, partial(each.write, run), f"{stem}.{each.suffix}")
     if (name := run.suite().layout) and not run.spec.is_treated:
         download(f"Official {name.upper()} result folder, zipped", partial(layout.write_zip, run), f"{stem}.zip")
-    if log.read().corrections:
+    if log.read().ruled:
         download("The suite, with its corrections", partial(corrected.write_suite, run), "corrected-cases.jsonl")

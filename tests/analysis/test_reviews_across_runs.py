@@ -6,10 +6,11 @@ from pathlib import Path
 import pytest
 
 from fceval_core import FcevalError
-from fceval_core.analysis import comparison
+from fceval_core.analysis import comparison, summary
 from fceval_core.analysis.summary import summarise
 from fceval_core.cases import Call
 from fceval_core.experiments import launch, robustness
+from fceval_core.reviews import log
 from fceval_core.reviews.actions import Review
 from fceval_core.runs import control, folder, snapshot
 from fceval_core.suites import open_suite
@@ -106,6 +107,76 @@ def test_a_review_of_an_old_run_reaches_as_far_as_the_correction_that_it_builds_
     action, attempt = reviewing(old, "c0")
     action.accept(attempt) if way == "accept" else action.label(attempt, "fine")
     assert [tally(each) for each in (old, new)] == [(1, 1), (1, 1)]
+
+
+@pytest.fixture
+def old_and_new(fceval):
+    """Two runs that fail their one case, whose truth was changed between them."""
+    made = []
+    for label, truth in (("old", 77), ("new", 78)):
+        write_lines("cases.jsonl", with_truth(ride_cases(1), 0, truth))
+        made.append(scored(fceval, label, rides(count=1)))
+    return made
+
+
+def act(run, step):
+    action, attempt = reviewing(run, "c0")
+    if step in log.LABELS:
+        action.label(attempt, step)
+    elif step == "edit":
+        action.edit((Call("get_ride", {"seats": 5}),), (), action.correction(log.read()))
+    else:
+        getattr(action, step)()
+
+
+@pytest.mark.parametrize(
+    ("steps", "tallies", "labels"),
+    [
+        ("new fine, old fine", [(1, 1), (1, 1)], ["fine", "fine"]),
+        ("new fine, old wrong", [(0, 1), (1, 1)], ["wrong", "fine"]),
+        ("new exclude, old exclude", [(0, 0), (0, 0)], [None, None]),
+        ("new exclude, old restore", [(0, 1), (0, 1)], [None, None]),
+        ("new fine, old edit", [(0, 1), (1, 1)], [None, "fine"]),
+        ("old edit, new fine, new flag, new restore", [(1, 1), (1, 1)], ["fine", "fine"]),
+        ("old exclude, new flag, new restore", [(0, 0), (0, 1)], [None, None]),
+        ("new fine, new edit, new wrong, new restore", [(1, 1), (1, 1)], ["fine", "fine"]),
+    ],
+)
+def test_each_truth_of_a_case_keeps_its_own_reviews(old_and_new, steps, tallies, labels):
+    for step in steps.split(", "):
+        act(old_and_new[step.startswith("new")], step.split()[1])
+        summary.prepare(old_and_new)
+    assert [tally(each) for each in old_and_new] == tallies
+    shown = [dossier([each], "c0").answers[0].pick().label for each in old_and_new]
+    assert [label and label.action for label in shown] == labels
+
+
+def test_an_exclusion_does_not_pass_to_a_repeat_when_its_case_is_taken_out(fceval, run):
+    write_lines("cases.jsonl", [*ride_cases(2), ride_cases(1)[0] | {"id": "again"}])
+    first = run()
+    reviewing(first, "c0")[0].exclude()
+    again = run()
+    write_lines("cases.jsonl", fceval("cases", "cases.jsonl", "--corrected", "--json").records)
+    assert [tally(each) for each in (first, again, run())] == [(2, 2)] * 3
+
+
+def test_an_old_version_is_not_the_newer_truth_for_being_run_later(fceval, run):
+    for truth in (77, 0):
+        write_lines("cases.jsonl", with_truth(ride_cases(1), 0, truth))
+        fceval("cases", "cases.jsonl", "--save-as", "rides")
+    total = comparison.compare(run(suite="saved:rides"), run("-a", '{"version": 1}', suite="saved:rides")).total
+    assert (total.baseline_rate, total.candidate_rate) == (1, 1)
+
+
+def test_chains_are_compared_by_the_newer_steps(run, provider):
+    provider.answer = lambda seen: Says([("get_ride", {"seats": 9})]) if len(seen.history) == 1 else Says(text="Done.")
+    made, (case,) = [], ride_cases(1)
+    del case["answers"]
+    for wanted in (9, 8):
+        write_lines("cases.jsonl", [case | {"steps": [{"call": call("get_ride", seats=wanted), "returns": 1}]}])
+        made.append(run())
+    total = comparison.compare(*made).total
+    assert (tally(made[0]), total.baseline_rate, total.candidate_rate) == ((1, 1), 0, 0)
 
 
 def test_restoring_a_truth_brings_back_the_labels_given_under_it(fceval):

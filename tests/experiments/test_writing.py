@@ -136,6 +136,9 @@ def test_the_verdict_follows_later_corrections(fceval, provider, baseline):
     now = improve.as_it_stands(state)
     assert (state.improved, now.improved, now.verdict[:19]) == (True, False, "Nothing got better.")
     assert now.notes[-1].endswith(state.verdict)
+    for stored in snapshot.read(judged.cases_file):
+        Review(judged, stored).exclude()
+    assert not improve.as_it_stands(state).improved
 
 
 def test_a_revision_that_only_fits_the_writers_half_is_not_believed(fceval, provider, baseline):

@@ -220,3 +220,16 @@ def test_every_shared_xlam_request_is_legal_and_its_truth_passes(shared, fceval,
         "run", "xlam", "-a", source, "-c", 1, *PROTOCOLS[protocol], "--base-url", provider.url, "--json"
     ).record
     assert (provider.refused, run["passed"], run["score"]) == ([], 2685, 1)
+
+
+@pytest.mark.parametrize(("sdk", "header"), [("openai", "Authorization"), ("anthropic", "X-Api-Key")])
+def test_headers_from_the_environment_reach_only_the_sdks_own_endpoint(fceval, provider, monkeypatch, sdk, header):
+    write_lines("cases.jsonl", ride_cases(1))
+    monkeypatch.setenv(f"{sdk.upper()}_CUSTOM_HEADERS", f"X-Gateway: secret\n{header}: secret")
+    monkeypatch.setenv("OPENAI_ORG_ID", "secret")
+    monkeypatch.setenv("OTHER_KEY", "its-own-key")
+    fceval("endpoint", "add", "other", provider.url, "--kind", sdk, "--key-variable", "OTHER_KEY")
+    fceval("run", "cases.jsonl", "-m", "other:m")
+    fceval("run", "cases.jsonl", "-m", f"{sdk}:m", "--base-url", provider.url)
+    other, own = (seen.headers for seen in provider.seen)
+    assert ("secret" in str(other), "its-own-key" in other[header.lower()], own["x-gateway"]) == (False, True, "secret")

@@ -1,0 +1,81 @@
+"""Which of a case's reviews are in force in a run. They can differ between runs, once its source has been changed."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+from fceval_core.cases import Case, digest
+from fceval_core.reviews import log
+from fceval_core.reviews.log import Entry
+
+
+class Edition(NamedTuple):
+    """A case as its source had it at some moment."""
+
+    truth_key: str
+    case_id: str
+    read: str
+
+    @classmethod
+    def of(cls, case: Case, read: str = "") -> Self:
+        """By default, as a run that started now would have it."""
+        return cls(digest(case.truth()), case.id, read or log.now())
+
+    def heeds(self, entry: Entry) -> bool:
+        """A review gives way once the source has been given another truth."""
+        if entry.by_id and entry.case_id != self.case_id:
+            return False
+        return entry.source == self.truth_key or self.read <= entry.cases_read
+
+
+@dataclass(frozen=True, slots=True)
+class InForce:
+    correction: Entry | None
+    labels: dict[str, Entry]  # by reply key: the last label, or removal of one, that was given under this truth
+
+
+def _last_edit(corrections: Sequence[Entry]) -> str:
+    """The id of the edit that the truth rests on, if any. Accepting an answer adds to what was there."""
+    for correction in reversed(corrections):
+        if correction.action == "edited":
+            return correction.id
+        if correction.action == "excluded" or correction.widens:
+            break
+    return ""
+
+
+def _replay(entries: Iterable[Entry]) -> InForce:
+    corrections: list[Entry] = []
+    said: list[tuple[Entry, str]] = []  # each with the edit that it was said under
+    for entry in entries:
+        if entry.action in log.CORRECTIONS:
+            corrections.append(entry)
+        elif entry.action == "restored":
+            corrections = [each for each in corrections if each.source != entry.source]
+        if entry.reply_key:
+            said.append((entry, _last_edit(corrections)))
+    edit, labels = _last_edit(corrections), {}
+    for entry, under in said:
+        if under == edit and entry.action != "accepted":
+            labels[entry.reply_key] = entry
+        elif under == edit and entry in corrections:
+            labels.pop(entry.reply_key, None)
+    return InForce(corrections[-1] if corrections else None, labels)
+
+
+def in_force(history: Sequence[Entry], edition: Edition) -> InForce:
+    own = _replay(filter(edition.heeds, history))
+    carried: dict[str, Entry] = {}
+    # Labels outlive a change that only brings the case's correction into its source.
+    for source in sorted({entry.source for entry in history if entry.truth} - {edition.truth_key}):
+        earlier = _replay(entry for entry in history if entry.source == source)
+        if earlier.correction and digest(earlier.correction.truth) == edition.truth_key:
+            carried |= earlier.labels
+    is_edited = own.correction and own.correction.truth and not own.correction.widens
+    accepted = {entry.reply_key for entry in history if entry.action == "accepted" and edition.heeds(entry)}
+    kept = {reply: entry for reply, entry in carried.items() if not is_edited and reply not in accepted}
+    return InForce(own.correction, kept | own.labels)
+
+
+def correction_for(reviews: log.Reviews, key: str, edition: Edition) -> Entry | None:
+    return _replay(filter(edition.heeds, reviews.history.get(key, ()))).correction
