@@ -26,7 +26,7 @@ PROBLEM_FIELDS = ("bucket", "cause", "tool", "argument", "called")
 _FETCHED_TOGETHER = 25  # a query for that many cases takes little longer than for one
 
 # A failure stays listed once a review has overturned it, so that a list does not shift under its reviewer.
-_FAILED = "(NOT passed OR NOT first_passed)"
+_FAILED = "(NOT passed OR NOT first_passed OR excused)"
 _CHANGE = "avg({passed}::INT) FILTER (run = 1) - avg({passed}::INT) FILTER (run = 0)"
 _AGREEING = """
     SELECT case_key, max(models) FILTER (NOT passed) AS models FROM (
@@ -51,7 +51,7 @@ _SHOWN: dict[Show, str] = {
 _EXCLUDED = "coalesce(bool_or(ruling = 'excluded'), false)"
 _DONE = f"""({_EXCLUDED} OR bool_or(flagged)
     OR count(coalesce(label, ruling)) > 0 AND count(*) FILTER (NOT passed AND label IS NULL) = 0)"""
-_SETTLED = f"bool_or(NOT first_passed) AND ({_EXCLUDED} OR NOT bool_or(NOT passed))"
+_SETTLED = f"bool_or(NOT first_passed OR excused) AND ({_EXCLUDED} OR NOT bool_or(NOT passed))"
 _STATES: dict[State, str] = {
     "open": f"NOT {_DONE}",
     "done": "count(coalesce(label, ruling)) > 0",

@@ -1,8 +1,8 @@
 """The tables that analyses ask: runs as first scored, or with the reviews worked in.
 
 `attempts` holds those that count, and `all_attempts` also those of excluded cases. Both have the
-stored columns, then `first_passed` (the verdict before any review), `label`, `label_note`,
-`reviewer`, `ruling`, `ruling_note` and `flagged`. `cases` is as stored.
+stored columns, then `first_passed` (the verdict before any review), `excused` (it passes only by a label), `label`,
+`label_note`, `reviewer`, `ruling`, `ruling_note` and `flagged`. `cases` is as stored.
 """
 
 from collections.abc import Mapping, Sequence
@@ -38,7 +38,7 @@ _LABEL_UNLESS_LAPSED = ", ".join(f"if(lapsed, NULL, {name}) AS {name}" for name 
 
 _AS_STORED = """all_attempts AS NOT MATERIALIZED (
     SELECT *, passed AS first_passed, NULL::TEXT AS label, NULL::TEXT AS label_note, NULL::TEXT AS reviewer,
-        NULL::TEXT AS ruling, NULL::TEXT AS ruling_note, false AS flagged
+        NULL::TEXT AS ruling, NULL::TEXT AS ruling_note, false AS flagged, false AS excused
     FROM stored_attempts
 ), attempts AS NOT MATERIALIZED (FROM all_attempts)"""
 
@@ -65,7 +65,8 @@ labelled AS NOT MATERIALIZED (
         if(overruled IS NULL, difference, NULL) AS difference, coalesce(flagged, false) AS flagged,
         CASE overruled WHEN true THEN 'A reviewer found this answer fine. The scorer had said: ' || reason
             WHEN false THEN 'A reviewer found this answer wrong. The scorer had said: ' || reason
-            ELSE reason END AS reason)
+            ELSE reason END AS reason),
+        coalesce(overruled, false) AS excused
     FROM labelled
 ), attempts AS NOT MATERIALIZED (FROM all_attempts WHERE ruling IS DISTINCT FROM 'excluded')"""
 RULES = _CORRECTED + _LABELLED  # figures that are kept hold only while these do

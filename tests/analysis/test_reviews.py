@@ -275,3 +275,16 @@ def test_an_excluded_case_has_still_been_paid_for(fceval, provider):
     after = fceval("runs", "--json").record
     assert (after["scored"], after["input_tokens"]) == (9, before["input_tokens"])
     assert after["cost"] == pytest.approx(before["cost"]) and before["cost"] > 0
+
+
+def test_a_reply_that_only_an_edit_failed_stays_listed_once_it_is_found_fine(runs):
+    def listed():
+        page = search.list_cases(runs[1:], Filter(), 10)
+        return [row.id for row in page.rows], page.settled
+
+    reviewing(runs[1], "c0")[0].edit(seats(99), [], None)
+    assert listed() == (["c0", "c1"], 0)
+    for case in ("c0", "c3"):
+        review, attempt = reviewing(runs[1], case)
+        review.label(attempt, "fine")
+    assert listed() == (["c0", "c1"], 1)
