@@ -1,11 +1,11 @@
 """One pass over a reply's text, from left to right, picking out whatever is a call."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 
 from fceval_core import jsontext
-from fceval_core.cases import Call
+from fceval_core.cases import Call, Tool
 from fceval_core.parsing import brackets, json_calls, python_calls
 
 _MARKER = r"<(?i:tool_?calls?|function_?calls?)>|\[TOOL_CALLS\]|<\|python_tag\|>"
@@ -31,9 +31,9 @@ def _landmarks(odd_names: tuple[str, ...]) -> re.Pattern[str]:
     )
 
 
-def read_calls(text: str, tools: Collection[str]) -> tuple[Call, ...]:
+def read_calls(text: str, tools: Sequence[Tool]) -> tuple[Call, ...]:
     """The calls in `text`. One that was begun but cannot be read has text for arguments."""
-    return tuple(_Reader(text, tools).read()) if text else ()
+    return tuple(_Reader(text, {tool.name for tool in tools}).read()) if text else ()
 
 
 class _Reader:

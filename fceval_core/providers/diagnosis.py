@@ -63,7 +63,7 @@ async def _try_tools(model: Model) -> Diagnosis:
         return Diagnosis("ready", f"Connected: it called the test tool in {(reply.latency_ms or 0) / 1000:.1f} s.")
     if reply.calls:
         return Diagnosis("weak", "The set-up works, but the model got the test call wrong. Expect a low score.")
-    if read_calls(reply.text, [_TOOL.name]):
+    if read_calls(reply.text, [_TOOL]):
         return Diagnosis(
             "broken",
             "The model wrote its call as text and the server did not parse it; "

@@ -13,7 +13,7 @@ _AGAIN = "Nothing was executed. Send all of your calls again, corrected."
 
 def on(reply: Reply, tools: Sequence[Tool], mode: Mode) -> tuple[Message, ...]:
     """Nothing if every call parses and fits its schema, or if there is none."""
-    written = () if reply.calls else read_calls(reply.text, [tool.name for tool in tools])
+    written = () if reply.calls else read_calls(reply.text, tools)
     if written and mode == "native":
         return (Message("user", "That call was written as text, so it was not received. Make it as a tool call."),)
     toolbox = Toolbox(tools, ScoringOptions())

@@ -50,7 +50,7 @@ async def _reply(spec: ModelSpec, case: Case, typed: keys.Typed) -> Reply:
 
 def _judged(spec: ModelSpec, case: Case, has_truth: bool, reply: Reply) -> Trial:
     toolbox = Toolbox(case.tools, ScoringOptions())
-    written = () if reply.calls else read_calls(reply.text, [tool.name for tool in case.tools])
+    written = () if reply.calls else read_calls(reply.text, case.tools)
     unparsed = "it was written as text, and the server did not parse it" if written and spec.mode == "native" else None
     calls = tuple(
         (call, unparsed or toolbox.problem(call) or undeclared(call, toolbox)) for call in reply.calls or written

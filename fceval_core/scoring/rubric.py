@@ -13,7 +13,7 @@ from fceval_core.spec import ScoringOptions
 
 def judge_reply(case: Case, reply: Reply, mode: Mode, options: ScoringOptions) -> Verdict:
     """Judge a reply as its mode requires: calls from the server in native mode, else from the text."""
-    written = () if reply.calls else read_calls(reply.text, [tool.name for tool in case.tools])
+    written = () if reply.calls else read_calls(reply.text, case.tools)
     if written and mode == "native":
         verdict = _unparsed_by_server(case, written)
     else:

@@ -32,7 +32,7 @@ def _as_text(result: Json) -> str:
 
 
 def calls_of(case: Case, reply: Reply, mode: Mode) -> tuple[Call, ...]:
-    return reply.calls or (read_calls(reply.text, [tool.name for tool in case.tools]) if mode != "native" else ())
+    return reply.calls or (read_calls(reply.text, case.tools) if mode != "native" else ())
 
 
 class Walk:

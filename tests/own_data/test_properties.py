@@ -165,4 +165,4 @@ def test_written_calls_are_parsed_back_in_every_syntax():
         python = ", ".join(f"{call.name}({', '.join(f'{k}={v!r}' for k, v in call.values.items())})" for call in calls)
         tagged = "".join(f"<tool_call>{json.dumps(record)}</tool_call>" for record in records)
         for written in (json.dumps(records), tagged, f"[TOOL_CALLS]{json.dumps(records)}", f"[{python}]"):
-            assert read_calls(written, [call.name for call in calls]) == calls, written
+            assert read_calls(written, [Tool(call.name, "", {}) for call in calls]) == calls, written

@@ -31,7 +31,7 @@ class _PlayedTurn:
                 self.steps.append(written)
                 self.calls += reply.calls or decoding.as_calls(decoding.decode(reply.text) or [])
             else:
-                self.skipped += reply.calls or read_calls(reply.text, [tool.name for tool in tools])
+                self.skipped += reply.calls or read_calls(reply.text, tools)
             if reply.calls or not written:
                 words.append(reply.text.strip())
         self.said = "\n".join(filter(None, words))[:_LONGEST_SAID]

@@ -18,7 +18,7 @@ from fceval_core.jsontext import Json, JsonObject
 from fceval_core.parsing import read_calls
 from fceval_core.results import Attempt, Mode, Reply, Usage
 from fceval_core.suites.base import Recorded
-from fceval_core.suites.bfcl import catalog
+from fceval_core.suites.bfcl import catalog, convert
 from fceval_core.suites.bfcl.catalog import Entry
 from fceval_core.suites.files.containers import lines
 from fceval_core.suites.files.containers.rows import Row
@@ -222,7 +222,7 @@ def _attempt(entry: Entry, row: Row, mode: Mode, own_parser: bool) -> Attempt:
         usage = Usage(int(tokens[0]), int(tokens[1] or 0)) if tokens[0] else None
         text, calls = (step, ()) if isinstance(step, str) else ("", _calls(step))
         if own_parser:
-            calls = read_calls(text, [function["name"] for function in entry.functions])
+            calls = read_calls(text, [convert.typed_tool(function) for function in entry.functions])
         return Reply(calls, text, usage=usage, latency_ms=seconds * 1000 if seconds else None)
 
     turns = tuple(tuple(reply(step, t, s) for s, step in enumerate(turn)) for t, turn in enumerate(_turns(entry, row)))

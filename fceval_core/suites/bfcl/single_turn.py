@@ -76,7 +76,7 @@ def _strict(
 
 def _written_calls(entry: Entry, case: Case, text: str, decoded: Decoded | None) -> tuple[Call, ...]:
     """fceval's reading, or BFCL's where that knows more: bare names, arithmetic, Java and JavaScript."""
-    ours = read_calls(text, [tool.name for tool in case.tools])
+    ours = read_calls(text, case.tools)
     if not decoded:
         return ours or ((Call("", text),) if "<function " in text else ())
     return (
