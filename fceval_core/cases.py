@@ -43,8 +43,9 @@ class Call:
     arguments: JsonObject | str
     id: str = ""
     # A slip that fceval forgives and a suite's own checker may not: "" for arguments, or
-    # the tool's own name where a stand-in for it was offered.
-    slip: Literal["", "blank arguments", "name not offered"] = ""
+    # the tool's own name where a stand-in for it was offered. A call that its server
+    # rejected is never forgiven: its `arguments` are text, whatever the model wrote.
+    slip: Literal["", "blank arguments", "name not offered", "rejected by the server"] = ""
 
     @classmethod
     def read(cls, name: str, arguments: Json, id: str = "") -> Self:

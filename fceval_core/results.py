@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Literal, Self, TypeAlias
 
 from fceval_core.cases import Call, digest
-from fceval_core.jsontext import Json, JsonObject
+from fceval_core.jsontext import Json, JsonObject, printable
 
 Mode: TypeAlias = Literal["native", "prompt", "generated"]
 Finish: TypeAlias = Literal["stop", "length", "refusal"]
@@ -41,6 +41,12 @@ class Reply:
     request: JsonObject | None = None
     raw: Json = None
     cached: bool = False  # reused, so it has no latency and cost nothing
+    model: str = ""  # the one that the server says answered, which may not be the one asked for
+
+    @property
+    def rejected(self) -> bool:
+        """Whether the server refused to pass on a call that the model made. It then seldom reports usage."""
+        return any(call.slip == "rejected by the server" for call in self.calls)
 
     def record(self) -> JsonObject:
         fields = {
@@ -54,6 +60,7 @@ class Reply:
             "request": self.request,
             "raw": self.raw,
             "cached": self.cached or None,
+            "model": self.model or None,
         }
         return {name: value for name, value in fields.items() if value is not None}
 
@@ -62,7 +69,14 @@ class Reply:
         fields: JsonObject = dict(record, calls=tuple(Call(**call) for call in record["calls"]))
         if "usage" in record:
             fields["usage"] = Usage(*record["usage"])
+        fields.setdefault("model", model_named_in(record.get("raw")))  # older journals have it only there
         return cls(**fields)
+
+
+def model_named_in(response: Json) -> str:
+    """All three protocols name the model at the top of a response's body."""
+    name = response.get("model") if isinstance(response, dict) else None
+    return printable(name.strip()) if isinstance(name, str) else ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,7 +23,7 @@ from fceval_core.providers.pacing import Quota, Turnstile, Window
 from fceval_core.providers.prices import Pricer
 from fceval_core.providers.refusals import Refusal
 from fceval_core.providers.transport import Response, Transport
-from fceval_core.results import Reply
+from fceval_core.results import Reply, model_named_in
 from fceval_core.spec import ModelSpec
 
 _WIRES: dict[str, Wire] = {"chat": chat, "responses": responses, "messages": messages}
@@ -135,6 +135,7 @@ class Model:
             shown = jsontext.show(raw, 120)
             raise TransientError(f"The server's answer is not a {self.endpoint.api} reply: {shown}") from None
         usage = reply.usage
+        reply = replace(reply, model=model_named_in(raw))
         reply = replace(reply, raw=raw, latency_ms=latency_ms, cost=self._price(usage) if usage else None)
         # vLLM and llama.cpp can report a reply that ran into the limit as complete.
         at_limit = usage is not None and usage.output == settings.max_tokens

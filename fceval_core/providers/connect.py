@@ -43,6 +43,17 @@ def pricer(spec: ModelSpec) -> prices.Pricer:
     return prices.pricer(endpoints.resolve(spec), endpoints.split(spec.name)[1])
 
 
+def may_learn_price(spec: ModelSpec) -> bool:
+    """Whether replies may bring a price that the model's name does not, by naming the real model or their cost."""
+    if is_local(spec.name):
+        return False
+    endpoint = endpoints.resolve(spec)
+    if endpoint.family in ("azure", "openrouter", "compatible"):
+        return True
+    is_saved = endpoint.name not in endpoints.PRESETS
+    return is_saved and bool(endpoint.price_list)
+
+
 @asynccontextmanager
 async def open_model(spec: ModelSpec, report: Report, typed: keys.Typed | None = None) -> AsyncIterator[Model]:
     """`report` hears of slow steps, such as the download of an embedded model."""
