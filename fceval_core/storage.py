@@ -1,6 +1,7 @@
 """Where fceval keeps things, and how a file is replaced without a moment of being half written."""
 
 import os
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +9,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 import platformdirs
+
+_PATIENT_TRIES, _SECONDS_BETWEEN_TRIES = 200, 0.05
 
 
 def home() -> Path:
@@ -30,18 +33,33 @@ def scratch_beside(path: Path) -> Path:
     return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
 
 
+def move(source: Path, target: Path, *, patient: bool = True) -> None:
+    """Rename a file or a folder in one step. A file at `target` is replaced.
+
+    Windows refuses this while another process, such as the dashboard or a virus scanner, has either path open. That
+    soon passes, so a `patient` move keeps trying for ten seconds.
+    """
+    for _ in range(_PATIENT_TRIES if patient else 0):
+        try:
+            source.replace(target)
+            return
+        except PermissionError:
+            time.sleep(_SECONDS_BETWEEN_TRIES)
+    source.replace(target)
+
+
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def replacing(path: Path, *, patient: bool = True) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` once the block has ended well."""
     scratch = scratch_beside(path)
     try:
         with scratch.open("wb") as file:
             yield file
-        scratch.replace(path)
+        move(scratch, path, patient=patient)
     finally:
         scratch.unlink(missing_ok=True)
 
 
-def replace_text(path: Path, text: str) -> None:
-    with replacing(path) as file:
+def replace_text(path: Path, text: str, *, patient: bool = True) -> None:
+    with replacing(path, patient=patient) as file:
         file.write(text.encode())

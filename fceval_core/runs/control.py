@@ -165,5 +165,5 @@ def delete(run: Run) -> None:
     if run.progress().active or run.is_locked():
         raise FcevalError(f"Run {run.id} is still running; cancel it first.")
     doomed = storage.scratch_beside(run.path)
-    run.path.rename(doomed)  # so that no reader finds half a run
+    storage.move(run.path, doomed)  # so that no reader finds half a run
     shutil.rmtree(doomed, ignore_errors=True)

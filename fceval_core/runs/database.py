@@ -235,7 +235,7 @@ def seal(run: Run, attempts: int, longest_line: int) -> None:
             stored = connection.execute("SELECT count(*) FROM attempts").fetchall()[0][0]
         if stored != attempts:  # a line that DuckDB cannot read is dropped without a word
             raise FcevalError(f"Only {stored} of the {attempts} results of run {run.id} could be stored; re-score it.")
-        scratch.replace(run.database_file)
+        storage.move(scratch, run.database_file)
         shutil.rmtree(run.memo_folder, ignore_errors=True)
     except duckdb.IOException as error:
         raise OSError(str(error)) from None

@@ -6,6 +6,7 @@ import secrets
 import shutil
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -159,9 +160,12 @@ class Run:
             return Progress("interrupted")
 
     def report(self, progress: Progress) -> None:
-        storage.replace_text(
-            self.path / "progress.json", jsontext.dumps(asdict(replace(progress, updated=time.time())))
-        )
+        path, text = self.path / "progress.json", jsontext.dumps(asdict(replace(progress, updated=time.time())))
+        if progress.status != "running":
+            storage.replace_text(path, text)
+            return
+        with suppress(OSError):  # another report follows in a moment, so this one may neither stop nor delay the run
+            storage.replace_text(path, text, patient=False)
 
     def save(self) -> None:
         fields = {
@@ -225,7 +229,7 @@ def create(
         run.verdicts_file.touch()
         run.report(Progress(notes=[*suite.notes, *notes]))
         fill(run)
-        scratch.rename(final)
+        storage.move(scratch, final)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
     return replace(run, path=final)

@@ -168,7 +168,7 @@ def _store(name: str, exchanges: Mapping[str, Exchange]) -> None:
                 whole.write(jsontext.dumps(_record(exchange)).encode() + b"\n")
         about = {"format": FORMAT, "name": scratch.name, "imported": scratch.imported}
         storage.replace_text(scratch.path / "source.json", jsontext.dumps(about))
-        scratch.path.rename(final)
+        storage.move(scratch.path, final)
     finally:
         shutil.rmtree(scratch.path, ignore_errors=True)
 
@@ -176,7 +176,7 @@ def _store(name: str, exchanges: Mapping[str, Exchange]) -> None:
 def remove(source: Source) -> None:
     sharing.require_writable()
     doomed = storage.scratch_beside(source.path)
-    source.path.rename(doomed)
+    storage.move(source.path, doomed)
     shutil.rmtree(doomed, ignore_errors=True)
 
 

@@ -100,7 +100,7 @@ def ensure_file(model: LocalModel, report: Report) -> Path:
     with _explained(model):
         if published := _published_gguf(model):
             fetched = _download(model.repo, published, downloads, report)
-            (shutil.move if downloads in fetched.parents else shutil.copyfile)(fetched, model.path)
+            (storage.move if downloads in fetched.parents else shutil.copyfile)(fetched, model.path)
         else:
             _convert(model, downloads, report)
     shutil.rmtree(downloads, ignore_errors=True)

@@ -113,6 +113,6 @@ def to_gguf(files: Mapping[str, Path], target: Path, quantisation: str, progress
         writer.write_kv_data_to_file()
         writer.write_tensors_to_file()
         writer.close()
-        scratch.replace(target)
+        storage.move(scratch, target)
     finally:
         scratch.unlink(missing_ok=True)

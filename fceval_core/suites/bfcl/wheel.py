@@ -40,7 +40,7 @@ def ensure() -> Path:
                     _unpack(Path(given).expanduser(), unpacked)
                 else:
                     _install(Path(scratch) / "requirements.txt", unpacked)
-                unpacked.rename(target)
+                storage.move(unpacked, target)
     return target
 
 
