@@ -13,6 +13,7 @@ from fceval_core.analysis import revision, tables
 from fceval_core.cases import Call, Case, Message, first_choice, may_be_left_out
 from fceval_core.errors import FcevalError
 from fceval_core.exports.sheets import LONGEST_CELL
+from fceval_core.exports.workbook import workbook
 from fceval_core.jsontext import Json, JsonObject
 from fceval_core.providers import chat
 from fceval_core.providers.aliases import Aliases
@@ -88,9 +89,7 @@ def write_csv(cases: Iterable[Case], file: BinaryIO) -> None:
 
 
 def write_xlsx(cases: Iterable[Case], file: BinaryIO) -> None:
-    import xlsxwriter
-
-    with xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
+    with workbook(file) as book:
         sheet = book.add_worksheet("Cases")
         as_text = book.add_format({"num_format": "@", "valign": "top"})  # so that an id typed as 007 stays so
         sheet.set_column(0, 1, 18, as_text)

@@ -4,6 +4,7 @@ import zipfile
 from pathlib import Path
 from typing import BinaryIO
 
+from fceval_core import storage
 from fceval_core.errors import FcevalError
 from fceval_core.exports.attempts import attempt_rows
 from fceval_core.runs import journal
@@ -29,9 +30,13 @@ def write_folder(run: Run, target: Path) -> None:
     files = {target / name: content for name, content in _files(run).items()}
     if taken := next((path for path in files if path.exists()), None):
         raise FcevalError(f"{taken} exists already; choose another folder, so that no results are overwritten.")
-    for path, content in files.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(content, encoding="utf-8")
+    try:
+        for path, content in files.items():
+            storage.replace_text(path, content)
+    except OSError:
+        for path in filter(Path.exists, files):  # or they would pass for the whole run, and bar a second try
+            path.unlink()
+        raise
 
 
 def write_zip(run: Run, file: BinaryIO) -> None:

@@ -11,6 +11,7 @@ from fceval_core.analysis import figures
 from fceval_core.analysis.summary import before_and_after_review, summarise
 from fceval_core.errors import FcevalError
 from fceval_core.exports.readable import Told, told
+from fceval_core.exports.workbook import workbook
 from fceval_core.jsontext import printable, shorten
 from fceval_core.reviews.log import TITLES
 from fceval_core.runs.folder import Run
@@ -105,11 +106,9 @@ def _put(sheet: Any, number: int, row: list[Cell], style: Any = None) -> None:
 
 
 def write_xlsx(run: Run, file: BinaryIO) -> None:
-    import xlsxwriter
-
     if run.progress().done > _MOST_ROWS:
         raise FcevalError(f"A sheet holds {_MOST_ROWS:,} rows, fewer than this run has; export it as CSV or Parquet.")
-    with xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
+    with workbook(file) as book:
         sheet, overview = book.add_worksheet("Attempts"), book.add_worksheet("Summary")
         body, head = book.add_format({"text_wrap": True, "valign": "top"}), book.add_format({"bold": True})
         failed = book.add_format({"bg_color": "#fbe3e1", "font_color": "#b3261e"})
