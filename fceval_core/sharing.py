@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+from pathlib import Path
 
 from fceval_core.errors import FcevalError
 
@@ -21,6 +22,11 @@ def is_loopback(host: str | None) -> bool:
 
 def is_read_only() -> bool:
     return os.environ.get(READ_ONLY, "") not in ("", "0")
+
+
+def may_write_to(folder: Path) -> bool:
+    """For what a reader writes unasked, such as a repaired database. A folder that is not there yet can be made."""
+    return not is_read_only() and (os.access(folder, os.W_OK) or not folder.exists())
 
 
 def require_writable() -> None:

@@ -1,6 +1,9 @@
 """Where fceval keeps things, and how a file is replaced without a moment of being half written."""
 
+import atexit
 import os
+import shutil
+import tempfile
 import time
 import uuid
 from collections.abc import Iterator
@@ -25,6 +28,13 @@ def cache() -> Path:
 
 def _folder(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or default).expanduser().absolute()
+
+
+def folder_until_exit() -> Path:
+    """A new, private folder outside the store, which is deleted when this process ends."""
+    folder = tempfile.mkdtemp(prefix="fceval-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
 
 
 def scratch_beside(path: Path) -> Path:

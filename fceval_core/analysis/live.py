@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
-from fceval_core.runs import database
+from fceval_core.runs import database, stand_ins
 from fceval_core.runs.folder import Run
 
 _CHUNK_BYTES = 32_000_000
@@ -75,9 +75,9 @@ def is_held() -> bool:
 
 
 def copy_of(run: Run) -> Copy | None:
-    """None outside a moment, and for a sealed run."""
+    """None outside a moment, for a sealed run, and for one whose results were rebuilt elsewhere."""
     moment, path = _moment.get(), run.verdicts_file
-    if moment is None or not path.exists():
+    if moment is None or not path.exists() or stand_ins.find(run):
         return None
     with _copying:
         if not (path in moment and path in _latest and moment[path].number == _latest[path].number):

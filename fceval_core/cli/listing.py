@@ -1,7 +1,9 @@
 """Listing the runs."""
 
+from contextlib import suppress
+
 from fceval_core.cli import options, output
-from fceval_core.errors import FcevalError
+from fceval_core.errors import FcevalError, first_line
 
 
 def runs(as_json: options.AsJson = False) -> None:
@@ -11,13 +13,16 @@ def runs(as_json: options.AsJson = False) -> None:
     from fceval_core.runs import folder
 
     stored, problems = folder.list_runs()
-    summary.prepare(stored)
+    with suppress(Exception):  # it only saves time, and the run at fault is named below
+        summary.prepare(stored)
     records = []
     for run in stored:
         try:
             records.append(run_record(run))
         except FcevalError as error:
             problems.append(str(error))
+        except Exception as error:  # whatever is wrong with one run, the others are listed
+            problems.append(f"Run {run.id} cannot be read ({type(error).__name__}: {first_line(error)}).")
     for problem in problems:
         output.tell(f"Warning: {problem}")
     if as_json:

@@ -49,7 +49,7 @@ class Recording:
 
 
 def _pending() -> list[Recording]:
-    recordings = map(Recording, [] if sharing.is_read_only() else sorted(RECORDINGS.glob("*.jsonl")))
+    recordings = map(Recording, sorted(RECORDINGS.glob("*.jsonl")) if sharing.may_write_to(storage.home()) else [])
     return [recording for recording in recordings if not recording.marker.exists()]
 
 

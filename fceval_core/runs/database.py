@@ -12,6 +12,7 @@ from fceval_core.cases import digest
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject, printable
 from fceval_core.results import Attempt, Fault, Verdict
+from fceval_core.runs import sql_paths, stand_ins
 from fceval_core.runs.folder import Run
 from fceval_core.runs.snapshot import StoredCase
 
@@ -196,6 +197,8 @@ def tables_over(lines: str, has_repeats: bool = True) -> dict[str, str]:
 
 
 def unsealed_tables(run: Run) -> dict[str, str]:
+    if stand_in := stand_ins.find(run):
+        return {name: f"SELECT {columns} FROM {_sealed_table([stand_in], name)}" for name, columns in _TABLES.items()}
     return tables_over(verdict_lines(run.verdicts_file))
 
 
@@ -204,17 +207,23 @@ def sealed_tables(runs: Mapping[int, Run]) -> dict[str, str]:
 
     Columns are named, so that a file from before one was added fails, and is built again.
     """
-    paths = ", ".join(literal_path(run.database_file) for run in runs.values())
+    readable = [stand_ins.find(run) or run for run in runs.values()]
     number = f"{list(runs)}[file_index::INTEGER + 1]" if len(runs) > 1 else min(runs)
     return {
-        name: f"SELECT {number} AS run, {columns} FROM read_duckdb([{paths}], table_name = '{name}')"
+        name: f"SELECT {number} AS run, {columns} FROM {_sealed_table(readable, name)}"
         for name, columns in _TABLES.items()
     }
 
 
-def literal_path(path: object) -> str:
-    """DuckDB's readers take a path as a pattern, and a user's folder may hold brackets."""
-    return quote("".join(f"[{character}]" if character in "[*?" else character for character in str(path)))
+def _sealed_table(runs: list[Run], name: str) -> str:
+    paths = ", ".join(literal_path(run.database_file) for run in runs)
+    # With hive partitioning, a folder called `category=x` anywhere on the path would overwrite that column.
+    return f"read_duckdb([{paths}], table_name = '{name}', hive_partitioning = false)"
+
+
+def literal_path(path: Path) -> str:
+    """SQL that names this file, and no other, to one of DuckDB's readers."""
+    return quote(sql_paths.pattern_for(path))
 
 
 def seal(run: Run, attempts: int, longest_line: int) -> None:
@@ -224,8 +233,8 @@ def seal(run: Run, attempts: int, longest_line: int) -> None:
     scratch = storage.scratch_beside(run.database_file)
     try:
         # Each thread holds buffers and a row group of its own.
-        with connect(threads="1") as connection:
-            connection.execute(f"ATTACH {quote(scratch)} AS sealed ({_LAYOUT}); USE sealed")
+        with sql_paths.place_to_build(scratch) as place, connect(threads="1") as connection:
+            connection.execute(f"ATTACH {quote(place)} AS sealed ({_LAYOUT}); USE sealed")
             for name, select in tables_over(verdict_lines(run.verdicts_file, longest_line), has_repeats=False).items():
                 connection.execute(f"CREATE TABLE {name} AS {select}")
             connection.execute(_DELETE_REPLACED)
@@ -237,7 +246,7 @@ def seal(run: Run, attempts: int, longest_line: int) -> None:
             raise FcevalError(f"Only {stored} of the {attempts} results of run {run.id} could be stored; re-score it.")
         storage.move(scratch, run.database_file)
         shutil.rmtree(run.memo_folder, ignore_errors=True)
-    except duckdb.IOException as error:
+    except duckdb.OperationalError as error:  # a write that fails in a commit is no IOException
         raise OSError(str(error)) from None
     finally:
         scratch.unlink(missing_ok=True)

@@ -12,13 +12,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, Self, TypeAlias, get_origin
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from fceval_core import jsontext, sharing, storage
 from fceval_core.cases import Case
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject
-from fceval_core.runs import snapshot
+from fceval_core.runs import locks, snapshot
 from fceval_core.spec import RunSpec
 from fceval_core.suites import open_suite
 from fceval_core.suites.base import Suite
@@ -126,15 +126,16 @@ class Run:
 
     def is_locked(self) -> bool:
         try:
-            # A short wait, since another reader may be making this same test.
-            with self.lock().acquire(timeout=0.03, poll_interval=0.005):
-                return False
-        except Timeout:
-            return True
+            return locks.is_held(self.path / "lock")
+        except OSError:  # this user may not open it, or the disk has no locks: a recent report must do
+            progress = self._written_progress()
+            return progress.active and time.time() - progress.updated < _START_SECONDS
 
     def progress(self) -> Progress:
         """The lock, not the file, says whether a run is alive: a worker that dies cannot say so."""
         progress = self._written_progress()
+        if not progress.updated and self.is_locked():  # on Windows, it cannot be read while it is being replaced
+            return Progress("running")
         if progress.status == "completed" and self._journal_size() < progress.journal_size:
             return replace(progress, status="interrupted", message="Its journal has been cut short.")
         just_launched = progress.status == "starting" and time.time() - progress.updated < _START_SECONDS

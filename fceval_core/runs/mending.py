@@ -1,12 +1,18 @@
 """Building a run's results again from its journal, when a reader finds them damaged."""
 
+import shutil
+import threading
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
+from fceval_core import sharing, storage
 from fceval_core.errors import FcevalError, first_line
-from fceval_core.runs import control, database
+from fceval_core.runs import control, database, stand_ins
 from fceval_core.runs.folder import Run
+
+_copying = threading.Lock()
 
 
 def check_if_unsealed(run: Run) -> None:
@@ -24,7 +30,7 @@ def _check_once(path: Path, *state: int) -> None:
     run = Run.load(path)
     with suppress(duckdb.Error):  # it has been resumed and sealed just now
         if not run.progress().active and database.has_unreadable_lines(run.verdicts_file):
-            control.rescore(run)
+            _rebuild(run)
 
 
 def rebuild_if_unreadable(run: Run) -> None:
@@ -35,9 +41,34 @@ def rebuild_if_unreadable(run: Run) -> None:
         for table in tables.values():
             database.execute(f"SELECT max(hash(whole)) FROM ({table}) whole")
     except duckdb.Error:
-        if run.progress().active:
-            return
-        try:
+        if not run.progress().active:
+            _rebuild(run)
+
+
+def _rebuild(run: Run) -> None:
+    try:
+        if sharing.may_write_to(run.path):
             control.rescore(run)
-        except OSError as error:
-            raise FcevalError(f"Run {run.id} is damaged and cannot be rebuilt ({first_line(error)}).") from None
+        else:
+            _rebuild_elsewhere(run)
+    except OSError as error:
+        raise FcevalError(f"Run {run.id} is damaged and cannot be rebuilt ({first_line(error)}).") from None
+
+
+def _rebuild_elsewhere(run: Run) -> None:
+    with _copying:
+        if stand_ins.find(run):  # another page has just done it
+            return
+        state = stand_ins.state_of(run)
+        copy = replace(run, path=storage.folder_until_exit() / run.id)
+        copy.save()
+        try:
+            shutil.copyfile(run.cases_file, copy.cases_file)
+            shutil.copyfile(run.journal_file, copy.journal_file)
+            control.rescore(copy)
+        except FcevalError as error:  # its message must name the file that the user can restore
+            raise FcevalError(str(error).replace(str(copy.path), str(run.path))) from None
+        finally:
+            copy.cases_file.unlink(missing_ok=True)
+            copy.journal_file.unlink(missing_ok=True)
+        stand_ins.keep(run, copy, state)
