@@ -1,7 +1,10 @@
 """The embedded model, on a tiny one with random weights that is built here."""
 
+import asyncio
 import json
+import signal
 import struct
+import subprocess
 
 import pytest
 
@@ -95,3 +98,22 @@ def test_names():
     assert catalog.find("owner/repo-GGUF:Q8_0").wanted_file == "Q8_0"
     with pytest.raises(FcevalError, match="is not a file here"):
         catalog.find("models/absent.gguf")
+
+
+def test_a_busy_server_is_ended_without_waiting_for_it(source, tmp_path, monkeypatch):
+    """A stopped process stands in for llama.cpp deep in a long prompt: it answers nothing, and never ends by itself."""
+    from fceval_core.providers.local import convert
+
+    convert.to_gguf(source[0], tmp_path / "tiny.gguf", "Q8_0", lambda done: None)
+    started, start = [], subprocess.Popen
+    monkeypatch.setattr(
+        subprocess, "Popen", lambda *given, **named: started.append(start(*given, **named)) or started[0]
+    )
+
+    async def serve_and_leave():
+        async with server.serving(catalog.find("tiny.gguf"), "native", lambda stage, done: None):
+            started[0].send_signal(signal.SIGSTOP)
+
+    asyncio.run(serve_and_leave())
+    assert started[0].returncode == -signal.SIGKILL
+    assert not server.is_busy()

@@ -1,22 +1,24 @@
-"""llama.cpp's server, run inside this process on a private loopback port."""
+"""llama.cpp's server, started for one run on a private loopback port."""
 
 import asyncio
 import importlib.util
+import json
 import mmap
-import os
 import secrets
 import struct
+import subprocess
+import sys
 import threading
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Future
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
 from fceval_core import storage
-from fceval_core.errors import FcevalError, first_line
+from fceval_core.errors import FcevalError
 from fceval_core.providers import keys
 from fceval_core.providers.endpoints import LOCAL, Endpoint
 from fceval_core.providers.local import catalog
@@ -64,16 +66,35 @@ async def serving(model: LocalModel, mode: Mode, report: Report) -> AsyncIterato
         except Timeout:
             report("Waiting for its turn: another run is using an embedded model", None)
             await asyncio.sleep(1)
-    running: list[Any] = []
     try:
         path = await _in_background(lambda: catalog.ensure_file(model, report))
         report("Loading the model", None)
         key = secrets.token_urlsafe(24)
-        await _in_background(lambda: running.append(_start(path, _template_for(path, mode), key)))
-        yield Endpoint(LOCAL, "The embedded model", f"{running[0].listening_address}/v1"), key
+        async with _server_process(path, _template_for(path, mode), key) as address:
+            yield Endpoint(LOCAL, "The embedded model", f"{address}/v1"), key
     finally:
-        running.clear()  # dropping the last reference is what stops the server
         turn.release()
+
+
+@asynccontextmanager
+async def _server_process(path: Path, template: str | None, key: str) -> AsyncIterator[str]:
+    """The address of a server that has loaded the model."""
+    settings = {"path": str(path), "template": template, "key": key, "context_tokens": CONTEXT_TOKENS}
+    command = [sys.executable, "-P", str(Path(__file__).with_name("process.py"))]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert process.stdin and process.stdout
+        try:
+            process.stdin.write(json.dumps(settings).encode() + b"\n")
+            process.stdin.flush()
+            answer = json.loads(await _in_background(process.stdout.readline) or '{"error": "it stopped"}')
+            if "error" in answer:
+                why = answer["error"].partition("\n")[0]
+                raise FcevalError(
+                    f"llama.cpp could not load {path} ({why}); check that the file is whole and fits in memory."
+                )
+            yield answer["address"]
+        finally:
+            process.kill()
 
 
 async def _in_background(work: Callable[[], _Result]) -> _Result:
@@ -114,24 +135,3 @@ def _template_for(path: Path, mode: Mode) -> str | None:
     if "<|im_start|>" in own:
         return TOOL_TEMPLATE.read_text("utf-8")
     raise FcevalError(f"The chat template of {path.name} has no place for tools; use prompt mode.")
-
-
-def _start(path: Path, template: str | None, key: str) -> Any:
-    import xllamacpp
-
-    settings = xllamacpp.CommonParams()
-    settings.model.path = str(path)
-    settings.hostnames, settings.port, settings.api_keys, settings.ui = ["127.0.0.1"], 0, [key], False
-    settings.n_ctx, settings.n_parallel, settings.cache_ram_mib = CONTEXT_TOKENS, 1, 0
-    settings.use_jinja, settings.warmup, settings.verbosity = True, False, 0
-    # llama.cpp's own count takes two virtual cores for one, and ignores a container's share.
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    settings.cpuparams.n_threads = settings.cpuparams_batch.n_threads = cores if cores <= 4 else max(4, cores // 2)
-    if template:
-        settings.chat_template = template
-    try:
-        return xllamacpp.Server(settings)
-    except RuntimeError as error:
-        raise FcevalError(
-            f"llama.cpp could not load {path} ({first_line(error)}); check that the file is whole and fits in memory."
-        ) from None
