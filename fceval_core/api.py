@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
 
 from fceval_core.analysis.record import run_record
@@ -27,6 +27,8 @@ class Result:
     errored: int
     pass_rate: float | None
     interval: tuple[float, float] | None
+    pool_rate: float | None = None
+    answered_by: list[str] = field(default_factory=list)
     original: dict[str, Any] | None
     reviewed: dict[str, Any] | None
     score: float | None
@@ -80,14 +82,14 @@ def evaluate(
     treatment = Treatment(system_prompt, control.as_writer(called, writer) if writer else None, max_turns)
     spec = RunSpec(selection, called, num_rollouts, concurrency, ScoringOptions(exact_strings), treatment, max_cost)
     spec, step = control.checked(spec, source), preprocessing.find(preprocess) if preprocess else None
-    run = launch.create(spec, source, sampling.select(source, selection, DEFAULT_SAMPLE, mode).listings, label, step)
+    run = launch.create(spec, source, sampling.select(source, selection, DEFAULT_SAMPLE, mode), label, step)
     progress = control.execute(run)
     if progress.status == "stopped":
         raise FcevalError(f"{progress.message} Then `fceval resume {run.id}` goes on from there.")
     if progress.message == worker.INTERRUPTED:  # or a loop over models would go on to the next
         raise KeyboardInterrupt(f"`fceval resume {run.id}` goes on from here.")
     record = run_record(run)
-    return Result(**{field.name: record[field.name] for field in fields(Result)})
+    return Result(**{each.name: record[each.name] for each in fields(Result)})
 
 
 def _names(given: Sequence[str]) -> tuple[str, ...]:

@@ -70,3 +70,10 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], target
+
+
+def test_the_first_run_has_only_short_cases(fceval, bfcl):
+    (line,) = (line for line in commands("README.md") if "local:" in line)
+    cases = fceval("cases", *shlex.split(line.replace("-m local:", ""))[2:], "--json").records
+    assert len(cases) == 20
+    assert not any(case.get("turns") for case in cases)

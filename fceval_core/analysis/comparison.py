@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fceval_core.analysis import figures, paired, revision, statistics, tables
+from fceval_core.analysis import figures, paired, revision, statistics, tables, unpaired
 from fceval_core.analysis.paired import Outcome, Paired
+from fceval_core.analysis.unpaired import Unpaired
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject
 from fceval_core.runs.folder import Run
@@ -116,11 +117,12 @@ def share(runs: Sequence[Run], reviewed: bool | None = None) -> Shared:
     return Shared(runs, reviewed, groups, errored, lost)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Comparison:
     shared: Shared  # of the baseline, then the candidate
     total: Paired
     categories: dict[str, Paired]  # p-values are Holm-adjusted
+    unpaired: Unpaired
 
     @property
     def regressed_categories(self) -> list[str]:
@@ -155,8 +157,25 @@ class Comparison:
             for name in self.regressed_categories
         ]
 
+    def coverage(self, baseline: str, candidate: str) -> str:
+        """Which cases the verdict rests on, and how many found no partner."""
+        compared = f"Compared on {figures.counted(self.total.cases, 'case')}"
+        alone = [
+            f"{figures.counted(count, 'case')} of {name}"
+            for count, name in ((self.unpaired.baseline, baseline), (self.unpaired.candidate, candidate))
+            if count
+        ]
+        if not alone:
+            return f"{compared}; no case is without a partner."
+        return f"{compared}. Unpaired, as the other run has no partner for them: {' and '.join(alone)}."
+
     def caveats(self, baseline: str, candidate: str) -> list[str]:
         shared, notes = self.shared, []
+        if self.unpaired.too_many_for_a_gate:
+            notes.append(
+                f"This comparison leaves out {self.unpaired.missed:,} of the {self.unpaired.expected:,} cases of "
+                f"{baseline}. {candidate} has no result for them, or has them with another request or other tools."
+            )
         for run, name, errored in zip(shared.runs, (baseline, candidate), shared.errored, strict=True):
             if errored:
                 notes.append(f"{name} has {figures.counted(errored, 'errored attempt')}, which no rate counts.")
@@ -183,6 +202,7 @@ class Comparison:
             "categories": {name: fields(result) for name, result in self.categories.items()},
             "regressed_categories": self.regressed_categories,
             "errored": dict(zip(("baseline", "candidate"), self.shared.errored, strict=True)),
+            "unpaired": {"baseline": self.unpaired.baseline, "candidate": self.unpaired.candidate},
             "more_cases": self.total.more_cases,
             "verdict": self.verdict(*figures.distinct_names(self.shared.runs)),
         }
@@ -217,7 +237,12 @@ def compare(baseline: Run, candidate: Run, reviewed: bool | None = None) -> Comp
         outcomes[group.category][Outcome(*group.results[0], *group.results[1])] += group.cases
     adjusted = paired.holm([paired.test(counts) for counts in outcomes.values()])
     total = paired.test(sum(outcomes.values(), Counter()))
-    return Comparison(shared, total, dict(zip(outcomes, adjusted, strict=True)))
+    return Comparison(
+        shared=shared,
+        total=total,
+        categories=dict(zip(outcomes, adjusted, strict=True)),
+        unpaired=unpaired.count(baseline, candidate, shared.reviewed),
+    )
 
 
 def frontier(points: Sequence[tuple[float, float]]) -> list[int]:

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 
+from fceval_core.analysis import pool
 from fceval_core.analysis.summary import Summary, before_and_after_review, headlines_of, summarise
 from fceval_core.jsontext import JsonObject
 from fceval_core.runs.folder import Run
@@ -22,6 +23,7 @@ def run_record(run: Run) -> JsonObject:
     return {
         "run_id": run.id,
         "model": run.spec.model.name,
+        "answered_by": progress.answered_by,
         "label": run.label,
         "suite": run.suite_title,
         "mode": run.spec.model.mode,
@@ -36,6 +38,7 @@ def run_record(run: Run) -> JsonObject:
         "errored": total.errored,
         "pass_rate": total.rate,
         "interval": summary.interval,
+        "pool_rate": pool.rate(run, summary.categories),
         "original": original,
         "reviewed": reviewed,
         "strict_rate": summary.strict_rate,

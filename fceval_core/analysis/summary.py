@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
@@ -74,7 +74,17 @@ def summarise(run: Run, reviewed: bool | None = None) -> Summary:
 def _summarise(path: Path, stamp: engine.Stamp, reviews: Reviews | None) -> Summary:
     run = Run.load(path)
     facts = tables.as_revised([run], FACTS, {}, None, kept_as="facts")
-    return assemble(run, upkeep.of(run, reviews), *facts)
+    return _with_unlisted_cost(assemble(run, upkeep.of(run, reviews), *facts), run)
+
+
+def _with_unlisted_cost(summary: Summary, run: Run) -> Summary:
+    """Some replies were paid for, yet are in no row: those of unfinished conversations, and of replaced attempts."""
+    unlisted = run.last_report().unlisted_cost
+    if summary.cost is not None:
+        return replace(summary, cost=summary.cost + unlisted)
+    if summary.total.scored or summary.excluded:  # some reply's price is unknown
+        return summary
+    return replace(summary, cost=unlisted + PromptBook(run.prompts_file).spent or None)
 
 
 def prepare(runs: Sequence[Run]) -> None:

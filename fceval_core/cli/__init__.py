@@ -1,6 +1,5 @@
 """The `fceval` command. Each command imports what it needs when it runs, so that --help is quick."""
 
-import os
 import sys
 from typing import Annotated
 
@@ -60,8 +59,6 @@ def main() -> None:
     except FcevalError as error:
         complain(str(error))
         sys.exit(BAD_INPUT)
-    except BrokenPipeError:  # as in `fceval cases bfcl | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         place = f" ({error.filename})" if error.filename else ""
         complain(f"{error.strerror or error}{place}; check the path, its permissions and the free disk space.")

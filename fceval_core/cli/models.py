@@ -21,7 +21,7 @@ def models(endpoint: Annotated[str, typer.Argument(metavar="ENDPOINT")], base_ur
     if not listed:
         output.tell(f"{name} publishes no list of models; write the model as {name}:NAME.")
     for model in listed:
-        print(output.plain(model))
+        output.say(model)
 
 
 def check(
@@ -35,7 +35,7 @@ def check(
     from fceval_core.runs.control import wait_for
 
     diagnosis = wait_for(diagnose(ModelSpec(model, mode, base_url, api)))
-    print(output.plain(diagnosis.message))
+    output.say(diagnosis.message)
     raise typer.Exit(output.GATE_FAILED if diagnosis.outcome == "broken" else 0)
 
 

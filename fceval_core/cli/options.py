@@ -49,7 +49,10 @@ Writer: TypeAlias = Annotated[
     str | None, typer.Option(metavar="MODEL", help="Who writes. Default: the model under test.")
 ]
 MaxCost: TypeAlias = Annotated[
-    float | None, typer.Option(metavar="DOLLARS", help="Stop a run, resumably, at this cost.")
+    float | None,
+    typer.Option(
+        metavar="DOLLARS", help="Stop, resumably, once a model's run and its twins have cost this. inf: no cap."
+    ),
 ]
 Label: TypeAlias = Annotated[str | None, typer.Option(metavar="NAME", help="A name for the run.")]
 ExactStrings: TypeAlias = Annotated[bool, typer.Option("--exact-strings", help="Let case and spacing count.")]

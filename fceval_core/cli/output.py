@@ -1,11 +1,12 @@
 """Results go to standard output; everything else goes to standard error."""
 
+import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TextIO
 
 from fceval_core import jsontext, storage
 from fceval_core.errors import FcevalError
@@ -20,14 +21,28 @@ def plain(text: str) -> str:
     return _CONTROL.sub("\ufffd", jsontext.printable(text))
 
 
+@contextmanager
+def outliving_its_reader(stream: TextIO) -> Iterator[None]:
+    """A reader that has gone, as `head` does, must not stop a run or change the exit status of a gate."""
+    try:
+        yield
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _write_line(line: str, stream: TextIO) -> None:
+    with outliving_its_reader(stream):
+        print(line, file=stream, flush=True)
+
+
 def tell(message: str) -> None:
-    print(plain(message), file=sys.stderr, flush=True)
+    _write_line(plain(message), sys.stderr)
 
 
 def say(line: str) -> None:
     """A line of results, in whatever the terminal can show."""
     encoding = sys.stdout.encoding or "utf-8"
-    print(plain(line).replace("−", "-").encode(encoding, "replace").decode(encoding))
+    _write_line(plain(line).replace("−", "-").encode(encoding, "replace").decode(encoding), sys.stdout)
 
 
 def complain(message: str) -> None:
@@ -35,20 +50,23 @@ def complain(message: str) -> None:
 
 
 def emit(record: JsonObject) -> None:
-    print(jsontext.dumps(record))
+    _write_line(jsontext.dumps(record), sys.stdout)
 
 
 @contextmanager
 def destination(path: Path | None) -> Iterator[BinaryIO]:
     """Standard output, or a file, which a failed export leaves as it was."""
     if path is None:
-        sys.stdout.flush()
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
+        with outliving_its_reader(sys.stdout):
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
     elif path.is_dir() or not path.parent.is_dir():
         raise FcevalError(f"{path} cannot be written; name a file in a folder that exists.")
+    elif path.exists() and not path.is_file():  # a pipe or a device, such as /dev/stdout
+        with suppress(BrokenPipeError), path.open("wb") as pipe:
+            yield pipe
     else:
-        with path.open("wb") if path.exists() and not path.is_file() else storage.replacing(path.resolve()) as file:
+        with storage.replacing(path.resolve()) as file:
             yield file
 
 

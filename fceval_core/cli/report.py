@@ -4,16 +4,15 @@ import sys
 import time
 from collections.abc import Sequence
 
-from fceval_core.analysis import comparison, figures
+from fceval_core.analysis import comparison, figures, pool
 from fceval_core.analysis.paired import Paired
 from fceval_core.analysis.record import run_record
 from fceval_core.analysis.summary import before_and_after_review, first_error, headlines_of, summarise
 from fceval_core.cli import output
 from fceval_core.experiments import robustness
 from fceval_core.results import Figure
-from fceval_core.runs import control
+from fceval_core.runs import budget, control
 from fceval_core.runs.folder import Progress, Run
-from fceval_core.runs.worker import COST_CAP_REACHED
 from fceval_core.suites.base import Headline
 
 _SECONDS_BETWEEN_LINES = 10
@@ -22,8 +21,12 @@ _SECONDS_BETWEEN_LINES = 10
 def _describe(progress: Progress, planned: int) -> str:
     if progress.stage:
         return progress.stage + (f": {progress.stage_done:.0%}" if progress.stage_done is not None else "")
-    left = f", about {figures.duration(progress.seconds_left)} left" if progress.seconds_left else ""
-    return f"{progress.done}/{planned}, {progress.passed} passed, {progress.errored} errored{left}"
+    parts = [f"{progress.done}/{planned}", f"{progress.passed} passed", f"{progress.errored} errored"]
+    if progress.replies_under_way:
+        parts.append(f"{progress.replies_under_way:,} step(s) into unfinished conversations")
+    if progress.seconds_left:
+        parts.append(f"about {figures.duration(progress.seconds_left)} left")
+    return ", ".join(parts)
 
 
 def execute(run: Run) -> Progress:
@@ -35,13 +38,18 @@ def execute(run: Run) -> Progress:
     if ended.status == "stopped":
         output.complain(ended.message)
     if ended.status != "completed":
-        higher_cap = " --max-cost DOLLARS" * ended.message.startswith(COST_CAP_REACHED)
-        output.tell(f"The run was {ended.status} early. To go on: fceval resume {run.id}{higher_cap}")
+        output.tell(f"The run was {ended.status} early. To go on: fceval resume {run.id}{_cap_option(ended.message)}")
     elif ended.errored:
         errored = figures.counted(ended.errored, "attempt")
         output.tell(f"{errored} errored, and no rate counts them. To try them again: fceval resume {run.id}")
         output.tell(f"The first: {first_error(run)}")
     return ended
+
+
+def _cap_option(why_it_stopped: str) -> str:
+    if why_it_stopped.startswith(budget.COST_CAP_REACHED):
+        return " --max-cost DOLLARS"
+    return " (with --max-cost inf for no cap)" if budget.stopped_by_cap(why_it_stopped) else ""
 
 
 def _with_bar(run: Run) -> Progress:
@@ -85,6 +93,9 @@ def show(runs: Sequence[Run], as_json: bool) -> None:
         ["Errored", *(str(summary.total.errored) for summary in summaries)],
         ["Score", *(figures.percent(summary.score) for summary in summaries)],
     ]
+    pool_rates = [pool.rate(run, summary.categories) for run, summary in zip(runs, summaries, strict=True)]
+    if any(rate is not None for rate in pool_rates):
+        rows.append([f"Weighted as all {sum(runs[0].pool.values()):,} cases", *map(figures.percent, pool_rates)])
     suite = runs[0].suite()
     if any(map(before_and_after_review, runs)):
         others = [summarise(run, reviewed=suite.official).total for run in runs]
@@ -110,7 +121,7 @@ def show(runs: Sequence[Run], as_json: bool) -> None:
     for run, own in zip(runs, summed_up, strict=True):
         begun = any(each.partial_rate is not None for scheme in own.values() for each in scheme.values())
         if begun and (missing := figures.missing_from(own)):
-            print(output.plain(f"\n{run.label} is a partial run. Missing: {', '.join(missing)}."))
+            output.say(f"\n{run.label} is a partial run. Missing: {', '.join(missing)}.")
 
 
 def show_twins(runs: Sequence[Run], twins: Sequence[Run], as_json: bool) -> None:
@@ -159,18 +170,3 @@ def _headline_rows(summed_up: Sequence[dict[str, dict[str, Headline]]]) -> list[
         for name in headlines
         if any(own[scheme][name].partial_rate is not None for own in summed_up)
     ]
-
-
-def under_the_gate(runs: Sequence[Run], least: float) -> list[Run]:
-    """Says which they are. A run with no pass rate has not shown that it reaches the gate."""
-    below = []
-    for run in runs:
-        rate = summarise(run).total.rate
-        if rate is None:
-            output.tell(f"{run.label} has no pass rate to hold against {least:g}: no attempt was scored and counts.")
-        elif rate < least:
-            output.tell(f"The pass rate of {run.label} is under {least:g}.")
-        else:
-            continue
-        below.append(run)
-    return below

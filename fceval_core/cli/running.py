@@ -54,7 +54,7 @@ def run(
     as_json: options.AsJson = False,
 ) -> None:
     """Evaluate one or more models on the same cases."""
-    from fceval_core.cli import report
+    from fceval_core.cli import gates, report
     from fceval_core.experiments import launch, preprocessing
     from fceval_core.runs import control
     from fceval_core.suites import open_suite, sampling
@@ -88,14 +88,17 @@ def run(
         output.tell(f"Sampling {taken} of {sampled.pool_size:,} cases; use -n to choose, or -n all.")
     elif isinstance(selection.size, int) and taken < selection.size:
         output.tell(f"There are only {taken} cases to choose from, so all are taken.")
+    if slow := launch.slowness_warning(specs, sampled.listings):
+        output.tell(f"Note: {slow}")
 
     runs, stressed, endings = [], [], []
     for spec in specs:
         name = label if label is None or len(specs) == 1 else f"{label} ({spec.model.name})"
-        runs.append(launch.create(spec, source, sampled.listings, name, step))
+        runs.append(launch.create(spec, source, sampled, name, step))
         endings.append(report.execute(runs[-1]))
         for kind in kinds:
             if endings[-1].status != "completed":
+                output.tell(f"Note: the remaining stress twins of {runs[-1].label} were not started.")
                 break
             if twin := launch.create_twin(runs[-1], kind):
                 stressed.append(twin)
@@ -106,10 +109,8 @@ def run(
             break
     report.show(runs, as_json)
     report.show_twins(runs, stressed, as_json)
-    below = report.under_the_gate(runs, fail_under) if fail_under else []
-    if not all(ending.clean for ending in endings):
-        raise typer.Exit(output.STOPPED)
-    raise typer.Exit(output.GATE_FAILED if below else 0)
+    status = 0 if fail_under is None else gates.fail_under(runs, fail_under)
+    raise typer.Exit(status if all(ending.clean for ending in endings) else output.STOPPED)
 
 
 def score(

@@ -19,6 +19,9 @@ def compare(
     fail_on_regression: Annotated[
         bool, typer.Option("--fail-on-regression", help="Exit with 1 if the total or a category fell significantly.")
     ] = False,
+    allow_unpaired: Annotated[
+        bool, typer.Option("--allow-unpaired", help="Let the gate pass though many baseline cases have no partner.")
+    ] = False,
     reviewed: Annotated[
         bool, typer.Option("--reviewed", help="Count labels and corrections even on a suite with official verdicts.")
     ] = False,
@@ -27,6 +30,7 @@ def compare(
 ) -> None:
     """Tell whether runs really differ, on the cases that they share."""
     from fceval_core.analysis import comparison, figures
+    from fceval_core.cli import gates
     from fceval_core.exports import report
     from fceval_core.runs import folder
 
@@ -48,19 +52,19 @@ def compare(
             output.emit(result.record())
         else:
             _show(result, names[0], name)
-    if fail_on_regression and any(result.total.regressed or result.regressed_categories for result in results):
-        raise typer.Exit(output.GATE_FAILED)
-    if fail_on_regression and incomplete:
-        output.tell("No fall was found, but the gate cannot pass while a run is unfinished or has errors.")
-        raise typer.Exit(output.STOPPED)
+    if fail_on_regression:
+        raise typer.Exit(gates.fail_on_regression(results, allow_unpaired=allow_unpaired))
 
 
 def _show(result: "Comparison", baseline: str, candidate: str) -> None:
     from fceval_core.analysis import figures
     from fceval_core.cli import report
 
-    for sentence in (result.verdict(baseline, candidate), *(sentence for _, sentence in result.falls(candidate)), ""):
+    output.say(result.verdict(baseline, candidate))
+    for _, sentence in result.falls(candidate):
         output.say(sentence)
+    output.say(result.coverage(baseline, candidate))
+    output.say("")
     report.paired_table("", (baseline, candidate), [("All", result.total), *result.categories.items()])
     for position, name in enumerate((baseline, candidate)):
         if (own := result.shared.consistency(position)) and own.k > 1:

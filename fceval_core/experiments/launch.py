@@ -8,10 +8,12 @@ from fceval_core.cases import Case
 from fceval_core.errors import FcevalError, unknown
 from fceval_core.experiments import stress
 from fceval_core.experiments.preprocessing import Preprocessor
+from fceval_core.providers import connect
 from fceval_core.runs import folder, snapshot
 from fceval_core.runs.folder import Run
 from fceval_core.spec import RunSpec
 from fceval_core.suites.base import Listing, Suite
+from fceval_core.suites.sampling import Sampled
 
 _OWN_WORDING = "Models do better on their own wording, so this figure may flatter it."
 
@@ -34,18 +36,27 @@ def authorship_warnings(spec: RunSpec, suite: Suite, reworded_by: str = "") -> l
     return notes
 
 
+def slowness_warning(specs: Sequence[RunSpec], listings: Sequence[Listing]) -> str | None:
+    """A BFCL conversation takes dozens of requests with long prompts, which a laptop reads slowly."""
+    if not any(spec.selection.suite == "bfcl" and connect.is_local(spec.model.name) for spec in specs):
+        return None
+    if not (conversations := sum(listing.category.startswith("multi_turn") for listing in listings)):
+        return None
+    return (
+        f"These cases include {conversations:,} conversation(s), and each can take the embedded model a quarter of an "
+        "hour or more. For a quick run, choose categories other than multi_turn."
+    )
+
+
 def derived(key: str, case: Case) -> Case:
     return replace(case, source_key=key)
 
 
 def create(
-    spec: RunSpec,
-    suite: Suite,
-    listings: Sequence[Listing],
-    label: str | None = None,
-    preprocessor: Preprocessor | None = None,
+    spec: RunSpec, suite: Suite, sampled: Sampled, label: str | None = None, preprocessor: Preprocessor | None = None
 ) -> Run:
-    cases: Iterable[Case] = (listing.load() for listing in listings)
+    cases: Iterable[Case] = (listing.load() for listing in sampled.listings)
+    pool = sampled.pool
     notes = authorship_warnings(spec, suite)
     if spec.model.mode == "generated":
         cases = [case for case in cases if not case.turns]
@@ -53,8 +64,10 @@ def create(
             raise FcevalError(
                 "Conversations with their own simulators cannot run in generated mode; choose other cases."
             )
-        left_out = len(listings) - len(cases)
-        notes += [f"{left_out:,} conversation(s) are left out, as they cannot run in generated mode."] * bool(left_out)
+        if left_out := len(sampled.listings) - len(cases):
+            notes.append(f"{left_out:,} conversation(s) are left out, as they cannot run in generated mode.")
+            lost = {listing.category for listing in sampled.listings} - {case.category for case in cases}
+            pool = {category: size for category, size in pool.items() if category not in lost}
     if preprocessor:
         spec = replace(spec, treatment=replace(spec.treatment, preprocess=preprocessor.name))
         pairs = [(case, derived(key, preprocessor.apply(case))) for key, case in snapshot.keyed(cases, suite)]
@@ -63,7 +76,7 @@ def create(
         notes.append(f"Pre-processing ({preprocessor.name}) changed {changed:,} of the {len(pairs):,} requests.")
     if suite.official and spec.is_treated:
         notes.append("This run does not ask as the official harness does, so its figures are not official ones.")
-    return folder.create(spec, suite, cases, label=label, notes=notes)
+    return folder.create(spec, suite, cases, label=label, notes=notes, pool=pool)
 
 
 def stress_kinds(names: Sequence[str]) -> list[str]:

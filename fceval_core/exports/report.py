@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 from markupsafe import Markup
 
-from fceval_core.analysis import advice, comparison, figures, insights, review, search
+from fceval_core.analysis import advice, comparison, figures, insights, pool, review, search
 from fceval_core.analysis.search import Filter
 from fceval_core.analysis.summary import before_and_after_review, summarise
 from fceval_core.jsontext import printable
@@ -71,6 +71,11 @@ def write_run(run: Run, file: BinaryIO) -> None:
         f"{run.label} passes {figures.percent(total.rate)} ({total.passed:,} of {total.scored:,}; "
         f"95% interval {figures.interval(summary.interval)}), with {total.errored:,} errored."
     )
+    if (pool_rate := pool.rate(run, summary.categories)) is not None:
+        lead += (
+            f" That is a sample. With its categories weighted as in all {sum(run.pool.values()):,} cases, "
+            f"it passes {figures.percent(pool_rate)}."
+        )
     facts = [run.spec.model.name, f"{run.spec.model.mode} mode", run.created[:10], progress.status]
     facts += [f"score {figures.percent(summary.score)}", f"cost {figures.dollars(summary.cost)}"]
     facts += [f"median latency {figures.latency(summary.latency_ms)}"] * bool(summary.latency_ms)
@@ -99,8 +104,7 @@ def write_comparison(runs: Sequence[Run], file: BinaryIO, reviewed: bool | None 
     findings, cases = [], []
     for candidate, name in zip(runs[1:], names[1:], strict=True):
         result = comparison.compare(runs[0], candidate, reviewed)
-        shared_cases = figures.counted(result.total.cases, "case")
-        basis = f"On the {shared_cases} that they share. Baseline: {names[0]}. Candidate: {name}."
+        basis = f"Baseline: {names[0]}. Candidate: {name}. {result.coverage(names[0], name)}"
         findings += [
             tag("p", result.verdict(names[0], name), css="fc-lead"),
             muted(basis),

@@ -13,19 +13,18 @@ from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
-from fceval_core.cases import Case
 from fceval_core.errors import FcevalError, first_line
 from fceval_core.providers import connect, endpoints
 from fceval_core.providers.client import Model
 from fceval_core.providers.endpoints import Endpoint
 from fceval_core.providers.prices import Pricer
-from fceval_core.results import Attempt, Verdict
+from fceval_core.results import Attempt
 from fceval_core.runs import episode
+from fceval_core.runs.episode import Episode, Step, Task
 from fceval_core.runs.ledger import outcome_of
 from fceval_core.spec import RunSpec
 from fceval_core.suites import open_suite
 
-Played = tuple[Attempt, bool, Verdict | str, list[str]]  # with whether to stop, its outcome, and notes
 _MOST_DEATHS = 3  # of workers under one attempt
 _RESTART_SECONDS = 120
 
@@ -50,15 +49,17 @@ class _Hand:
     async def is_up(self) -> bool:
         return True
 
-    async def play(self, case: Case, rollout: int, written_prompt: str) -> Played:
+    async def step(self, task: Task, so_far: Episode | None) -> Step:
         spec = self._spec
         if self._player is None:  # inside the actor's own event loop
             suite = open_suite(spec.selection.suite, spec.selection.arguments)
-            self._player = episode.Player(spec, suite, self._model(), ThreadPoolExecutor(8))
+            self._player = episode.Player(spec=spec, suite=suite, model=self._model(), threads=ThreadPoolExecutor(8))
         player = self._player
-        attempt, fatal = await player.play(case, rollout, written_prompt)
-        outcome = await episode.aside(case, player.threads, partial(outcome_of, player.suite, spec, case, attempt))
-        return attempt, fatal, outcome, player.model.notes
+        step = await player.step(task, so_far)
+        if step.episode.next_request:
+            return step
+        judge = partial(outcome_of, player.suite, spec, task.case, step.episode.attempt)
+        return replace(step, outcome=await episode.aside(task.case, player.threads, judge))
 
 
 async def _restart_of(hand: Any) -> None:
@@ -79,16 +80,16 @@ class Cluster:
         self._hands, self._spec = hands, spec
         self._load = [0] * len(hands)
 
-    async def play(self, case: Case, rollout: int, written_prompt: str) -> Played:
-        """An attempt that dies with its worker was never recorded, and is made again."""
+    async def step(self, task: Task, so_far: Episode | None) -> Step:
+        """A request that dies with its worker was never recorded, and is made again."""
         from ray.exceptions import RayActorError, RayError
 
         for _ in range(_MOST_DEATHS):
             at = self._load.index(min(self._load))
             self._load[at] += 1
             try:
-                played: Played = await self._hands[at].play.remote(case, rollout, written_prompt)
-                return played
+                step: Step = await self._hands[at].step.remote(task, so_far)
+                return step
             except RayActorError:
                 await _restart_of(self._hands[at])
             except RayError as error:
@@ -96,7 +97,10 @@ class Cluster:
             finally:
                 self._load[at] -= 1
         reason = f"Its Ray worker died {_MOST_DEATHS} times."
-        return Attempt(case.id, rollout, self._spec.model.mode, (), reason), False, reason, []
+        attempt = Attempt(
+            case_id=task.case.id, rollout=task.rollout, mode=self._spec.model.mode, turns=(), error=reason
+        )
+        return Step(episode=Episode(attempt=attempt))
 
 
 def _share(spec: RunSpec, hands: int, number: int) -> RunSpec:

@@ -1,6 +1,7 @@
 """What can be done to a run: plan, start, cancel, resume, re-score, rename, delete."""
 
 import asyncio
+import math
 import os
 import shutil
 import subprocess
@@ -16,7 +17,7 @@ from fceval_core import sharing, storage
 from fceval_core.errors import FcevalError
 from fceval_core.providers import connect, endpoints, keys
 from fceval_core.results import Usage
-from fceval_core.runs import cluster, folder, worker
+from fceval_core.runs import cluster, folder, shared_cap, worker
 from fceval_core.runs.folder import Progress, Run
 from fceval_core.runs.ledger import locked, open_ledger
 from fceval_core.spec import ModelSpec, RunSpec
@@ -39,6 +40,8 @@ def checked(spec: RunSpec, suite: Suite, typed: keys.Typed | None = None) -> Run
     spec = replace(spec, selection=selection, model=connect.prepare(model, typed), treatment=treatment)
     if spec.executor == "ray":
         cluster.check(spec)
+    if spec.max_cost == math.inf:
+        spec = replace(spec, max_cost=None)
     if spec.max_cost is not None:
         require_prices(spec.model, treatment.writer)
     return spec
@@ -52,8 +55,9 @@ def as_writer(model: ModelSpec, name: str | None = None) -> ModelSpec:
 
 
 def require_prices(*models: ModelSpec | None) -> None:
+    """Where a reply may bring its own price, the run is let start, and stops at the first reply that does not."""
     for model in filter(None, models):
-        if connect.pricer(model)(Usage(1, 1)) is None:
+        if connect.pricer(model)(Usage(1, 1)) is None and not connect.may_learn_price(model):
             raise FcevalError(
                 f"The price of {model.name} is unknown, so a limit in dollars cannot hold; put it in prices.toml."
             )
@@ -152,12 +156,14 @@ def rename(run: Run, label: str) -> Run:
 
 
 def set_cost_cap(run: Run, dollars: float | None) -> Run:
+    """For the run and for those that share its cap. None or infinity lifts the cap."""
     sharing.require_writable()
-    if dollars is not None:
+    cap = None if dollars == math.inf else dollars
+    if cap is not None:
         require_prices(run.spec.model, run.spec.treatment.writer)
-    changed = replace(Run.load(run.path), spec=replace(run.spec, max_cost=dollars))
-    changed.save()
-    return changed
+    for each in (Run.load(run.path), *shared_cap.others(run)):
+        replace(each, spec=replace(each.spec, max_cost=cap)).save()
+    return Run.load(run.path)
 
 
 def delete(run: Run) -> None:

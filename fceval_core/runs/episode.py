@@ -1,4 +1,4 @@
-"""One attempt at one case."""
+"""One attempt at one case, played a request at a time, so that each reply is recorded before the next is sent."""
 
 import asyncio
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from typing import TypeVar
 from fceval_core.cases import Case, Message
 from fceval_core.providers.base import FatalError, ProviderError, Request
 from fceval_core.providers.client import Model
-from fceval_core.results import Attempt, Reply
+from fceval_core.results import Attempt, Reply, Verdict
 from fceval_core.runs import feedback
 from fceval_core.spec import RunSpec
 from fceval_core.suites import prompting
@@ -23,12 +23,89 @@ async def aside(case: Case, threads: Executor, work: Callable[[], _Result]) -> _
     return await asyncio.get_running_loop().run_in_executor(threads, work) if case.turns else work()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Task:
+    """An attempt that is to be made."""
+
+    case: Case
+    rollout: int
+    written_prompt: str = ""  # in generated mode
+    recorded: tuple[Reply, ...] = ()  # paid for before the run last stopped, and so not asked for again
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Episode:
+    """How far an attempt has got."""
+
+    attempt: Attempt
+    next_request: Request | None = None  # None once the attempt has ended
+    later_turns: tuple[Request, ...] = ()  # the messages that open each, and the tools then on offer
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Step:
+    """What came of one request."""
+
+    episode: Episode
+    reply: Reply | None = None  # the new one; after an error, whatever was received
+    is_fatal: bool = False  # the attempt's error should stop the run
+    notes: tuple[str, ...] = ()
+    outcome: Verdict | str | None = None  # if the attempt has ended, and was judged where it was played
+
+
+def _with_reply(attempt: Attempt, reply: Reply) -> Attempt:
+    return replace(attempt, turns=(*attempt.turns[:-1], (*attempt.turns[-1], reply)))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Player:
     spec: RunSpec
     suite: Suite
     model: Model
     threads: Executor
+
+    async def step(self, task: Task, episode: Episode | None) -> Step:
+        """Send the attempt's next request. `episode` is what the last step returned, or None for the first."""
+        episode = episode or await self._begin(task)
+        if episode.next_request is None:  # the recorded replies were enough
+            return Step(episode=episode)
+        try:
+            reply = await self.model.complete(episode.next_request, task.rollout)
+        except ProviderError as error:
+            attempt = _with_reply(episode.attempt, error.reply) if error.reply else episode.attempt
+            return Step(
+                episode=Episode(attempt=replace(attempt, error=str(error))),
+                reply=error.reply,
+                is_fatal=isinstance(error, FatalError),
+                notes=tuple(self.model.notes),
+            )
+        return Step(episode=await self._follow(task.case, episode, reply), reply=reply, notes=tuple(self.model.notes))
+
+    async def _begin(self, task: Task) -> Episode:
+        first, *later = self._prompts(task.case, task.written_prompt)
+        attempt = Attempt(case_id=task.case.id, rollout=task.rollout, mode=self.spec.model.mode, turns=((),))
+        episode = Episode(attempt=attempt, next_request=first, later_turns=tuple(later))
+        for reply in task.recorded:
+            episode = await self._follow(task.case, episode, reply)
+        return episode
+
+    async def _follow(self, case: Case, episode: Episode, reply: Reply) -> Episode:
+        """The episode after `reply`: its tools are run, and the next request is made ready."""
+        attempt, asked = _with_reply(episode.attempt, reply), episode.next_request
+        if asked is None:
+            return Episode(attempt=attempt)
+        reaction = await aside(case, self.threads, lambda: self._react(case, attempt))
+        history = (*asked.history, reply, *reaction.messages)
+        if reaction.then == "ask again":
+            return replace(episode, attempt=attempt, next_request=Request(history, asked.tools))
+        if reaction.then == "end" or not episode.later_turns:
+            return Episode(attempt=attempt)
+        turn = episode.later_turns[0]
+        return Episode(
+            attempt=replace(attempt, turns=(*attempt.turns, ())),
+            next_request=Request((*history, *turn.history), turn.tools),
+            later_turns=episode.later_turns[1:],
+        )
 
     def _prompts(self, case: Case, written: str) -> list[Request]:
         mode, own = self.spec.model.mode, self.spec.treatment.system_prompt
@@ -49,29 +126,3 @@ class Player:
             feedback.on(so_far.reply, self.suite.checked_tools(case, so_far.mode), so_far.mode) if may_retry else ()
         )
         return Reaction(objections, "ask again" if objections else "end")
-
-    async def play(self, case: Case, rollout: int, written_prompt: str = "") -> tuple[Attempt, bool]:
-        """The attempt, and whether its error is one that should stop the run."""
-        history: list[Message | Reply] = []
-        turns: list[list[Reply]] = []
-
-        def so_far(error: str | None = None) -> Attempt:
-            return Attempt(case.id, rollout, self.spec.model.mode, tuple(map(tuple, turns)), error)
-
-        for prompt in self._prompts(case, written_prompt):
-            history += prompt.history
-            turns.append([])
-            then = "ask again"
-            while then == "ask again":
-                try:
-                    reply = await self.model.complete(Request(tuple(history), prompt.tools), rollout)
-                except ProviderError as error:
-                    turns[-1] += filter(None, [error.reply])
-                    return so_far(str(error)), isinstance(error, FatalError)
-                turns[-1].append(reply)
-                reaction = await aside(case, self.threads, lambda: self._react(case, so_far()))
-                history += [reply, *reaction.messages]
-                then = reaction.then
-            if then == "end":
-                break
-        return so_far(), False

@@ -5,9 +5,9 @@ import re
 import secrets
 import shutil
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, Self, TypeAlias, get_origin
@@ -27,7 +27,7 @@ FORMAT = 1
 # live: fceval called the model. imported: replies from a file. recorded: shipped with fceval as a demo.
 Origin: TypeAlias = Literal["live", "imported", "recorded"]
 Status: TypeAlias = Literal["starting", "running", "completed", "cancelled", "stopped", "interrupted"]
-_CONTAINED_IN: dict[object, type] = {Literal: str, list: list}  # types that isinstance does not take
+_CONTAINED_IN: dict[object, type] = {Literal: str, list: list, dict: dict}  # types that isinstance does not take
 _START_SECONDS = 30  # how long a launched worker may take to pick up the lock
 
 
@@ -50,6 +50,9 @@ class Progress:
     stage: str = ""  # a slow step before the first request, such as a download
     stage_done: float | None = None
     seconds_left: float | None = None
+    replies_under_way: int = 0  # that conversations which have not ended have got so far
+    unlisted_cost: float = 0  # of replies that no row of verdicts holds: in unfinished attempts, or in replaced ones
+    answered_by: list[str] = field(default_factory=list)  # the models that the server named in its replies
     message: str = ""  # why it stopped
     notes: list[str] = field(default_factory=list)
     scoring_version: int = 0
@@ -78,6 +81,8 @@ class Run:
     origin: Origin = "live"
     after: str = ""  # a run of the same launch, whose end this one waits for
     inherited: str = ""  # the date of cases that are older than the run: another run's, or an old version's
+    episodes: int = 0  # how many of its cases are conversations or chains
+    pool: dict[str, int] = field(default_factory=dict, hash=False)  # of a sample: its pool's cases, by category
 
     @property
     def cases_read(self) -> str:
@@ -150,6 +155,10 @@ class Run:
         except OSError:
             return 0
 
+    def last_report(self) -> Progress:
+        """For its counts, which take no waiting for the lock. Only `progress` has the true status."""
+        return self._written_progress()
+
     def has_just_reported(self) -> bool:
         """A sign of life that takes no waiting for the lock."""
         return time.time() - self._written_progress().updated < 1
@@ -169,11 +178,8 @@ class Run:
             storage.replace_text(path, text, patient=False)
 
     def save(self) -> None:
-        fields = {
-            name: getattr(self, name)
-            for name in ("label", "suite_title", "created", "cases", "planned", "origin", "after", "inherited")
-        }
-        record = {"format": FORMAT, **fields, "spec": self.spec.record()}
+        own = {each.name: getattr(self, each.name) for each in fields(self) if each.name not in ("path", "spec")}
+        record = {"format": FORMAT, **own, "spec": self.spec.record()}
         storage.replace_text(self.path / "run.json", json.dumps(record, indent=2))
 
     @classmethod
@@ -208,6 +214,7 @@ def create(
     after: str = "",
     taken_from: Run | None = None,
     notes: Sequence[str] = (),
+    pool: Mapping[str, int] | None = None,
     fill: Callable[[Run], None] = lambda run: None,
 ) -> Run:
     """A new run. Its folder appears whole, with whatever `fill` puts in it, or not at all."""
@@ -220,7 +227,19 @@ def create(
         count = snapshot.write(scratch / "cases.jsonl.gz", cases, suite)
         label = checked_label(label or spec.default_label)
         stamp = created or now.isoformat(timespec="milliseconds")
-        run = Run(scratch, spec, label, suite.title, stamp, count, planned or count * spec.rollouts, origin, after)
+        run = Run(
+            path=scratch,
+            spec=spec,
+            label=label,
+            suite_title=suite.title,
+            created=stamp,
+            cases=count.cases,
+            planned=planned or count.cases * spec.rollouts,
+            origin=origin,
+            after=after,
+            episodes=count.episodes,
+            pool=dict(pool or {}),
+        )
         if taken_from:
             run = replace(run, inherited=taken_from.cases_read)
         elif written := suite.dated():

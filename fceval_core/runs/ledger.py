@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import TypeAlias
 
@@ -13,17 +13,25 @@ from filelock import Timeout
 from fceval_core import jsontext, scoring, storage
 from fceval_core.cases import Case
 from fceval_core.errors import FcevalError, first_line
-from fceval_core.results import Attempt, Verdict
+from fceval_core.results import Attempt, Reply, Verdict
 from fceval_core.runs import database, journal, snapshot
 from fceval_core.runs.folder import Progress, Run, Status
-from fceval_core.runs.journal import Journal
+from fceval_core.runs.journal import Journal, Written
 from fceval_core.runs.snapshot import StoredCase
 from fceval_core.spec import RunSpec
 from fceval_core.suites.base import Suite
 
 _FAILED, _PASSED, _ERRORED, _UNSCORABLE = range(4)
 _JUDGING_THREADS, _MOST_WAITING = 4, 256
+_MOST_MODEL_NAMES = 50  # a server may put anything there
+_Slot: TypeAlias = tuple[int, int]  # the case's offset, and the rollout
 _Entry: TypeAlias = tuple[StoredCase, Attempt, int]  # with the offset in the journal
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Unfinished:
+    replies: tuple[Reply, ...]
+    written: Written
 
 
 class BusyError(FcevalError):
@@ -65,8 +73,13 @@ class Ledger:
         self.run = run
         self.suite = run.suite()
         self.progress = replace(run.progress(), stage="", seconds_left=None, scoring_version=scoring.VERSION)
-        self._outcomes: dict[tuple[int, int], int] = {}  # by the case's offset and the rollout
-        self.spent = 0.0  # on every attempt in the journal, replaced ones too
+        self._outcomes: dict[_Slot, int] = {}
+        self.spent = 0.0  # on every reply in the journal
+        self._listed_cost = 0.0  # the part of that which the rows of verdicts hold
+        self._errored_costs: dict[_Slot, float] = {}  # of rows that may yet be replaced
+        self._unfinished: dict[_Slot, int] = {}  # the offset of the last open line of each attempt that can go on
+        self._answered_by: dict[str, None] = {}  # in the order in which they first answered
+        self.answered_episodes = 0
         self.unjudged = 0  # attempts that have the suite's verdict but no strict one
         self._counts = [0, 0, 0, 0]
         self._longest_line = 0
@@ -78,7 +91,7 @@ class Ledger:
         try:
             with scratch.open("w", encoding="ascii", newline="\n") as self._verdicts:
                 self._score_journal()
-            scratch.replace(run.verdicts_file)
+            storage.move(scratch, run.verdicts_file)
         finally:
             scratch.unlink(missing_ok=True)
         # By the line, so that a run that is killed shows every reply that it scored.
@@ -89,18 +102,23 @@ class Ledger:
             return
         offsets = {stored.case.id: stored.offset for stored in snapshot.read(self.run.cases_file)}
         stored_at = lru_cache(maxsize=256)(partial(snapshot.read_at, self.run.cases_file))
-        damaged = []
+        damaged = 0
 
         def readable() -> Iterator[_Entry]:
-            for offset, attempt in journal.read(self.run.journal_file):
-                if attempt is None or attempt.case_id not in offsets:
-                    damaged.append(offset)
+            nonlocal damaged
+            for line in journal.lines(self.run.journal_file):
+                if line is None or line.case_id not in offsets:
+                    damaged += 1
+                    continue
+                self.spent += line.paid
+                if line.attempt:
+                    yield stored_at(offsets[line.case_id]), line.attempt, line.offset
                 else:
-                    yield stored_at(offsets[attempt.case_id]), attempt, offset
+                    self._unfinished[offsets[line.case_id], line.rollout] = line.offset
 
         self._score_all(readable())
         if damaged:
-            self.note(f"{len(damaged)} damaged line(s) of the journal could not be read.")
+            self.note(f"{damaged} damaged line(s) of the journal could not be read.")
 
     def _score_all(self, entries: Iterable[_Entry]) -> None:
         """Conversations are judged on threads, since they mostly wait for their tools."""
@@ -125,17 +143,38 @@ class Ledger:
         return len(self._outcomes) - self._counts[_ERRORED]
 
     def add_all(self, attempts: Iterable[tuple[StoredCase, Attempt]]) -> None:
-        self._score_all((stored, attempt, self.record(attempt)) for stored, attempt in attempts)
+        self._score_all((stored, attempt, self.record(attempt).offset) for stored, attempt in attempts)
 
-    def record(self, attempt: Attempt) -> int:
-        """Journal the attempt, so that it is safe whatever scoring does. Returns its offset."""
-        return self._journal.append(attempt)
+    def unfinished(self, stored: StoredCase, rollout: int) -> Unfinished | None:
+        """The replies that an attempt had got when the run stopped, or before the provider failed it."""
+        if (offset := self._unfinished.pop((stored.offset, rollout), None)) is None:
+            return None
+        try:
+            replies = tuple(journal.read_at(self.run.journal_file, offset).replies())
+        except FcevalError:  # a line of it is damaged, so it starts again
+            return None
+        return Unfinished(replies=replies, written=Written(offset=offset, replies=len(replies)))
+
+    def record(self, attempt: Attempt, *, written: Written | None = None, is_open: bool = False) -> Written:
+        """Journal what is new in the attempt, so that it is safe whatever scoring does."""
+        offset = self._journal.append(attempt, written=written, is_open=is_open)
+        replies = list(attempt.replies())
+        self.spent += sum(reply.cost or 0 for reply in replies[written.replies if written else 0 :])
+        return Written(offset=offset, replies=len(replies))
 
     def enter(self, stored: StoredCase, attempt: Attempt, offset: int, outcome: Verdict | str) -> None:
-        written = self._verdicts.write(jsontext.dumps(database.row(stored, attempt, offset, outcome)) + "\n")
-        self._longest_line = max(self._longest_line, written)
-        self.spent += sum(reply.cost or 0 for reply in attempt.replies())
+        row = database.row(stored, attempt, offset, outcome)
+        self._longest_line = max(self._longest_line, self._verdicts.write(jsontext.dumps(row) + "\n"))
         slot = stored.offset, attempt.rollout
+        self._listed_cost += (row["cost"] or 0) - self._errored_costs.pop(slot, 0)
+        if attempt.error:
+            self._errored_costs[slot] = row["cost"] or 0
+        else:
+            self._unfinished.pop(slot, None)
+            self.answered_episodes += stored.case.is_episode
+        for reply in attempt.replies():
+            if reply.model and len(self._answered_by) < _MOST_MODEL_NAMES:
+                self._answered_by[reply.model] = None
         if slot in self._outcomes:
             self._counts[self._outcomes[slot]] -= 1
         if isinstance(outcome, Verdict):
@@ -158,13 +197,23 @@ class Ledger:
 
     def _counted(self) -> Progress:
         errored = self._counts[_ERRORED] + self._counts[_UNSCORABLE]
-        self.progress = replace(self.progress, done=len(self._outcomes), passed=self._counts[_PASSED], errored=errored)
+        self.progress = replace(
+            self.progress,
+            done=len(self._outcomes),
+            passed=self._counts[_PASSED],
+            errored=errored,
+            unlisted_cost=max(0, round(self.spent - self._listed_cost, 9)),
+            answered_by=list(self._answered_by),
+        )
         return self.progress
 
     def finish(self, status: Status, message: str = "") -> Progress:
         self._verdicts.close()
+        self.report()  # a summary of the sealed run reads its unlisted cost from here
         database.seal(self.run, len(self._outcomes), self._longest_line)
-        ended = replace(self._counted(), status=status, message=message, stage="", seconds_left=None)
+        ended = replace(
+            self._counted(), status=status, message=message, stage="", seconds_left=None, replies_under_way=0
+        )
         self.progress = replace(ended, journal_size=self.run.journal_file.stat().st_size)
         self.run.report(self.progress)
         return self.progress

@@ -33,7 +33,8 @@ class PromptBook:
     def __init__(self, path: Path) -> None:
         self._path = path
         self.replies: dict[str, Reply] = {}
-        self.cost: float | None = 0  # None once a price is unknown
+        self.spent = 0.0  # on the prompts whose price is known
+        self._has_every_price = True
         for line in path.read_bytes().splitlines() if path.exists() else ():
             try:
                 record = json.loads(line)
@@ -41,11 +42,18 @@ class PromptBook:
             except (ValueError, LookupError, TypeError):
                 continue  # a torn line; that prompt is written again
 
+    @property
+    def cost(self) -> float | None:
+        return self.spent if self._has_every_price else None
+
     def add(self, key: str, reply: Reply) -> None:
         with self._path.open("ab") as file:
             file.write(b"\n" + jsontext.dumps({"tools": key, "reply": reply.record()}).encode())
         self._keep(key, reply)
 
     def _keep(self, key: str, reply: Reply) -> None:
-        self.replies[key] = replace(reply, request=None, raw=None)
-        self.cost = None if self.cost is None or reply.cost is None else self.cost + reply.cost
+        """A reply with no text is no prompt, but it was paid for."""
+        self.spent += reply.cost or 0
+        if reply.text.strip():
+            self.replies[key] = replace(reply, request=None, raw=None)
+            self._has_every_price = self._has_every_price and reply.cost is not None

@@ -28,6 +28,12 @@ class StoredCase:
     offset: int  # where its block begins in the file, times _BLOCK_LINES, plus its line in the block
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CaseCount:
+    cases: int
+    episodes: int  # those of them that are conversations or chains
+
+
 def keyed(cases: Iterable[Case], suite: Suite) -> Iterator[tuple[str, Case]]:
     """No two get the same key, even from a suite that has not counted its repeats."""
     seen: Counter[str] = Counter()
@@ -37,8 +43,9 @@ def keyed(cases: Iterable[Case], suite: Suite) -> Iterator[tuple[str, Case]]:
         yield key if seen[key] == 1 else f"{key}+{seen[key]}", case
 
 
-def write(path: Path, cases: Iterable[Case], suite: Suite) -> int:
-    count, lines, block = 0, 0, bytearray()
+def write(path: Path, cases: Iterable[Case], suite: Suite) -> CaseCount:
+    count = episodes = lines = 0
+    block = bytearray()
     with path.open("wb") as file:
         for key, case in keyed(cases, suite):
             if len(block) >= _BLOCK_BYTES or lines == _BLOCK_LINES:
@@ -47,8 +54,9 @@ def write(path: Path, cases: Iterable[Case], suite: Suite) -> int:
             record = {"key": key, "doubts": suite.doubts(case), "case": case.record()}
             block += jsontext.dumps(record | {"repeated": True} if case.is_repeated else record).encode() + b"\n"
             count, lines = count + 1, lines + 1
+            episodes += case.is_episode
         file.write(gzip.compress(block, compresslevel=6))
-    return count
+    return CaseCount(cases=count, episodes=episodes)
 
 
 def _damaged(path: Path) -> FcevalError:

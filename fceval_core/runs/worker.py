@@ -1,36 +1,35 @@
 """The worker: holds a run's lock, asks the model whatever is still unanswered, and seals the results."""
 
 import asyncio
+import math
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from functools import partial
-from itertools import takewhile
 
-from fceval_core.cases import Case
 from fceval_core.errors import FcevalError, first_line
 from fceval_core.providers import connect
-from fceval_core.providers.base import FatalError, ProviderError
-from fceval_core.providers.client import Model
-from fceval_core.results import Attempt, Reply, Verdict
-from fceval_core.runs import cluster, episode, folder, prompt_book, snapshot
+from fceval_core.results import Attempt
+from fceval_core.runs import cluster, episode, folder, prompt_book, prompt_writing, shared_cap, snapshot
+from fceval_core.runs.budget import COST_CAP_REACHED as COST_CAP_REACHED
+from fceval_core.runs.budget import Budget
+from fceval_core.runs.episode import Episode, Step, Task
 from fceval_core.runs.folder import Progress, Run
+from fceval_core.runs.forecast import Forecast
 from fceval_core.runs.ledger import Ledger, open_ledger
 from fceval_core.runs.prompt_book import PromptBook
 from fceval_core.runs.snapshot import StoredCase
-from fceval_core.spec import ModelSpec
 
 Observer = Callable[[Progress], None]
-_Played = tuple[Attempt, bool, Verdict | str | None, list[str]]  # with whether to stop, any outcome, and notes
-_Play = Callable[[Case, int, str], Awaitable[_Played]]
+_TakeStep = Callable[[Task, Episode | None], Awaitable[Step]]
 INTERRUPTED = "Interrupted from the keyboard."
-COST_CAP_REACHED = "The cost cap has been reached"
 _MOST_THREADS = 32
 _TICK_SECONDS = 0.25
-# On a stop, requests already sent get this long to come back, since they are paid for either way.
+# On a cancel, requests already sent get this long to come back. Any other stop waits for them: they are paid for.
 _GRACE_SECONDS = 2.0
+_GIVEN_UP = "Requests in flight were given up when the run was stopped. The provider may bill them on top of its cost."
 
 
 async def work(run: Run, observe: Observer = lambda progress: None) -> Progress:
@@ -52,34 +51,41 @@ class _Worker:
         self._ledger, self._run, self._observe = ledger, ledger.run, observe
         self._stage: tuple[str, float | None] = ("", None)
         self._stop_reason = ""
-        self._stopping = False
-        self._to_send = self._run.planned - ledger.answered
-        self._sent = 0
+        self._is_stopping = False
+        self._wait_until = math.inf  # for requests in flight, after a failure that stops the run
+        self._attempts_left = self._run.planned - ledger.answered
+        self._in_flight = 0
+        self._replies_under_way = 0
+        self._budget = Budget(cap=None, spent=0)
+        self._forecast: Forecast | None = None
         self._book = PromptBook(self._run.prompts_file)
         self._unwritten: dict[str, str] = {}  # why a set of tools has no prompt
-        self._started = self._last_reply = 0.0
 
     async def work(self) -> Progress:
         self._ledger.progress = replace(self._ledger.progress, status="running", message="")
         asking, farewell = asyncio.create_task(self._ask_all()), ""
         try:
-            while not (asking.done() or self._stop_reason or self._run.cancel_file.exists()):
+            while not (asking.done() or self._run.cancel_file.exists() or time.monotonic() > self._wait_until):
                 self._report()
                 await asyncio.wait([asking], timeout=_TICK_SECONDS)
         except asyncio.CancelledError:  # Ctrl-C
             farewell = INTERRUPTED
         finally:
-            self._stopping = True
+            self._is_stopping = True
             await self._wind_down(asking)
         self._run.cancel_file.unlink(missing_ok=True)
         if self._stop_reason:
             return self._ledger.finish("stopped", self._stop_reason)
-        if self._sent == self._to_send:
+        if not self._attempts_left:
             return self._ledger.finish("completed")
+        if self._budget.stop_reason:
+            return self._ledger.finish("stopped", self._budget.stop_reason)
         return self._ledger.finish("cancelled", farewell)
 
     async def _wind_down(self, asking: asyncio.Task[None]) -> None:
-        await asyncio.wait([asking], timeout=_GRACE_SECONDS if self._started else 0)
+        await asyncio.wait([asking], timeout=_GRACE_SECONDS if self._forecast else 0)
+        if self._in_flight and (self._ledger.spent or self._run.spec.max_cost is not None):
+            self._ledger.note(_GIVEN_UP)
         asking.cancel()
         await asyncio.wait([asking])
         error = None if asking.cancelled() else asking.exception()
@@ -91,13 +97,15 @@ class _Worker:
             raise error
 
     def _report(self) -> None:
-        seconds_left = None
-        if self._sent:
-            pace = (self._last_reply - self._started) / self._sent
-            seconds_left = max(0, pace * (self._to_send - self._sent) - min(pace, time.monotonic() - self._last_reply))
         stage, stage_done = self._stage
+        if self._in_flight and (self._stop_reason or self._budget.stop_reason):
+            stage, stage_done = "Stopping once the requests already sent have been answered", None
         self._ledger.progress = replace(
-            self._ledger.progress, stage=stage, stage_done=stage_done, seconds_left=seconds_left
+            self._ledger.progress,
+            stage=stage,
+            stage_done=stage_done,
+            seconds_left=self._forecast.seconds_left(time.monotonic()) if self._forecast else None,
+            replies_under_way=self._replies_under_way,
         )
         self._observe(self._ledger.report())
 
@@ -108,39 +116,55 @@ class _Worker:
         for stored in snapshot.read(self._run.cases_file):
             for rollout in range(self._run.spec.rollouts):
                 if not self._ledger.is_answered(stored, rollout):
-                    if not self._may_go_on():
-                        return
                     yield stored, rollout
 
     async def _ask_all(self) -> None:
-        if not self._to_send:
+        if not self._attempts_left:
             return
-        spec = self._run.spec
         await self._wait_for_turn()
-        if spec.treatment.writer:
-            await self._write_prompts(spec.treatment.writer)
-        async with self._players() as (play, most), asyncio.TaskGroup() as pool:
-            self._stage, self._started = ("", None), time.monotonic()
+        if self._run.spec.max_cost is None:
+            await self._write_and_play()
+            return
+        async with shared_cap.sole_use(
+            self._run, lambda: self._set_stage("Waiting for a run that shares its cap", None)
+        ):
+            others = shared_cap.others(self._run)
+            spent = self._ledger.spent + self._book.spent + sum(map(shared_cap.spent_by, others))
+            self._budget = Budget(cap=self._run.spec.max_cost, spent=spent, is_shared=bool(others))
+            await self._write_and_play()
+
+    async def _write_and_play(self) -> None:
+        spec = self._run.spec
+        if writer := spec.treatment.writer:
+            self._unwritten = await prompt_writing.write_missing(
+                self._book, writer, ledger=self._ledger, budget=self._budget, admit=self._admit, report=self._set_stage
+            )
+            if self._is_stopping or self._budget.stop_reason:
+                return
+            self._budget = self._budget.for_another_model()
+        async with self._players() as (take_step, most), asyncio.TaskGroup() as pool:
+            at_once = min(spec.concurrency, most or spec.concurrency, self._attempts_left)
+            episodes = max(0, self._run.episodes * spec.rollouts - self._ledger.answered_episodes)
+            self._stage = ("", None)
+            self._forecast = Forecast(
+                single_requests=self._attempts_left - episodes, episodes=episodes, at_once=at_once
+            )
             # A fixed pool pulling from one generator: memory does not grow with the run.
             pending = self._unanswered()
-            for _ in range(min(spec.concurrency, most or spec.concurrency, self._to_send)):
-                pool.create_task(self._ask(play, pending))
+            for _ in range(at_once):
+                pool.create_task(self._play_each(take_step, pending, self._forecast))
 
     @asynccontextmanager
-    async def _players(self) -> AsyncIterator[tuple[_Play, int | None]]:
-        """What plays an attempt, and how many it can at once."""
+    async def _players(self) -> AsyncIterator[tuple[_TakeStep, int | None]]:
+        """What sends an attempt's next request, and how many it can at once."""
         spec = self._run.spec
         if spec.executor == "ray":
             async with cluster.joined(spec) as hands:
-                yield hands.play, None
+                yield hands.step, None
             return
         async with connect.open_model(spec.model, self._set_stage) as model:
-            player = episode.Player(spec, self._ledger.suite, model, self._threads)
-
-            async def play(case: Case, rollout: int, written_prompt: str) -> tuple[Attempt, bool, None, list[str]]:
-                return *await player.play(case, rollout, written_prompt), None, model.notes
-
-            yield play, model.most_concurrent
+            player = episode.Player(spec=spec, suite=self._ledger.suite, model=model, threads=self._threads)
+            yield player.step, model.most_concurrent
 
     async def _wait_for_turn(self) -> None:
         with suppress(FcevalError):  # the other run has been deleted
@@ -148,63 +172,65 @@ class _Worker:
                 self._set_stage("Waiting for the run before it", None)
                 await asyncio.sleep(1)
 
-    def _may_go_on(self) -> bool:
-        cap = self._run.spec.max_cost
-        if cap is not None and self._ledger.spent + (self._book.cost or 0) >= cap and not self._stop_reason:
-            self._stop_reason = f"{COST_CAP_REACHED} (${cap:,g}); resume the run with a higher one."
-        return not (self._stopping or self._stop_reason)
+    async def _admit(self) -> bool:
+        """Whether one more request may be sent. Under a cost cap, the answer may have to wait for other replies."""
+        if self._is_stopping or not await self._budget.admit():
+            return False
+        if self._is_stopping:
+            self._budget.settle(None)
+        return not self._is_stopping
 
-    async def _write_prompts(self, writer: ModelSpec) -> None:
-        toolsets = {
-            prompt_book.key_of(stored.case.tools): stored.offset for stored in snapshot.read(self._run.cases_file)
-        }
-        # A twin takes its clean run's prompts where it can, or it would also differ from it in those.
-        inherited = PromptBook(folder.root() / self._run.spec.treatment.parent / "prompts.jsonl").replies
-        for key in toolsets.keys() & inherited.keys() - self._book.replies.keys():
-            self._book.add(key, Reply(text=inherited[key].text, cost=0))
-        missing = [key for key in toolsets if key not in self._book.replies]
-        pending = iter(missing)
-
-        async def write(model: Model) -> None:
-            for key in takewhile(lambda _: self._may_go_on(), pending):
-                self._set_stage("Writing system prompts", len(self._book.replies) / len(toolsets))
-                try:
-                    reply = await model.complete(
-                        prompt_book.brief(snapshot.read_at(self._run.cases_file, toolsets[key]).case.tools)
-                    )
-                    if not reply.text.strip():
-                        raise ProviderError("It wrote nothing.")
-                    self._book.add(key, reply)
-                    if reply.finish == "length":
-                        self._ledger.note("A written system prompt was cut off at the writer's token limit.")
-                except FatalError as error:
-                    raise FcevalError(f"The writer failed. {error}") from None
-                except ProviderError as error:
-                    self._unwritten[key] = f"The writer gave no system prompt. {error}"
-
-        if missing:
-            async with connect.open_model(writer, self._set_stage) as model, asyncio.TaskGroup() as pool:
-                for _ in range(model.most_concurrent or self._run.spec.concurrency):
-                    pool.create_task(write(model))
-
-    async def _play(self, play: _Play, case: Case, rollout: int) -> _Played:
-        if not self._run.spec.treatment.writer:
-            return await play(case, rollout, "")
-        key = prompt_book.key_of(case.tools)
-        if key in self._unwritten:
-            return Attempt(case.id, rollout, "generated", (), self._unwritten[key]), False, None, []
-        return await play(case, rollout, self._book.replies[key].text)
-
-    async def _ask(self, play: _Play, pending: Iterator[tuple[StoredCase, int]]) -> None:
+    async def _play_each(
+        self, take_step: _TakeStep, pending: Iterator[tuple[StoredCase, int]], forecast: Forecast
+    ) -> None:
         for stored, rollout in pending:
-            attempt, fatal, outcome, notes = await self._play(play, stored.case, rollout)
-            offset = self._ledger.record(attempt)
-            outcome = outcome or await episode.aside(
-                stored.case, self._threads, partial(self._ledger.judge, stored, attempt)
-            )
-            self._ledger.enter(stored, attempt, offset, outcome)
-            self._sent, self._last_reply = self._sent + 1, time.monotonic()
-            for note in notes:
-                self._ledger.note(note)
-            if fatal:
-                self._stop_reason = self._stop_reason or str(attempt.error)
+            forecast.begin((stored.offset, rollout), is_episode=stored.case.is_episode, now=time.monotonic())
+            if not await self._play(take_step, stored, rollout):
+                return
+            forecast.end((stored.offset, rollout), now=time.monotonic())
+            self._attempts_left -= 1
+
+    async def _play(self, take_step: _TakeStep, stored: StoredCase, rollout: int) -> bool:
+        """Make one attempt, or go on with it. False if the run stopped before the attempt had ended."""
+        case, ledger = stored.case, self._ledger
+        written_prompt = ""
+        if self._run.spec.treatment.writer:
+            if why_not := self._unwritten.get(key := prompt_book.key_of(case.tools)):
+                attempt = Attempt(case_id=case.id, rollout=rollout, mode="generated", turns=(), error=why_not)
+                ledger.enter(stored, attempt, ledger.record(attempt).offset, why_not)
+                return True
+            written_prompt = self._book.replies[key].text
+        unfinished = ledger.unfinished(stored, rollout)
+        written, recorded = (unfinished.written, unfinished.replies) if unfinished else (None, ())
+        task = Task(case=case, rollout=rollout, written_prompt=written_prompt, recorded=recorded)
+        so_far: Episode | None = None
+        replies = 0
+        while await self._admit():
+            step = await self._send(take_step, task, so_far)
+            so_far, attempt = step.episode, step.episode.attempt
+            written = ledger.record(attempt, written=written, is_open=so_far.next_request is not None)
+            if so_far.next_request is None:
+                self._replies_under_way -= replies
+                outcome = step.outcome or await episode.aside(
+                    case, self._threads, partial(ledger.judge, stored, attempt)
+                )
+                ledger.enter(stored, attempt, written.offset, outcome)
+                return True
+            replies += 1
+            self._replies_under_way += 1
+        return False
+
+    async def _send(self, take_step: _TakeStep, task: Task, so_far: Episode | None) -> Step:
+        self._in_flight += 1
+        try:
+            step = await take_step(task, so_far)
+        finally:
+            self._in_flight -= 1
+        error = step.episode.attempt.error
+        self._budget.settle(step.reply, errored=error is not None)
+        for note in step.notes:
+            self._ledger.note(note)
+        if step.is_fatal and not self._stop_reason:
+            self._stop_reason, self._is_stopping = str(error), True
+            self._wait_until = time.monotonic() + self._run.spec.model.timeout
+        return step

@@ -1,8 +1,9 @@
 """Seeded sampling: the same seed gives the same cases, on any machine and any Python."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from fceval_core.errors import FcevalError, unknown
 from fceval_core.results import Mode
@@ -38,12 +39,13 @@ def in_categories(listings: Iterable[Listing], categories: Sequence[str], known:
     return [listing for listing in listings if not categories or listing.category in categories]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Sampled:
     listings: list[Listing]
     pool_size: int
     by_default: bool = False  # nobody named a size, so the default one was taken
     note: str = ""
+    pool: dict[str, int] = field(default_factory=dict)  # its cases by category, if the sample's mix is another
 
 
 def select(suite: Suite, selection: Selection, default_size: int | None = None, mode: Mode | None = None) -> Sampled:
@@ -79,4 +81,12 @@ def select_from(pool: Sequence[Listing], selection: Selection, default_size: int
             raise FcevalError(f"There is no case '{min(missing)}' among those chosen; `fceval cases` lists the ids.")
     by_default = selection.size is None and not selection.case_ids and default_size is not None
     size = default_size if by_default else None if selection.size == "all" else selection.size
-    return Sampled(spread(chosen, size, selection.effective_seed), len(pool), by_default)
+    taken = spread(chosen, size, selection.effective_seed)
+    return Sampled(listings=taken, pool_size=len(pool), by_default=by_default, pool=_mix_if_other(chosen, taken))
+
+
+def _mix_if_other(pool: Sequence[Listing], sample: Sequence[Listing]) -> dict[str, int]:
+    in_pool = Counter(listing.category for listing in pool)
+    in_sample = Counter(listing.category for listing in sample)
+    is_alike = all(in_sample[name] * len(pool) == size * len(sample) for name, size in in_pool.items())
+    return {} if is_alike else dict(in_pool)

@@ -1,12 +1,13 @@
 """The leaderboard's opening sentence, its table and its notices."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import streamlit as st
 from markupsafe import Markup
 
 from fceval_core import demo, scoring, storage
-from fceval_core.analysis import comparison, figures, overlap
+from fceval_core.analysis import comparison, figures, overlap, pool
 from fceval_core.analysis.summary import before_and_after_review, prepare, summarise
 from fceval_core.errors import FcevalError
 from fceval_core.runs.folder import Run
@@ -20,6 +21,8 @@ from fceval_core.views.markup import tag
 _EXPLANATIONS = {
     "Pass rate": "The share of scored attempts that were wholly right.",
     "95% interval": "Where the pass rate would likely lie on many more such cases.",
+    "All cases": "A sample gives small categories as many cases as large ones. This is its pass rate with each "
+    "category weighted by its real size: an estimate for all the cases that it was drawn from.",
     "Before review": "The pass rate as first scored, before any label or correction.",
     "After review": "The pass rate with the labels and corrections made in Review. The official one never changes.",
     "Errored": "The provider gave no usable reply. No rate counts these.",
@@ -118,7 +121,13 @@ def review_aside(run: Run) -> str:
     return f"{figures.percent(both[official].total.rate)} {'after' if official else 'before'} review"
 
 
-def _cells(standing: Standing, suite: Suite, any_reviewed: bool, titles: Mapping[str, str]) -> dict[str, object]:
+def _pool_rate(standing: Standing) -> float | None:
+    return pool.rate(standing.run, standing.summary.categories)
+
+
+def _cells(
+    standing: Standing, suite: Suite, titles: Mapping[str, str], *, any_reviewed: bool, any_weighted: bool
+) -> dict[str, object]:
     summary, total = standing.summary, standing.summary.total
 
     def link(shown: object, show: str) -> Markup:
@@ -127,6 +136,7 @@ def _cells(standing: Standing, suite: Suite, any_reviewed: bool, titles: Mapping
     cells: dict[str, object] = {
         "Pass rate": link(tag("b", figures.percent(total.rate)), "all"),
         "95% interval": markup.muted(figures.interval(summary.interval)),
+        **({"All cases": _estimated(_pool_rate(standing))} if any_weighted else {}),
         **({"After review" if suite.official else "Before review": _beside(standing, suite)} if any_reviewed else {}),
         "Passed": link(f"{total.passed:,}", "passes"),
         "Failed": link(f"{total.scored - total.passed:,}", "failures"),
@@ -141,6 +151,10 @@ def _cells(standing: Standing, suite: Suite, any_reviewed: bool, titles: Mapping
     return cells | {"Cost": figures.dollars(summary.cost), "Latency": figures.latency(summary.latency_ms)}
 
 
+def _estimated(rate: float | None) -> str:
+    return figures.NOTHING if rate is None else f"≈ {figures.percent(rate)}"
+
+
 def _beside(standing: Standing, suite: Suite) -> Markup:
     other = standing.review[suite.official] if standing.review else standing.summary
     shown = tag("span", figures.percent(other.total.rate), title=figures.tally(other.total))
@@ -150,7 +164,14 @@ def _beside(standing: Standing, suite: Suite) -> Markup:
 def table(standings: Sequence[Standing], roster: Roster) -> None:
     suite = standings[0].run.suite()
     titles = figures.figure_titles(suite, [standing.summary for standing in standings])
-    any_reviewed, rows = any(standing.review for standing in standings), []
+    cells = partial(
+        _cells,
+        suite=suite,
+        titles=titles,
+        any_reviewed=any(standing.review for standing in standings),
+        any_weighted=any(_pool_rate(standing) is not None for standing in standings),
+    )
+    rows = []
     for standing in standings:
         run, status = standing.run, standing.progress.status
         marks = [markup.badge("recorded")] if run.origin == "recorded" else []
@@ -159,12 +180,10 @@ def table(standings: Sequence[Standing], roster: Roster) -> None:
         name = tag(
             "th", roster.titled(run), *marks, scope="row", title=f"{run.spec.model.name}, {local_time(run.created)}"
         )
-        rows.append(
-            tag("tr", name, *(tag("td", cell) for cell in _cells(standing, suite, any_reviewed, titles).values()))
-        )
+        rows.append(tag("tr", name, *(tag("td", cell) for cell in cells(standing).values())))
     head = [
         tag("th", title, title=_EXPLANATIONS[title]) if title in _EXPLANATIONS else tag("th", title)
-        for title in ("Run", *_cells(standings[0], suite, any_reviewed, titles))
+        for title in ("Run", *cells(standings[0]))
     ]
     text.draw(markup.table(head, rows, "fc-board"))
     notes = (
@@ -172,6 +191,8 @@ def table(standings: Sequence[Standing], roster: Roster) -> None:
         if suite.own_verdict
         else []
     )
+    if any(_pool_rate(standing) is not None for standing in standings):
+        notes.append("A sample takes evenly from each category; “All cases” weights them by their real sizes.")
     if any(standing.run.origin == "recorded" for standing in standings):
         notes.append("Runs marked “recorded” are real replies that ship with fceval; the Runs page can remove them.")
     if notes:

@@ -28,7 +28,11 @@ _MOST_PREVIEWED = 200
 class Picked:
     selection: Selection
     suite: Suite
-    listings: list[Listing]
+    sampled: sampling.Sampled
+
+    @property
+    def listings(self) -> list[Listing]:
+        return self.sampled.listings
 
 
 @st.cache_resource(max_entries=4, show_spinner="Loading the cases…")
@@ -127,7 +131,7 @@ def pick_cases(mode: Mode) -> Picked | None:
     suite.notes = _pool(name, json.dumps(selection.arguments), seed, suite.stamp())[1]
     for note in suite.notes:
         choices.html(markup.notice("warning", "", jsontext.printable(note)))
-    return Picked(selection, suite, sampling.select_from(usable, selection).listings)
+    return Picked(selection, suite, sampling.select_from(usable, selection))
 
 
 def _narrow(selection: Selection, suite: Suite, pool: list[Listing]) -> Selection:

@@ -61,8 +61,8 @@ def verdict(result: Comparison, roster: Roster) -> None:
     text.lead(tag("b", result.verdict(baseline, candidate)))
     total, view = result.total, views.view_of(result.shared)
     text.caption(
-        f"On the {figures.counted(total.cases, 'case')} that they share, {baseline} passes "
-        f"{figures.percent(total.baseline_rate)} and {candidate} {figures.percent(total.candidate_rate)}. "
+        f"{result.coverage(baseline, candidate)} {baseline} passes {figures.percent(total.baseline_rate)} of the "
+        f"compared cases, and {candidate} {figures.percent(total.candidate_rate)}. "
         "Points are percentage points; the true gap very likely (95%) lies in the range given."
     )
     for category, sentence in result.falls(candidate):

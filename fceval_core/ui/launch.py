@@ -38,7 +38,7 @@ def launch_bar(picked: Picked | None, calling: Calling, earlier: Sequence[Run]) 
                     launch.create(
                         spec,
                         picked.suite,
-                        picked.listings,
+                        picked.sampled,
                         None,
                         preprocessing.BUILT_IN if calling.expand_dates else None,
                     )
@@ -89,6 +89,8 @@ def _plan(picked: Picked, calling: Calling, earlier: Sequence[Run]) -> list[RunS
     text.draw(tag("div", *lines))
     for warning in dict.fromkeys(each for spec in specs for each in launch.authorship_warnings(spec, picked.suite)):
         text.notice("warning", warning)
+    if slow := launch.slowness_warning(specs, picked.listings):
+        text.notice("warning", slow)
     for notice in filter(None, downloads):
         text.notice("info", notice)
     return specs

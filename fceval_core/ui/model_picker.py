@@ -139,7 +139,7 @@ def pick_models(earlier: Sequence[Run]) -> Calling:
             **kept("turns"),
         )
         cap = right.number_input(
-            "Cost cap for each run, in dollars", 0.0, None, None, 1.0, placeholder="None", **kept("cost cap")
+            "Cost cap for each model, in dollars", 0.0, None, None, 1.0, placeholder="None", **kept("cost cap")
         )
         rpm = left.number_input(
             "Requests a minute, for all runs together", 1, None, None, 60, placeholder="Any", **kept("rpm")

@@ -1,0 +1,39 @@
+"""What a sample says about the pool that it was drawn from.
+
+A sample takes from each category in turn, so small categories weigh more in its pass rate than they do in the pool.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from statistics import fmean
+
+from fceval_core.runs.folder import Run
+from fceval_core.suites.base import Tally
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PoolEstimate:
+    rate: float | None  # with each category weighted as in the pool; None if any is `unseen`
+    lowest_rate: float  # the same, if every case of the unseen categories failed
+    unseen: tuple[str, ...]  # categories with no scored case, though large enough that a random sample would have one
+
+
+def estimate(run: Run, categories: Mapping[str, Tally]) -> PoolEstimate | None:
+    """None unless the run is a sample whose mix of categories differs from its pool's, and has a scored attempt."""
+    rates = {name: tally.rate for name, tally in categories.items() if tally.rate is not None and name in run.pool}
+    if not rates:
+        return None
+    pool_size = sum(run.pool.values())
+    large = (name for name, size in run.pool.items() if size * run.cases >= pool_size)
+    unseen = tuple(name for name in large if name not in rates)
+    # With more categories than a sample has cases, the small ones that it missed are taken to be like those it has.
+    usual_rate = fmean(rates.values())
+    passes = sum(rates.get(name, usual_rate) * size for name, size in run.pool.items() if name not in unseen)
+    # Rounded, so that a rate of exactly 0.9 is not a hair under a gate of 0.9.
+    rate = round(passes / pool_size, 12)
+    return PoolEstimate(rate=None if unseen else rate, lowest_rate=rate, unseen=unseen)
+
+
+def rate(run: Run, categories: Mapping[str, Tally]) -> float | None:
+    found = estimate(run, categories)
+    return found.rate if found else None
