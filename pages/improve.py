@@ -20,7 +20,7 @@ with header:
 tries = improvements.of_run(run.id)
 latest = next(iter(tries), None)
 if latest and latest.status == "running":
-    improving.follow(run)
+    improving.follow(latest)
     st.stop()
 
 if latest:
@@ -33,7 +33,7 @@ else:
         "A writer revises the system prompt and tool descriptions from this run's failures on half of its cases. "
         "The other half, which it never sees, tells whether that helped."
     )
-improving.start_form(run, roster)
+improving.start_form(run, roster, latest)
 for state in tries[1:]:
     with st.expander(f"Earlier: {local_time(state.created)}"):
         improving.result(state)

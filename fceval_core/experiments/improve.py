@@ -1,90 +1,47 @@
 """Improve: a writer revises the wording from one half's failures, and the other half judges the result."""
 
+import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import zip_longest
 
-from fceval_core.analysis import comparison, figures, review, tables
+from fceval_core.analysis import comparison, figures
 from fceval_core.analysis.summary import summarise
-from fceval_core.cases import digest
-from fceval_core.errors import FcevalError
-from fceval_core.experiments import improvements, launch, rewriting
+from fceval_core.cases import Message
+from fceval_core.errors import FcevalError, first_line
+from fceval_core.experiments import improve_cases, improve_lessons, improvements, launch, rewriting
+from fceval_core.experiments.improve_budget import Budget, OutOfBudgetError, bill_for, bill_for_run
+from fceval_core.experiments.improve_cases import Split
 from fceval_core.experiments.improvements import Improvement, Round
 from fceval_core.experiments.rewriting import Failure, Wording
 from fceval_core.providers import connect, keys
 from fceval_core.providers.base import ProviderError, Request
 from fceval_core.results import Reply
-from fceval_core.runs import control, folder, snapshot
+from fceval_core.runs import control, folder, worker
 from fceval_core.runs.folder import Progress, Run
-from fceval_core.runs.prompt_book import PromptBook, key_of
 from fceval_core.runs.snapshot import StoredCase
 from fceval_core.spec import ModelSpec, require_whole
-from fceval_core.suites.sampling import rank
-from fceval_core.views.case_table import answers_in_words
 
 DEFAULT_ROUNDS = 3
-_FAILURES_SHOWN, _FAILURES_SHOWN_TO_EMBEDDED = 20, 5
 _FEWEST_CASES = 4
+_TICK_SECONDS = 0.25
+_USUAL_TOKEN_LIMIT = 4096  # which models with a low ceiling of their own still take
+_CANCELLED = "It was cancelled."
 
 
-def halves(cases: Sequence[StoredCase], seed: int) -> tuple[list[StoredCase], list[StoredCase]]:
-    """The half that the writer may see, and the one held out, each with its share of every category.
-
-    Cases with the same request, or the same calls for an answer, stay together: one would give the other away.
-    """
-    groups: dict[str, list[StoredCase]] = {}
-    leaders: dict[str, str] = {}
-    for stored in cases:
-        case = stored.case
-        has_values = any(call.values for call in case.expected_calls)
-        marks = [case.request, *([digest(case.truth())] if has_values else [])]
-        joined = list(dict.fromkeys(leaders[mark] for mark in marks if mark in leaders)) or [stored.key]
-        for other in joined[1:]:
-            groups[joined[0]] += groups.pop(other)
-            leaders = {mark: joined[0] if leader == other else leader for mark, leader in leaders.items()}
-        groups.setdefault(joined[0], []).append(stored)
-        leaders.update(dict.fromkeys(marks, joined[0]))
-    sides: tuple[list[StoredCase], list[StoredCase]] = ([], [])
-    for key in sorted(groups, key=lambda key: (groups[key][0].case.category, rank(seed, key))):
-        min(sides, key=len).extend(groups[key])
-    return sides
+def _starting_wording(run: Run) -> Wording:
+    return Wording(run.spec.treatment.system_prompt, run.spec.treatment.rewordings)
 
 
-def _failing(run: Run, half: Sequence[StoredCase]) -> list[str]:
-    """Keys, taken from each category in turn."""
-    failed = {
-        row["case_key"] for row in tables.query([run], "SELECT case_key FROM attempts WHERE NOT passed", reviewed=True)
-    }
-    by_category: dict[str, list[str]] = {}
-    for stored in (stored for stored in half if stored.key in failed):
-        by_category.setdefault(stored.case.category, []).append(stored.key)
-    return [key for turn in zip_longest(*by_category.values()) for key in turn if key]
+def _attempts_in_both_halves(run: Run, cases: Split) -> int:
+    return (len(cases.seen) + len(cases.held_out)) * run.spec.rollouts
 
 
-def _failures(run: Run, wanted: Sequence[str]) -> list[Failure]:
-    found, book = [], PromptBook(run.prompts_file)
-    for dossier in review.dossiers([run], wanted):
-        case, attempts = dossier.case, dossier.answers[0].rollouts
-        judged, verdict = next((each, each.verdict) for each in attempts if each.verdict and not each.verdict.passed)
-        names = {call.name for call in (*case.expected_calls, *verdict.calls[:5])}
-        made = "; ".join(call.written() for call in verdict.calls[:5]) or judged.attempt.reply.text
-        written = book.replies.get(key_of(case.tools), Reply()).text
-        tools = tuple(tool for tool in case.offered_tools if tool.name in names)
-        found.append(
-            Failure(
-                case,
-                answers_in_words(case.answers),
-                made,
-                f"{judged.reason} {verdict.difference}".strip(),
-                tools,
-                written,
-            )
-        )
-    return found
-
-
-def _halves_of(run: Run) -> tuple[list[StoredCase], list[StoredCase]]:
-    return halves(list(snapshot.read(run.cases_file)), run.spec.selection.effective_seed)
+def _budget(run: Run, writer: ModelSpec, dollars: float | None, most_attempts: int | None) -> Budget:
+    summary = summarise(run, reviewed=False)
+    attempt_cost = (summary.cost or 0) / max(1, summary.total.scored)
+    return Budget(
+        dollars=dollars, most_attempts=most_attempts, model=run.spec.model, writer=writer, attempt_cost=attempt_cost
+    )
 
 
 def plan(
@@ -103,59 +60,113 @@ def plan(
         raise FcevalError(f"{run.label} is still running; wait for it to end.")
     if budget is not None and not budget > 0:
         raise FcevalError("The budget must be more than 0 dollars.")
-    seen, held_out = _halves_of(run)
-    if min(len(seen), len(held_out)) * 2 < _FEWEST_CASES:
-        raise FcevalError(f"{run.label} has too few different cases to split in two; run more.")
-    if not _failing(run, seen):
-        raise FcevalError(
-            f"{run.label} has no failure on the half that the writer may see, so there is nothing to learn from."
-        )
+    cases = improve_cases.split(run)
+    left_out = improve_cases.explain(cases.left_out.values())
+    if min(len(cases.seen), len(cases.held_out)) * 2 < _FEWEST_CASES:
+        cure = f". {left_out}" if left_out else "; run more."
+        raise FcevalError(f"{run.label} has too few different cases to split in two{cure}")
+    writing = control.as_writer(run.spec.model, writer)
+    if not (failures := improve_lessons.for_round(1, run, cases.seen, writing)):
+        problem = f"{run.label} has no failure on the half that the writer may see, so there is nothing to learn from."
+        raise FcevalError(f"{problem} {left_out}".strip())
     connect.prepare(run.spec.model, typed)
-    writing = connect.prepare(control.as_writer(run.spec.model, writer), typed)
+    writing = connect.prepare(writing, typed)
     if budget is not None:
-        control.require_prices(run.spec.model, writing)
-    cost = summarise(run, reviewed=False).cost or 0
-    if (budget is not None and cost > budget) or (requests is not None and run.planned + 1 > requests):
-        needed = f"{run.planned + 1:,} attempts" + f", about {figures.dollars(cost)}" * bool(cost)
-        raise FcevalError(f"The budget does not cover one round and its judging ({needed}); raise it.")
+        control.require_prices(run.spec.model, run.spec.treatment.writer, writing)
+    limits, attempts = _budget(run, writing, budget, requests), _attempts_in_both_halves(run, cases)
+    brief = rewriting.brief(_starting_wording(run), failures)
+    if not limits.covers_round(brief, attempts):
+        cost = limits.round_cost(brief, attempts)
+        price = f", about {figures.dollars(cost)}" if cost else ""
+        raise FcevalError(
+            f"The budget does not cover one round and its judging ({attempts + 1:,} attempts{price}); raise it."
+        )
     return improvements.new(run.id, writing, rounds, budget, requests)
 
 
-async def _ask(writer: ModelSpec, request: Request) -> Reply:
-    async with connect.open_model(writer, lambda stage, done: None) as model:
-        try:
-            return await model.complete(request)
-        except ProviderError as error:
-            raise FcevalError(f"The writer failed. {error}") from None
+async def _ask(writer: ModelSpec, brief: str) -> Reply:
+    try:
+        async with connect.open_model(writer, lambda stage, done: None) as model:
+            return await model.complete(Request([Message("user", brief)]))
+    except ProviderError as error:
+        # The budget can allow a longer reply than the model does. A refused request costs nothing.
+        was_refused = not (error.reply and error.reply.usage) and "token" in str(error).lower()
+        if was_refused and (writer.max_tokens or 0) > _USUAL_TOKEN_LIMIT:
+            return await _ask(replace(writer, max_tokens=_USUAL_TOKEN_LIMIT), brief)
+        raise
 
 
 class _Session:
     def __init__(self, state: Improvement, observe: Callable[[Improvement], None]) -> None:
         self.state, self._observe = state, observe
         self._run = folder.find(state.run)
-        self._seen, self._held_out = _halves_of(self._run)
-        treatment = self._run.spec.treatment
-        self._start = Wording(treatment.system_prompt, treatment.rewordings)
-        summary = summarise(self._run, reviewed=False)
-        self._cost_of_case = (summary.cost or 0) / max(1, summary.cases)
+        self._cases = improve_cases.split(self._run)
+        self._start = _starting_wording(self._run)
+        self._budget = _budget(self._run, state.writer, state.budget, state.most_requests)
 
     def _update(self, **changes: object) -> None:
         self.state = replace(self.state, **changes).save()  # type: ignore[arg-type]
         self._observe(self.state)
 
-    def _count(self, cost: float | None, requests: int) -> None:
-        spent = None if cost is None or self.state.spent is None else self.state.spent + cost
-        self._update(spent=spent, requests=self.state.requests + requests)
+    def _record_spending(self) -> None:
+        spent = self._budget.spent
+        self._update(spent=spent.dollars if spent.is_complete else None, requests=spent.attempts)
 
-    def _affords_a_round(self) -> bool:
-        """With the judging that must follow it."""
-        state, cases = self.state, len(self._seen) + len(self._held_out)
-        within_dollars = state.budget is None or (state.spent or 0) + cases * self._cost_of_case <= state.budget
-        needed = state.requests + 1 + cases * self._run.spec.rollouts
-        return within_dollars and (state.most_requests is None or needed <= state.most_requests)
+    def _stop_if_cancelled(self) -> None:
+        if self.state.cancel_file.exists():
+            raise FcevalError(_CANCELLED)
 
-    def _try(self, wording: Wording, half: Sequence[StoredCase], title: str) -> Run:
-        run, state = self._run, self.state
+    async def _ask_until_cancelled(self, writer: ModelSpec, brief: str) -> Reply:
+        asking = asyncio.create_task(_ask(writer, brief))
+        try:
+            while not (await asyncio.wait([asking], timeout=_TICK_SECONDS))[0]:
+                self._stop_if_cancelled()
+            return asking.result()
+        finally:
+            asking.cancel()
+            await asyncio.wait([asking])  # an embedded writer's server is shut down on the way out
+
+    def _revise(self, number: int, failures: Sequence[Failure]) -> Wording:
+        brief = rewriting.brief(self.state.wording, failures)
+        attempts = _attempts_in_both_halves(self._run, self._cases)
+        if not self._budget.covers_round(brief, attempts):
+            raise OutOfBudgetError
+        limit = self._budget.writer_token_limit(brief, attempts)
+        writer = replace(self.state.writer, max_tokens=limit) if limit else self.state.writer
+        self._update(stage=f"Round {number}: the writer is revising")
+        try:
+            reply = control.wait_for(self._ask_until_cancelled(writer, brief))
+        except ProviderError as error:
+            self._budget.charge_writer(bill_for(filter(None, [error.reply]), failed=True))
+            self._record_spending()
+            if limit and error.reply and error.reply.finish == "length":
+                raise OutOfBudgetError from None
+            raise FcevalError(f"The writer failed. {error}") from None
+        self._budget.charge_writer(bill_for([reply]))
+        self._record_spending()
+        self._budget.require_known_cost(writer)
+        wording = rewriting.revised(self.state.wording, failures, reply.text)
+        added = len(wording.system_prompt) - len(self.state.wording.system_prompt)
+        if not self._budget.covers_trials(attempts, added):
+            raise OutOfBudgetError
+        return wording
+
+    async def _work_on(self, trial: Run, title: str) -> Progress:
+        def follow(progress: Progress) -> None:
+            if self.state.cancel_file.exists():
+                control.cancel(trial)
+            if (stage := f"{title.capitalize()}: {progress.done:,} of {trial.planned:,}") != self.state.stage:
+                self._update(stage=stage)
+
+        ended = await worker.work(trial, follow)
+        # The worker takes Ctrl-C for itself, and shows no sign of it if its last replies arrive as it winds down.
+        if (task := asyncio.current_task()) and task.cancelling():
+            self.state.cancel_file.touch()
+        return ended
+
+    def _try(self, wording: Wording, half: Sequence[StoredCase], title: str, *, share_of_budget: float = 1) -> Run:
+        self._stop_if_cancelled()
+        run = self._run
         fresh = Wording("", wording.rewordings[len(self._start.rewordings) :])  # the run's cases have the others
         cases = (
             launch.derived(each.key, replace(each.case, tools=tuple(map(fresh.tool, each.case.tools)))) for each in half
@@ -167,41 +178,38 @@ class _Session:
             parent=run.id,
             stress="",
         )
-        left = None if state.budget is None else max(0, state.budget - (state.spent or 0))
+        left = self._budget.left()
+        if left is not None and left <= 0:
+            raise OutOfBudgetError
+        cap = None if left is None else left * share_of_budget
         trial = folder.create(
-            replace(run.spec, treatment=treatment, max_cost=left),
+            replace(run.spec, treatment=treatment, max_cost=cap),
             run.suite(),
             cases,
             label=f"{run.label[:80]} · {title}",
             taken_from=run,
         )
+        try:
+            ended = control.wait_for(self._work_on(trial, title))
+        finally:
+            self._budget.charge_trial(bill_for_run(trial))
+            self._record_spending()
+        if ended.status == "cancelled":
+            raise FcevalError(ended.message or _CANCELLED)
+        self._budget.require_known_cost(run.spec.model)
+        if ended.status == "completed":
+            return trial
+        raise OutOfBudgetError if ended.message.startswith(worker.COST_CAP_REACHED) else FcevalError(ended.message)
 
-        def follow(progress: Progress) -> None:
-            if (self.state.path / "cancel").exists():
-                control.cancel(trial)
-            if (stage := f"{title.capitalize()}: {progress.done:,} of {trial.planned:,}") != self.state.stage:
-                self._update(stage=stage)
-
-        ended = control.execute(trial, follow)
-        self._count(summarise(trial, reviewed=False).cost if ended.done else 0, ended.done)
-        if ended.status != "completed":
-            raise FcevalError(ended.message or "It was cancelled.")
-        return trial
-
-    def _round(self, number: int, best: Run) -> Run:
+    def _round(self, number: int, best: Run, failures: Sequence[Failure]) -> Run:
         """Returns the best run so far."""
-        shown = _FAILURES_SHOWN_TO_EMBEDDED if connect.is_local(self.state.writer.name) else _FAILURES_SHOWN
-        failing = _failing(best, self._seen)
-        skipped = (number - 1) * shown % len(failing)  # so that a round after a fruitless one sees others
-        failures = _failures(best, (failing[skipped:] + failing[:skipped])[:shown])
-        self._update(stage=f"Round {number}: the writer is revising")
-        reply = control.wait_for(_ask(self.state.writer, rewriting.brief(self.state.wording, failures)))
-        self._count(reply.cost, 1)
-        wording = rewriting.revised(self.state.wording, failures, reply.text)
+        wording = self._revise(number, failures)
         if wording == self.state.wording:
             self._update(rounds=[*self.state.rounds, Round("", None, False)])
             return best
-        trial = self._try(wording, self._seen, f"round {number}")
+        # A revision that costs more than this half's share could not be judged on the other half.
+        share = len(self._cases.seen) / (len(self._cases.seen) + len(self._cases.held_out))
+        trial = self._try(wording, self._cases.seen, f"round {number}", share_of_budget=share)
         result = comparison.compare(best, trial, reviewed=True).total
         self._update(rounds=[*self.state.rounds, Round(trial.id, result.candidate_rate, result.difference > 0)])
         if self.state.first_rate is None:
@@ -210,26 +218,32 @@ class _Session:
             self._update(wording=wording, diff=wording.diff(self._start))
         return trial if result.difference > 0 else best
 
-    def work(self) -> None:
-        run = best = self._run
-        self._update(
-            wording=self._start, notes=launch.authorship_warnings(run.spec, run.suite(), self.state.writer.name)
-        )
+    def _best_of_rounds(self) -> Run:
+        best = self._run
         for number in range(1, self.state.most_rounds + 1):
-            if (self.state.path / "cancel").exists():
-                raise FcevalError("It was cancelled.")
-            if not _failing(best, self._seen):
+            self._stop_if_cancelled()
+            if not (failures := improve_lessons.for_round(number, best, self._cases.seen, self.state.writer)):
                 break
-            if number > 1 and not self._affords_a_round():
-                self._update(
-                    notes=[*self.state.notes, f"The budget allowed only {figures.counted(number - 1, 'round')}."]
-                )
+            try:
+                best = self._round(number, best, failures)
+            except OutOfBudgetError:
+                if number == 1:
+                    raise
+                note = f"The budget allowed only {figures.counted(number - 1, 'round')}."
+                self._update(notes=[*self.state.notes, note])
                 break
-            best = self._round(number, best)
-        if best is run:
+        return best
+
+    def work(self) -> None:
+        run = self._run
+        notes = launch.authorship_warnings(run.spec, run.suite(), self.state.writer.name)
+        if left_out := improve_cases.explain(self._cases.left_out.values()):
+            notes.append(left_out)
+        self._update(wording=self._start, notes=notes)
+        if self._best_of_rounds() is run:
             self._update(status="completed", verdict="Nothing got better: no revision beat the original.")
             return
-        judged = self._try(self.state.wording, self._held_out, "held-out half")
+        judged = self._try(self.state.wording, self._cases.held_out, "held-out half")
         result = comparison.compare(run, judged, reviewed=True)
         self._update(status="completed", held_out_run=judged.id, comparison=result.record(), verdict=_verdict(result))
 
@@ -263,9 +277,18 @@ def as_it_stands(state: Improvement) -> Improvement:
 
 def carry_out(state: Improvement, observe: Callable[[Improvement], None] = lambda state: None) -> Improvement:
     with state.lock():
-        session = _Session(state, observe)
         try:
+            session = _Session(state, observe)
             session.work()
+            return session.state
+        except OutOfBudgetError:
+            why = "The budget ran out; start again with a higher one."
         except FcevalError as error:
-            return replace(session.state, status="stopped", verdict=f"Stopped before a verdict. {error}").save()
-        return session.state
+            why = str(error)
+        except OSError as error:
+            why = f"{first_line(error)}."
+        except KeyboardInterrupt:
+            why = worker.INTERRUPTED
+        return replace(
+            improvements.load(state.path), status="stopped", verdict=f"Stopped before a verdict. {why}"
+        ).save()

@@ -3,6 +3,8 @@
 import json
 import secrets
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -18,6 +20,10 @@ from fceval_core.spec import ModelSpec, Rewording
 
 FORMAT = 1
 _START_SECONDS = 30
+
+
+class AlreadyRunningError(FcevalError):
+    """Another improvement of the same run has not ended."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +60,10 @@ class Improvement:
         return _root() / self.id
 
     @property
+    def cancel_file(self) -> Path:
+        return self.path / "cancel"
+
+    @property
     def improved(self) -> bool:
         return bool(self.comparison and self.comparison["p_value"] < 0.05 and self.comparison["difference"] > 0)
 
@@ -77,6 +87,16 @@ def new(run: str, writer: ModelSpec, rounds: int, budget: float | None, requests
     now = datetime.now(UTC)
     name = f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
     return Improvement(name, run, writer, rounds, budget, requests, now.isoformat(timespec="milliseconds")).save()
+
+
+@contextmanager
+def starting_alone(run: str) -> Iterator[None]:
+    """Around the start of an improvement, so that a second click or a second user does not pay for another."""
+    sharing.require_writable()
+    with FileLock(_root() / "lock"):
+        if any(each.status == "running" for each in of_run(run)):
+            raise AlreadyRunningError("This run is being improved already; wait for that to end, or cancel it.")
+        yield
 
 
 def load(path: Path) -> Improvement:

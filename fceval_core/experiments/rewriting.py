@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import unified_diff
 
-from fceval_core.cases import Case, Message, Tool
+from fceval_core.cases import Case, Tool
 from fceval_core.jsontext import shorten, show
-from fceval_core.providers.base import Request
 from fceval_core.spec import Rewording
 
 _BRIEF = """\
@@ -100,15 +99,14 @@ def _context(failure: Failure) -> str:
     return "".join(f"{shorten(line, 700)}\n  " for line in lines)
 
 
-def brief(wording: Wording, failures: Sequence[Failure]) -> Request:
+def brief(wording: Wording, failures: Sequence[Failure]) -> str:
     told = (
         f"- {_context(each)}Request: {shorten(each.case.request, 600)}\n  Expected: {shorten(each.expected, 600)}\n"
         f"  It answered: {shorten(each.made, 400)}\n  Problem: {each.reason}"
         for each in failures
     )
     tools = (json.dumps(tool.record(), ensure_ascii=False) for tool in _involved(failures).values())
-    text = _BRIEF.format(prompt=wording.system_prompt or "(none yet)", tools="\n".join(tools), failures="\n".join(told))
-    return Request([Message("user", text)])
+    return _BRIEF.format(prompt=wording.system_prompt or "(none yet)", tools="\n".join(tools), failures="\n".join(told))
 
 
 def _rewordings(text: str, tools: dict[str, Tool]) -> Iterator[Rewording]:

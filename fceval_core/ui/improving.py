@@ -1,50 +1,75 @@
 """The parts of the Improve page."""
 
+from contextlib import suppress
+
 import streamlit as st
 
 from fceval_core import sharing
 from fceval_core.analysis import figures
-from fceval_core.experiments import improve, improvements
+from fceval_core.experiments import improve, improve_cases, improvements
 from fceval_core.experiments.improvements import Improvement
 from fceval_core.jsontext import printable
+from fceval_core.providers import keys
 from fceval_core.runs import control
 from fceval_core.runs.folder import Run
-from fceval_core.ui import frame, model_picker, text
+from fceval_core.ui import access, frame, model_picker, text, url
 from fceval_core.ui.connections import typed_keys
 from fceval_core.ui.roster import Roster, local_time
 from fceval_core.views import markup
 from fceval_core.views.markup import bar, row, tag
 
 
-def start_form(run: Run, roster: Roster) -> None:
+def start_form(run: Run, roster: Roster, latest: Improvement | None) -> None:
     if sharing.is_read_only():
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         writer = model_picker.choose_writer(roster.runs)
-        rounds = st.number_input("Rounds", 1, 20, improve.DEFAULT_ROUNDS, width=130)
-        budget = st.number_input("Budget in dollars", 0.01, None, None, 1.0, placeholder="None", width=170)
-        starting = st.button("Start", type="primary", icon=":material/auto_fix_high:")
-    text.caption(
-        f"About {(rounds + 1) * run.planned // 2:,} attempts by {run.spec.model.name}, and {rounds} by the writer."
-    )
+        # Kept while the form is hidden, or a second try would go ahead with no budget.
+        rounds = st.number_input("Rounds", 1, 20, improve.DEFAULT_ROUNDS, width=130, **url.kept("improve rounds"))
+        budget = st.number_input(
+            "Budget in dollars", 0.01, None, None, 1.0, placeholder="None", width=170, **url.kept("improve budget")
+        )
+        # The key binds a click to the run that was on screen, which someone else may have deleted.
+        starting = st.button("Start", type="primary", icon=":material/auto_fix_high:", key=f"improve {run.id}")
+    left_out = improve_cases.left_out(run)
+    attempts = (rounds + 1) * (run.cases - len(left_out)) * run.spec.rollouts // 2
+    text.caption(f"About {attempts:,} attempts by {run.spec.model.name}, and {rounds} by the writer.")
+    note = improve_cases.explain(left_out.values())
+    # The error of a refused start, and the result above, say the same.
+    if note and not starting and not (latest and note in latest.notes):
+        text.notice("warning", "", note)
     if starting:
         with frame.errors_explained():
-            state = improve.plan(run, writer, rounds, budget, None, typed_keys())
-            control.start_apart("fceval_core.experiments", state.path, typed_keys())
+            _start(run, writer, rounds, budget, dict(typed_keys()))
             st.rerun()
 
 
-def follow(run: Run) -> None:
+def _start(run: Run, writer: str | None, rounds: int, budget: float | None, typed: keys.Typed) -> None:
+    """Nothing here touches Streamlit, so a second click cannot stop it between the plan and the process."""
+    with suppress(improvements.AlreadyRunningError), improvements.starting_alone(run.id):
+        state = improve.plan(run, writer, rounds, budget, None, typed)
+        control.start_apart("fceval_core.experiments", state.path, typed)
+
+
+def follow(shown: Improvement) -> None:
     @st.fragment(run_every=1)
     def draw() -> None:
         with frame.errors_explained():
-            state = improvements.of_run(run.id)[0]
-            if state.status != "running":
+            state = next((each for each in improvements.of_run(shown.run) if each.id == shown.id), None)
+            if state is None or state.status != "running":
                 st.rerun()
             with st.container(horizontal=True, vertical_alignment="center"):
-                text.lead(f"{state.stage}… It goes on if you close this tab.")
-                if not sharing.is_read_only() and st.button("Cancel", icon=":material/stop:"):
-                    (state.path / "cancel").touch()
+                cancelling = state.cancel_file.exists()
+                text.lead("Cancelling…" if cancelling else f"{state.stage}… It goes on if you close this tab.")
+                access.button(
+                    "Cancel",
+                    icon=":material/stop:",
+                    key=f"cancel {state.id}",
+                    disabled=cancelling,
+                    on_click=state.cancel_file.touch,
+                )
+            for note in state.notes:
+                text.notice("warning", "", note)
             _rounds(state)
 
     draw()
