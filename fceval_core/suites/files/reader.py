@@ -53,6 +53,10 @@ class Reader:
         self._seen_tools: dict[str, Tool] = {}
         self._wants_other_half = False
 
+    def note(self, note: str) -> None:
+        """Something about the source that the user should know."""
+        self._reading.notes.append(note)
+
     def rows_of(self, path: Path) -> Iterator[Row]:
         """With those of the file that holds their other halves, if they are halves."""
         sheet = self._arguments.get("sheet")

@@ -104,5 +104,9 @@ class HubSuite(RowSuite):
         if not self._source:
             raise FcevalError("Name the data set after hf:, as in hf:OWNER/NAME.")
         return hub.rows(
-            self._source, source.columns.is_header, self.arguments.get("split"), self.arguments.get("config")
+            self._source,
+            source.columns.is_header,
+            source.note,
+            self.arguments.get("split"),
+            self.arguments.get("config"),
         )

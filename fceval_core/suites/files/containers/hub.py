@@ -1,14 +1,15 @@
 """Rows through the `datasets` library: a hub data set, or a file or folder on disk."""
 
+import glob
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from fceval_core.errors import FcevalError, first_line, unknown
 from fceval_core.jsontext import JsonObject
 from fceval_core.providers import keys
-from fceval_core.suites.files.containers import detect
+from fceval_core.suites.files.containers import detect, hub_cache
 from fceval_core.suites.files.containers.rows import Row, from_arrow
 from fceval_core.suites.files.containers.sheets import IsHeader
 
@@ -24,7 +25,9 @@ class UnavailableError(FcevalError):
         self.cause = cause
 
 
-def rows(source: str, is_header: IsHeader, split: str | None = None, config: str | None = None) -> Iterable[Row]:
+def rows(
+    source: str, is_header: IsHeader, note: Callable[[str], None], split: str | None = None, config: str | None = None
+) -> Iterable[Row]:
     path = Path(source).expanduser()
     if not path.exists() and (source.count("/") > 1 or path.suffix in (".json", ".jsonl", ".gz", ".parquet")):
         raise FcevalError(f"There is no file {source}; give a path, or a hub id such as OWNER/NAME.")
@@ -37,7 +40,7 @@ def rows(source: str, is_header: IsHeader, split: str | None = None, config: str
         logging.getLogger(library).setLevel(logging.CRITICAL)
     where: JsonObject = {"path": source, "name": config, "token": keys.lookup("HF_TOKEN")}
     if path.is_file():
-        where = {"path": "parquet" if path.suffix == ".parquet" else "json", "data_files": str(path)}
+        where = {"path": "parquet" if path.suffix == ".parquet" else "json", "data_files": glob.escape(str(path))}
     try:
         splits = datasets.load_dataset(**where)
     except Exception as error:  # datasets and the hub client raise many unrelated types
@@ -51,9 +54,16 @@ def rows(source: str, is_header: IsHeader, split: str | None = None, config: str
     kind = table.info.builder_name
     if kind != "csv" and all(getattr(feature, "dtype", None) in _LOSSLESS for feature in table.features.values()):
         return _table_rows(table, source)
-    if kind in ("json", "csv"):
-        return _original_rows(where, split, source, is_header)
-    return (Row(from_arrow(row.fields), row.place) for row in _table_rows(table, source))
+    if kind not in ("json", "csv"):
+        return (Row(from_arrow(row.fields), row.place) for row in _table_rows(table, source))
+    # On the way into Arrow, numbers are rounded, dates parsed and 007 turned into 7, so read the files.
+    if files := _original_files(where, table, source):
+        return (row for file in files for row in detect.rows(file, file.name, is_header))
+    note(
+        f"The hub is out of reach and the files of {source} are no longer cached, so it was read from a converted "
+        "copy, in which numbers, dates and nulls may have changed. Load it once with the network to get the originals."
+    )
+    return (Row(from_arrow(record), f"{source}, row {number}") for number, record in enumerate(table, 1))
 
 
 def _table_rows(table: Any, source: str) -> Iterator[Row]:
@@ -61,18 +71,17 @@ def _table_rows(table: Any, source: str) -> Iterator[Row]:
     return (Row(record, f"{source}, row {number}") for number, record in enumerate(records, 1))
 
 
-def _original_rows(where: JsonObject, split: str, source: str, is_header: IsHeader) -> Iterator[Row]:
-    """On the way into Arrow, numbers are rounded, dates parsed and 007 turned into 7, so read the files."""
+def _original_files(where: JsonObject, table: Any, source: str) -> list[Path] | None:
     import datasets
 
     try:
-        files = datasets.load_dataset_builder(**where).config.data_files[split]
+        by_split = datasets.load_dataset_builder(**where).config.data_files
+        if by_split is None:  # the hub is out of reach, and `table` came from the cache
+            return hub_cache.original_files(source, table)
         downloader = datasets.DownloadManager(download_config=datasets.DownloadConfig(token=where.get("token")))
-        paths = downloader.download([str(file) for file in files])
+        return [Path(path) for path in downloader.download([str(file) for file in by_split[str(table.split)]])]
     except Exception as error:
         raise UnavailableError(source, _cause(error)) from error
-    for file, path in zip(files, paths, strict=True):
-        yield from detect.rows(Path(path), Path(file).name, is_header)
 
 
 def _cause(error: Exception) -> str:
