@@ -14,7 +14,7 @@ from fceval_core.jsontext import JsonObject
 from fceval_core.providers import endpoints, keys
 from fceval_core.providers.local import catalog
 from fceval_core.suites import BUILT_IN, saved
-from fceval_core.ui import cookies, text
+from fceval_core.ui import cookies, login, text
 
 _COOKIE, _ADMITTED = "fceval_pass", "admitted"
 _PASS_SECONDS = 7 * 86_400
@@ -56,23 +56,10 @@ def _ask_for_password(password: str) -> None:
             text.notice("error", "That is not the password.")
 
 
-def _is_allowed(email: str) -> bool:
-    allowed = [each.strip().lower() for each in (keys.lookup(sharing.ALLOWED_EMAILS) or "").split(",") if each.strip()]
-    listed = any(email.lower() == each or (each.startswith("@") and email.lower().endswith(each)) for each in allowed)
-    return not allowed or (listed and st.user.get("email_verified") is not False)
-
-
 def admits() -> bool:
     """If not, the door has been drawn, and nothing else may be."""
     if keys.has_login():
-        if not st.user.get("is_logged_in"):
-            st.button("Log in", type="primary", on_click=st.login)
-        elif not _is_allowed(str(st.user.get("email", ""))):
-            text.notice("error", "This account may not use this dashboard.")
-            st.button("Log out", on_click=st.logout)
-        else:
-            return True
-        return False
+        return login.admits()
     if password := keys.lookup(sharing.PASSWORD):
         if not _holds_pass(password):
             _ask_for_password(password)
