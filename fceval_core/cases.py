@@ -75,6 +75,10 @@ class Call:
         """The arguments; none when they could not be read."""
         return self.arguments if isinstance(self.arguments, dict) else {}
 
+    @property
+    def arguments_text(self) -> str:
+        return self.arguments if isinstance(self.arguments, str) else json.dumps(self.arguments, ensure_ascii=False)
+
     def record(self) -> JsonObject:
         return {"name": self.name, "arguments": self.arguments} | _present(id=self.id, slip=self.slip)
 

@@ -26,6 +26,9 @@ class Usage:
     def record(self) -> list[int]:
         return [self.input, self.output, self.cache_read, self.cache_write, self.reasoning]
 
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(*(own + others for own, others in zip(self.record(), other.record(), strict=True)))
+
 
 @dataclass(frozen=True, slots=True)
 class Reply:

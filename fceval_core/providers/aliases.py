@@ -74,5 +74,7 @@ class Aliases:
     def restore(self, call: Call) -> Call:
         originals = {alias: name for name, alias in self._parameters.items()}
         name = self._original.get(call.name, call.name)
+        if call.slip == "rejected by the server":
+            return replace(call, name=name)
         slip = "name not offered" if call.name not in self._original and call.name in self._alias else call.slip
         return Call(name, _rename_keys(call.arguments, originals), call.id, slip)

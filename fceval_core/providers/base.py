@@ -6,7 +6,7 @@ from typing import Protocol
 
 from fceval_core.cases import Message, Tool
 from fceval_core.jsontext import Json, JsonObject
-from fceval_core.results import Reply
+from fceval_core.results import Reply, Usage
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +27,12 @@ class Settings:
     token_limit_field: str = "max_tokens"
     decline_storage: bool = False
     flat_schemas: bool = False
+    plain_tools: bool = False  # only a name, a description and parameters
+    short_ids: bool = False  # the ids of earlier calls are nine letters or digits
+    signed_calls: bool = False  # earlier calls have a thought signature
+    padded_reasoning: bool = False  # earlier replies have `reasoning_content`
+    reply_after_results: bool = False  # a user's message never directly follows a tool's result
+    encrypted_reasoning: bool = False  # asked for, so that it can be sent back
 
 
 class ProviderError(Exception):
@@ -40,8 +46,10 @@ class ProviderError(Exception):
 class TransientError(ProviderError):
     """Worth trying again."""
 
-    def __init__(self, message: str, *, wait: float | None = None, rate_limited: bool = False) -> None:
-        super().__init__(message)
+    def __init__(
+        self, message: str, reply: Reply | None = None, *, wait: float | None = None, rate_limited: bool = False
+    ) -> None:
+        super().__init__(message, reply)
         self.wait = wait
         self.rate_limited = rate_limited
 
@@ -62,6 +70,8 @@ class Wire(Protocol):
     def body(self, request: Request, settings: Settings) -> JsonObject: ...
 
     def read(self, raw: JsonObject) -> Reply: ...
+
+    def usage(self, counts: Json) -> Usage | None: ...
 
 
 def call_id(given: Json, position: int) -> str:

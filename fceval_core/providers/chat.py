@@ -2,18 +2,23 @@
 
 import json
 
-from fceval_core.cases import Call, Message
-from fceval_core.jsontext import Json, JsonObject
-from fceval_core.providers import schemas
-from fceval_core.providers.base import ProviderError, Request, Settings, TransientError, call_id, count, optional
-from fceval_core.results import Finish, Reply, Usage
+from fceval_core.cases import Call, Message, Tool
+from fceval_core.jsontext import Json, JsonObject, shorten
+from fceval_core.providers import endings, error_bodies, rejections, schemas
+from fceval_core.providers.base import Request, Settings, TransientError, call_id, count, optional
+from fceval_core.results import Reply, Usage
 
 PATH = "/chat/completions"
+# Google's documented stand-in, for a call that another model made.
+_NO_SIGNATURE = {"extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}}
+_NO_REASONING = " "  # DeepSeek refuses an empty one
+_MOST_TOKENS_IN_SILENCE = 10  # an empty thinking block and the token that ends a reply
 
 
 def body(request: Request, settings: Settings) -> JsonObject:
     tools = [{"type": "function", "function": function} for function in functions(request, settings)]
     messages = [_message(item) if isinstance(item, Message) else _replay(item) for item in request.history]
+    messages = [_with_stand_ins(each, settings) if each["role"] == "assistant" else each for each in messages]
     return {"model": settings.model, "messages": messages} | optional(
         store=False if settings.decline_storage else None,
         temperature=settings.temperature,
@@ -23,34 +28,48 @@ def body(request: Request, settings: Settings) -> JsonObject:
 
 
 def functions(request: Request, settings: Settings) -> list[JsonObject]:
+    tools = map(_without_extra_fields, request.tools) if settings.plain_tools else request.tools
     return [
-        tool.record() | {"parameters": schemas.for_openai(tool.parameters, settings.flat_schemas)}
-        for tool in request.tools
+        tool.record() | {"parameters": schemas.for_openai(tool.parameters, settings.flat_schemas)} for tool in tools
     ]
 
 
-def arguments_text(call: Call) -> str:
-    return call.arguments if isinstance(call.arguments, str) else json.dumps(call.arguments, ensure_ascii=False)
+def _without_extra_fields(tool: Tool) -> Tool:
+    """What the tool returns goes into its description, worded as BFCL's harness words it for such services."""
+    description = tool.description
+    if "response" in tool.extra:
+        description += f" The response field has the following schema: {json.dumps(tool.extra['response'])}"
+    return Tool(tool.name, description, tool.parameters)
 
 
 def _message(message: Message) -> JsonObject:
     calls = [
-        {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments_text(call)}}
+        {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments_text}}
         for call in message.calls
     ]
     extra = optional(tool_calls=calls, tool_call_id=message.call_id or None)
     return {"role": message.role, "content": message.content} | extra
 
 
+def _with_stand_ins(message: JsonObject, settings: Settings) -> JsonObject:
+    """Some services want their own thinking back with each earlier reply, even one that they did not write."""
+    calls = message.get("tool_calls", [])
+    if settings.signed_calls and calls and not any(call.get("extra_content") for call in calls):
+        message = message | {"tool_calls": [call | _NO_SIGNATURE for call in calls]}
+    if settings.padded_reasoning and not message.get("reasoning_content"):
+        message = message | {"reasoning_content": _NO_REASONING}
+    return message
+
+
 def _replay(reply: Reply) -> JsonObject:
     """With every field that the server added, such as Gemini's thought signatures."""
-    message: JsonObject = optional(**reply.raw["choices"][0]["message"]) | {"role": "assistant"}
+    received = reply.raw["choices"][0]["message"]
+    message = optional(**received | {"role": "assistant", "tool_calls": None, "function_call": None})
     if not reply.calls:
         return {"content": ""} | message
-    sent = message.get("tool_calls") or [{"function": message.pop("function_call")}]
     message["tool_calls"] = [
         item | {"id": call.id, "type": "function", "function": replayable(item["function"], call)}
-        for item, call in zip(sent, reply.calls, strict=True)
+        for item, call in zip(_tool_calls(received), reply.calls, strict=True)
     ]
     return {"content": None} | message
 
@@ -62,23 +81,49 @@ def replayable(function: JsonObject, call: Call) -> JsonObject:
     return function | {"arguments": given if is_json_text else json.dumps(call.values)}
 
 
+def _tool_calls(message: JsonObject) -> list[JsonObject]:
+    items = message.get("tool_calls") or [{"function": message.get("function_call") or {}}]
+    return [item for item in items if not is_placeholder(item["function"])]
+
+
+def is_placeholder(function: JsonObject) -> bool:
+    """Some servers fill in an empty call on every reply."""
+    return not function.get("name") and function.get("arguments") in (None, "", "{}", {})
+
+
 def read(raw: JsonObject) -> Reply:
     choice = raw["choices"][0]
-    reason = choice.get("finish_reason")
-    if reason == "error" or choice.get("error"):
-        raise TransientError(f"The provider failed while answering: {choice.get('error') or 'no detail given'}")
-    if reason == "content_filter":
-        raise ProviderError("The provider's content filter withheld the reply.")
-    message = choice["message"]
-    functions = [(item["function"], item.get("id")) for item in message.get("tool_calls") or ()]
-    if not functions and message.get("function_call"):
-        functions = [(message["function_call"], None)]
+    reasons = choice.get("finish_reason"), choice.get("native_finish_reason")
+    # A choice that was withheld may have no message. One that ended normally must.
+    message = choice["message"] if reasons[0] in (None, "stop") else choice.get("message") or {}
     calls = tuple(
-        Call.read(str(function.get("name") or ""), function.get("arguments"), call_id(given, position))
-        for position, (function, given) in enumerate(functions)
+        Call.read(
+            str(item["function"].get("name") or ""), item["function"].get("arguments"), call_id(item.get("id"), n)
+        )
+        for n, item in enumerate(_tool_calls(message))
     )
-    finish: Finish = "length" if reason == "length" else "refusal" if message.get("refusal") else "stop"
-    return Reply(calls, _text(message.get("content") or message.get("refusal")), finish, _usage(raw.get("usage")))
+    text = _text(message.get("content") or message.get("refusal"))
+    reply = Reply(calls, text, "refusal" if message.get("refusal") else "stop", usage(raw.get("usage")))
+    if choice.get("error"):
+        if rejected := rejections.in_error(200, choice):
+            return Reply((rejected,), usage=reply.usage)
+        if not rejections.BAD_CALL_CODE.search(str(reasons)):
+            said = shorten(error_bodies.in_words(choice), 300)
+            raise TransientError(f"The provider failed while answering: {said}", reply)
+    reply = endings.settle(reply, *reasons)
+    if is_from_ollama(raw) and _was_discarded(reply, message):
+        return endings.with_calls_rejected(reply, "the model wrote something that could not be read as a call")
+    return reply
+
+
+def is_from_ollama(raw: Json) -> bool:
+    return isinstance(raw, dict) and raw.get("system_fingerprint") == "fp_ollama"
+
+
+def _was_discarded(reply: Reply, message: JsonObject) -> bool:
+    """Ollama may drop a call that it cannot read and send an empty message. Only the count of tokens shows it."""
+    is_empty = not (reply.calls or reply.text or message.get("reasoning"))
+    return is_empty and reply.usage is not None and reply.usage.output > _MOST_TOKENS_IN_SILENCE
 
 
 def _text(content: Json) -> str:
@@ -87,15 +132,15 @@ def _text(content: Json) -> str:
     return str(content or "")
 
 
-def _usage(usage: Json) -> Usage | None:
-    if not usage:
+def usage(counts: Json) -> Usage | None:
+    if not counts:
         return None
-    prompt = count(usage, "prompt_tokens")
+    prompt = count(counts, "prompt_tokens")
     return Usage(
         prompt,
         # Gemini leaves its thinking out of completion_tokens, but bills for it.
-        max(count(usage, "completion_tokens"), count(usage, "total_tokens") - prompt),
-        count(usage, "prompt_tokens_details", "cached_tokens"),
-        count(usage, "prompt_tokens_details", "cache_write_tokens"),
-        count(usage, "completion_tokens_details", "reasoning_tokens"),
+        max(count(counts, "completion_tokens"), count(counts, "total_tokens") - prompt),
+        count(counts, "prompt_tokens_details", "cached_tokens"),
+        count(counts, "prompt_tokens_details", "cache_write_tokens"),
+        count(counts, "completion_tokens_details", "reasoning_tokens"),
     )

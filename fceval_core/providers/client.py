@@ -3,11 +3,13 @@
 import asyncio
 import random
 import time
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from fceval_core import jsontext
 from fceval_core.jsontext import JsonObject
-from fceval_core.providers import chat, messages, reply_cache, responses
+from fceval_core.providers import chat, history, messages, rejections, reply_cache, responses, spelling
 from fceval_core.providers.aliases import Aliases
 from fceval_core.providers.base import (
     FatalError,
@@ -18,39 +20,32 @@ from fceval_core.providers.base import (
     UnreachableError,
     Wire,
 )
+from fceval_core.providers.cautions import cautions
 from fceval_core.providers.endpoints import Endpoint
 from fceval_core.providers.pacing import Quota, Turnstile, Window
 from fceval_core.providers.prices import Pricer
+from fceval_core.providers.reading import Reader
 from fceval_core.providers.refusals import Refusal
 from fceval_core.providers.transport import Response, Transport
-from fceval_core.results import Reply, model_named_in
+from fceval_core.results import Reply, Usage
 from fceval_core.spec import ModelSpec
 
 _WIRES: dict[str, Wire] = {"chat": chat, "responses": responses, "messages": messages}
 _FIRST_BACKOFF, _LONGEST_BACKOFF = 0.5, 30.0
-_MOST_RESPELLINGS = 4
 _CHARACTERS_PER_TOKEN = 3
-_LONGEST_RESPONSE = 2**23  # characters; a million tokens
 _MOST_FAILURES_IN_A_ROW = 25
 
 
 class Model:
     def __init__(self, endpoint: Endpoint, name: str, key: str | None, spec: ModelSpec, price: Pricer) -> None:
         self.endpoint = endpoint
-        self.notes: list[str] = []  # ways in which requests had to differ from what was asked
+        self.notes: list[str] = []  # ways in which requests or replies differed from what was asked
         self.most_concurrent: int | None = None
         self._transport = Transport(endpoint, key, spec.timeout)
         self._wire = _WIRES[endpoint.api]
-        self._price = price
+        self._reader = Reader(endpoint, self._wire, price, spec.max_tokens)
         self._max_retries = spec.max_retries
-        own_api = endpoint.family == "azure" or endpoint.base_url.startswith("https://api.openai.com/")
-        self._settings = Settings(
-            name,
-            spec.temperature,
-            spec.max_tokens,
-            token_limit_field="max_completion_tokens" if own_api else "max_tokens",
-            decline_storage=endpoint.family in ("openai", "azure"),
-        )
+        self._settings = spelling.first_settings(endpoint, name, spec)
         self._has_answered = False
         self._failures_in_a_row = 0
         self._quiet_until = 0.0
@@ -66,29 +61,37 @@ class Model:
         """The model's reply. Raises ProviderError when there is none, and FatalError to stop the run."""
         aliases = Aliases(request, rename_parameters=self.endpoint.api == "messages")
         outgoing = aliases.request()
-        retries = respellings = 0
+        retries = 0
+        paid_failures: list[Reply] = []
+        respellings: set[str] = set()
         while True:
             settings = self._settings
-            body = self._wire.body(outgoing, settings)
+            body = self._wire.body(history.acceptable(outgoing, settings), settings)
             kept = reply_cache.place(self.endpoint, body, rollout) if self._caches else None
             try:
                 reply = kept and reply_cache.read(kept)
-                reply = reply or await self._paced(body, settings, may_respell=respellings < _MOST_RESPELLINGS)
+                reply = reply or await self._paced(body, partial(self._reply_in, request, settings, respellings))
             except ProviderError as error:
-                error.reply = replace(error.reply or Reply(), request=body, retries=retries)
+                failed = error.reply or Reply()
+                error.reply = replace(_with_cost_of(paid_failures, failed), request=body, retries=retries)
+                if failed.usage:
+                    paid_failures.append(failed)
                 await self._back_off_or_raise(error, retries)
                 retries += 1
                 continue
             if reply is None:
-                respellings += 1
                 continue
             if kept and not reply.cached:
                 reply_cache.write(kept, reply)
             self._has_answered, self._failures_in_a_row = True, 0
+            self._note(cautions(self.endpoint, body, reply))
             calls = tuple(aliases.restore(call) for call in reply.calls)
-            return replace(reply, calls=calls, request=body, retries=retries)
+            return replace(_with_cost_of(paid_failures, reply), calls=calls, request=body, retries=retries)
 
-    async def _paced(self, body: JsonObject, settings: Settings, may_respell: bool) -> Reply | None:
+    def _note(self, notes: Iterable[str]) -> None:
+        self.notes += [note for note in notes if note and note not in self.notes]
+
+    async def _paced(self, body: JsonObject, read: Callable[[Response, float], Reply | None]) -> Reply | None:
         """All waiting is done here, before the clock of latency starts."""
         entered, rate_limited, guess = await self.window.enter(), False, 0
         try:
@@ -96,7 +99,7 @@ class Model:
                 await asyncio.sleep(pause)
             if self._quota:
                 await self._quota.wait(guess := len(jsontext.dumps(body)) // _CHARACTERS_PER_TOKEN)
-            reply = await self._exchange(body, settings, may_respell)
+            reply = read(*await self._exchange(body))
         except TransientError as error:
             rate_limited = error.rate_limited
             raise
@@ -106,44 +109,35 @@ class Model:
             self._quota.correct(reply.usage.input + reply.usage.output - guess)
         return reply
 
-    async def _exchange(self, body: JsonObject, settings: Settings, may_respell: bool) -> Reply | None:
-        """One request. None means that the settings have changed, and it should be sent again."""
+    async def _exchange(self, body: JsonObject) -> tuple[Response, float]:
+        """One request: its response, and the milliseconds that it took."""
         await self._turnstile.pass_through()
         started = time.perf_counter()
         response = await self._transport.post(self._wire.PATH, body)
         latency_ms = round((time.perf_counter() - started) * 1000, 1)
         await self._turnstile.pass_through()
-        if len(response.text) > _LONGEST_RESPONSE:
-            raise ProviderError(f"The response is over {_LONGEST_RESPONSE // 2**20} MB, more than any model writes.")
-        if (raw := _answer_in(response)) is not None:
-            return self._read(raw, latency_ms, settings)
-        refusal = Refusal.read(response)
-        if may_respell and (adapted := refusal.adapt(settings)):
-            if self._settings is settings:  # else another request in flight has adapted them already
-                self._settings = adapted[0]
-                self.notes += filter(None, adapted[1:])
-            return None
-        raise refusal.error(self.endpoint, settings.model)
+        return response, latency_ms
 
-    def _read(self, raw: JsonObject, latency_ms: float, settings: Settings) -> Reply:
-        try:
-            reply = self._wire.read(raw)
-        except ProviderError as error:
-            error.reply = Reply(raw=raw)
-            raise
-        except (LookupError, TypeError, AttributeError):
-            shown = jsontext.show(raw, 120)
-            raise TransientError(f"The server's answer is not a {self.endpoint.api} reply: {shown}") from None
-        usage = reply.usage
-        reply = replace(reply, model=model_named_in(raw))
-        reply = replace(reply, raw=raw, latency_ms=latency_ms, cost=self._price(usage) if usage else None)
-        # vLLM and llama.cpp can report a reply that ran into the limit as complete.
-        at_limit = usage is not None and usage.output == settings.max_tokens
-        if at_limit and not all(call.readable for call in reply.calls):
-            reply = replace(reply, finish="length")
-        if reply.finish == "length" and not reply.calls and not reply.text.strip():
-            raise ProviderError("The token limit was reached before any answer began; raise it.", reply)
-        return reply
+    def _reply_in(
+        self, request: Request, settings: Settings, respellings: set[str], response: Response, latency_ms: float
+    ) -> Reply | None:
+        """None means that the settings have changed, and the request should be sent again."""
+        if (raw := _answer_in(response)) is not None:
+            return self._reader.answer(raw, latency_ms)
+        refusal = Refusal.read(response)
+        if call := rejections.in_error(refusal.status, refusal.body, request.history):
+            return self._reader.rejection(call, refusal.body, latency_ms)
+        respelling = spelling.after(refusal, settings)
+        # A request changes each setting once at most, or a server that refuses both values would be asked for ever.
+        if respelling and respelling.setting not in respellings:
+            respellings.add(respelling.setting)
+            # Other requests in flight may have changed other settings since this one was sent.
+            self._settings = replace(self._settings, **{respelling.setting: respelling.value})
+            self._note([respelling.note])
+            return None
+        error = refusal.error(self.endpoint, settings.model)
+        error.reply = self._reader.failure(refusal.body, latency_ms)
+        raise error
 
     async def _back_off_or_raise(self, error: ProviderError, retries: int) -> None:
         if not isinstance(error, TransientError):
@@ -157,13 +151,29 @@ class Model:
             return
         self._failures_in_a_row += 1
         if isinstance(error, UnreachableError) and not self._has_answered:
-            raise FatalError(str(error)) from None
+            raise FatalError(str(error), error.reply) from None
         if self._failures_in_a_row > _MOST_FAILURES_IN_A_ROW:
             raise FatalError(
                 f"More than {_MOST_FAILURES_IN_A_ROW} requests in a row failed, so the run stopped; "
-                f"resume it when the server is back. The last failure: {error}"
+                f"resume it when the server is back. The last failure: {error}",
+                error.reply,
             ) from None
         raise error
+
+
+def _with_cost_of(failures: Sequence[Reply], last: Reply) -> Reply:
+    """Tries that failed leave no reply of their own, so what they used is added to the last one."""
+    if not failures:
+        return last
+    was_answered = last.latency_ms is not None
+    tries = [*failures, last] if was_answered else failures
+    costs = [each.cost for each in tries if each.cost is not None]
+    return replace(
+        last,
+        usage=sum((each.usage for each in tries if each.usage), Usage(0, 0)),
+        cost=sum(costs) if len(costs) == len(tries) else None,
+        latency_ms=tries[-1].latency_ms,
+    )
 
 
 def _answer_in(response: Response) -> JsonObject | None:

@@ -39,19 +39,13 @@ def prepare(spec: ModelSpec, typed: keys.Typed | None = None) -> ModelSpec:
 
 def pricer(spec: ModelSpec) -> prices.Pricer:
     if is_local(spec.name):
-        return lambda usage: 0.0
-    return prices.pricer(endpoints.resolve(spec), endpoints.split(spec.name)[1])
+        return prices.Free()
+    return prices.Listed(endpoints.resolve(spec), endpoints.split(spec.name)[1])
 
 
 def may_learn_price(spec: ModelSpec) -> bool:
-    """Whether replies may bring a price that the model's name does not, by naming the real model or their cost."""
-    if is_local(spec.name):
-        return False
-    endpoint = endpoints.resolve(spec)
-    if endpoint.family in ("azure", "openrouter", "compatible"):
-        return True
-    is_saved = endpoint.name not in endpoints.PRESETS
-    return is_saved and bool(endpoint.price_list)
+    """Whether a price that is unknown before the run may still come with the replies."""
+    return not is_local(spec.name) and endpoints.resolve(spec).may_name_price
 
 
 @asynccontextmanager

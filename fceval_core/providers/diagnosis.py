@@ -42,8 +42,10 @@ async def diagnose(spec: ModelSpec, typed: keys.Typed | None = None) -> Diagnosi
         async with connect.open_model(spec, lambda stage, done: None, typed) as model:
             if spec.mode != "native":
                 await model.complete(Request([Message("user", "Say OK.")]))
-                return Diagnosis("ready", "The model answers, which is all that prompt mode needs.")
-            return await _try_tools(model)
+                found = Diagnosis("ready", "The model answers, which is all that prompt mode needs.")
+            else:
+                found = await _try_tools(model)
+            return replace(found, message=" ".join([found.message, *model.notes]))
     except (FcevalError, ProviderError) as error:
         return Diagnosis("broken", str(error))
 

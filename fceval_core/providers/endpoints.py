@@ -15,6 +15,16 @@ from fceval_core.spec import ModelSpec
 
 LOCAL = "local"
 APIS = ("chat", "responses", "messages")
+# Services with rules of their own, by the end of their host's name.
+_SERVICES = {
+    ".openai.azure.com": "azure",
+    ".cognitiveservices.azure.com": "azure",
+    ".services.ai.azure.com": "azure",
+    "generativelanguage.googleapis.com": "gemini",
+    "api.mistral.ai": "mistral",
+    "api.deepseek.com": "deepseek",
+    "api.fireworks.ai": "fireworks",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,8 +44,20 @@ class Endpoint:
         return self.kind or self.name
 
     @property
+    def service(self) -> str:
+        """Who answers, as far as the address tells, under whichever preset it was given."""
+        host = urlsplit(self.base_url).hostname or ""
+        return next((service for ending, service in _SERVICES.items() if host.endswith(ending)), self.family)
+
+    @property
     def takes_extra_tool_fields(self) -> bool:
-        return self.family not in ("anthropic", "gemini")
+        return self.service not in ("anthropic", "gemini", "fireworks")
+
+    @property
+    def may_name_price(self) -> bool:
+        """Whether replies may bring a price that the model's name does not, by naming the real model or their cost."""
+        is_saved = bool(self.kind)
+        return self.service in ("azure", "openrouter", "compatible") or (is_saved and bool(self.price_list))
 
     @property
     def is_loopback(self) -> bool:

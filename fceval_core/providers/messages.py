@@ -6,13 +6,12 @@ from dataclasses import replace
 
 from fceval_core.cases import Call, Message
 from fceval_core.jsontext import Json, JsonObject
-from fceval_core.providers import schemas
-from fceval_core.providers.base import ProviderError, Request, Settings, call_id, count, optional
-from fceval_core.results import Finish, Reply, Usage
+from fceval_core.providers import endings, schemas
+from fceval_core.providers.base import Request, Settings, call_id, count, optional
+from fceval_core.results import Reply, Usage
 
 PATH = "/v1/messages"
 DEFAULT_MAX_TOKENS = 8192  # the API requires a limit, and thinking counts against it
-_FINISHES: dict[str, Finish] = {"max_tokens": "length", "model_context_window_exceeded": "length", "refusal": "refusal"}
 
 
 def body(request: Request, settings: Settings) -> JsonObject:
@@ -24,7 +23,7 @@ def body(request: Request, settings: Settings) -> JsonObject:
     turns: list[JsonObject] = []
     for entry in request.history:
         if isinstance(entry, Reply):
-            _append(turns, "assistant", [block for block in entry.raw["content"] if not _is_blank(block)])
+            _append(turns, "assistant", _replay(entry))
         elif entry.role == "system":
             system.append(entry.content)
         else:
@@ -36,6 +35,12 @@ def body(request: Request, settings: Settings) -> JsonObject:
     return {"model": settings.model, "max_tokens": limit, "messages": turns} | optional(
         system="\n\n".join(system) or None, temperature=settings.temperature, tools=tools
     )
+
+
+def _replay(reply: Reply) -> list[JsonObject]:
+    ids = (_legal_id(call.id) for call in reply.calls)
+    blocks = [block for block in reply.raw["content"] if not _is_blank(block)]
+    return [block | {"id": next(ids)} if block.get("type") == "tool_use" else block for block in blocks]
 
 
 def _is_blank(block: JsonObject) -> bool:
@@ -65,26 +70,27 @@ def _blocks(message: Message) -> list[JsonObject]:
 
 
 def read(raw: JsonObject) -> Reply:
-    reason, blocks = raw.get("stop_reason"), raw["content"]
-    if reason == "schema_enforcement_failed":
-        raise ProviderError("The provider could not hold the reply to the tool's schema, and withdrew its calls.")
+    blocks = raw["content"]
     uses = [block for block in blocks if block.get("type") == "tool_use"]
-    calls = [
+    calls = tuple(
         Call.read(str(use.get("name") or ""), use.get("input"), call_id(use.get("id"), position))
         for position, use in enumerate(uses)
-    ]
-    finish = _FINISHES.get(reason or "", "stop")
-    if finish == "length" and uses and blocks[-1] is uses[-1]:
-        # A call cut off in the middle arrives as a well-formed object with arguments missing.
-        calls[-1] = replace(calls[-1], arguments=f"{json.dumps(uses[-1].get('input'))} (cut off)")
+    )
     text = "".join(block["text"] for block in blocks if block.get("type") == "text")
-    return Reply(tuple(calls), text, finish, _usage(raw.get("usage")))
+    reply = endings.settle(Reply(calls, text, usage=usage(raw.get("usage"))), raw.get("stop_reason"))
+    if reply.finish == "length" and uses and blocks[-1] is uses[-1]:
+        # A call cut off in the middle arrives as a well-formed object with arguments missing.
+        unfinished = replace(calls[-1], arguments=f"{json.dumps(uses[-1].get('input'))} (cut off)")
+        return replace(reply, calls=(*calls[:-1], unfinished))
+    return reply
 
 
-def _usage(usage: Json) -> Usage | None:
-    if not usage:
+def usage(counts: Json) -> Usage | None:
+    if not counts:
         return None
-    read, written = count(usage, "cache_read_input_tokens"), count(usage, "cache_creation_input_tokens")
-    thinking = count(usage, "output_tokens_details", "thinking_tokens")
+    read, written = count(counts, "cache_read_input_tokens"), count(counts, "cache_creation_input_tokens")
+    thinking = count(counts, "output_tokens_details", "thinking_tokens")
     # Unlike OpenAI's, these cache counts come on top of input_tokens.
-    return Usage(count(usage, "input_tokens") + read + written, count(usage, "output_tokens"), read, written, thinking)
+    return Usage(
+        count(counts, "input_tokens") + read + written, count(counts, "output_tokens"), read, written, thinking
+    )

@@ -1,15 +1,16 @@
-"""What a server's refusal means: try again, spell the request differently, skip the case, or stop."""
+"""What a server's refusal means: try again, skip the case, or stop."""
 
 import math
 import re
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Self
 
 from fceval_core import jsontext
 from fceval_core.jsontext import Json
-from fceval_core.providers.base import FatalError, ProviderError, Settings, TransientError
+from fceval_core.providers import error_bodies
+from fceval_core.providers.base import FatalError, ProviderError, TransientError
 from fceval_core.providers.endpoints import PRESETS, Endpoint
 from fceval_core.providers.transport import Response
 
@@ -26,13 +27,17 @@ _UNKNOWN_MODEL = re.compile(
 )
 _NO_TOOLS = re.compile(r"enable-auto-tool-choice|not support tools|support tool use|requires --jinja")
 _NEEDS_RESPONSES = re.compile(r"v1/responses|responses api")
-_NOT_TAKEN = re.compile(r"unsupported|not support|deprecated|unknown|unrecognized|not permitted|not allowed|only")
+# Gemini's RetryInfo. A gateway may have quoted the body once or twice over.
+_RETRY_DELAY = re.compile(r"""retry_?delay[\\"']*:\s*[\\"']*(\d+(?:\.\d+)?)s""", re.IGNORECASE)
+# Codes of a failed response on the Responses API. Any other is taken as the server's passing fault.
+_STATUS_OF_CODE = {"rate_limit_exceeded": 429, "invalid_prompt": 400, "bio_policy": 400, "content_filter": 400}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Refusal:
     status: int
-    message: str  # the server's own words
+    body: Json
+    message: str  # the server's own words, and those of the servers behind it
     evidence: str  # the whole body in lower case, codes and types included
     wait: float | None
     retry_hint: str | None
@@ -40,43 +45,18 @@ class Refusal:
 
     @classmethod
     def read(cls, response: Response) -> Self:
-        try:
-            body: Json = jsontext.loads(response.text)
-        except ValueError:
-            body = "a web page" if response.text.lstrip().startswith("<") else response.text
-        if isinstance(body, list) and body:  # Gemini
-            body = body[0]
-        error = (body.get("error") or body) if isinstance(body, dict) else body
-        status, message = response.status, error
-        if isinstance(error, dict):
-            message = error.get("message") or error.get("detail") or error
-            if status == 200:  # OpenRouter reports errors inside a successful response
-                status = error["code"] if isinstance(error.get("code"), int) else 502
-        words = jsontext.shorten(" ".join(str(message).split()), 300).rstrip(".") or "no detail given"
-        evidence = f"{words} {response.text[:4000]}".lower()
-        hint = response.headers.get("x-should-retry")
+        body = _body_of(response)
+        was_ok = response.status == 200
+        words = jsontext.shorten(error_bodies.in_words(body), 400).rstrip(".") or "no detail given"
         return cls(
-            502 if status == 200 else status, words, evidence, _retry_after(response), hint, response.status == 200
+            status=_status_within(body) if was_ok else response.status,
+            body=body,
+            message=words,
+            evidence=f"{words} {response.text[:4000]}".lower(),
+            wait=_retry_after(response),
+            retry_hint=response.headers.get("x-should-retry"),
+            was_ok=was_ok,
         )
-
-    def adapt(self, settings: Settings) -> tuple[Settings, str] | None:
-        """Settings that avoid what was refused, and a note for the run if results may differ."""
-        if self.status not in (400, 422):
-            return None
-        text = self.message.lower()
-        if settings.flat_schemas is False and re.search(r"top.level", text):
-            return replace(settings, flat_schemas=True), ""
-        if not _NOT_TAKEN.search(text):
-            return None
-        if settings.temperature is not None and "temperature" in text:
-            note = f"The model refused a temperature of {settings.temperature:g}, so none was sent."
-            return replace(settings, temperature=None), note
-        if settings.max_tokens and settings.token_limit_field in text:
-            other = "max_tokens" if settings.token_limit_field != "max_tokens" else "max_completion_tokens"
-            return replace(settings, token_limit_field=other), ""
-        if settings.decline_storage and re.search(r"\bstore\b", text):
-            return replace(settings, decline_storage=False), ""
-        return None
 
     def error(self, endpoint: Endpoint, model: str) -> ProviderError:
         said = f"HTTP {'200, but no usable reply' if self.was_ok else self.status}: {self.message}"
@@ -103,6 +83,8 @@ class Refusal:
         moderated = "moderation" in text or "flagged" in text
         if status == 401 or (status == 403 and not moderated) or (status == 400 and _BAD_KEY.search(text)):
             return f"{who} did not accept the API key", f"check {endpoint.key_variable}"
+        if status == 407:
+            return "A proxy did not accept its user name and password", "check HTTP_PROXY and HTTPS_PROXY"
         if status in (404, 405) or 300 <= status < 400:
             return (
                 f"No model API was found at {who}",
@@ -111,6 +93,20 @@ class Refusal:
         if self.wait is not None and self.wait > LONGEST_WAIT:
             return f"{who} asks for a wait of {self.wait / 60:.0f} minutes", "resume the run after that"
         return None
+
+
+def _body_of(response: Response) -> Json:
+    try:
+        body = jsontext.loads(response.text)
+    except ValueError:
+        return "a web page" if response.text.lstrip().startswith("<") else response.text
+    return "a body nested too deeply" if jsontext.too_deep(body, 4 * jsontext.MAX_DEPTH) else body
+
+
+def _status_within(body: Json) -> int:
+    """OpenRouter and the Responses API report errors inside a successful response."""
+    code = error_bodies.layers(body)[0].fields.get("code")
+    return code if isinstance(code, int) and code != 200 else _STATUS_OF_CODE.get(str(code), 502)
 
 
 def _retry_after(response: Response) -> float | None:
@@ -125,4 +121,6 @@ def _retry_after(response: Response) -> float | None:
                 continue
         if math.isfinite(seconds):
             return max(0, seconds)
-    return None
+    delay = _RETRY_DELAY.search(response.text)
+    # It is rounded down, so 0 does not mean that the wait is over.
+    return (float(delay[1]) or None) if delay else None

@@ -2,9 +2,9 @@
 
 from fceval_core.cases import Call, Message
 from fceval_core.jsontext import Json, JsonObject
-from fceval_core.providers import chat
-from fceval_core.providers.base import ProviderError, Request, Settings, TransientError, call_id, count, optional
-from fceval_core.results import Finish, Reply, Usage
+from fceval_core.providers import chat, endings
+from fceval_core.providers.base import ProviderError, Request, Settings, call_id, count, optional
+from fceval_core.results import Reply, Usage
 
 PATH = "/responses"
 
@@ -13,23 +13,36 @@ def body(request: Request, settings: Settings) -> JsonObject:
     # Left unsaid, strict mode is tried, and it fills in optional parameters.
     tools = [{"type": "function", **function, "strict": False} for function in chat.functions(request, settings)]
     items = [
-        item for entry in request.history for item in (_items(entry) if isinstance(entry, Message) else _replay(entry))
+        item
+        for entry in request.history
+        for item in (_items(entry) if isinstance(entry, Message) else _replay(entry, settings))
     ]
     return {"model": settings.model, "input": items, "store": False} | optional(
-        temperature=settings.temperature, max_output_tokens=settings.max_tokens, tools=tools
+        temperature=settings.temperature,
+        max_output_tokens=settings.max_tokens,
+        tools=tools,
+        include=["reasoning.encrypted_content"] if settings.encrypted_reasoning else None,
     )
 
 
-def _replay(reply: Reply) -> list[JsonObject]:
+def _replay(reply: Reply, settings: Settings) -> list[JsonObject]:
     """Reasoning items go back too: with nothing stored, their encrypted content is all the server has."""
     calls = iter(reply.calls)
 
     def replayed(item: JsonObject, call: Call) -> JsonObject:
         return chat.replayable(item, call) | {"call_id": call.id}
 
-    return [
+    items = [
         replayed(item, next(calls)) if item.get("type") == "function_call" else item for item in reply.raw["output"]
     ]
+    if settings.encrypted_reasoning and any(map(_is_bare_reasoning, items)):
+        # It came before encrypted content was asked for. The server cannot look it up, nor the ids that lead to it.
+        return [optional(**item | {"id": None}) for item in items if not _is_bare_reasoning(item)]
+    return items
+
+
+def _is_bare_reasoning(item: JsonObject) -> bool:
+    return item.get("type") == "reasoning" and not item.get("encrypted_content")
 
 
 def _items(message: Message) -> list[JsonObject]:
@@ -37,17 +50,13 @@ def _items(message: Message) -> list[JsonObject]:
         return [{"type": "function_call_output", "call_id": message.call_id, "output": message.content}]
     said = [{"role": message.role, "content": message.content}] if message.content or not message.calls else []
     return said + [
-        {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": chat.arguments_text(call)}
+        {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.arguments_text}
         for call in message.calls
     ]
 
 
 def read(raw: JsonObject) -> Reply:
     status, why = raw.get("status"), (raw.get("incomplete_details") or {}).get("reason")
-    if status in ("failed", "cancelled", "queued", "in_progress"):
-        raise TransientError(f"The provider returned a response whose status is '{status}'.")
-    if status == "incomplete" and why not in (None, "max_output_tokens"):
-        raise ProviderError(f"The provider left the reply incomplete ({why}).")
     functions = [item for item in raw["output"] if item.get("type") == "function_call"]
     calls = tuple(
         Call.read(str(item.get("name") or ""), item.get("arguments"), call_id(item.get("call_id"), position))
@@ -55,18 +64,23 @@ def read(raw: JsonObject) -> Reply:
     )
     parts = [part for item in raw["output"] if item.get("type") == "message" for part in item["content"]]
     refused = any(part.get("type") == "refusal" for part in parts)
-    finish: Finish = "length" if status == "incomplete" else "refusal" if refused else "stop"
     text = "".join(part.get("text") or part.get("refusal") or "" for part in parts)
-    return Reply(calls, text, finish, _usage(raw.get("usage")))
+    reply = Reply(calls, text, "refusal" if refused else "stop", usage(raw.get("usage")))
+    if status != "incomplete":
+        return endings.settle(reply, status)
+    reply = endings.settle(reply, why or "max_output_tokens")
+    if reply.finish != "length" and not reply.rejected:
+        raise ProviderError(f"The provider left the reply incomplete ({why}).", reply)
+    return reply
 
 
-def _usage(usage: Json) -> Usage | None:
-    if not usage:
+def usage(counts: Json) -> Usage | None:
+    if not counts:
         return None
     return Usage(
-        count(usage, "input_tokens"),
-        count(usage, "output_tokens"),
-        count(usage, "input_tokens_details", "cached_tokens"),
-        count(usage, "input_tokens_details", "cache_write_tokens"),
-        count(usage, "output_tokens_details", "reasoning_tokens"),
+        count(counts, "input_tokens"),
+        count(counts, "output_tokens"),
+        count(counts, "input_tokens_details", "cached_tokens"),
+        count(counts, "input_tokens_details", "cache_write_tokens"),
+        count(counts, "output_tokens_details", "reasoning_tokens"),
     )

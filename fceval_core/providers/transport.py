@@ -4,16 +4,20 @@ import asyncio
 import importlib
 import os
 from collections.abc import Awaitable, Mapping
+from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
 
 from fceval_core import jsontext
-from fceval_core.errors import first_line
+from fceval_core.errors import FcevalError, first_line
 from fceval_core.jsontext import JsonObject
-from fceval_core.providers.base import TransientError, UnreachableError
+from fceval_core.providers.base import ProviderError, TransientError, UnreachableError
 from fceval_core.providers.endpoints import Endpoint
 
 _CONNECT_SECONDS = 10
+_LONGEST_RESPONSE = 2**23  # bytes; a million tokens
 # A shorter key is a placeholder such as "EMPTY", and may well be an ordinary word in a reply.
 _SHORTEST_SECRET = 12
 _HIDDEN = "[key hidden]"
@@ -44,6 +48,47 @@ def _account_headers(sdk: str) -> list[str]:
     return ["OpenAI-Organization", "OpenAI-Project", *named]
 
 
+def _http_client(sdk: Any, endpoint: Endpoint) -> Any:
+    import httpx2
+
+    class LimitedClient(sdk.DefaultAioHttpClient):  # type: ignore[misc]
+        """The SDKs read a body to its end, an error's too, so the limit is applied below them."""
+
+        async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+            response = await super().send(request, **options | {"stream": True})
+            content = bytearray()
+            async with aclosing(response.aiter_bytes()) as pieces:
+                async for piece in pieces:
+                    content += piece
+                    if len(content) > _LONGEST_RESPONSE:
+                        limit = _LONGEST_RESPONSE // 2**20
+                        raise ProviderError(f"The response is over {limit} MB, more than any model writes.")
+            response.headers.pop("content-encoding", None)  # the pieces came decompressed
+            return httpx2.Response(
+                response.status_code, headers=response.headers, content=bytes(content), request=request
+            )
+
+    try:
+        # `trust_env` would govern both, but a loopback address skips only the proxy, and not SSL_CERT_FILE.
+        verify = httpx2.create_ssl_context() if endpoint.base_url.startswith("https:") else True
+        # No redirects: a key goes to the address it was meant for and nowhere else.
+        return LimitedClient(verify=verify, trust_env=not endpoint.is_loopback, follow_redirects=False)
+    except OSError as error:
+        raise FcevalError(
+            f"The trusted certificates cannot be read ({first_line(error, 120)}); "
+            "set SSL_CERT_FILE to a PEM file, or unset it."
+        ) from None
+
+
+def _proxy_for(endpoint: Endpoint) -> str | None:
+    """The host and port of the proxy that requests go through, without its password."""
+    address, proxies = urlsplit(endpoint.base_url), getproxies()
+    proxy = proxies.get(address.scheme) or proxies.get("all")
+    if not proxy or endpoint.is_loopback or proxy_bypass(address.netloc):
+        return None
+    return proxy.rpartition("@")[2].rpartition("://")[2].rstrip("/")
+
+
 class Transport:
     """Bodies are posted as built, so what is recorded is what was sent. Retrying is the caller's job."""
 
@@ -59,8 +104,7 @@ class Transport:
         self._client = (self._sdk.AsyncAnthropic if anthropic else self._sdk.AsyncOpenAI)(
             api_key=key or "none",
             base_url=_sdk_base_url(endpoint),
-            # No redirects: a key goes to the address it was meant for and nowhere else.
-            http_client=self._sdk.DefaultAioHttpClient(trust_env=not endpoint.is_loopback, follow_redirects=False),
+            http_client=_http_client(self._sdk, endpoint),
             **limits,
         )
         headers = dict.fromkeys(_UNSENT_HEADERS, self._sdk.Omit())
@@ -98,23 +142,37 @@ class Transport:
             text = text.replace(self._key, _HIDDEN)
         return Response(response.status_code, response.headers, text)
 
-    def _connection_failure(self, error: BaseException) -> TransientError:
+    def _connection_failure(self, error: BaseException) -> ProviderError:
         import aiohttp
 
-        while error.__cause__ is not None and not isinstance(error, aiohttp.ClientError):
+        while error.__cause__ is not None and not isinstance(error, aiohttp.ClientError | ProviderError):
             error = error.__cause__
-        if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
-            why = (
-                "its certificate was not accepted"
-                if isinstance(error, aiohttp.ClientSSLError)
-                else "nothing answers there"
-            )
-            return UnreachableError(
-                f"Could not connect to {self._endpoint.base_url} ({why}); "
-                "check the address, the network, and that the server is running."
-            )
+        url, proxy = self._endpoint.base_url, _proxy_for(self._endpoint)
+        proxy_cure = "check the proxy and HTTPS_PROXY, HTTP_PROXY or ALL_PROXY, or list the server in NO_PROXY."
+        match error:
+            case ProviderError():
+                return error
+            case aiohttp.ClientConnectorCertificateError():
+                return UnreachableError(
+                    f"Could not connect to {url} (its certificate was not accepted); "
+                    "check the address, or set SSL_CERT_FILE to the certificate of the authority that signed it."
+                )
+            case aiohttp.ClientSSLError():
+                return UnreachableError(f"Could not connect to {url} (TLS failed); check that it speaks https.")
+            case aiohttp.ClientHttpProxyError(status=status):
+                return UnreachableError(
+                    f"The proxy at {proxy} would not connect to {url} (HTTP {status}); {proxy_cure}"
+                )
+            case aiohttp.ClientConnectorError() | aiohttp.ConnectionTimeoutError() if proxy:
+                return UnreachableError(f"Could not connect to the proxy at {proxy}; {proxy_cure}")
+            case aiohttp.ClientConnectorError() | aiohttp.ConnectionTimeoutError():
+                return UnreachableError(
+                    f"Could not connect to {url} (nothing answers there); "
+                    "check the address, the network, and that the server is running."
+                )
         detail = first_line(error, 120).replace(self._key or _HIDDEN, _HIDDEN)
-        return TransientError(f"The connection broke before the reply was complete ({detail}).")
+        connection = f"The connection through the proxy at {proxy}" if proxy else "The connection"
+        return TransientError(f"{connection} broke before the reply was complete ({detail}).")
 
     async def aclose(self) -> None:
         await self._client.close()

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from fceval_core.cases import Call, Message
 from fceval_core.jsontext import Json, JsonObject, show
+from fceval_core.providers import chat
 from fceval_core.suites.files import answers, literals, tools
 
 MOST_MESSAGES = 5000
@@ -39,6 +40,11 @@ def _call(entry: JsonObject) -> Call:
     inner = tools.unwrapped(entry, "a call")
     given = next((inner[key] for key in ("arguments", "input", "args") if key in inner), None)
     return Call.read(inner["name"], given, str(entry.get("call_id") or entry.get("id") or ""))
+
+
+def _is_placeholder(entry: JsonObject) -> bool:
+    function = entry.get("function", entry)
+    return isinstance(function, dict) and function.keys() == {"name", "arguments"} and chat.is_placeholder(function)
 
 
 def text_of(content: Json) -> str:
@@ -85,7 +91,8 @@ def _messages(entry: JsonObject) -> Iterator[Message]:
     parts = [part for part in content if isinstance(part, dict)] if isinstance(content, list) else []
     results = [_result(part) for part in parts if part.get("type") in _RESULT_PARTS]
     yield from results
-    calls = made_calls(entry.get("calls") or entry.get("tool_calls") or entry.get("function_call") or [])
+    written = _objects(entry.get("calls") or entry.get("tool_calls") or entry.get("function_call") or [], "calls")
+    calls = [_call(each) for each in written if not _is_placeholder(each)]
     calls = calls or [_call(part) for part in parts if part.get("type") in _CALL_PARTS]
     if (text := text_of(content)) or not results:
         answered = str(entry.get("call_id") or entry.get("tool_call_id") or "") if role == "tool" else ""

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from fceval_core import jsontext
 from fceval_core.cases import Message, Tool
 from fceval_core.jsontext import Json, JsonObject, shorten
+from fceval_core.providers import error_bodies
 from fceval_core.suites.files import tools, transcripts
-from fceval_core.suites.files.logs import streams
+from fceval_core.suites.files.logs import outcomes, streams
 from fceval_core.suites.files.logs.exchange import Exchange, moment
 
 _REQUEST_KEYS = ("request", "request_body", "requestBody", "responses_create_params", "body", "params", "kwargs")
@@ -71,21 +72,45 @@ def offered(written: Json) -> tuple[Tool, ...]:
     return tuple(found)
 
 
-def _failure(fields: JsonObject, outer: Json, body: Json) -> str:
+def _error_status(fields: JsonObject, outer: Json) -> int | None:
     wrappers = [each for each in (fields, outer) if isinstance(each, dict)]
     statuses = (each.get(key) for each in wrappers for key in ("status", "status_code"))
-    status = next((status for status in statuses if isinstance(status, int) and status >= 400), None)
-    error = (body.get("error") if isinstance(body, dict) else None) or fields.get("error")
-    while isinstance(error, dict):
-        error = error.get("message") or error.get("error") or error.get("type")
+    return next((status for status in statuses if isinstance(status, int) and status >= 400), None)
+
+
+def _error(fields: JsonObject, body: JsonObject) -> Json:
+    """OpenRouter may put it in the choice, and a batch wraps it twice."""
+    error = body.get("error") or _first_choice(body).get("error") or fields.get("error")
+    while isinstance(error, dict) and error.get("error") and not error.get("message"):
+        error = error["error"]
+    return error
+
+
+def _failure(status: int | None, error: Json, body: JsonObject) -> str:
     if status or error:
-        return shorten(": ".join(filter(None, [f"HTTP {status}" if status else "", str(error or "")])), 300)
-    return "" if isinstance(body, dict) and body.keys() & {"choices", "output", "content"} else NO_RESPONSE
+        words = error_bodies.in_words(error) if error else ""
+        return shorten(": ".join(filter(None, [f"HTTP {status}" if status else "", words])), 300)
+    return "" if body.keys() & {"choices", "output", "content"} else NO_RESPONSE
+
+
+def _first_choice(body: JsonObject) -> JsonObject:
+    return next(iter(body.get("choices") or ()), {})
+
+
+def _finish_reasons(body: JsonObject) -> list[Json]:
+    choice = _first_choice(body)
+    incomplete = (body.get("incomplete_details") or {}).get("reason")
+    unfinished = body.get("status") if body.get("status") in ("failed", "cancelled", "queued", "in_progress") else None
+    of_chat = [choice.get("finish_reason"), choice.get("native_finish_reason")]
+    return [*of_chat, body.get("stop_reason"), incomplete, unfinished]
 
 
 def _said(body: JsonObject) -> list[Message]:
     if "choices" in body:
-        return transcripts.read([{"role": "assistant"} | choice["message"] for choice in body["choices"][:1]])
+        choice = _first_choice(body)
+        # A choice that was withheld has a finish reason and may have no message.
+        message = choice.get("message") if choice.get("finish_reason") or not choice else choice["message"]
+        return transcripts.read([{"role": "assistant"} | (message or {})])
     return transcripts.read(body["output"] if "output" in body else [{"role": "assistant", "content": body["content"]}])
 
 
@@ -107,22 +132,25 @@ class Bodies:
         body = _inner(outer)
         if isinstance(body, list | str) and body:
             body = streams.assembled(streams.events_in(body) if isinstance(body, str) else body)
-        error = _failure(fields, _parsed(outer), body)
         body = body if isinstance(body, dict) else {}
+        status, error = _error_status(fields, _parsed(outer)), _error(fields, body)
         model = str(body.get("model") or (request or {}).get("model") or "unknown")
         time = next(filter(None, (moment(each.get(key)) for each in (fields, body) for key in _TIME_KEYS)), None)
         reference = str(body.get("id") or "")
         system, history = self._history(request or {})
         known = offered(request.get("tools") or request.get("functions") or []) if request else None
-        if error:
-            yield Exchange(model, time, transcripts.replayable([*system, *history], True), known, error=error)
+        if failure := _failure(status, error, body):
+            failed = Exchange(model, time, transcripts.replayable([*system, *history], True), known, error=failure)
+            yield outcomes.after_error(failed, error, status)
             return
         # A rollout's output goes on past the first reply, with results and further calls.
         said = _said(body) or [Message("assistant", "")]
         for position, message in enumerate(said):
             if message.role == "assistant" and (position == 0 or said[position - 1].role != "assistant"):
                 before = transcripts.replayable([*system, *history, *said[:position]], True) if request else ()
-                yield Exchange(model, time, before, known, message.calls, message.content, "", reference)
+                exchange = Exchange(model, time, before, known, message.calls, message.content, "", reference)
+                is_last = position == len(said) - 1
+                yield outcomes.after_ending(exchange, *_finish_reasons(body)) if is_last else exchange
         if "output" in body:
             self._after[reference] = [*history, *said]
 

@@ -6,6 +6,7 @@ from fceval_core import jsontext
 from fceval_core.cases import Message
 from fceval_core.jsontext import Json, JsonObject
 from fceval_core.suites.files import literals, transcripts
+from fceval_core.suites.files.logs import outcomes
 from fceval_core.suites.files.logs.bodies import offered
 from fceval_core.suites.files.logs.exchange import Exchange, moment
 
@@ -125,7 +126,7 @@ def _exchange(span: JsonObject) -> Exchange | None:
     )
     reply = next(iter(transcripts.read(literals.decoded(said, "the output")[:1])), None)
     models = ("gen_ai.response.model", "gen_ai.request.model", "llm.model_name")
-    return Exchange(
+    exchange = Exchange(
         str(next(filter(None, map(attributes.get, models)), "unknown")),
         next(filter(None, (moment(span.get(key)) for key in _STARTS)), None),
         transcripts.replayable(messages, forgiving=True),
@@ -135,6 +136,14 @@ def _exchange(span: JsonObject) -> Exchange | None:
         "" if reply else str((span.get("status") or {}).get("message") or "The span holds no reply."),
         str(attributes.get("gen_ai.response.id") or next(filter(None, map(span.get, _SPAN_IDS)), "")),
     )
+    if reply is None:
+        return outcomes.after_error(exchange, exchange.error)
+    return outcomes.after_ending(exchange, _finish_reason(attributes, literals.decoded(said, "the output")[0]))
+
+
+def _finish_reason(attributes: JsonObject, first_message: JsonObject) -> Json:
+    listed = _maybe_json(attributes.get("gen_ai.response.finish_reasons"))
+    return first_message.get("finish_reason") or (next(iter(listed), None) if isinstance(listed, list) else listed)
 
 
 def _maybe_json(value: Json) -> Json:

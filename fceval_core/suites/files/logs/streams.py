@@ -30,7 +30,8 @@ def assembled(events: list[JsonObject]) -> JsonObject:
 
 def _chat(events: list[JsonObject]) -> JsonObject:
     choices = [choice for event in events for choice in event.get("choices") or () if not choice.get("index")]
-    if not any(choice.get("finish_reason") for choice in choices):
+    ending = next((choice for choice in reversed(choices) if choice.get("finish_reason")), None)
+    if ending is None:
         return _UNFINISHED
     deltas = [choice.get("delta") or {} for choice in choices]
     calls: dict[Json, JsonObject] = {}
@@ -41,7 +42,7 @@ def _chat(events: list[JsonObject]) -> JsonObject:
             call[part] += (piece.get("function") or {}).get(part) or ""
     content = "".join(delta.get("content") or "" for delta in deltas)
     message = {"role": "assistant", "content": content, "tool_calls": list(calls.values())}
-    return events[-1] | {"choices": [{"message": message}]}
+    return events[-1] | {"choices": [ending | {"message": message}]}
 
 
 def _messages(events: list[JsonObject]) -> JsonObject:
@@ -54,4 +55,5 @@ def _messages(events: list[JsonObject]) -> JsonObject:
             elif "text" in delta:
                 block["text"] += delta["text"]
     start: JsonObject = next((event["message"] for event in events if event.get("type") == "message_start"), {})
-    return start | {"role": "assistant", "content": list(blocks.values())}
+    ending: JsonObject = next((event["delta"] for event in events if event.get("type") == "message_delta"), {})
+    return start | ending | {"role": "assistant", "content": list(blocks.values())}

@@ -1,0 +1,40 @@
+"""What a reply shows about the set-up, and a user should know before trusting the run's figures."""
+
+import json
+from collections.abc import Iterator
+
+from fceval_core import jsontext
+from fceval_core.jsontext import JsonObject
+from fceval_core.providers import chat, model_names
+from fceval_core.providers.endpoints import LOCAL, Endpoint
+from fceval_core.results import Reply
+
+_OLLAMAS_CONTEXT = 4096  # tokens, by default
+_CHARACTERS_PER_TOKEN = 4  # more than most text has, so that the estimate errs on the short side
+
+
+def cautions(endpoint: Endpoint, body: JsonObject, reply: Reply) -> Iterator[str]:
+    asked = body["model"]
+    # An Azure deployment is named by its owner, and a router is meant to answer with other models.
+    names_a_model = endpoint.service not in ("azure", LOCAL) and not model_names.is_router(asked)
+    if names_a_model and model_names.plainly_differ(asked, reply.model):
+        yield (
+            f"The server says that {jsontext.shorten(reply.model, 200)} answered, not {asked}. "
+            "Unless that is an alias, these are another model's results; check the name and what the server has loaded."
+        )
+    is_ollama = endpoint.family == "ollama" or chat.is_from_ollama(reply.raw)
+    if is_ollama and not reply.rejected and _seems_cut(body, reply):
+        yield (
+            "Ollama seems to have cut some prompts short. It does so silently when they outgrow its context, which is "
+            f"{_OLLAMAS_CONTEXT:,} tokens by default; restart it with a larger OLLAMA_CONTEXT_LENGTH, and run again."
+        )
+    if reply.rejected and reply.usage is None and reply.cost == 0 and not reply.cached and endpoint.name != LOCAL:
+        yield "The server gave no token counts for the calls that it rejected, so the cost leaves them out."
+
+
+def _seems_cut(body: JsonObject, reply: Reply) -> bool:
+    """Ollama reports only the tokens that it kept."""
+    sent = len(json.dumps(body, ensure_ascii=False)) // _CHARACTERS_PER_TOKEN
+    kept = reply.usage.input if reply.usage else 0
+    filled_it = _OLLAMAS_CONTEXT - 1 <= kept <= _OLLAMAS_CONTEXT
+    return filled_it or (sent > _OLLAMAS_CONTEXT and kept < max(_OLLAMAS_CONTEXT, sent / 2))
