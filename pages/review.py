@@ -4,7 +4,7 @@ import streamlit as st
 
 from fceval_core import sharing
 from fceval_core.analysis import choice, review, search
-from fceval_core.ui import case_filter, case_list, case_view, frame, labelling, reviewer, text, transfer
+from fceval_core.ui import case_filter, case_list, case_view, frame, labelling, reviewer, saving, text, transfer
 from fceval_core.ui.roster import Roster, choose_runs, latest
 
 roster = Roster()
@@ -27,6 +27,7 @@ if not runs:
 kept = case_filter.choose_filter(runs)
 case_filter.explain(kept, runs, roster)
 case_list.keep_arrows_for_stepping()
+labelling.guard_against_slips()
 
 
 @frame.on_its_own
@@ -36,7 +37,7 @@ def cases() -> None:
     page, key = case_list.find_page(runs, kept)
     if key is None:
         case_filter.say_nothing_matches(kept, runs)
-        reviewer.undo_bar()
+        saving.show_outcome(None)
         return
     try:  # before anything is drawn: the browser lays the page out again for each batch that it is sent
         (dossier,) = review.dossiers(runs, [key], page.nearby)

@@ -10,6 +10,7 @@ import pytest
 
 from fceval_core.analysis import review, search
 from fceval_core.cases import first_choice
+from fceval_core.reviews import log
 from fceval_core.reviews.actions import Review
 from fceval_core.runs import folder
 from fceval_core.suites import open_suite
@@ -118,6 +119,10 @@ def reviewing(run, case_id, reviewer="", note=""):
     """A review of that case, and the run's first attempt at it."""
     found = dossier([run], case_id)
     return Review(run, found.stored, reviewer, note), found.answers[0].rollouts[0].attempt
+
+
+def labels_given():
+    return [entry for history in log.read().history.values() for entry in history if entry.action in log.LABELS]
 
 
 def logged(number, name="get_ride", arguments=None, model="a", day=1):

@@ -1,7 +1,7 @@
 """Everything that some runs hold about one case."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from fceval_core.analysis import revision, tables
@@ -10,6 +10,7 @@ from fceval_core.cases import Call, Case
 from fceval_core.jsontext import JsonObject
 from fceval_core.results import Attempt, Cause, Fault, Finding, TurnReport, Verdict
 from fceval_core.reviews.log import Entry
+from fceval_core.reviews.opinions import Opinion, open_flags
 from fceval_core.runs import journal, snapshot
 from fceval_core.runs.folder import Run
 from fceval_core.runs.snapshot import StoredCase
@@ -21,7 +22,11 @@ class Judged:
     verdict: Verdict | None  # after any review; None when errored
     reason: str
     first_passed: bool | None  # before any review
-    label: Entry | None
+    opinions: list[Opinion]  # of each reviewer, with the one whose label counts last
+
+    @property
+    def label(self) -> Entry | None:
+        return self.opinions[-1].label if self.opinions else None
 
     @property
     def awaits_label(self) -> bool:
@@ -55,7 +60,7 @@ class Dossier:
     run: Run  # the newest that has the case, as its source has it if any does
     stored: StoredCase  # its copy
     change: Change | None
-    flag: Entry | None
+    flags: list[Entry]
     history: list[Entry]
 
     @property
@@ -86,16 +91,14 @@ def dossiers(runs: Sequence[Run], keys: Sequence[str], nearby: Sequence[str] = (
     reviews, found = revised.reviews, []
     for key in keys:
         answers, history = [], reviews.history.get(key, [])
-        shown = {row["label_id"] for row in revised.labels if row["case_key"] == key} if history else set()
-        labels = {entry.reply_key: entry for entry in history if entry.id in shown}
         for position, run in enumerate(runs):
             own = rows.get((key, position), [])
             stored = snapshot.read_at(run.cases_file, own[0]["case_offset"]) if own else None
-            judged = [_judged(run, row, labels) for row in own]
+            judged = [_judged(run, row, revised.opinions_on(row)) for row in own]
             answers.append(Answer(run, stored, judged))
         copies = [(answer.run, answer.stored) for answer in answers if answer.stored]
         newest = max(copies, key=lambda copy: (not copy[1].case.source_key, copy[0].cases_read))
-        found.append(Dossier(answers, *newest, revised.changes.get(key), reviews.flags.get(key), history))
+        found.append(Dossier(answers, *newest, revised.changes.get(key), open_flags(history), history))
     return found
 
 
@@ -104,10 +107,10 @@ def _finding(record: JsonObject) -> Finding:
     return replace(Finding(**record), fault=fault and Fault(fault), cause=cause and Cause(cause))
 
 
-def _judged(run: Run, row: JsonObject, labels: Mapping[str, Entry]) -> Judged:
+def _judged(run: Run, row: JsonObject, opinions: list[Opinion]) -> Judged:
     attempt = journal.read_at(run.journal_file, row["journal_offset"])
     if row["passed"] is None:
-        return Judged(attempt, None, row["reason"], None, None)
+        return Judged(attempt, None, row["reason"], None, [])
     verdict = Verdict(
         row["passed"],
         row["strict"],
@@ -123,5 +126,4 @@ def _judged(run: Run, row: JsonObject, labels: Mapping[str, Entry]) -> Judged:
         row["difference"] or "",
         row["truth"],
     )
-    label = labels.get(row["reply_key"]) if row["label"] else None
-    return Judged(attempt, verdict, row["reason"], row["first_passed"], label)
+    return Judged(attempt, verdict, row["reason"], row["first_passed"], opinions)

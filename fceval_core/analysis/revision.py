@@ -19,9 +19,10 @@ from fceval_core.analysis.engine import Ask
 from fceval_core.analysis.memo import Rows
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject
-from fceval_core.reviews import log
-from fceval_core.reviews.force import Edition, InForce, in_force
+from fceval_core.reviews import log, opinions
+from fceval_core.reviews.force import Edition, in_force
 from fceval_core.reviews.log import Entry, Reviews
+from fceval_core.reviews.opinions import Standing
 from fceval_core.runs import database, journal, ledger, snapshot
 from fceval_core.runs.folder import Run
 
@@ -46,7 +47,16 @@ class Change:
 
 
 _Changed: TypeAlias = dict[tuple[int, str], tuple[JsonObject, Change]]  # by run and case key, with the run's copy
-_Labels: TypeAlias = dict[tuple[str, bool], list[int]]  # the runs that show a label, by its id and whether it is void
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Reviewed:
+    """A reply that has a label or a note."""
+
+    case_key: str
+    reply_key: str
+    standing: Standing
+    only_in: list[int] | None  # the runs in which it stands so, unless it does in all
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -56,10 +66,18 @@ class Revision:
     rescored: list[JsonObject]  # rows of `attempts` that replace the stored ones
     labels: list[JsonObject]  # `only_in` lists the runs that one is for, unless it is for all
     rulings: list[JsonObject]
+    standings: dict[tuple[str, str], Standing]  # by case key and reply key; for runs that are judged together
 
     @property
     def is_empty(self) -> bool:
         return not (self.rescored or self.labels or self.rulings)
+
+    def opinions_on(self, row: JsonObject) -> list[opinions.Opinion]:
+        """What each reviewer says about the reply in a row of `all_attempts`, which has no label if that has lapsed."""
+        standing = self.standings.get((row["case_key"], row["reply_key"]))
+        if standing is None:
+            return []
+        return standing.opinions if row["label"] else standing.notes
 
     def about(self, keys: Collection[str]) -> "Revision":
         def kept(rows: list[JsonObject]) -> list[JsonObject]:
@@ -116,15 +134,13 @@ def _revise(runs: Sequence[Run], reviews: Reviews, groups: Sequence[Rows], ask: 
     """Each of the `groups` holds the runs' copies of one case that are to be judged by one truth."""
     changed: _Changed = {}
     rulings = []
-    shown_in: _Labels = defaultdict(list)
+    reviewed: list[_Reviewed] = []
     for copies in groups:
         newest = max(copies, key=lambda row: runs[row["run"]].cases_read)
         key, run = newest["case_key"], runs[newest["run"]]
         history = reviews.history.get(key, [])
         force = in_force(history, Edition(newest["truth_key"], newest["case_id"], run.cases_read))
-        for label in _shown(history, force).values():
-            is_void = label.reply_key not in force.labels
-            shown_in[label.id, is_void] += [copy["run"] for copy in copies]
+        reviewed += _reviewed_replies(key, history, force.labels, only_in=[copy["run"] for copy in copies])
         change = _change(run, newest, copies, force.correction)
         if change:
             changed |= {(copy["run"], key): (copy, change) for copy in copies}
@@ -132,31 +148,55 @@ def _revise(runs: Sequence[Run], reviews: Reviews, groups: Sequence[Rows], ask: 
             ruling = {"ruling": entry.action, "ruling_note": entry.note, "flagged": key in reviews.flags}
             rulings += [{"run": copy["run"], "case_key": key} | ruling for copy in copies]
     changes = {key: change for (_, key), (_, change) in changed.items()}
-    labels = _label_rows(reviews, {copies[0]["case_key"] for copies in groups}, shown_in, ask)
-    return Revision(reviews, changes, _rescored(runs, changed, ask), labels, rulings)
+    weighed = {copies[0]["case_key"] for copies in groups}
+    for key, history in reviews.history.items():
+        if key not in weighed:  # it has only ever had one truth, so its labels hold in every run
+            reviewed += _reviewed_replies(key, history, None, only_in=None)
+    return Revision(
+        reviews=reviews,
+        changes=changes,
+        rescored=_rescored(runs, changed, ask),
+        labels=_label_rows(reviewed, ask),
+        rulings=rulings,
+        standings={(reply.case_key, reply.reply_key): reply.standing for reply in reviewed},
+    )
 
 
-def _shown(history: Sequence[Entry], force: InForce) -> dict[str, Entry]:
-    """For each reply the label in force or, failing one, the last that was given under another truth."""
-    last = {entry.reply_key: entry for entry in history if entry.action in (*log.LABELS, "cleared")} | force.labels
-    return {reply: entry for reply, entry in last.items() if entry.action != "cleared"}
-
-
-def _label_rows(reviews: Reviews, weighed: set[str], runs_of: _Labels, ask: Ask) -> list[JsonObject]:
-    """Of a case that has not been `weighed`, the last labels hold in every run."""
-    by_id = {entry.id: entry for key in weighed for entry in reviews.history.get(key, ())}
-    labels: list[tuple[Entry, bool, list[int] | None]] = [
-        *((entry, False, None) for entry in reviews.labels.values() if entry.case_key not in weighed),
-        *((by_id[entry_id], is_void, runs) for (entry_id, is_void), runs in runs_of.items()),
-    ]
-    keys = {entry.case_key for entry, *_ in labels}
-    given = {(row["case_key"], row["reply_key"]) for row in _about(ask, _REPLIES, keys)}
+def _reviewed_replies(
+    key: str, history: Sequence[Entry], labels: dict[str, list[Entry]] | None, only_in: list[int] | None
+) -> list[_Reviewed]:
     return [
-        {"case_key": entry.case_key, "reply_key": entry.reply_key, "label": entry.action, "label_id": entry.id}
-        | {"label_note": entry.note, "reviewer": entry.reviewer, "is_void": is_void, "only_in": runs}
-        for entry, is_void, runs in labels
-        if (entry.case_key, entry.reply_key) in given
+        _Reviewed(case_key=key, reply_key=reply, standing=standing, only_in=only_in)
+        for reply, standing in opinions.on_each_reply(history, labels).items()
     ]
+
+
+def _label_rows(reviewed: Sequence[_Reviewed], ask: Ask) -> list[JsonObject]:
+    keys = {reply.case_key for reply in reviewed}
+    given = {(row["case_key"], row["reply_key"]) for row in _about(ask, _REPLIES, keys)}
+    rows: dict[tuple[object, ...], JsonObject] = {}
+    for reply in reviewed:
+        if (reply.case_key, reply.reply_key) in given:
+            row = _label_row(reply)
+            # Runs in which a reply stands alike share one row, which keeps the join small.
+            shared = rows.setdefault(tuple(row.values()), row | {"only_in": None})
+            if reply.only_in is not None:
+                shared["only_in"] = [*(shared["only_in"] or ()), *reply.only_in]
+    return list(rows.values())
+
+
+def _label_row(reply: _Reviewed) -> JsonObject:
+    standing, leading = reply.standing, reply.standing.leading
+    return {
+        "case_key": reply.case_key,
+        "reply_key": reply.reply_key,
+        "label": leading.label.action if leading.label else None,
+        "label_note": leading.note,
+        "reviewer": leading.author.name,
+        "all_notes": "\n".join(opinion.note for opinion in standing.opinions if opinion.note),
+        "disputed": opinions.disagree(standing.opinions),
+        "is_void": standing.is_void,
+    }
 
 
 def _change(run: Run, newest: JsonObject, copies: Sequence[JsonObject], correction: Entry | None) -> Change | None:

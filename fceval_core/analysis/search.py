@@ -21,7 +21,7 @@ Show: TypeAlias = Literal[
     "shared",
     "all",
 ]
-State: TypeAlias = Literal["open", "done", "wrong", "fine", "unclear", "flagged", "corrected", "excluded"]
+State: TypeAlias = Literal["open", "done", "disputed", "wrong", "fine", "unclear", "flagged", "corrected", "excluded"]
 PROBLEM_FIELDS = ("bucket", "cause", "tool", "argument", "called")
 _FETCHED_TOGETHER = 25  # a query for that many cases takes little longer than for one
 
@@ -55,6 +55,7 @@ _SETTLED = f"bool_or(NOT first_passed OR excused) AND ({_EXCLUDED} OR NOT bool_o
 _STATES: dict[State, str] = {
     "open": f"NOT {_DONE}",
     "done": "count(coalesce(label, ruling)) > 0",
+    "disputed": "bool_or(disputed)",
     "wrong": "bool_or(label = 'wrong')",
     "fine": "bool_or(label = 'fine')",
     "unclear": "bool_or(label = 'unclear')",
@@ -97,6 +98,7 @@ class Listed:
     request: str
     done: bool
     ruling: str | None
+    disputed: bool  # reviewers have given one of its replies different labels
     outcomes: dict[int, Outcome]  # by the run's position
 
 
@@ -113,6 +115,8 @@ class Page:
 
 
 def _shown(runs: Sequence[Run], kept: Filter) -> str:
+    if kept.show == "failures" and kept.state == "disputed":
+        return "true"  # a reply that one reviewer fails may pass by the scorer and by the label that counts
     reviewed = tables.follows_reviews(runs) if kept.reviewed is None else kept.reviewed
     counted = f"NOT {_EXCLUDED}" if reviewed else "true"
     passed, excluded = ("passed", "'excluded'") if reviewed else ("first_passed", "''")
@@ -150,7 +154,7 @@ def _matching(runs: Sequence[Run], kept: Filter) -> tuple[str, dict[str, Any]]:
         on_cases.append("list_contains($categories, category)")
         parameters["categories"] = list(kept.categories)
     if kept.search.strip():
-        said = "lower(concat_ws(' ', reason, difference, calls, label_note, ruling_note))"
+        said = "lower(concat_ws(' ', reason, difference, calls, all_notes, ruling_note))"
         in_replies = f"SELECT case_key FROM all_attempts WHERE contains({said}, $search)"
         on_cases.append(f"(contains(lower(case_id || ' ' || request), $search) OR case_key IN ({in_replies}))")
         parameters["search"] = kept.search.strip().lower()
@@ -198,7 +202,7 @@ def _rows(runs: Sequence[Run], matches: Sequence[Mapping[str, Any]], nearby: Seq
                 arg_min(if(passed AND NOT first_passed, 'Passes after review.', coalesce(difference, reason)), {worst})
                     AS reason,
                 arg_min_null(label, {worst}) AS label,
-                any_value(ruling) AS ruling
+                any_value(ruling) AS ruling, bool_or(disputed) AS disputed
             FROM all_attempts WHERE {{wanted}} GROUP BY run, case_key
         ) JOIN (SELECT run, case_key, request FROM cases WHERE {{wanted}}) USING (run, case_key)""",
         nearby=nearby,
@@ -218,7 +222,16 @@ def _listed(match: Mapping[str, Any], rows: Sequence[Mapping[str, Any]]) -> List
     }
     key, case_id = match["case_key"], match["first_id"]
     reference = key if match["ambiguous"] else case_id
-    return Listed(key, case_id, reference, rows[0]["request"], match["done"], rows[0]["ruling"], outcomes)
+    return Listed(
+        key=key,
+        id=case_id,
+        reference=reference,
+        request=rows[0]["request"],
+        done=match["done"],
+        ruling=rows[0]["ruling"],
+        disputed=any(row["disputed"] for row in rows),
+        outcomes=outcomes,
+    )
 
 
 def key_of(runs: Sequence[Run], reference: str) -> str | None:

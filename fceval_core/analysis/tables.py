@@ -2,7 +2,8 @@
 
 `attempts` holds those that count, and `all_attempts` also those of excluded cases. Both have the
 stored columns, then `first_passed` (the verdict before any review), `excused` (it passes only by a label), `label`,
-`label_note`, `reviewer`, `ruling`, `ruling_note` and `flagged`. `cases` is as stored.
+`label_note` and `reviewer` (of the label that counts), `all_notes` (every reviewer's), `disputed` (their labels
+differ), `ruling`, `ruling_note` and `flagged`. `cases` is as stored.
 """
 
 from collections.abc import Mapping, Sequence
@@ -17,7 +18,8 @@ from fceval_core.runs.database import ATTEMPT_COLUMNS
 from fceval_core.runs.folder import Run
 
 _LABELS = {
-    **dict.fromkeys(("case_key", "reply_key", "label", "label_note", "reviewer"), "TEXT"),
+    **dict.fromkeys(("case_key", "reply_key", "label", "label_note", "reviewer", "all_notes"), "TEXT"),
+    "disputed": "BOOLEAN",
     "is_void": "BOOLEAN",
     "only_in": "INTEGER[]",
 }
@@ -38,6 +40,7 @@ _LABEL_UNLESS_LAPSED = ", ".join(f"if(lapsed, NULL, {name}) AS {name}" for name 
 
 _AS_STORED = """all_attempts AS NOT MATERIALIZED (
     SELECT *, passed AS first_passed, NULL::TEXT AS label, NULL::TEXT AS label_note, NULL::TEXT AS reviewer,
+        NULL::TEXT AS all_notes, NULL::BOOLEAN AS disputed,
         NULL::TEXT AS ruling, NULL::TEXT AS ruling_note, false AS flagged, false AS excused
     FROM stored_attempts
 ), attempts AS NOT MATERIALIZED (FROM all_attempts)"""
@@ -50,7 +53,7 @@ corrected AS NOT MATERIALIZED (
 _LABELLED = f"""labels AS MATERIALIZED ({engine.rows_from("labels", _LABELS)}),
 rulings AS MATERIALIZED ({engine.rows_from("rulings", _RULINGS)}),
 labelled AS NOT MATERIALIZED (
-    SELECT own.*, label, label_note, reviewer, ruling, ruling_note, flagged,
+    SELECT own.*, label, label_note, reviewer, all_notes, disputed, ruling, ruling_note, flagged,
         label = if(passed, 'wrong', 'fine') AND passed IS NOT NULL AS objects,
         objects AND is_void AS lapsed, if(objects AND NOT lapsed, NOT passed, NULL) AS overruled
     FROM corrected AS own LEFT JOIN rulings USING (run, case_key)

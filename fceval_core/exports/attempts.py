@@ -7,6 +7,7 @@ from typing import BinaryIO
 from fceval_core import jsontext
 from fceval_core.analysis import revision, tables
 from fceval_core.jsontext import JsonObject
+from fceval_core.reviews.opinions import Opinion, open_flags
 from fceval_core.runs import journal
 from fceval_core.runs.folder import Run
 
@@ -31,20 +32,31 @@ def write_lines(run: Run, file: BinaryIO, raw: bool = False, original: bool = Fa
 
 
 def attempt_rows(run: Run, reviewed: bool) -> Iterator[JsonObject]:
-    """Rows of `all_attempts`. Either way, `review` holds the row as it is after any review."""
+    """Rows of `all_attempts`. Either way, `review` holds the row as it is after any review.
+
+    That also has `opinions`, with each reviewer's label and note, and `flags`, with the entries that flag the case.
+    """
     offsets = sorted(row["case_offset"] for row in tables.query([run], "SELECT case_offset FROM cases", reviewed=False))
     for start in range(0, len(offsets), _CASES_AT_ONCE):
         batch = offsets[start : start + _CASES_AT_ONCE]
         span = {"first": batch[0], "last": batch[-1]}
         rows = tables.query([run], _ROWS, span, reviewed)
-        after = rows if reviewed or revision.of([run]).is_empty else tables.query([run], _ROWS, span, reviewed=True)
+        revised = revision.of([run])
+        after = rows if reviewed or revised.is_empty else tables.query([run], _ROWS, span, reviewed=True)
         reviews = {row["journal_offset"]: row for row in after}
         for row in sorted(rows, key=lambda row: (row["case_offset"], row["rollout"])):
-            yield row | {"review": reviews.get(row["journal_offset"], row)}
+            review = reviews.get(row["journal_offset"], row)
+            flags = open_flags(revised.reviews.history.get(row["case_key"], ()))
+            yield row | {"review": review | {"opinions": revised.opinions_on(review), "flags": flags}}
+
+
+def _opinion(opinion: Opinion) -> JsonObject:
+    label = opinion.label.action if opinion.label else None
+    return {"reviewer": opinion.author.name, "label": label, "note": opinion.note}
 
 
 def _review(row: JsonObject) -> JsonObject | None:
-    if not (row["label"] or row["ruling"]):
+    if not (row["opinions"] or row["ruling"]):
         return None
     return {
         "original": row["first_passed"],
@@ -54,6 +66,9 @@ def _review(row: JsonObject) -> JsonObject | None:
         "reviewer": row["reviewer"],
         "truth": row["ruling"],
         "truth_note": row["ruling_note"],
+        "opinions": [_opinion(opinion) for opinion in row["opinions"]],
+        "disputed": bool(row["disputed"]),
+        "flags": [{"reviewer": flag.reviewer, "note": flag.note} for flag in row["flags"]],
     }
 
 

@@ -1,14 +1,15 @@
 """What a reviewer can do."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from contextlib import contextmanager
+from dataclasses import KW_ONLY, dataclass, replace
 
 from fceval_core.cases import ONE_OF, OPTIONAL, Answers, Call, Case, alternatives, digest, may_be_left_out
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject, printable
 from fceval_core.results import Attempt, Cause, Verdict
-from fceval_core.reviews import log
-from fceval_core.reviews.force import Edition, correction_for
+from fceval_core.reviews import conflicts, log, opinions
+from fceval_core.reviews.force import Edition, correction_for, in_force
 from fceval_core.reviews.log import Action, Entry, Label, Reviews
 from fceval_core.runs.folder import Run
 from fceval_core.runs.snapshot import StoredCase
@@ -16,6 +17,20 @@ from fceval_core.runs.snapshot import StoredCase
 
 def corrected(case: Case, correction: Entry | None) -> Case:
     return case.with_truth(correction.truth) if correction and correction.truth else case
+
+
+class OvertakenError(FcevalError):
+    """The case has changed since the reviewer saw it."""
+
+    def __init__(self, news: Sequence[Entry]) -> None:
+        rulings = [entry for entry in news if entry.action in log.RULINGS]
+        what = _who_and_what(rulings[-1]) if rulings else "a correction was undone"
+        super().__init__(f"Someone else got there first ({what}), so this was not saved; look at the case again.")
+
+
+def _who_and_what(entry: Entry) -> str:
+    title = log.TITLES[entry.action].lower()
+    return f"{entry.reviewer}: {title}" if entry.reviewer else title
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,10 +41,38 @@ class Review:
     stored: StoredCase
     reviewer: str = ""
     note: str = ""
+    _: KW_ONLY
+    browser: str = ""
+    account: str = ""
+    seen: Sequence[Entry] | None = None  # the case's history as their page shows it, if they act on a page
+
+    @property
+    def _edition(self) -> Edition:
+        return Edition.of(self.stored.case, self.run.cases_read)
+
+    def _history(self, reviews: Reviews) -> list[Entry]:
+        return reviews.history.get(self.stored.key, [])
+
+    @contextmanager
+    def _changing(self, action: Action) -> Iterator[Reviews]:
+        with log.changing() as reviews:
+            history = self._history(reviews)
+            seen = history if self.seen is None else self.seen
+            if conflicts.is_overtaken(action, history=history, seen=seen, edition=self._edition):
+                raise OvertakenError(conflicts.unseen(history, seen))
+            yield reviews
 
     def _entry(self, action: Action) -> Entry:
         who, note = printable(self.reviewer).strip(), printable(self.note).strip()
-        entry = Entry(action, self.stored.key, self.stored.case.id, who, note)
+        entry = Entry(
+            action,
+            self.stored.key,
+            self.stored.case.id,
+            reviewer=who,
+            note=note,
+            browser=self.browser,
+            account=self.account,
+        )
         source, current = digest(self.stored.case.truth()), self.correction(log.read())
         # Seen through an older run, a correction has another source. What builds on it must reach as far.
         if current and current.source != source and (current.truth or action == "restored"):
@@ -37,31 +80,42 @@ class Review:
         return replace(entry, source=source, cases_read=self.run.cases_read)
 
     def correction(self, reviews: Reviews) -> Entry | None:
-        return correction_for(reviews, self.stored.key, Edition.of(self.stored.case, self.run.cases_read))
+        return correction_for(reviews, self.stored.key, self._edition)
 
     def label(self, attempt: Attempt, label: Label | None) -> Entry:
-        with log.changing():
-            return log.append(replace(self._entry(label or "cleared"), reply_key=attempt.fingerprint()))
+        """Give this reviewer's label, or with None remove it. Unless there is a new `note`, theirs stays as it is."""
+        action: Action = label or "cleared"
+        with self._changing(action) as reviews:
+            entry, history = replace(self._entry(action), reply_key=attempt.fingerprint()), self._history(reviews)
+            standing = opinions.on_each_reply(history, in_force(history, self._edition).labels).get(entry.reply_key)
+            if not entry.note and standing and (own := opinions.own(standing.opinions, entry.author)):
+                entry = replace(entry, note=own.note)
+            return log.append(entry)
+
+    def save_note(self, attempt: Attempt) -> Entry:
+        """Make `note` this reviewer's note on the reply. An empty one removes it."""
+        with self._changing("noted"):
+            return log.append(replace(self._entry("noted"), reply_key=attempt.fingerprint()))
 
     def flag(self) -> Entry:
-        with log.changing():
+        with self._changing("flagged"):
             return log.append(self._entry("flagged"))
 
     def exclude(self) -> Entry:
-        with log.changing():
+        with self._changing("excluded"):
             return log.append(replace(self._entry("excluded"), by_id=self.stored.case.is_repeated))
 
     def restore(self) -> Entry:
-        with log.changing():
+        with self._changing("restored"):
             return log.append(self._entry("restored"))
 
     def edit(self, answers: Answers, others: Sequence[Answers], seen: Entry | None) -> Entry:
         """`seen` is the correction that was in force when the editing began."""
         self._require_single_turn()
-        with log.changing() as reviews:
+        with self._changing("edited") as reviews:
             current = self.correction(reviews)
             if current != seen:
-                raise FcevalError("Someone else has just corrected this case; close this, and look at it again.")
+                raise OvertakenError([current] if current else [])
             truth = _shared_truth(replace(self.stored.case, answers=answers, other_answers=tuple(others)))
             if digest(truth) == digest(corrected(self.stored.case, current).truth()):
                 raise FcevalError("Nothing was changed; edit a value first.")
@@ -71,7 +125,7 @@ class Review:
         """Let the attempt's answer count as right, beside those that already do. `asked` is its own run's copy."""
         self._require_single_turn()
         suite, options = self.run.suite().for_corrected_cases(), self.run.spec.scoring
-        with log.changing() as reviews:
+        with self._changing("accepted") as reviews:
             current = self.correction(reviews)
             case = (asked or self.stored.case).with_truth(corrected(self.stored.case, current).truth())
             verdict = suite.verdict(case, attempt, options)
@@ -134,8 +188,10 @@ def _with(truth: JsonObject, name: str, made: Call) -> JsonObject:
 
 def undo(entry: Entry, reviewer: str = "") -> None:
     with log.changing() as reviews:
-        history = reviews.history.get(entry.case_key, [])
-        later = history[history.index(entry) + 1 :] if entry in history else []
-        if entry.truth and any(each.truth for each in later):
-            raise FcevalError("This case has been corrected again since; edit its ground truth instead.")
+        if later := conflicts.resting_on(entry, reviews.history.get(entry.case_key, [])):
+            what = "labelled" if later.action in log.LABELS else "corrected again"
+            raise FcevalError(
+                f"This case has been {what} since ({_who_and_what(later)}), so nothing was undone; "
+                "edit or restore it under “Ground truth is wrong” instead."
+            )
         log.append(Entry("undone", entry.case_key, entry.case_id, printable(reviewer), undoes=entry.id))

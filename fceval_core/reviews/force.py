@@ -31,7 +31,7 @@ class Edition(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class InForce:
     correction: Entry | None
-    labels: dict[str, Entry]  # by reply key: the last label, or removal of one, that was given under this truth
+    labels: dict[str, list[Entry]]  # by reply key: the labels, and removals of one, that were given under this truth
 
 
 def _last_edit(corrections: Sequence[Entry]) -> str:
@@ -54,10 +54,11 @@ def _replay(entries: Iterable[Entry]) -> InForce:
             corrections = [each for each in corrections if each.source != entry.source]
         if entry.reply_key:
             said.append((entry, _last_edit(corrections)))
-    edit, labels = _last_edit(corrections), {}
+    edit = _last_edit(corrections)
+    labels: dict[str, list[Entry]] = {}
     for entry, under in said:
-        if under == edit and entry.action != "accepted":
-            labels[entry.reply_key] = entry
+        if under == edit and entry.action in log.LABEL_CHANGES:
+            labels.setdefault(entry.reply_key, []).append(entry)
         elif under == edit and entry in corrections:
             labels.pop(entry.reply_key, None)
     return InForce(corrections[-1] if corrections else None, labels)
@@ -65,17 +66,25 @@ def _replay(entries: Iterable[Entry]) -> InForce:
 
 def in_force(history: Sequence[Entry], edition: Edition) -> InForce:
     own = _replay(filter(edition.heeds, history))
-    carried: dict[str, Entry] = {}
+    carried: dict[str, list[Entry]] = {}
     # Labels outlive a change that only brings the case's correction into its source.
     for source in sorted({entry.source for entry in history if entry.truth} - {edition.truth_key}):
         earlier = _replay(entry for entry in history if entry.source == source)
         if earlier.correction and digest(earlier.correction.truth) == edition.truth_key:
-            carried |= earlier.labels
+            carried = _joined(carried, earlier.labels)
     is_edited = own.correction and own.correction.truth and not own.correction.widens
     accepted = {entry.reply_key for entry in history if entry.action == "accepted" and edition.heeds(entry)}
-    kept = {reply: entry for reply, entry in carried.items() if not is_edited and reply not in accepted}
-    return InForce(own.correction, kept | own.labels)
+    kept = {reply: labels for reply, labels in carried.items() if not is_edited and reply not in accepted}
+    return InForce(own.correction, _joined(kept, own.labels))
+
+
+def _joined(first: dict[str, list[Entry]], second: dict[str, list[Entry]]) -> dict[str, list[Entry]]:
+    return {reply: first.get(reply, []) + second.get(reply, []) for reply in first | second}
+
+
+def correction_in(history: Sequence[Entry], edition: Edition) -> Entry | None:
+    return _replay(filter(edition.heeds, history)).correction
 
 
 def correction_for(reviews: log.Reviews, key: str, edition: Edition) -> Entry | None:
-    return _replay(filter(edition.heeds, reviews.history.get(key, ()))).correction
+    return correction_in(reviews.history.get(key, ()), edition)

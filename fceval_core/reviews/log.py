@@ -1,4 +1,4 @@
-"""The review log: every label and correction, appended. The last entry wins, and the history stays."""
+"""The review log: every label, note and correction, appended, so that the history stays."""
 
 import hashlib
 import json
@@ -18,17 +18,20 @@ from fceval_core import jsontext, sharing, storage
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject
 
-FORMAT = 1
+FORMAT = 2  # of an entry; one log can hold several
 Label: TypeAlias = Literal["wrong", "fine", "unclear"]
 Ruling: TypeAlias = Literal["flagged", "edited", "accepted", "excluded", "restored"]
-Action: TypeAlias = Label | Ruling | Literal["cleared", "undone"]
+Action: TypeAlias = Label | Ruling | Literal["cleared", "noted", "undone"]
 LABELS: tuple[Label, ...] = get_args(Label)
+LABEL_CHANGES = (*LABELS, "cleared")
+RULINGS: tuple[Ruling, ...] = get_args(Ruling)
 CORRECTIONS = ("edited", "accepted", "excluded")
 TITLES: dict[str, str] = {
     "wrong": "Model is wrong",
     "fine": "Answer is fine",
     "unclear": "Unclear",
     "cleared": "Label removed",
+    "noted": "Note",
     "flagged": "Ground truth is wrong",
     "edited": "Ground truth edited",
     "accepted": "Answer accepted as an alternative",
@@ -41,14 +44,24 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Author:
+    name: str = ""
+    browser: str = ""  # a random id, which tells apart reviewers who have given no name
+    account: str = ""  # a fingerprint of the account that they logged in with
+
+
+NOBODY = Author()  # the author of an entry of format 1 that has no name
+
+
 @dataclass(frozen=True, slots=True)
 class Entry:
     action: Action
     case_key: str
     case_id: str
     reviewer: str = ""
-    note: str = ""
-    reply_key: str = ""  # of a label
+    note: str = ""  # on a label or its removal too, this is the reviewer's whole note on the reply
+    reply_key: str = ""  # of a label or a note
     source: str = ""  # the key of the truth that the case came with
     cases_read: str = ""  # when the reviewed run took the case from its source
     truth: JsonObject | None = None  # the whole truth after an edit or an acceptance
@@ -57,13 +70,19 @@ class Entry:
     undoes: str = ""
     id: str = field(default_factory=lambda: uuid.uuid4().hex[:12])
     at: str = field(default_factory=now)
+    browser: str = ""
+    account: str = ""
+    format: int = FORMAT
+
+    @property
+    def author(self) -> Author:
+        return Author(name=self.reviewer, browser=self.browser, account=self.account)
 
 
 @dataclass(eq=False, slots=True)
 class Reviews:
     """What the log adds up to. One object stands for one state of the log."""
 
-    labels: dict[tuple[str, str], Entry] = field(default_factory=dict)  # the last, by case key and reply key
     ruled: set[str] = field(default_factory=set)  # the keys of cases that have ever had a correction
     flags: dict[str, Entry] = field(default_factory=dict)  # by case key, as is the history
     history: dict[str, list[Entry]] = field(default_factory=dict)
@@ -80,13 +99,9 @@ class Reviews:
     def _apply(self, entry: Entry) -> None:
         key = entry.case_key
         self.history.setdefault(key, []).append(entry)
-        if entry.action in LABELS:
-            self.labels[key, entry.reply_key] = entry
-        elif entry.action == "cleared":
-            self.labels.pop((key, entry.reply_key), None)
-        elif entry.action == "flagged":
+        if entry.action == "flagged":
             self.flags[key] = entry
-        else:
+        elif entry.action in RULINGS:
             self.flags.pop(key, None)
             if entry.action in CORRECTIONS:
                 self.ruled.add(key)
@@ -127,7 +142,7 @@ def _parse(written: bytes) -> Reviews:
     for line in written.splitlines(keepends=True):
         try:
             record = json.loads(line)
-            if record.pop("format") > FORMAT:
+            if record["format"] > FORMAT:
                 raise FcevalError(f"{path()} was written by a newer fceval; upgrade to open it.")
             entries.append(Entry(**record))
         except (ValueError, LookupError, TypeError, AttributeError):
@@ -153,7 +168,7 @@ def append(entry: Entry) -> Entry:
     with path().open("a+b") as file:
         file.seek(max(0, file.tell() - 1))
         torn = file.read(1) not in (b"", b"\n")
-        file.write(b"\n" * torn + jsontext.dumps({"format": FORMAT, **fields}).encode() + b"\n")
+        file.write(b"\n" * torn + jsontext.dumps(fields).encode() + b"\n")
         file.flush()
         os.fsync(file.fileno())
     return entry

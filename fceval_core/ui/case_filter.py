@@ -29,6 +29,7 @@ _SHOWS = {
 _STATES = {
     "open": "Not reviewed yet",
     "done": "Has a label or a correction",
+    "disputed": "Reviewers disagree",
     "wrong": "Model is wrong",
     "fine": "Answer is fine",
     "unclear": "Unclear",
@@ -140,6 +141,8 @@ def explain(kept: Filter, runs: Sequence[Run], roster: Roster) -> None:
 def say_nothing_matches(kept: Filter, runs: Sequence[Run]) -> None:
     if kept.state == "open":
         text.lead("Nothing is left to review here.")
+    elif kept.state == "disputed":
+        text.lead("Reviewers disagree on none of these cases.")
     elif kept.categories or kept.fault or kept.search or kept.state or kept.problem or kept.figure:
         text.lead("No case matches these filters. Clear one, or choose All.")
     elif kept.show == "disagreements" and len(runs) == 1:

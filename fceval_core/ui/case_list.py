@@ -90,13 +90,21 @@ def _cell(outcome: Outcome | None) -> Markup:
     return _cut(f"{sign}{tally} {TITLES[outcome.label] if outcome.label else reason}", _COLOURS[sign])
 
 
+def _state(row: Listed) -> str:
+    if row.ruling in _RULINGS:
+        return _RULINGS[row.ruling]
+    if row.disputed:
+        return "Disputed"
+    return "Done" if row.done else ""
+
+
 def _row(row: Listed, position: int, is_current: bool, runs: int) -> Markup:
     return tag(
         "tr",
         tag("th", tag("button", row.id, title=row.id), scope="row"),
         _cut(row.request),
         *(_cell(row.outcomes.get(place)) for place in range(runs)),
-        tag("td", _RULINGS.get(row.ruling or "", "Done" if row.done else "")),
+        tag("td", _state(row)),
         **{"data-row": str(position), "aria-current": str(is_current).lower()},
     )
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import streamlit as st
 from markupsafe import Markup
 
+from fceval_core import sharing
 from fceval_core.analysis import figures
 from fceval_core.analysis.review import Answer, Dossier
 from fceval_core.cases import Case
@@ -34,7 +35,9 @@ def show_case(dossier: Dossier, agreeing: int, roster: Roster) -> int | None:
     if agreeing and not dossier.correction:
         text.notice("info", f"{agreeing} models give the very same answer, so check the ground truth.")
     rollout = _choose_rollout(dossier.answers)
-    text.draw(case_sheet.table(dossier, [roster.titled(run) for run in runs], rollout))
+    # Where there are buttons, the labels stand below them, so that a new one does not move a button from under a click.
+    titles = [roster.titled(run) for run in runs]
+    text.draw(case_sheet.table(dossier, titles, rollout, with_labels=sharing.is_read_only()))
     return rollout
 
 

@@ -12,6 +12,9 @@ def get(name: str) -> str:
 
 
 def keep(name: str, value: str, seconds: int) -> None:
-    if value != get(name):
+    # `get` tells what the browser held when the page was loaded, so a return to that value must be written too.
+    changed = st.session_state.setdefault("changed cookies", set())
+    if value != get(name) or name in changed:
+        changed.add(name)
         cookie = f"{name}={quote(value, safe='', errors='replace')}; max-age={seconds}; path=/; samesite=lax"
         text.script(name, f'document.cookie = "{cookie}"')

@@ -1,14 +1,15 @@
 """The dialog in which a ground truth is corrected."""
 
+import uuid
 from collections.abc import Callable, Sequence
 
 import streamlit as st
 
 from fceval_core.analysis.review import Dossier, Judged
-from fceval_core.reviews import actions
+from fceval_core.reviews import actions, log
 from fceval_core.reviews.actions import Review
 from fceval_core.reviews.log import Entry
-from fceval_core.ui import answer_form, frame, reviewer, text
+from fceval_core.ui import answer_form, frame, saving, text
 from fceval_core.ui.roster import Roster
 from fceval_core.views.case_table import answers_in_words
 from fceval_core.views.markup import tag
@@ -35,8 +36,8 @@ def can_accept(dossier: Dossier, judged: Judged | None) -> bool:
     return bool(verdict.faults) or not verdict.passed
 
 
-def _edit(dossier: Dossier) -> _Step:
-    case, key = dossier.case, f"truth {dossier.stored.key} {len(dossier.history)}"
+def _edit(dossier: Dossier, key: str) -> _Step:
+    case = dossier.case
     read_answers = answer_form.edit(case.answers, case.tools, key)
     others = []
     for number, other in enumerate(case.other_answers):
@@ -47,32 +48,49 @@ def _edit(dossier: Dossier) -> _Step:
     return lambda review: review.edit(read_answers(), others, dossier.correction)
 
 
-def _accept(dossier: Dossier, offered: dict[str, Judged]) -> _Step:
-    judged = offered[st.selectbox("The answer of", list(offered))]
+def _accept(dossier: Dossier, offered: dict[str, Judged], key: str) -> _Step:
+    judged = offered[st.selectbox("The answer of", list(offered), key=f"{key} answer")]
     text.draw(tag("div", answers_in_words(judged.verdict.calls if judged.verdict else ()), css="fc-text"))
     return lambda review: review.accept(judged.attempt, dossier.case_of(judged))
 
 
+def open_dialog(dossier: Dossier, shown: Sequence[Judged | None], roster: Roster) -> None:
+    """With keys of its own each time, so that nothing is left of a form that was abandoned."""
+    _dialog(dossier, shown, roster, key=f"correction {uuid.uuid4().hex}")
+
+
 @st.dialog("Correct the ground truth", width="medium", on_dismiss="rerun")
-def dialog(dossier: Dossier, shown: Sequence[Judged | None], roster: Roster) -> None:
+def _dialog(dossier: Dossier, shown: Sequence[Judged | None], roster: Roster, key: str) -> None:
+    if saving.just_saved(dossier, log.RULINGS):
+        st.rerun()
     offered = {
         roster.name(answer.run): judged
         for answer, judged in zip(dossier.answers, shown, strict=True)
         if judged and can_accept(dossier, judged)
     }
-    possible = {"edit": not dossier.case.is_episode, "accept": offered, "restore": dossier.correction or dossier.flag}
+    possible = {"edit": not dossier.case.is_episode, "accept": offered, "restore": dossier.correction or dossier.flags}
     ways = [way for way in _WAYS if possible.get(way, True)]
     text.draw(tag("div", dossier.case.request, css="fc-request"))
     way = st.segmented_control(
-        "How", ways, format_func=lambda way: _WAYS[way][0], default=ways[0], required=True, label_visibility="collapsed"
+        "How",
+        ways,
+        format_func=lambda way: _WAYS[way][0],
+        default=ways[0],
+        required=True,
+        key=f"{key} how",
+        label_visibility="collapsed",
     )
     with frame.errors_explained():
         step: _Step = (
-            _edit(dossier) if way == "edit" else _accept(dossier, offered) if way == "accept" else getattr(Review, way)
+            _edit(dossier, key)
+            if way == "edit"
+            else _accept(dossier, offered, key)
+            if way == "accept"
+            else getattr(Review, way)
         )
         official = " Official figures stay as they are." * dossier.run.suite().official
         text.caption(_EFFECTS.get(way, "Every run with this case is scored again, with no model call.") + official)
-        note = st.text_input("Why", placeholder="Why (optional)", label_visibility="collapsed")
-        if st.button(_WAYS[way][1], type="primary"):
-            reviewer.remember(step(Review(dossier.run, dossier.stored, reviewer.name(), note)))
+        note = st.text_input("Why", key=f"{key} why", placeholder="Why (optional)", label_visibility="collapsed")
+        if st.button(_WAYS[way][1], key=f"{key} save {way}", type="primary"):
+            saving.save(dossier, step, note)
             st.rerun()

@@ -1,22 +1,63 @@
-"""The buttons under the review table."""
+"""The buttons and notes under the review table. Each acts on the case and the reply that it was drawn for."""
 
-from functools import partial
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import streamlit as st
 
 from fceval_core.analysis.review import Dossier, Judged
 from fceval_core.analysis.search import Page
-from fceval_core.reviews.actions import Review
-from fceval_core.reviews.log import LABELS, TITLES, Label
-from fceval_core.ui import case_list, correcting, frame, reviewer
+from fceval_core.reviews import opinions
+from fceval_core.reviews.log import LABELS, NOBODY, TITLES, Label
+from fceval_core.ui import case_list, correcting, frame, reviewer, saving, text
 from fceval_core.ui.roster import Roster
+from fceval_core.views.case_table import opinion_lines
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Reply:
+    """One column of the table, as it was drawn."""
+
+    dossier: Dossier
+    judged: Judged
+    position: int
+
+    @property
+    def key(self) -> str:
+        return self.judged.attempt.fingerprint()
+
+    @property
+    def place(self) -> str:
+        return f"{self.position} {self.dossier.stored.key} {self.key}"
+
+    def button_key(self, action: str) -> str:
+        """With all that the click means, so that a late one is dropped and never takes on another meaning."""
+        correction = self.dossier.correction
+        return f"{action} {self.place} {correction.id if correction else ''}"
+
+    @property
+    def own_label(self) -> str | None:
+        own = opinions.own(self.judged.opinions, reviewer.author())
+        return own.label.action if own and own.label else None
+
+    @property
+    def awaits_second_opinion(self) -> bool:
+        return self.judged.label is not None and self.own_label is None
+
+
+def guard_against_slips() -> None:
+    """A double click, a held key and a reload in the middle of a note can only be told apart in the browser."""
+    text.script("labelling", Path(__file__).with_name("labelling.js").read_text())
 
 
 def show_buttons(dossier: Dossier, rollout: int | None, page: Page, roster: Roster) -> None:
     shown = [answer.pick(rollout) for answer in dossier.answers]
-    scored = [judged for judged in shown if judged and judged.verdict]
-    # The keys label the first reply that needs it.
-    keyed = min(scored, key=lambda judged: (not judged.awaits_label, bool(judged.first_passed)), default=None)
+    replies = [
+        _Reply(dossier=dossier, judged=judged, position=position)
+        for position, judged in enumerate(shown)
+        if judged and judged.verdict
+    ]
+    keyed = min(replies, key=_turn_for_the_keys, default=None)
     with st.container(key="labelling"):
         expected, *columns = st.columns(len(shown) + 1, gap=None)
         if expected.button(
@@ -26,65 +67,107 @@ def show_buttons(dossier: Dossier, rollout: int | None, page: Page, roster: Rost
             wrap=True,
             on_click=frame.opening_dialog,
         ):
-            correcting.dialog(dossier, shown, roster)
-        for position, (column, judged) in enumerate(zip(columns, shown, strict=True)):
-            if judged and judged.verdict:
-                with column:
-                    _reply_buttons(dossier, judged, page, str(position), judged is keyed)
-    reviewer.undo_bar()
+            correcting.open_dialog(dossier, shown, roster)
+        for reply in replies:
+            with columns[reply.position]:
+                _label_buttons(reply, page if _is_last_to_label(reply, replies) else None, has_keys=reply is keyed)
+                _note_box(reply)
+                _further_buttons(reply)
+                text.draw(opinion_lines(reply.judged.opinions))
+    saving.show_outcome(dossier.stored.key)
 
 
-def _reply_buttons(dossier: Dossier, judged: Judged, page: Page, position: str, has_keys: bool) -> None:
-    given = judged.label
-    place = f"{position} {dossier.stored.key} {judged.attempt.fingerprint()}"
-    note_key = f"note {place} {given.id if given else ''}"
+def _turn_for_the_keys(reply: _Reply) -> tuple[bool, ...]:
+    """The keys label the first reply that needs it."""
+    return not reply.judged.awaits_label, not reply.awaits_second_opinion, bool(reply.judged.first_passed)
 
-    def review() -> Review:
-        # Runs that gave the same reply share its label, so the note may stand under any of them.
-        twins = (note_key.replace(position, str(other), 1) for other in range(len(dossier.answers)))
-        notes = [st.session_state.get(key, "") for key in (note_key, *(() if given else twins))]
-        return Review(dossier.run, dossier.stored, reviewer.name(), next(filter(None, notes), ""))
 
-    def label(chosen: Label | None, move_on: bool = True) -> None:
-        reviewer.remember(review().label(judged.attempt, chosen))
-        own = judged.attempt.fingerprint()
-        others = (each for answer in dossier.answers for each in answer.rollouts if each.attempt.fingerprint() != own)
-        if chosen and move_on and not any(each.awaits_label for each in others):
-            case_list.move_on(page)
+def _is_last_to_label(reply: _Reply, shown: list[_Reply]) -> bool:
+    """Whoever is going over a colleague's labels is taken through all of them."""
+    if reply.awaits_second_opinion and any(other.awaits_second_opinion for other in shown if other.key != reply.key):
+        return False
+    rollouts = (judged for answer in reply.dossier.answers for judged in answer.rollouts)
+    return not any(judged.awaits_label for judged in rollouts if judged.attempt.fingerprint() != reply.key)
 
-    def save_note() -> None:
-        if given:
-            label(next(each for each in LABELS if each == given.action), move_on=False)
 
+def _label_buttons(reply: _Reply, move_on_in: Page | None, has_keys: bool) -> None:
     with st.container(horizontal=True, gap="xsmall"):
         for number, option in enumerate(LABELS, 1):
-            chosen = given is not None and given.action == option
+            is_own = reply.own_label == option
             st.button(
-                "✓ " * chosen + TITLES[option],
-                key=f"{option} {place}",
-                type="primary" if chosen else "secondary",
+                f"✓ {TITLES[option]}" if is_own else TITLES[option],
+                key=reply.button_key("cleared" if is_own else option),
+                type="primary" if is_own else "secondary",
                 wrap=True,
                 shortcut=frame.key(str(number)) if has_keys else None,
-                on_click=reviewer.guarded,
-                args=(partial(label, None if chosen else option),),
+                on_click=saving.guarded,
+                args=(_label, reply, None if is_own else option, move_on_in),
             )
+
+
+def _label(reply: _Reply, label: Label | None, move_on_in: Page | None) -> None:
+    if saving.just_saved(reply.dossier, [label or "cleared"], reply.key):
+        return
+    news = saving.save(reply.dossier, lambda review: review.label(reply.judged.attempt, label))
+    contradicts_news = any(entry.action in LABELS and entry.action != label for entry in news)
+    if label and move_on_in and not contradicts_news:
+        case_list.move_on(move_on_in)
+
+
+def _note_box(reply: _Reply) -> None:
+    own = opinions.own(reply.judged.opinions, reviewer.author())
+    saved, key = own.note if own else "", f"note {reply.place}"
+    # The box keeps its key, and what is being typed in it, until the note is changed elsewhere: by Undo, say.
+    if key not in st.session_state or st.session_state.get(f"{key} as saved") != saved:
+        st.session_state[key] = st.session_state[f"{key} as saved"] = saved
+
+    def save() -> None:
+        typed = st.session_state[key]
+        saving.save(reply.dossier, lambda review: review.save_note(reply.judged.attempt), typed)
+        st.session_state[f"{key} as saved"] = typed.strip()
+
     st.text_input(
         "Note",
-        given.note if given else "",
-        key=note_key,
-        persist_state="session",
-        placeholder="Note" if given else "Note, saved with the label",
+        key=key,
+        placeholder="Note, saved with or without a label",
         label_visibility="collapsed",
-        on_change=reviewer.guarded,
-        args=(save_note,),
+        on_change=saving.guarded,
+        args=(save,),
     )
-    if correcting.can_accept(dossier, judged):
+
+
+def _further_buttons(reply: _Reply) -> None:
+    if correcting.can_accept(reply.dossier, reply.judged):
         st.button(
             "Accept as an alternative",
-            key=f"accept {place}",
+            key=reply.button_key("accept"),
             type="tertiary",
             wrap=True,
             icon=":material/add:",
-            on_click=reviewer.guarded,
-            args=(lambda: reviewer.remember(review().accept(judged.attempt, dossier.case_of(judged))),),
+            on_click=saving.guarded,
+            args=(_accept, reply),
         )
+    if any(opinion.label and opinion.author == NOBODY for opinion in reply.judged.opinions):
+        st.button(
+            "Remove the label that has no owner",
+            key=reply.button_key("disown"),
+            type="tertiary",
+            wrap=True,
+            icon=":material/delete:",
+            on_click=saving.guarded,
+            args=(_remove_ownerless_label, reply),
+        )
+
+
+def _accept(reply: _Reply) -> None:
+    dossier, judged = reply.dossier, reply.judged
+    if not saving.just_saved(dossier, ["accepted"], reply.key):
+        own = opinions.own(judged.opinions, reviewer.author())
+        why = own.note if own else ""
+        saving.save(dossier, lambda review: review.accept(judged.attempt, dossier.case_of(judged)), why)
+
+
+def _remove_ownerless_label(reply: _Reply) -> None:
+    """Nothing tells who gave it, so no reviewer could remove it as their own."""
+    attempt = reply.judged.attempt
+    saving.save(reply.dossier, lambda review: replace(review, reviewer="", browser="", account="").label(attempt, None))

@@ -1,86 +1,67 @@
-"""Who is reviewing, and what they can undo."""
+"""Who is reviewing: whoever has logged in, or else a typed name and the browser that it was typed in."""
 
-from collections.abc import Callable
+import uuid
 from dataclasses import dataclass
 
 import streamlit as st
 
-from fceval_core.errors import first_line
-from fceval_core.reviews import actions
-from fceval_core.reviews.log import TITLES, Entry
-from fceval_core.ui import cookies, frame, text, url
+from fceval_core.cases import digest
+from fceval_core.jsontext import printable
+from fceval_core.reviews.log import Author
+from fceval_core.ui import cookies
 
-_COOKIE = "fceval_reviewer"
+_NAME_COOKIE, _BROWSER_COOKIE = "fceval_reviewer", "fceval_browser"
+_COOKIE_SECONDS = 365 * 86_400
+_NAME_BOX = "your name"
 
 
-@dataclass
+@dataclass(kw_only=True)
 class _Session:
     name: str
-    done: list[Entry]
-    problem: str = ""
+    browser: str
 
 
 def _session() -> _Session:
     if "reviewer" not in st.session_state:
-        st.session_state["reviewer"] = _Session(cookies.get(_COOKIE), [])
+        browser = cookies.get(_BROWSER_COOKIE) or uuid.uuid4().hex
+        st.session_state["reviewer"] = _Session(name=cookies.get(_NAME_COOKIE), browser=browser)
     session: _Session = st.session_state["reviewer"]
     return session
 
 
+def author() -> Author:
+    if st.user.get("is_logged_in"):
+        known_as = st.user.get("name") or st.user.get("email") or ""
+        account = digest([st.user.get("iss"), st.user.get("sub") or st.user.get("email")])
+        return Author(name=printable(str(known_as)).strip(), account=account)
+    session = _session()
+    # From the box itself: a new name and a click can arrive together, and their callbacks run in any order.
+    typed = st.session_state.get(_NAME_BOX, session.name)
+    return Author(name=printable(typed).strip(), browser=session.browser)
+
+
 def name() -> str:
-    return _session().name
+    return author().name
 
 
 def ask_name() -> None:
     """Kept in a cookie: in the URL, it would travel with a copied link."""
-    session = _session()
+    session, person = _session(), author()
 
     def rename() -> None:
-        session.name = st.session_state["your name"]
+        session.name = st.session_state[_NAME_BOX]
 
-    st.session_state["your name"] = session.name
+    st.session_state[_NAME_BOX] = person.name if person.account else session.name
     st.text_input(
         "Your name",
-        key="your name",
+        key=_NAME_BOX,
         on_change=rename,
         placeholder="Your name",
         icon=":material/person:",
-        max_chars=60,
+        max_chars=None if person.account else 60,
+        disabled=bool(person.account),
         width=170,
         label_visibility="collapsed",
     )
-    cookies.keep(_COOKIE, session.name, 365 * 86_400)
-
-
-def remember(entry: Entry) -> None:
-    _session().done.append(entry)
-
-
-def guarded(work: Callable[[], object]) -> None:
-    """For callbacks, which run before the page that could show their error."""
-    try:
-        work()
-    except OSError as error:
-        _session().problem = f"That was not saved ({first_line(error)}); check the free disk space, and try again."
-    except Exception as error:
-        _session().problem = frame.explanation(error)
-
-
-def _undo() -> None:
-    entry = _session().done[-1]
-    url.put("case", entry.case_key)
-    try:
-        actions.undo(entry, name())
-    finally:
-        _session().done.pop()
-
-
-def undo_bar() -> None:
-    session = _session()
-    if session.problem:
-        text.notice("error", session.problem)
-        session.problem = ""
-    if session.done:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.button("Undo", shortcut=frame.key("U"), on_click=guarded, args=(_undo,))
-            text.caption(f"Saved: {TITLES[session.done[-1].action]}, on {session.done[-1].case_id}.")
+    cookies.keep(_NAME_COOKIE, session.name, _COOKIE_SECONDS)
+    cookies.keep(_BROWSER_COOKIE, session.browser, _COOKIE_SECONDS)

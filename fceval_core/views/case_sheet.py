@@ -40,8 +40,8 @@ def remarks(dossier: Dossier) -> list[Markup]:
                     "info", "", f"{answer.run.label} was asked: ", tag("div", answer.stored.case.request, css="fc-text")
                 )
             )
-    if dossier.flag:
-        found.append(notice("warning", "", entry_in_words(dossier.flag), muted(" · Not corrected yet.")))
+    for flag in dossier.flags:
+        found.append(notice("warning", "", entry_in_words(flag), muted(" · Not corrected yet.")))
     doubts = dossier.run.suite().doubts(dossier.case) if correction and correction.truth else dossier.stored.doubts
     if doubts:
         found.append(
@@ -50,14 +50,17 @@ def remarks(dossier: Dossier) -> list[Markup]:
     return found
 
 
-def _column(answer: Answer, title: Markup, rollout: int | None) -> Column:
+def _column(answer: Answer, title: Markup, rollout: int | None, with_labels: bool) -> Column:
     judged, aside = answer.pick(rollout), ""
     if judged and len(answer.rollouts) > 1:
         passes = sum(bool(each.verdict and each.verdict.passed) for each in answer.rollouts)
         aside = f" · rollout {judged.attempt.rollout + 1}; {passes} of {len(answer.rollouts)} passed"
-    return Column(title, judged, aside, answer.run.suite().official)
+    opinions = judged.opinions if judged and with_labels else []
+    return Column(title, judged, aside=aside, official=answer.run.suite().official, opinions=opinions)
 
 
-def table(dossier: Dossier, titles: Sequence[Markup], rollout: int | None = None) -> Markup:
-    columns = [_column(answer, title, rollout) for answer, title in zip(dossier.answers, titles, strict=True)]
+def table(dossier: Dossier, titles: Sequence[Markup], rollout: int | None = None, with_labels: bool = True) -> Markup:
+    columns = [
+        _column(answer, title, rollout, with_labels) for answer, title in zip(dossier.answers, titles, strict=True)
+    ]
     return (conversation_table.render if dossier.case.is_episode else case_table.render)(dossier.case, columns)

@@ -11,6 +11,7 @@ from fceval_core.cases import ANY_CALL, Answers, Call, Case, alternatives, lists
 from fceval_core.jsontext import Json, shorten, show
 from fceval_core.results import Finding, Verdict
 from fceval_core.reviews.log import TITLES, Entry
+from fceval_core.reviews.opinions import Opinion, disagree
 from fceval_core.views import markup
 from fceval_core.views.markup import muted, tag
 
@@ -25,6 +26,7 @@ class Column:
     judged: Judged | None  # None when the run has no such attempt
     aside: str = ""
     official: bool = False  # its first verdict is
+    opinions: Sequence[Opinion] = ()
 
     @property
     def verdict(self) -> Verdict | None:
@@ -142,15 +144,41 @@ def head(case: Case, columns: Sequence[Column]) -> list[Markup]:
 def verdict_rows(columns: Sequence[Column]) -> list[Markup]:
     rows = [_remark_row("In short", [column.judged.reason if column.judged else "" for column in columns])]
     differences = [column.verdict.difference if column.verdict else "" for column in columns]
-    labels = [
-        entry_in_words(column.judged.label) if column.judged and column.judged.label else "" for column in columns
-    ]
-    rows += [_remark_row("Why the verdicts differ", differences, "fc-caution")] * any(differences)
-    return rows + [_remark_row("Label", labels, "fc-label")] * any(labels)
+    if any(differences):
+        rows.append(_remark_row("Why the verdicts differ", differences, "fc-caution"))
+    if any(column.opinions for column in columns):
+        cells = (tag("td", opinion_lines(column.opinions)) for column in columns)
+        rows.append(tag("tr", tag("th", "Labels", scope="row"), tag("td"), *cells, css="fc-remark"))
+    return rows
+
+
+def _in_words(*, title: str, name: str, note: str) -> str:
+    signed = f"{title} ({name})" if name else title
+    return f"{signed}: {note}" if note else signed
 
 
 def entry_in_words(entry: Entry) -> str:
-    return TITLES[entry.action] + f" ({entry.reviewer})" * bool(entry.reviewer) + f": {entry.note}" * bool(entry.note)
+    title = "Note removed" if entry.action == "noted" and not entry.note else TITLES[entry.action]
+    return _in_words(title=title, name=entry.reviewer, note=entry.note)
+
+
+def opinions_in_words(opinions: Sequence[Opinion]) -> list[str]:
+    unnamed = "no name" if len(opinions) > 1 else ""
+    return [
+        _in_words(
+            title=TITLES[opinion.label.action if opinion.label else "noted"],
+            name=opinion.author.name or unnamed,
+            note=opinion.note,
+        )
+        for opinion in opinions
+    ]
+
+
+def opinion_lines(opinions: Sequence[Opinion]) -> Markup:
+    lines = [tag("div", words, css="fc-text fc-label") for words in opinions_in_words(opinions)]
+    if disagree(opinions):
+        lines.append(tag("div", "⚠ Reviewers disagree. The last of these labels counts.", css="fc-caution"))
+    return Markup().join(lines)
 
 
 def answers_in_words(answers: Answers) -> str:

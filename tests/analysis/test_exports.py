@@ -86,9 +86,10 @@ def test_junit_and_parquet_agree_with_the_run(fceval, mixed):
     assert [[child.tag for child in test] for test in suite] == [[], [], ["failure"], ["error"], ["skipped"]]
     written = fceval("export", mixed, "--format", "parquet").out.encode(errors="surrogateescape")
     rows = parquet.read_table(io.BytesIO(written)).to_pylist()
-    assert [row | {"calls": json.loads(row["calls"]), "figures": dict(row["figures"])} for row in rows] == fceval(
-        "export", mixed
-    ).records
+    records = fceval("export", mixed).records
+    for review in filter(None, (record["review"] for record in records)):
+        del review["opinions"], review["disputed"], review["flags"]  # only in JSON Lines
+    assert [row | {"calls": json.loads(row["calls"]), "figures": dict(row["figures"])} for row in rows] == records
 
 
 def test_no_cell_becomes_a_formula(fceval, trapped):

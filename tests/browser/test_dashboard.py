@@ -8,13 +8,13 @@ from playwright.sync_api import expect
 
 from fceval_core import storage
 from fceval_core.providers import endpoints
-from fceval_core.reviews import log
 from fceval_core.runs import folder
 from tests.browser.steps import choose_models, press, settled, visit
 from tests.fake_provider import Says, error
 from tests.support import (
     COMMAND,
     call,
+    labels_given,
     oracle,
     ride_cases,
     rides,
@@ -206,11 +206,11 @@ def test_several_browsers_review_a_live_run_at_once(fceval, provider, dashboard,
                 settled(tab)
             for tab in tabs:
                 tab.keyboard.press("2")
-            wait_until(lambda: len(log.read().labels) == 2)
+            wait_until(lambda: len(labels_given()) == 2)
         finally:
             released.set()
     for tab in tabs:
         settled(tab)
         press(tab, "Previous")
         expect(tab.get_by_text("2 of 6 reviewed")).to_be_visible()
-    assert sorted(label.case_id for label in log.read().labels.values()) == ["c0", "c2"]
+    assert sorted(label.case_id for label in labels_given()) == ["c0", "c2"]

@@ -7,11 +7,10 @@ import pytest
 from playwright.sync_api import expect
 
 from fceval_core.providers import endpoints
-from fceval_core.reviews import log
 from fceval_core.runs import control, folder
 from tests.browser.steps import choose_models, press, settled
 from tests.fake_provider import Says
-from tests.support import reviewing, ride_cases, rides, scored, write_lines
+from tests.support import labels_given, reviewing, ride_cases, rides, scored, write_lines
 
 
 @pytest.fixture
@@ -83,7 +82,7 @@ def test_one_correction_changes_both_runs(home, page):
     dialog.locator("textarea").fill("-1")
     press(page, "Save the correction")
     expect(page.locator(".fc-case thead").first.get_by_text("after review")).to_have_count(2)
-    assert not log.read().labels
+    assert not labels_given()
     page.get_by_role("link", name="Leaderboard").click()
     rows = page.locator(".fc-board tbody tr")
     expect(rows).to_contain_text([re.compile("new95.0%.*%94.5%"), re.compile("old80.0%.*%79.5%")])
@@ -106,7 +105,7 @@ def test_labelling_by_key_with_a_name_a_note_and_undo(home, page):
     page.keyboard.press("u")
     expect(page.get_by_text("1 of 11 reviewed")).to_be_visible()
     expect(page.locator(".fc-request")).to_have_text("A ride for 1")
-    (label,) = log.read().labels.values()
+    (label,) = labels_given()
     assert (label.case_id, label.action, label.reviewer, label.note) == ("c0", "fine", "QA ü", "The user did say so")
     page.reload()
     expect(page.get_by_placeholder("Your name")).to_have_value("QA ü")
