@@ -10,7 +10,7 @@ from fceval_core.cases import Call, Case
 from fceval_core.jsontext import JsonObject
 from fceval_core.results import Attempt, Cause, Fault, Finding, TurnReport, Verdict
 from fceval_core.reviews.log import Entry
-from fceval_core.reviews.opinions import Opinion, open_flags
+from fceval_core.reviews.opinions import Opinion, disagree, open_flags
 from fceval_core.runs import journal, snapshot
 from fceval_core.runs.folder import Run
 from fceval_core.runs.snapshot import StoredCase
@@ -42,14 +42,14 @@ class Answer:
     rollouts: list[Judged]
 
     def pick(self, rollout: int | None = None) -> Judged | None:
-        """That rollout; by default the first that went wrong, and of those one that has no label yet."""
+        """That rollout; by default a failure with no label yet, or else a disputed one, or the first to go wrong."""
         if rollout is not None:
             return next((judged for judged in self.rollouts if judged.attempt.rollout == rollout), None)
 
         def soundness(judged: Judged) -> tuple[bool, ...]:
             verdict = judged.verdict
             sound = (verdict.passed, bool(judged.first_passed), bool(verdict.strict)) if verdict else ()
-            return not judged.awaits_label, *sound
+            return not judged.awaits_label, not disagree(judged.opinions), *sound
 
         return min(self.rollouts, key=soundness, default=None)
 

@@ -98,15 +98,19 @@ def show_outcome(case_key: str | None) -> None:
     if tab.shown_on not in (None, case_key):
         tab.problem, tab.news = "", []
     tab.shown_on = case_key
-    if tab.problem:
-        text.notice("error", tab.problem)
-    if tab.news:
-        lines = (tag("div", entry_in_words(entry), css="fc-text") for entry in tab.news)
-        text.notice(
-            "warning", "", f"Someone got there first, on {tab.news[0].case_id}. Yours is saved as well.", *lines
-        )
+    if tab.problem or tab.news:
+        with st.container(key="review-messages"):
+            _show_messages(tab)
     if tab.done:
         last = tab.done[-1]
         with st.container(horizontal=True, vertical_alignment="center", key="undo"):
             st.button("Undo", key=f"undo {last.id}", shortcut=frame.key("U"), on_click=guarded, args=(_undo, last))
             text.caption(f"Saved: {TITLES[last.action]}, on {last.case_id}.")
+
+
+def _show_messages(tab: _Tab) -> None:
+    if tab.problem:
+        text.notice("error", tab.problem)
+    if tab.news:
+        lead = f"Someone got there first, on {tab.news[0].case_id}. Yours is saved as well."
+        text.notice("warning", "", lead, *(tag("div", entry_in_words(entry), css="fc-text") for entry in tab.news))

@@ -4,11 +4,13 @@ import json
 from dataclasses import replace
 
 import pytest
+import streamlit
 
 from fceval_core import FcevalError
 from fceval_core.analysis import search
 from fceval_core.cases import Call
 from fceval_core.reviews import actions, log
+from fceval_core.ui import reviewer
 from tests.support import dossier, reviewing, ride_cases, rides, scored, write_lines
 
 SEVEN_SEATS = (Call("get_ride", {"seats": 7}),)
@@ -108,6 +110,24 @@ def test_the_filter_finds_disagreements_even_on_a_reply_that_passes(run):
     assert listed(run, state="disputed") == ["c0", "c1"]
     label(run, "Ann", "wrong")
     assert listed(run, state="disputed") == ["c0"]
+
+
+def test_of_several_rollouts_the_disputed_one_is_shown(fceval, run):
+    twice = scored(fceval, "b", rides(count=1) + rides([0], 1))
+    review, right = reviewing(twice, "c0", "Ann")
+    review.label(dossier([twice], "c0").answers[0].pick().attempt, "wrong")
+    review.label(right, "wrong")
+    replace(review, reviewer="Bob").label(right, "fine")
+    assert dossier([twice], "c0").answers[0].pick().attempt == right
+
+
+def test_two_accounts_with_one_name_keep_a_label_each(run, monkeypatch):
+    for subject in ("first", "second"):
+        monkeypatch.setattr(streamlit, "user", {"is_logged_in": True, "name": "Sam", "sub": subject})
+        person = reviewer.author()
+        review, attempt = reviewing(run, "c1", person.name)
+        replace(review, account=person.account).label(attempt, "wrong")
+    assert [each.author.name for each in dossier([run], "c1").answers[0].pick().opinions] == ["Sam", "Sam"]
 
 
 def test_an_action_from_an_outdated_page_does_not_reverse_a_correction(fceval, run):

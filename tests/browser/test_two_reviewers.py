@@ -24,7 +24,7 @@ def run(fceval, dashboard):
 @pytest.fixture
 def other_page(page):
     """In a browser context of its own, and so with other cookies."""
-    context = page.context.browser.new_context(viewport=page.viewport_size)
+    context = page.context.browser.new_context(viewport={"width": 1280, "height": 720})
     context.set_default_timeout(60_000)
     yield context.new_page()
     context.close()
@@ -85,7 +85,9 @@ def test_an_outdated_page_hides_and_reverses_nothing(fceval, open_case, page, ot
     shows(ann, 0)
 
     bob.keyboard.press("2")
-    expect(bob.locator(".fc-notice", has_text="got there first")).to_contain_text("Model is wrong (Ann)")
+    news = bob.locator(".fc-notice", has_text="got there first")
+    expect(news).to_contain_text("Model is wrong (Ann)")
+    expect(news).to_be_in_viewport(ratio=1)
     type_in(note_box(ann), "Minus one seat")
     expect(ann.locator(".fc-label")).to_have_text(["Model is wrong (Ann): Minus one seat", "Answer is fine (Bob)"])
     assert fceval("runs", "--json").record["passed"] == 1
@@ -104,6 +106,15 @@ def test_an_outdated_page_does_not_overrule_a_correction(open_case, page, other_
     other_page.keyboard.press("1")
     expect(other_page.get_by_role("alert")).to_contain_text("Ann: answer accepted")
     assert actions() == ["accepted"]
+
+
+def test_a_label_with_no_owner_is_removed_only_on_purpose(run, open_case, page):
+    review, attempt = reviewing(run, "c0")
+    review.label(attempt, "fine")
+    open_case(page, 0)
+    expect(page.get_by_role("button", name="✓ Answer is fine")).to_have_count(0)
+    press(page, "Remove the label that has no owner")
+    expect(page.locator(".fc-label")).to_have_count(0)
 
 
 def test_a_note_stays_with_its_case_and_its_name(open_case, page):
