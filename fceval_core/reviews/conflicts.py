@@ -1,6 +1,7 @@
 """What happened to a case while a reviewer was looking at it, and what that rules out. Every function here is pure."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from fceval_core.reviews import force, log
 from fceval_core.reviews.force import Edition
@@ -10,6 +11,20 @@ from fceval_core.reviews.log import Action, Entry
 def unseen(history: Sequence[Entry], seen: Sequence[Entry]) -> list[Entry]:
     known = {entry.id for entry in seen}
     return [entry for entry in history if entry.id not in known]
+
+
+def worth_telling(saved: Entry, missed: Sequence[Entry]) -> list[Entry]:
+    """Of the entries that a reviewer missed, those that bear on what they have saved, with one for each label."""
+    latest: dict[object, Entry] = {}
+    for entry in missed:
+        if entry.action in log.RULINGS:
+            latest[entry.id] = entry
+        elif saved.action in log.RULINGS or entry.reply_key == saved.reply_key:
+            earlier = latest.get((entry.author, entry.reply_key))
+            if earlier and entry.action == "noted":
+                entry = replace(earlier, note=entry.note)
+            latest[entry.author, entry.reply_key] = entry
+    return list(latest.values())
 
 
 def is_overtaken(action: Action, *, history: Sequence[Entry], seen: Sequence[Entry], edition: Edition) -> bool:

@@ -43,12 +43,8 @@ def save(dossier: Dossier, step: Callable[[Review], Entry], note: str = "") -> l
     entry = step(review)
     tab.done.append(entry)
     tab.problem = ""
-    unseen = conflicts.unseen(log.read().history.get(entry.case_key, []), [*dossier.history, *tab.done])
-    news = [
-        other
-        for other in unseen
-        if other.reply_key == entry.reply_key or other.action in log.RULINGS or entry.action in log.RULINGS
-    ]
+    history = log.read().history.get(entry.case_key, [])
+    news = conflicts.worth_telling(entry, conflicts.unseen(history, [*dossier.history, *tab.done]))
     if news:
         tab.news, tab.shown_on = news, None
     return news

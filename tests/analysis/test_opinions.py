@@ -1,5 +1,7 @@
 """The rules for several reviewers, on plain entries."""
 
+from dataclasses import replace
+
 import pytest
 
 from fceval_core.reviews import conflicts, opinions
@@ -108,6 +110,13 @@ def test_what_an_unseen_entry_rules_out(meanwhile, refused):
 
     assert overtaken(seen=[]) == refused
     assert overtaken(seen=history) == set()
+
+
+def test_a_reviewer_is_told_of_each_missed_label_once_and_only_on_their_reply():
+    elsewhere = replace(entry("fine", "Cy"), reply_key="another")
+    missed = [entry("noted", "Ann", "Hm"), entry("wrong", "Ann", "Hm"), entry("noted", "Ann", "Sure"), elsewhere]
+    told = conflicts.worth_telling(entry("fine", "Bob"), missed)
+    assert [(each.action, each.note) for each in told] == [("wrong", "Sure")]
 
 
 def test_a_label_is_overtaken_when_the_edit_that_it_was_judged_by_is_undone():
