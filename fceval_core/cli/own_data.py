@@ -35,7 +35,7 @@ def cases(
     as_json: options.AsJson = False,
 ) -> None:
     """Print, check, save or export a suite's cases; --json prints fceval's own case format."""
-    from fceval_core.suites import open_suite, sampling, saved
+    from fceval_core.suites import open_suite, sampling
 
     own = options.suite_arguments(arguments, tools, columns, other_half, skip_bad_rows)
     selection, source = options.selection(suite, own, categories, size, seed, case_ids), open_suite(suite, own)
@@ -45,8 +45,7 @@ def cases(
     if corrected or failed_in:
         chosen = _reviewed(chosen, source, failed_in)
     if save_as:
-        version = saved.replace_all(save_as, chosen)
-        output.tell(f"Saved {len(chosen):,} cases as {saved.PREFIX}{save_as}, version {version}.")
+        _save_as(save_as, chosen)
     if check:
         _check(chosen, source, as_json)
     elif format or target:
@@ -57,6 +56,22 @@ def cases(
     elif not save_as:
         rows = ([case.id, case.category, jsontext.shorten(case.request, 90)] for case in chosen)
         output.table(["Id", "Category", "Request"], rows, left=3)
+
+
+def _save_as(name: str, chosen: Sequence[Case]) -> None:
+    from fceval_core.suites import merging, saved
+
+    earlier = saved.newest(name)
+    version = saved.replace_all(name, chosen)
+    output.tell(f"Saved {len(chosen):,} cases as {saved.PREFIX}{name}, version {version}.")
+    if version == 1 or (earlier and earlier.number == version):
+        return
+    previous = saved.versions(name)[-2]
+    if lost := merging.displaced(saved.cases_of(name, previous), chosen):
+        output.tell(
+            f"Note: {len(lost):,} case(s) of version {previous} are changed or left out, such as {lost[0].id}. "
+            f"To read that version, use {saved.PREFIX}{name} -a '{{\"version\": {previous}}}'."
+        )
 
 
 def _reviewed(chosen: Sequence[Case], source: "Suite", failed_in: str | None) -> list[Case]:

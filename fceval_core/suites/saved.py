@@ -2,11 +2,11 @@
 
 import re
 import shutil
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
-from itertools import count
 from pathlib import Path
 
 from filelock import FileLock
@@ -15,9 +15,12 @@ from fceval_core import jsontext, sharing, storage
 from fceval_core.cases import Case, with_repeats_counted
 from fceval_core.errors import FcevalError, unknown
 from fceval_core.jsontext import JsonObject
+from fceval_core.suites import merging, tool_changes
 from fceval_core.suites.files import records
 from fceval_core.suites.files.containers import lines
 from fceval_core.suites.files.suite import CaseSuite
+from fceval_core.suites.merging import Addition, Corrector, Edit, OnClash
+from fceval_core.suites.tool_changes import ToolChange
 
 PREFIX = "saved:"
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,59}")
@@ -42,19 +45,56 @@ def names() -> list[str]:
     return sorted(name for name in found if _NAME.fullmatch(name) and versions(name))
 
 
-def change(name: str, edit: Callable[[list[Case]], Iterable[Case]]) -> int:
-    """Save what `edit` makes of the newest version, and return the version's number. No change makes none."""
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Version:
+    number: int
+    written_ns: int  # tells it from the same number in a data set that was deleted and made again
+
+
+class DataSetChangedError(FcevalError):
+    """Someone else has saved a version since the one that the user saw."""
+
+
+def newest(name: str) -> Version | None:
+    known = versions(name)
+    return Version(number=known[-1], written_ns=_file(name, known[-1]).stat().st_mtime_ns) if known else None
+
+
+def newest_cases(name: str) -> list[Case]:
+    known = versions(name)
+    return with_repeats_counted(cases_of(name, known[-1])) if known else []
+
+
+@contextmanager
+def _locked(name: str) -> Iterator[None]:
+    """The lock lies beside the folder, so that it also holds while the folder is deleted."""
     sharing.require_writable()
-    _folder(name).mkdir(parents=True, exist_ok=True)
-    with FileLock(_folder(name) / "lock"):
-        newest = max(versions(name), default=0)
-        cases = cases_of(name, newest) if newest else []
-        content = b"".join(jsontext.dumps(case.record()).encode() + b"\n" for case in edit(cases))
-        if newest and content == _file(name, newest).read_bytes():
-            return newest
-        with storage.replacing(_file(name, newest + 1)) as file:
-            file.write(content)
-    return newest + 1
+    _folder(name).parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(_folder(name).with_suffix(".lock")):
+        yield
+
+
+def _write(name: str, cases: Iterable[Case]) -> int:
+    """Save the next version, and return its number. No change makes none. The caller holds the lock."""
+    latest = max(versions(name), default=0)
+    content = b"".join(jsontext.dumps(case.record()).encode() + b"\n" for case in cases)
+    if latest and content == _file(name, latest).read_bytes():
+        return latest
+    with storage.replacing(_file(name, latest + 1)) as file:
+        file.write(content)
+    return latest + 1
+
+
+def _require_unchanged(name: str, seen: Version | None) -> None:
+    current = newest(name)
+    if current is None or current == seen:
+        return
+    if seen is None:
+        raise DataSetChangedError(f"There is already a data set called {name}; choose another name.")
+    raise DataSetChangedError(
+        f"Someone else has just saved version {current.number} of {name}, so nothing was changed. "
+        "Press the button again to go ahead all the same."
+    )
 
 
 def checked(case: Case) -> Case:
@@ -70,60 +110,92 @@ def name_for(title: str) -> str:
     return re.sub(r"[^a-z0-9_]+", "-", title.partition(".")[0].lower()).strip("-_")[:60] or "cases"
 
 
-def replace_all(name: str, cases: Sequence[Case]) -> int:
+def _as_typed(case: Case) -> Case:
+    """Checked, but not rewritten: `checked` drops what a user's file cannot hold, such as a tool's extra fields."""
+    return replace(case, category=checked(case).category)
+
+
+def _require_no_conversations(cases: Sequence[Case]) -> None:
     if any(case.turns for case in cases):
         raise FcevalError("Conversations that need their suite's simulators cannot be saved; leave them out.")
-    return change(name, lambda _: cases)
+
+
+def replace_all(name: str, cases: Sequence[Case]) -> int:
+    """Save the cases as the next version, whatever the newest one holds."""
+    _require_no_conversations(cases)
+    with _locked(name):
+        return _write(name, cases)
+
+
+def replace_seen(name: str, cases: Sequence[Case], seen: Version | None) -> int:
+    """Save the cases as the version after `seen` or, with None, as a new data set."""
+    _require_no_conversations(cases)
+    with _locked(name):
+        _require_unchanged(name, seen)
+        return _write(name, cases)
+
+
+def _uncorrected(case: Case) -> Case:
+    return case
+
+
+def save_edit(name: str, edit: Edit, *, share_tools: bool = False, corrected: Corrector = _uncorrected) -> int:
+    """Make the edit to the newest version, whatever others have done to its other cases."""
+    if not merging.same(edit.before, edit.after):
+        edit = replace(edit, after=_as_typed(edit.after))
+    with _locked(name):
+        return _write(name, edit.applied_to(newest_cases(name), share_tools=share_tools, corrected=corrected))
 
 
 def update(name: str, before: Case, after: Case | None, share_tools: bool = False) -> int:
     """Put `after` in the place of `before`; None removes it. With `share_tools`, cases with the same tools follow."""
-    after = after and checked(after)
-
-    def following(case: Case) -> Case:
-        shares = after and share_tools and case.tools == before.tools
-        return replace(case, tools=after.tools, inferred=after.inferred) if after and shares else case
-
-    def edited(cases: list[Case]) -> list[Case]:
-        if before not in cases:
-            raise FcevalError("Someone else has just changed this case; close this, and look at it again.")
-        if after and any(case.id == after.id and case != before for case in cases):
-            raise FcevalError(f"Another case has the id '{after.id}'; ids must differ.")
-        return [kept for case in cases if (kept := after if case == before else following(case))]
-
-    return change(name, edited)
+    if after is None:
+        return _remove_case(name, before)
+    start = tool_changes.unedited(before.tools)
+    tools = ToolChange(before=start, after=tool_changes.trace(start, after.tools))
+    return save_edit(name, Edit(before=before, after=tools.applied_to(after), tools=tools), share_tools=share_tools)
 
 
-def remove(name: str) -> None:
-    """Every version. Runs keep their own copies of its cases."""
-    sharing.require_writable()
-    shutil.rmtree(_folder(name))
+def _remove_case(name: str, seen: Case) -> int:
+    with _locked(name):
+        cases = newest_cases(name)
+        current = cases.pop(merging.position_of(seen, cases))
+        if not merging.same(current, seen):
+            raise merging.CaseChangedError(seen, current)
+        return _write(name, cases)
+
+
+def remove(name: str, seen: Version | None = None) -> None:
+    """Every version, unless there is a newer one than `seen`. Runs keep their own copies of its cases."""
+    with _locked(name):
+        if seen:
+            _require_unchanged(name, seen)
+        if _folder(name).exists():
+            shutil.rmtree(_folder(name))
+
+
+def insert(name: str, case: Case) -> Case:
+    """Add one case, and return it as saved. A taken id or request is an error."""
+    case = _as_typed(case)
+    with _locked(name):
+        result = merging.insertion(newest_cases(name), case, name)
+        _write(name, result.cases)
+    return result.places[0]
+
+
+def extend(name: str, new: Sequence[Case], on_clash: OnClash = "keep saved", seen: Version | None = None) -> Addition:
+    """Add cases that a reader gave. Saved ones are replaced only if asked, and only in the version that was `seen`."""
+    with _locked(name):
+        result = merging.addition(newest_cases(name), new, name, on_clash)
+        if result.clashes and on_clash == "take new":
+            _require_unchanged(name, seen)
+        _write(name, result.cases)
+    return result
 
 
 def add(name: str, new: Iterable[Case]) -> list[Case]:
-    """Add the cases, and return them as saved.
-
-    One with the request and tools of an earlier one takes its place, unless it is only proposed.
-    One whose id is empty or taken gets another.
-    """
-    added: list[Case] = []
-
-    def extended(cases: list[Case]) -> list[Case]:
-        places = {case.fingerprint(): position for position, case in enumerate(cases)}
-        taken, fresh = {case.id for case in cases}, (f"{name}_{number}" for number in count(len(cases) + 1))
-        for case in new:
-            place = places.setdefault(case.fingerprint(), len(cases))
-            if place == len(cases):
-                case_id = case.id if case.id and case.id not in taken else next(n for n in fresh if n not in taken)
-                taken.add(case_id)
-                cases.append(checked(replace(case, id=case_id)))
-            elif not case.proposed:
-                cases[place] = checked(replace(case, id=cases[place].id))
-            added.append(cases[place])
-        return cases
-
-    change(name, extended)
-    return added
+    """Add the cases that it lacks. Returns, for each one given, the saved case with its request and tools."""
+    return extend(name, [replace(checked(case), id=case.id) for case in new]).places
 
 
 def cases_of(name: str, version: int) -> list[Case]:

@@ -1,15 +1,31 @@
 """Adding a case to a saved data set, or editing one."""
 
 from dataclasses import replace
+from functools import cached_property, partial
+from typing import NoReturn
 
 import streamlit as st
 
-from fceval_core.cases import Case
+from fceval_core import scoring
+from fceval_core.analysis import figures
+from fceval_core.cases import Case, digest
 from fceval_core.errors import FcevalError
-from fceval_core.reviews import force, log
-from fceval_core.reviews.log import Entry
-from fceval_core.suites import saved
-from fceval_core.ui import answer_form, frame, reviewer, text, tool_form, url
+from fceval_core.reviews import actions, force, log
+from fceval_core.reviews.log import Entry, Reviews
+from fceval_core.suites import merging, saved, tool_changes
+from fceval_core.suites.merging import CaseChangedError, CaseGoneError, Edit
+from fceval_core.suites.tool_changes import ToolChange
+from fceval_core.ui import dataset_view, frame, reviewer, text
+from fceval_core.ui.answer_form import AnswerForm
+from fceval_core.ui.drafts import Box, Rows, TextBox, new_key
+from fceval_core.ui.tool_form import ToolForm
+from fceval_core.views import case_parts, markup
+from fceval_core.views.case_table import answers_in_words
+from fceval_core.views.markup import tag
+
+
+def _corrected(reviews: Reviews, case: Case) -> Case:
+    return actions.corrected(case, force.correction_for(reviews, case.key(), force.Edition.of(case)))
 
 
 def _supersede_correction(case: Case) -> None:
@@ -22,38 +38,164 @@ def _supersede_correction(case: Case) -> None:
             log.append(replace(entry, source=correction.source, cases_read=correction.cases_read))
 
 
-@st.dialog("Test case", width="large")
-def dialog(name: str, stored: Case | None, start: Case) -> None:
-    """`start` fills the form. `stored` is the case that it replaces, if it is no new one."""
-    key = f"case form {name} {max(saved.versions(name), default=0)} {stored.id if stored else ''}"
-    left, right = st.columns(2)
-    case_id = left.text_input("Id", start.id, key=f"{key} id", placeholder="Any that is free").strip()
-    category = right.text_input("Category", start.category, key=f"{key} category").strip()
-    request = st.text_area("Request", start.request, 68, key=f"{key} request")
-    if len(start.messages) > 1:
-        text.caption(f"The case's {len(start.messages) - 1:,} other message(s) stay as they are.")
-    answer = st.container()
-    with frame.errors_explained():
-        with st.expander(f"Tools offered: {len(start.tools)}", expanded=not start.tools):
-            tools = tool_form.edit(start.tools, key)
-        with answer:
-            read_answers = answer_form.edit(start.answers, tools, key)
-        everywhere = (
-            stored and tools != start.tools and st.checkbox("Change these tools in every case that offers them", True)
+class CaseForm:
+    """What has been typed since the dialog opened. It lives as long as the dialog, and no longer."""
+
+    def __init__(self, data_set: str, start: Case, *, is_new: bool) -> None:
+        self._data_set, self._start, self._is_new, self._key = data_set, start, is_new, new_key()
+        self._id, self._category, self._request = TextBox(start.id), TextBox(start.category), TextBox(start.request)
+        self._answer, self._other_answers = AnswerForm(start.answers), Rows(map(AnswerForm, start.other_answers))
+        self._tools, self._share_tools = ToolForm(start.tools), Box(True)
+        self._tool_change = self._tools.read()  # the last that was valid
+        self._conflict: CaseChangedError | CaseGoneError | None = None
+
+    def draw(self) -> None:
+        left, right = st.columns(2)
+        self._id.draw(left.text_input, "Id", placeholder="Any that is free")
+        self._category.draw(right.text_input, "Category")
+        self._request.draw(st.text_area, "Request", height=68)
+        if len(self._start.messages) > 1:
+            text.caption(f"The case keeps its {figures.counted(len(self._start.messages) - 1, 'other message')}.")
+        answers = st.container()
+        with st.expander(f"Tools offered: {len(self._start.tools)}", expanded=not self._start.tools):
+            self._tools.draw()
+        tools_are_valid = False
+        with st.container(), frame.errors_explained():
+            self._tool_change = self._tools.read()
+            tools_are_valid = True
+            if not self._is_new:
+                self._draw_consequences()
+        with answers:
+            self._draw_answers()
+        conflict = st.container()
+        with frame.errors_explained():
+            if st.button("Save", f"{self._key} save", type="primary", disabled=not tools_are_valid):
+                self._save(over=None)
+        with conflict, frame.errors_explained():
+            self._draw_conflict()
+
+    def _draw_answers(self) -> None:
+        self._answer.draw(self._tool_change)
+        for key, other in self._other_answers.by_key.items():
+            with st.container(border=True):
+                other.draw(self._tool_change, "This whole answer is right too")
+                self._other_answers.remove_button("Remove this answer", key)
+        self._other_answers.add_button("Add another right answer", lambda: AnswerForm(()))
+        if self._start.proposed:
+            text.caption("This answer is only proposed. It stays so until you change it, or confirm it on the page.")
+
+    @cached_property
+    def _other_cases(self) -> list[Case]:
+        return [case for case in saved.newest_cases(self._data_set) if case.id != self._start.id]
+
+    def _draw_consequences(self) -> None:
+        change = self._tool_change
+        if not change.is_empty:
+            sentences = _in_words(change)
+            if self._share_tools.draw(st.checkbox, "Change these tools in every case that offers them"):
+                sentences += _reach_in_words(change, self._other_cases)
+            if sentences:
+                text.notice("info", "", " ".join(sentences))
+        if not change.is_empty or self._request.is_edited:
+            text.caption("With another request or other tools, a case is new: its runs and labels do not carry over.")
+
+    def _draw_conflict(self) -> None:
+        conflict = self._conflict
+        if isinstance(conflict, CaseChangedError):
+            text.notice("warning", "", f"{conflict} What you typed is still here. This is what they saved:")
+            _draw_changed_parts(self._start, conflict.current)
+            text.caption("If you save all the same, the parts that you changed replace theirs, and the rest stay.")
+            # A press must not overrule a later change, which the user has not been shown.
+            if st.button("Keep my changes", f"{self._key} over {digest(conflict.current.record())}"):
+                self._save(over=conflict.current)
+                st.rerun(scope="fragment")
+        elif isinstance(conflict, CaseGoneError):
+            text.notice("warning", "", f"{conflict} What you typed is still here.")
+            if st.button("Add it as a new case", f"{self._key} add"):
+                self._finish(saved.insert(self._data_set, replace(self._read(), proposed=False)))
+
+    def _read(self) -> Case:
+        tools = self._tools.read()
+        start = tools.applied_to(self._start)
+        if (self._is_new or self._request.is_edited) and not self._request.text().strip():
+            raise FcevalError("Type a request.")
+        case = replace(
+            start.asking(self._request.text()) if self._request.is_edited else start,
+            id=self._id.text(strip=True) or start.id,
+            category=self._category.text(strip=True),
+            answers=self._answer.read(tools),
+            other_answers=tuple(other.read(tools) for other in self._other_answers.values()),
         )
-        if stored and (tools, request) != (start.tools, start.request):
-            text.caption("With another request or other tools, a case is new: its runs and reviews do not carry over.")
-        if st.button("Save", type="primary"):
-            if not request.strip():
-                raise FcevalError("Type a request.")
-            case = replace(start.asking(request), id=case_id, category=category, tools=tools, answers=read_answers())
-            case = replace(case, proposed=False, inferred=start.inferred and tools == start.tools)
-            if stored:
-                saved.update(name, stored, replace(case, id=case_id or stored.id), share_tools=bool(everywhere))
-            else:
-                (case,) = saved.add(name, [case])
-            _supersede_correction(case)
-            url.drop("version")
-            url.put("suite", saved.PREFIX + name)
-            url.put("case", case.id or (stored.id if stored else None))
-            st.rerun()
+        return replace(case, proposed=start.proposed and digest(case.truth()) == digest(start.truth()))
+
+    def _save(self, over: Case | None) -> None:
+        """`over` is someone else's version of the case, which the user has seen and chosen to overrule."""
+        if self._is_new:
+            self._finish(saved.insert(self._data_set, self._read()))
+        edit = Edit(before=self._start, after=self._read(), tools=self._tools.read())
+        if over:
+            edit = edit.on_top_of(over)
+        corrected = partial(_corrected, log.read())
+        try:
+            saved.save_edit(self._data_set, edit, share_tools=self._share_tools.read(), corrected=corrected)
+        except (CaseChangedError, CaseGoneError) as conflict:
+            self._conflict = conflict
+        else:
+            self._finish(edit.after)
+
+    def _finish(self, case: Case) -> NoReturn:
+        _supersede_correction(case)
+        dataset_view.go_to_newest(self._data_set, case.id)
+        st.rerun()
+
+
+def _in_words(change: ToolChange) -> list[str]:
+    sentences = [f"{tool.name} is removed." for tool in change.removed]
+    for edit in change.edits:
+        name = edit.new.name
+        if edit.old.name != name:
+            sentences.append(f"{edit.old.name} becomes {name}, in the answers too.")
+        for old, new in edit.renamed_arguments.items():
+            sentences.append(f"The argument {old} of {name} becomes {new}, in the answers too.")
+        for old in edit.removed_arguments:
+            sentences.append(f"The argument {old} of {name} is removed, from the answers too.")
+    return sentences
+
+
+def _reach_in_words(change: ToolChange, others: list[Case]) -> list[str]:
+    reached = [(case, changed) for case in others if (changed := change.shared_with(case)) is not case]
+    sentences = [f"This changes {figures.counted(len(reached), 'other case')}."]
+    for tool in change.removed:
+        if needing := sum(tool in case.tools and tool.name in tool_changes.expected_tools(case) for case in others):
+            sentences.append(f"{tool.name} stays in the {figures.counted(needing, 'case')} whose answer calls it.")
+    if broken := sum(bool(scoring.truth_conflicts(new)) and not scoring.truth_conflicts(old) for old, new in reached):
+        sentences.append(f"In {broken:,} of them the answer will not fit the tools; the check will list those.")
+    return sentences
+
+
+def _draw_changed_parts(seen: Case, theirs: Case) -> None:
+    truth = "\nor\n".join(map(answers_in_words, (theirs.answers, *theirs.other_answers)))
+    shown = {"category": theirs.category, "request": theirs.request, "right answer": truth}
+    parts = merging.differing_parts(seen, theirs)
+    rows = [case_parts.said(tag("b", part.capitalize()), shown[part], ()) for part in parts if part in shown]
+    if rows:
+        text.draw(markup.table([], rows, "fc-case fc-messages"))
+    if "tools" in parts:
+        names = ", ".join(tool.name for tool in theirs.tools)
+        text.caption(f"Tools offered: {names or 'none'}")
+        text.draw(case_parts.tools([tool for tool in theirs.tools if tool not in seen.tools]))
+
+
+@st.dialog("Test case", width="large")
+def _dialog(form: CaseForm) -> None:
+    with frame.errors_explained():
+        form.draw()
+
+
+def edit(data_set: str, case: Case) -> None:
+    """`case` is as the user saw it, with any correction from Review."""
+    _dialog(CaseForm(data_set, case, is_new=False))
+
+
+def add(data_set: str, start: Case) -> None:
+    _dialog(CaseForm(data_set, start, is_new=True))

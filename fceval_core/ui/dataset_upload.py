@@ -16,7 +16,8 @@ from fceval_core.suites.files.containers.sheets import SheetError
 from fceval_core.suites.files.reader import BadRowError, Reader, Reading
 from fceval_core.suites.files.suite import HubSuite, marks
 from fceval_core.suites.xlam import Sample
-from fceval_core.ui import access, frame, text, transfer, uploads, url
+from fceval_core.ui import access, dataset_saving, frame, text, transfer, uploads
+from fceval_core.ui.drafts import new_key
 from fceval_core.views import markup
 from fceval_core.views.case_table import answers_in_words
 from fceval_core.views.markup import tag
@@ -49,10 +50,10 @@ def _read(files: Sequence[UploadedFile], tools: UploadedFile | None, hub: str, c
 
 
 def _outcome(
-    files: Sequence[UploadedFile], tools: UploadedFile | None, hub: str, chosen: JsonObject
+    files: Sequence[UploadedFile], tools: UploadedFile | None, hub: str, chosen: JsonObject, opening: str
 ) -> Reading | FcevalError:
     """Read once for each choice, however often the dialog is drawn."""
-    asked = [file.file_id for file in (*files, *filter(None, [tools]))], hub, chosen
+    asked = opening, [file.file_id for file in (*files, *filter(None, [tools]))], hub, chosen
     if st.session_state.get("upload read", (None,))[0] != asked:
         try:
             with st.spinner("Reading…", show_time=True):
@@ -105,35 +106,36 @@ def _preview(reading: Reading) -> None:
 
 
 def _save(reading: Reading, title: str, key: str) -> None:
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.text_input("Name of the data set", saved.name_for(title), key=f"{key} name").strip()
-        exists = name in saved.names()
-        replacing = st.button("Save as its next version" if exists else "Save", type="primary")
-        adding = exists and st.button("Add to its cases")
-    if replacing or adding:
-        (saved.add if adding else saved.replace_all)(name, reading.cases)
-        st.query_params.clear()
-        url.put("suite", saved.PREFIX + name)
-        st.rerun()
+    name = st.text_input("Name of the data set", saved.name_for(title), key=f"{key} name", persist_state="page")
+    dataset_saving.offer(reading.cases, name.strip(), key, verb="Save", may_add=True)
+
+
+def dialog() -> None:
+    _dialog(new_key())
 
 
 @st.dialog("Upload cases", width="large")
-def dialog() -> None:
+def _dialog(opening: str) -> None:
+    """`opening` is in every key, so that nothing is left from a dialog that was closed."""
     left, right = st.columns(2)
     files = left.file_uploader(
-        "Cases: a sheet, JSON, YAML, Parquet, a training set or a log", accept_multiple_files=True
+        "Cases: a sheet, JSON, YAML, Parquet, a training set or a log",
+        accept_multiple_files=True,
+        key=f"{opening} cases",
     )
-    tools = right.file_uploader("Tool definitions (OpenAI, Anthropic or MCP), unless the cases have them")
+    tools = right.file_uploader(
+        "Tool definitions (OpenAI, Anthropic or MCP), unless the cases have them", key=f"{opening} tools"
+    )
     hub = ""
     if not files:
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            hub = st.text_input("Or a data set on Hugging Face", placeholder="OWNER/NAME").strip()
+            hub = st.text_input("Or a data set on Hugging Face", placeholder="OWNER/NAME", key=f"{opening} hub").strip()
             transfer.download("Template", case_files.write_template, "cases.csv")
         if not hub:
             return
-    key = f"upload {[file.file_id for file in files]} {hub}"
+    key = f"{opening} {[file.file_id for file in files]} {hub}"
     chosen: JsonObject = st.session_state.setdefault(key, {})
-    outcome = _outcome(files, tools, hub, dict(chosen))
+    outcome = _outcome(files, tools, hub, dict(chosen), opening)
     if isinstance(outcome, MappingError):
         text.notice("warning", "", f"{outcome.problem}. Say which column is which:")
         _map_columns(outcome.columns, outcome.known, chosen, key)

@@ -1,29 +1,33 @@
 """The parts of the Datasets page."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any, Literal
 
 import streamlit as st
 
 from fceval_core import sharing
 from fceval_core.analysis import figures, lint
-from fceval_core.cases import Case, Message
-from fceval_core.exports import case_files
+from fceval_core.cases import Case, Message, digest
+from fceval_core.errors import FcevalError
 from fceval_core.exports.corrected import corrected_cases
 from fceval_core.jsontext import JsonObject, shorten, show
 from fceval_core.reviews import actions, force, log
 from fceval_core.spec import DEFAULT_SEED
 from fceval_core.suites import BUILT_IN, open_suite, saved
 from fceval_core.suites.base import Listing, Suite
+from fceval_core.suites.merging import CaseGoneError
 from fceval_core.suites.xlam import Sample
-from fceval_core.ui import access, case_form, case_picker, frame, paging, text, transfer, url
+from fceval_core.ui import access, case_form, case_picker, dataset_dialogs, dataset_view, frame, paging, text, url
 from fceval_core.ui.roster import Roster
 from fceval_core.views import case_parts, markup
 from fceval_core.views.case_table import answers_in_words
 from fceval_core.views.markup import muted, tag
 
 _PLACE = ("case", "page")
+_DIALOG = "data set dialog"
 _CHECKED_UNASKED, _PROBLEMS_LISTED = 2000, 50
 
 
@@ -34,31 +38,47 @@ class Shown:
     editable: str | None  # the data set's name, if this is its newest version
 
 
+def _choose(
+    label: str, titles: dict[str, str], shown: str, choose: Callable[[str], None], width: int | Literal["stretch"]
+) -> None:
+    """A list whose key follows its content. A second click carries the old list's value, which must not be a choice."""
+    key = f"url_{label} {digest([titles, shown])}"
+    st.session_state[key] = shown
+    st.selectbox(
+        label,
+        list(titles),
+        format_func=titles.__getitem__,
+        key=key,
+        on_change=lambda: choose(st.session_state[key]),
+        label_visibility="collapsed",
+        width=width,
+    )
+
+
+def _go_to_suite(name: str) -> None:
+    url.put("suite", name)
+    url.drop(*_PLACE, "version", "category", "search")
+
+
 def choose_suite() -> tuple[str, JsonObject]:
     titles = {saved.PREFIX + name: saved.PREFIX + name for name in saved.names()}
     default = next(iter(titles), Sample.name)
     titles |= {name: suite.title for name, suite in BUILT_IN.items()}
     name = url.choice("suite", list(titles)) or default
-    resets = (*_PLACE, "version", "category", "search")
-    st.selectbox(
-        "Suite",
-        list(titles),
-        format_func=titles.__getitem__,
-        label_visibility="collapsed",
-        **url.bound("suite", name, resets),
-    )
+    if (wanted := url.get("suite")) and wanted != name:
+        dataset_view.tell("warning", f"There is no {wanted}; someone may have deleted it. This is {titles[name]}.")
+        url.drop("suite", *_PLACE, "version", "category", "search")
+    _choose("Suite", titles, name, _go_to_suite, "stretch")
     if not name.startswith(saved.PREFIX):
         return name, {}
     versions = [str(version) for version in reversed(saved.versions(name.removeprefix(saved.PREFIX)))]
     version = url.choice("version", versions) or versions[0]
-    st.selectbox(
-        "Version",
-        versions,
-        format_func="Version {}".format,
-        label_visibility="collapsed",
-        width=130,
-        **url.bound("version", version, _PLACE),
-    )
+
+    def go_to_version(chosen: str) -> None:
+        url.put("version", None if chosen == versions[0] else chosen)  # "the newest" follows other people's saves
+        url.drop(*_PLACE)
+
+    _choose("Version", {each: f"Version {each}" for each in versions}, version, go_to_version, 130)
     return name, {} if version == versions[0] else {"version": int(version)}
 
 
@@ -68,6 +88,17 @@ def load(name: str, arguments: JsonObject) -> Shown:
     return Shown(open_suite(name, arguments), case_picker.pool(name, arguments, DEFAULT_SEED), editable)
 
 
+def _dialog_button(label: str, subject: str, dialog: Callable[[], None], **options: Any) -> None:
+    """The dialog is for what was on screen with the button, whatever the page shows by the time of the press."""
+    st.button(label, f"{label} {subject}", on_click=st.session_state.update, args=({_DIALOG: dialog},), **options)
+
+
+def open_dialog() -> None:
+    """The one that a button has asked for, if any. Call it last: a second click may cut the page's drawing short."""
+    if dialog := st.session_state.pop(_DIALOG, None):
+        dialog()
+
+
 def headline(shown: Shown, roster: Roster) -> None:
     categories = len({listing.category for listing in shown.listings})
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -75,16 +106,19 @@ def headline(shown: Shown, roster: Roster) -> None:
         text.lead(tag("b", shown.suite.title), f" has {figures.counted(len(shown.listings), 'case')} in {kinds}.")
         if access.button("Run it", icon=":material/play_arrow:", disabled=not shown.listings):
             case_picker.preselect(shown.suite.name, shown.suite.arguments)
-        if shown.editable and st.button("Add a case", icon=":material/add:"):
+        if name := shown.editable:
             tools = shown.listings[-1].load().tools if shown.listings else ()
-            case_form.dialog(shown.editable, None, Case("", (Message("user", ""),), tools, (), ""))
-        if st.button("Export", icon=":material/download:"):
-            _export_dialog(shown, roster)
-        if shown.editable:
-            if st.button("Delete", icon=":material/delete:"):
-                _delete_dialog(shown.editable)
-        elif access.button("Copy, to edit", icon=":material/content_copy:"):
-            _copy_dialog(shown)
+            blank = Case("", (Message("user", ""),), tools, (), "")
+            _dialog_button("Add a case", name, partial(case_form.add, name, blank), icon=":material/add:")
+        listed = _matching(shown)
+        export = partial(dataset_dialogs.export, shown.suite, listed, roster)
+        _dialog_button("Export", shown.suite.name, export, icon=":material/download:")
+        if name:
+            delete = partial(dataset_dialogs.delete, name, saved.newest(name))
+            _dialog_button("Delete", name, delete, icon=":material/delete:")
+        elif not sharing.is_read_only():
+            copy = partial(dataset_dialogs.copy, shown.suite, listed)
+            _dialog_button("Copy, to edit", shown.suite.name, copy, icon=":material/content_copy:")
     if shown.suite.about:
         text.caption(shown.suite.about)
 
@@ -148,10 +182,11 @@ def browse(shown: Shown) -> Listing | None:
             label_visibility="collapsed",
             **url.bound("category", [name for name in url.get_list("category") if name in counts], _PLACE),
         )
+    linked = url.get("case")
+    is_gone = linked is not None and all(listing.id != linked for listing in shown.listings)
     if not (found := _matching(shown)):
         text.lead("No case matches. Clear the search or the category." if shown.listings else "Add a case to begin.")
         return None
-    linked = url.get("case")
     start = paging.page_start(len(found), next((at for at, listing in enumerate(found) if listing.id == linked), None))
     page = found[start : start + paging.PAGE_SIZE]
     cases = [_corrected(listing.load(), shown.suite)[0] for listing in page]
@@ -163,7 +198,11 @@ def browse(shown: Shown) -> Listing | None:
             "Proposed: " * case.proposed + shorten(text.one_line(answers_in_words(case.answers)), 100) for case in cases
         ],
     }
-    return page[paging.show(columns, [case.id for case in cases], "case", start, len(found))]
+    opened = paging.show(columns, [case.id for case in cases], "case", start, len(found), highlight=not is_gone)
+    if is_gone:  # no other case takes its place, where a second click on Remove would land
+        text.notice("info", "", f"Case {linked} is not in this version. Click a row to open another.")
+        return None
+    return page[opened]
 
 
 def _corrected(case: Case, suite: Suite) -> tuple[Case, log.Entry | None]:
@@ -177,17 +216,7 @@ def show_case(stored: Case, shown: Shown) -> None:
         playground = frame.link("try it in the Playground", "playground", suite=shown.suite.name, case=case.id)
         text.draw(tag("div", case.request, css="fc-request") + muted(f"{case.id} · {case.category} · ", playground))
         if name := shown.editable:
-            if case.proposed and st.button("Confirm the answer", type="primary", icon=":material/check:"):
-                _change(name, stored, replace(stored, proposed=False))
-            if st.button(
-                "Edit",
-                icon=":material/edit:",
-                disabled=bool(case.steps),
-                help="A chain is edited in its file." if case.steps else None,
-            ):
-                case_form.dialog(name, stored, case)
-            if st.button("Remove", icon=":material/close:", help="The earlier version keeps it."):
-                _change(name, stored, None)
+            _case_buttons(name, stored, case)
     if correction:
         text.notice("info", "", f"In Review: {log.TITLES[correction.action].lower()}.")
     if case.inferred:
@@ -207,61 +236,44 @@ def show_case(stored: Case, shown: Shown) -> None:
     text.draw(case_parts.tools(case.offered_tools))
 
 
-def _change(name: str, before: Case, after: Case | None) -> None:
-    saved.update(name, before, after)
-    url.drop("version")
-    st.rerun()
+def _case_buttons(name: str, stored: Case, corrected: Case) -> None:
+    subject = f"{name} {digest(stored.record())}"
+    if corrected.proposed:
+        st.button(
+            "Confirm the answer",
+            f"Confirm {subject}",
+            type="primary",
+            icon=":material/check:",
+            on_click=_change,
+            args=(name, stored, replace(stored, proposed=False)),
+        )
+    _dialog_button(
+        "Edit",
+        subject,
+        partial(case_form.edit, name, corrected),
+        icon=":material/edit:",
+        disabled=bool(stored.steps),
+        help="A chain is edited in its file." if stored.steps else None,
+    )
+    st.button(
+        "Remove",
+        f"Remove {subject}",
+        icon=":material/close:",
+        help="The earlier version keeps it.",
+        on_click=_change,
+        args=(name, stored, None),
+    )
 
 
-@st.dialog("Export cases")
-def _export_dialog(shown: Shown, roster: Roster) -> None:
-    runs = {
-        f"Those that {roster.name(run)} fails": run
-        for run in roster.with_results()
-        if run.suite_title == shown.suite.title
-    }
-    matching = _matching(shown)
-    which = st.selectbox("Cases", [f"The {len(matching):,} listed", *runs])
-    listed = (listing.load() for listing in matching)
-    cases = case_files.failed_in(runs[which]) if which in runs else list(corrected_cases(listed, shown.suite))
-    text.caption(f"{figures.counted(len(cases), 'case')}, with any corrections made in Review.")
-    for name, each in case_files.FORMATS.items():
-        stem = saved.name_for(shown.suite.name.removeprefix(saved.PREFIX)) + "-finetune" * (name == "finetune")
-        transfer.download(each.title, partial(each.write, [*filter(each.holds, cases)]), f"{stem}.{each.suffix}")
-        if note := each.note(cases):
-            text.caption(note)
-
-
-@st.dialog("Copy to a data set")
-def _copy_dialog(shown: Shown) -> None:
-    matching = _matching(shown)
-    text.caption(f"The {len(matching):,} cases listed, but for conversations. An existing name gets a new version.")
-    name = st.text_input("Name", saved.name_for(shown.suite.name.removeprefix(saved.PREFIX))).strip()
-    if st.button("Copy", type="primary"):
-        with frame.errors_explained():
-            cases = corrected_cases((listing.load() for listing in matching), shown.suite)
-            saved.replace_all(name, [saved.checked(case) for case in cases if not case.turns])
-            st.query_params.clear()
-            url.put("suite", saved.PREFIX + name)
-            st.rerun()
-
-
-@st.dialog("Delete this data set?")
-def _delete_dialog(name: str) -> None:
-    text.draw(tag("div", f"Every version of {name} will be gone for good. Runs keep their own copies of its cases."))
-    with frame.errors_explained():
-        if frame.confirmed("Delete data set"):
-            saved.remove(name)
-            st.query_params.clear()
-            st.rerun()
-
-
-@st.dialog("New data set")
-def new_dialog() -> None:
-    name = st.text_input("Name", placeholder="support-tools").strip()
-    if st.button("Create", type="primary"):
-        with frame.errors_explained():
-            saved.add(name, [])
-            st.query_params.clear()
-            url.put("suite", saved.PREFIX + name)
-            st.rerun()
+def _change(name: str, seen: Case, after: Case | None) -> None:
+    """The callback of a button that changes, or with None removes, the case beside which it was drawn."""
+    try:
+        version = saved.update(name, seen, after)
+    except CaseGoneError:
+        dataset_view.tell("info", f"Case {seen.id} has already been removed. No other case was changed.")
+    except (FcevalError, OSError) as error:
+        dataset_view.tell("error", f"{frame.explanation(error)} Look at the case, and try again.")
+    else:
+        if after is None:
+            dataset_view.tell("success", f"Removed case {seen.id}. Version {version - 1} still has it.")
+    dataset_view.go_to_newest(name, seen.id)

@@ -17,10 +17,19 @@ def page_start(total: int, around: int | None = None) -> int:
     return max(0, min(wanted, total - 1)) // PAGE_SIZE * PAGE_SIZE
 
 
-def show(columns: Mapping[str, Sequence[Any]], names: Sequence[str], parameter: str, start: int, total: int) -> int:
+def show(
+    columns: Mapping[str, Sequence[Any]],
+    names: Sequence[str],
+    parameter: str,
+    start: int,
+    total: int,
+    *,
+    highlight: bool = True,
+) -> int:
     """Returns the open row's place on the page. `names` stand for the rows in the URL."""
     opened = names.index(name) if (name := url.get(parameter)) in names else 0
-    key = f"list {parameter} {opened} {names}"
+    selected = [opened] if highlight else []
+    key = f"list {parameter} {selected} {names}"
 
     def open_clicked() -> None:
         selection = st.session_state[key].selection
@@ -38,7 +47,7 @@ def show(columns: Mapping[str, Sequence[Any]], names: Sequence[str], parameter: 
         key=key,
         on_select=open_clicked,
         selection_mode=["single-row", "single-cell"],
-        selection_default={"selection": {"rows": [opened]}},
+        selection_default={"selection": {"rows": selected}},
         column_config={title: st.column_config.TextColumn(width=420) for title in ("Request",) if title in columns},
         alt="The matching rows; click one to open it",
     )

@@ -17,10 +17,13 @@ from fceval_core.runs import trial
 from fceval_core.runs.trial import Trial
 from fceval_core.spec import DEFAULT_SEED, ModelSpec
 from fceval_core.suites import BUILT_IN, saved
+from fceval_core.suites.merging import SameRequestError
 from fceval_core.suites.xlam import Sample
-from fceval_core.ui import case_picker, frame, text, tool_form, url
+from fceval_core.ui import case_picker, frame, text, url
 from fceval_core.ui.connections import typed_keys
+from fceval_core.ui.drafts import TextBox
 from fceval_core.ui.roster import Roster
+from fceval_core.ui.tool_form import ToolForm
 from fceval_core.views import markup
 from fceval_core.views.case_table import answers_in_words
 from fceval_core.views.markup import muted, tag
@@ -28,7 +31,7 @@ from fceval_core.views.markup import muted, tag
 DATASET = "playground"
 _MOST_OFFERED = 5000
 _START = ("run", "suite", "case")
-_SENT = "playground sent"
+_SENT, _REPLACEMENT = "playground sent", "playground replacement"
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,20 +84,47 @@ def starting_case(roster: Roster) -> Case:
     return pool[chosen].load()
 
 
+class _Draft:
+    """What has been typed over one starting case. It lasts for the visit, from page to page."""
+
+    def __init__(self, start: Case) -> None:
+        self.start, self.request, self.tools = start, TextBox(start.request), ToolForm(start.tools)
+
+    @property
+    def is_edited(self) -> bool:
+        try:
+            return self.request.is_edited or not self.tools.read().is_empty
+        except FcevalError:
+            return True
+
+
+def _draft_for(start: Case) -> _Draft:
+    """Someone else's change to the starting case replaces a draft only if nothing has been typed into it."""
+    key = f"playground {url.get('run') or url.get('suite') or Sample.name} {url.get('case') or start.id}"
+    draft: _Draft | None = st.session_state.get(key)
+    if draft is None or (draft.start != start and not draft.is_edited):
+        draft = st.session_state[key] = _Draft(start)
+    with st.container():
+        if draft.start != start:
+            text.notice("info", "The case that you started from has been changed or removed. What you typed is kept.")
+            st.button("Discard it and start again", on_click=st.session_state.pop, args=(key, None))
+    return draft
+
+
 def edit_case(start: Case, place_for_tools: DeltaGenerator) -> tuple[Case, bool]:
     """The case as edited, and whether its ground truth still belongs to it."""
-    key = f"playground {start.fingerprint()}"
-    request = st.text_area("Request", start.request, 68, key=f"{key} request", persist_state="session")
+    draft = _draft_for(start)
+    start = draft.start
+    draft.request.draw(st.text_area, "Request", height=68)
     if len(start.messages) > 1:
         text.caption(f"Sent along with the case's {figures.counted(len(start.messages) - 1, 'other message')}.")
     with place_for_tools:
-        tools = tool_form.edit(start.tools, key)
+        draft.tools.draw()
+    request = draft.request.text()
     if not request.strip():
         raise FcevalError("Type a request.")
-    case = replace(
-        start.asking(request), tools=tools, turns=(), variant="", steps=(), read_only=(), source_key="", source_names=()
-    )
-    case = replace(case, inferred=start.inferred and tools == start.tools)
+    case = draft.tools.read().applied_to(start.asking(request))
+    case = replace(case, turns=(), variant="", steps=(), read_only=(), source_key="", source_names=())
     still_fits = set(scoring.truth_conflicts(case)) <= set(scoring.truth_conflicts(start))
     has_truth = request == start.request and still_fits and not start.is_episode
     return (case if has_truth else replace(case, answers=(), other_answers=())), has_truth
@@ -132,16 +162,27 @@ def _card(result: Trial) -> Markup:
 
 def _save(case: Case, answers: Answers | None) -> None:
     kept = case if answers is None else replace(case, answers=answers, other_answers=())
-    earlier = saved.cases_of(DATASET, known[-1]) if (known := saved.versions(DATASET)) else []
-    (added,) = saved.add(DATASET, [replace(kept, id="", category=DATASET, proposed=False)])
-    replaced = any(each.id == added.id and each.truth() != added.truth() for each in earlier)
-    instead = ", in place of the answer that it had, which the version before keeps" * replaced
-    text.notice(
-        "success",
-        "",
-        f"Saved as {added.id}{instead}. ",
-        frame.link("Open its data set", "datasets", suite=saved.PREFIX + DATASET),
-    )
+    new = replace(saved.checked(replace(kept, category=DATASET, proposed=False)), id="")
+    try:
+        _say_saved(f"Saved as {saved.insert(DATASET, new).id}. ")
+    except SameRequestError as clash:
+        existing = clash.existing
+        if (existing.truth(), existing.proposed) == (new.truth(), False):
+            _say_saved(f"Already saved as {existing.id}. ")
+            return
+        truth = " or ".join(map(answers_in_words, (existing.answers, *existing.other_answers)))
+        text.notice("warning", "", f"Not saved: {existing.id} has this request and these tools, and expects {truth}.")
+        wanted = {_REPLACEMENT: (existing, existing.with_truth(new.truth()))}
+        st.button("Replace its answer", on_click=st.session_state.update, args=(wanted,))
+
+
+def _replace_answer(seen: Case, after: Case) -> None:
+    saved.update(DATASET, seen, after)
+    _say_saved(f"Saved as {seen.id}, in place of the answer that it had, which the version before keeps. ")
+
+
+def _say_saved(message: str) -> None:
+    text.notice("success", "", message, frame.link("Open its data set", "datasets", suite=saved.PREFIX + DATASET))
 
 
 def show_answers(current: Case | None) -> None:
@@ -152,17 +193,20 @@ def show_answers(current: Case | None) -> None:
     if current is None or current.fingerprint() != sent.case.fingerprint():
         text.notice("info", "", f"These answer an earlier request or tools: “{shorten(sent.case.request, 100)}”")
     outcome = st.container()
+    if replacement := st.session_state.pop(_REPLACEMENT, None):
+        with outcome, frame.errors_explained():
+            _replace_answer(*replacement)
     columns = st.columns(len(sent.trials) + sent.has_truth, border=True)
     if sent.has_truth:
         with columns.pop(0):
             text.draw(tag("b", "Expected") + tag("div", answers_in_words(sent.case.answers), css="fc-text"))
             if st.button("Save as a test case", key="save expected"):
-                with outcome:
+                with outcome, frame.errors_explained():
                     _save(sent.case, None)
     for position, (column, result) in enumerate(zip(columns, sent.trials, strict=True)):
         with column:
             text.draw(_card(result))
             usable = result.reply is not None and not any(problem for _, problem in result.calls)
             if usable and st.button("Save with this answer", key=f"save {position}", help="As a test case."):
-                with outcome:
+                with outcome, frame.errors_explained():
                     _save(sent.case, tuple(Call(call.name, call.values) for call, _ in result.calls))

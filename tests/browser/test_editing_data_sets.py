@@ -1,0 +1,177 @@
+"""The Datasets page and the Playground, with forms abandoned, buttons double-clicked, and a second user."""
+
+from dataclasses import replace
+
+import pytest
+from playwright.sync_api import expect
+
+from fceval_core.cases import Call, Message
+from fceval_core.suites import saved
+from tests.browser.steps import press, settled
+from tests.own_data.editing import RIDE, WALK, asking, every_mention, ride
+from tests.support import write_lines
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def colleague(page):
+    context = page.context.browser.new_context(viewport={"width": 1280, "height": 1000})
+    context.set_default_timeout(60_000)
+    yield context.new_page()
+    context.close()
+
+
+def start_with(dashboard, cases):
+    saved.replace_all("mine", cases)
+    dashboard.start()
+    return cases
+
+
+def three_rides():
+    return [asking(f"c{number}", ride(number)) for number in range(3)]
+
+
+def stored():
+    return saved.cases_of("mine", saved.versions("mine")[-1])
+
+
+def open_case(page, dashboard, case_id):
+    page.goto(f"{dashboard.url}/datasets?suite=saved:mine&case={case_id}")
+    expect(page.get_by_role("button", name="Remove")).to_be_visible()
+    settled(page)
+
+
+def open_form(page, button="Edit"):
+    press(page, button)
+    expect(page.get_by_role("dialog").get_by_role("button", name="Save")).to_be_visible()
+    settled(page)
+    return page.get_by_role("dialog")
+
+
+def type_in(place, label, words, position=0):
+    box = place.get_by_label(label, exact=True).nth(position)
+    box.fill(words)
+    box.blur()
+    settled(box.page)
+
+
+def click(place, name):
+    button = place.get_by_role("button", name=name).first
+    button.click()
+    settled(button.page)
+
+
+def save(form, button="Save"):
+    click(form, button)
+    expect(form).to_have_count(0)
+    settled(form.page)
+
+
+def test_an_abandoned_form_leaves_nothing_behind(dashboard, page):
+    cases = start_with(dashboard, every_mention())
+    open_case(page, dashboard, "plain")
+    form = open_form(page)
+    click(form, "Remove this call")
+    form.get_by_text("Tools offered").click()
+    click(form, "Remove this tool")
+    page.keyboard.press("Escape")
+    expect(form).to_have_count(0)
+    type_in(open_form(page), "Category", "new")
+    save(form)
+    assert stored() == [replace(cases[0], category="new"), *cases[1:]]
+
+
+def test_the_form_shows_other_answers_and_renames_reach_them(dashboard, page):
+    start_with(dashboard, every_mention())
+    open_case(page, dashboard, "others")
+    form = open_form(page)
+    expect(form.get_by_label("Argument 1").nth(1)).to_have_value("2\n3")
+    type_in(form, "Argument 1", "8", position=1)
+    form.get_by_text("Tools offered").click()
+    type_in(form, "Tool's name", "walk")  # for a moment, two tools have one name
+    type_in(form, "Tool's name", "book")
+    type_in(form, "Argument", "people")
+    type_in(form, "Argument", "", position=1)
+    expect(form).to_contain_text("This changes 5 other cases.")
+    save(form)
+    assert stored()[1].other_answers == ((Call("book", {"people": 8}),), "any")
+    assert stored()[2].steps[0].call == Call("book", {"people": 4})
+
+
+def test_the_form_changes_only_what_was_edited(dashboard, page):
+    odd_tool = replace(RIDE, description="Two\r\nlines \ud83d", extra={"strict": True})
+    odd = asking("odd", ride("7", stray=None), Call("unknown", {"x": 1.0}), tools=(odd_tool, WALK, WALK))
+    odd = replace(odd, messages=(Message("system", "No user speaks."),), proposed=True, inferred=True, variant="v")
+    cases = start_with(dashboard, [odd, asking("toolless", ride(1), tools=(), other_answers=((),))])
+    for case in cases:
+        open_case(page, dashboard, case.id)
+        type_in(form := open_form(page), "Category", "new")
+        save(form)
+    assert [case.record() for case in stored()] == [case.record() | {"category": "new"} for case in cases]
+
+
+def test_two_people_edit_at_once(dashboard, page, colleague):
+    start_with(dashboard, three_rides())
+    open_case(page, dashboard, "c0")
+    type_in(mine := open_form(page), "Category", "mine")
+    open_case(colleague, dashboard, "c1")
+    type_in(theirs := open_form(colleague), "Category", "theirs")
+    save(theirs)
+    save(mine)
+    assert [case.category for case in stored()] == ["mine", "theirs", "rides"]
+
+    type_in(open_form(page), "Argument 1", "9")
+    open_form(colleague).get_by_text("Tools offered").click()
+    type_in(theirs, "Tool's name", "book")
+    save(theirs)
+    click(mine, "Save")
+    expect(mine).to_contain_text("Someone else has just changed the tools")
+    expect(mine.get_by_label("Argument 1")).to_have_value("9")
+    save(mine, "Keep my changes")
+    assert stored()[0].answers == (Call("book", {"seats": 9}),)
+
+
+def test_remove_acts_on_the_case_on_screen_and_only_once(dashboard, page, colleague):
+    start_with(dashboard, three_rides())
+    open_case(page, dashboard, "c1")
+    open_case(colleague, dashboard, "c1")
+    colleague.get_by_role("button", name="Remove").dblclick(delay=40)
+    expect(colleague.get_by_text("has 2 cases")).to_be_visible()
+    settled(colleague)
+    expect(colleague.get_by_role("combobox", name="Version")).to_have_value("Version 2")
+    click(page, "Remove")
+    assert [case.id for case in stored()] == ["c0", "c2"]
+    expect(page.get_by_text("Case c1 has already been removed")).to_be_visible()
+
+
+def test_adding_overwrites_nothing(dashboard, page):
+    cases = start_with(dashboard, three_rides())
+    open_case(page, dashboard, "c0")
+    form = open_form(page, "Add a case")
+    type_in(form, "Request", "Request c1")
+    click(form, "Save")
+    assert stored() == cases
+    expect(form).to_contain_text("Case c1 already has this request")
+    page.keyboard.press("Escape")
+
+    write_lines("mine.jsonl", [asking("c1", ride(9)).record(), asking("new").record() | {"id": "c2"}])
+    press(page, "Upload cases")
+    form.locator("input[type=file]").first.set_input_files("mine.jsonl")
+    expect(form).to_contain_text("another answer or category: 1 (c1)")
+    expect(form).to_contain_text("c2 becomes mine_4")
+    save(form, "Add to its cases")
+    assert stored() == [*cases, replace(asking("new"), id="mine_4")]
+
+
+def test_the_playground_keeps_what_is_typed_when_rows_come_and_go(dashboard, page):
+    start_with(dashboard, three_rides())
+    page.goto(f"{dashboard.url}/playground?suite=saved:mine")
+    descriptions = page.get_by_label("What it does")
+    expect(descriptions).to_have_count(2)
+    settled(page)
+    for button, words in (("Add an argument", "One."), ("Add a tool", "Two."), ("Remove this tool", "Three.")):
+        descriptions.nth(1).fill(words)
+        click(page, button)
+        expect(descriptions.nth(0 if button == "Remove this tool" else 1)).to_have_value(words)
+    expect(descriptions).to_have_count(2)
