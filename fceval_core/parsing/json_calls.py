@@ -12,6 +12,7 @@ _WRAPPER_KEYS = ("tool_calls", "function_calls", "calls", "tool_call", "function
 _ENVELOPE_KEYS = {"type", "id", "call_id"}
 
 _NAME = re.compile(rf"""["']?\b(?:{"|".join(_NAME_KEYS)})["']?\s*:\s*["']([^"'\n]{{1,200}})["']""")
+_KEY_OF_OBJECT = re.compile(r"""\{\s*+["']([^"'\n]{1,200}+)["']\s*+:\s*+\{""")
 _ARGUMENTS = re.compile(r"""["']?\b(?:arguments|parameters)["']?\s*:""")
 
 
@@ -61,6 +62,7 @@ def broken_calls_in(fragment: str, tools: Collection[str], marked: bool) -> list
         for match in names
         if match[1] in tools or _ARGUMENTS.match(fragment[match.end() : match.end() + 80].lstrip(", \t\r\n"))
     ]
+    begun = begun or [name for name in _KEY_OF_OBJECT.findall(fragment) if name in tools]
     if not begun and marked:
         begun = [names[0][1] if names else ""]
     return [Call(name, fragment if index == 0 else "(same text)") for index, name in enumerate(begun)]

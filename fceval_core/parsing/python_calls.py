@@ -9,8 +9,8 @@ from fceval_core.cases import Call
 from fceval_core.jsontext import Json
 
 _JSON_LITERALS = {"true": True, "false": False, "null": None}
-# Strings are matched only so that nothing inside them is taken for a keyword.
-_BEFORE_KEYWORD = r"""("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')|(?<=[(,])(\s*+)"""
+# Strings are matched only so that nothing inside them is taken for a keyword, and escapes so that they open no string.
+_BEFORE_KEYWORD = r"""(?s)("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|\\.)|(?<=[(,])(\s*+)"""
 _KEYWORD = re.compile(_BEFORE_KEYWORD + r"([$@]?[^\W\d][\w.-]*+(?:\[\w*\])*)(?=\s*=(?!=))")
 ANY_KEYWORD = re.compile(
     _BEFORE_KEYWORD + r"([\w$@][\w$.\[\]/: -]{0,100}?)(?=\s*=(?!=))"

@@ -39,6 +39,8 @@ class Toolbox:
 
     def problem(self, call: Call) -> str | None:
         """Why the call is not a well-formed call to an offered tool; None if it is one."""
+        if not call.name and not call.readable:
+            return "it cannot be read"
         if not self.offers(call.name):
             return "no such tool was offered"
         if not call.readable:

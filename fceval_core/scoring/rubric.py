@@ -1,8 +1,10 @@
 """The strict verdict: findings, the three parts of the score, and one sentence."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from fceval_core import jsontext
 from fceval_core.cases import ANY_CALL, Call, Case
 from fceval_core.parsing import read_calls
 from fceval_core.results import Bucket, Cause, Fault, Finding, Mode, Reply, Verdict
@@ -31,8 +33,11 @@ def judge(case: Case, made: Sequence[Call], options: ScoringOptions) -> Verdict:
         return _judge_any_call(made, toolbox)
     expected = case.expected_calls
     pairs = pair_calls(expected, made, toolbox)
+    repeated = _repeated(made) if len(made) > len(expected) > 0 else set()
     findings = [
-        finding for index, pair in enumerate(pairs) for finding in _findings(index, pair, expected, made, toolbox)
+        finding
+        for index, pair in enumerate(pairs)
+        for finding in _findings(index, pair, expected, made, toolbox, is_repeated=pair.made in repeated)
     ]
     if not any(finding.fault for finding in findings):
         return _verdict((1, 1, 1), _praise(len(expected)), made, pairs, findings)
@@ -45,6 +50,13 @@ def judge(case: Case, made: Sequence[Call], options: ScoringOptions) -> Verdict:
     valid = sum(p.share_right == 1 or not toolbox.problem(made[p.made]) for p in pairs if p.made is not None)
     parts = (named / len(pairs), sum(p.share_right for p in pairs) / len(pairs), valid / len(made))
     return _verdict(parts, _reason(findings), made, pairs, findings)
+
+
+def _repeated(made: Sequence[Call]) -> set[int]:
+    """The positions of the calls that were made more than once."""
+    spellings = [jsontext.canonical([call.name, call.arguments]) for call in made]
+    counts = Counter(spellings)
+    return {position for position, spelling in enumerate(spellings) if counts[spelling] > 1}
 
 
 def _verdict(
@@ -80,7 +92,7 @@ def _unreadable(index: int, call: Call) -> Finding:
 
 
 def _findings(
-    index: int, pair: Pair, expected: Sequence[Call], made: Sequence[Call], toolbox: Toolbox
+    index: int, pair: Pair, expected: Sequence[Call], made: Sequence[Call], toolbox: Toolbox, *, is_repeated: bool
 ) -> Iterator[Finding]:
     def selection(tool: str, fault: Fault, note: str, sentence: str, cause: Cause | None) -> Finding:
         return Finding(index, tool, None, fault, "selection", note, sentence, cause=cause)
@@ -96,8 +108,7 @@ def _findings(
     call = made[pair.made]
     if wanted is None:
         where = f"as well ({len(made)} made, {len(expected)} expected)" if expected else "when no call was needed"
-        repeated = sum((other.name, other.arguments) == (call.name, call.arguments) for other in made) > 1
-        cause = Cause.NEEDLESS_CALL if not expected else Cause.REPEATED_CALL if repeated else None
+        cause = Cause.NEEDLESS_CALL if not expected else Cause.REPEATED_CALL if is_repeated else None
         sentence = f"called {call.name or 'a tool'} {where}"
         yield selection(call.name, Fault.UNEXPECTED_CALL, "not expected", sentence, cause)
     elif call.name and call.name != wanted:

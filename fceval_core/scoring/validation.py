@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import Any
-from urllib.parse import unquote
 
 import regex
 from jsonschema import Draft7Validator, Draft202012Validator, FormatChecker, ValidationError, validators
@@ -15,19 +14,10 @@ from referencing.exceptions import Unresolvable
 
 from fceval_core import jsontext
 from fceval_core.jsontext import Json, JsonObject
+from fceval_core.parsing.schemas import follow_reference, matches, objects_in
 
 # A fixed list: jsonschema's own grows with whatever happens to be installed.
 _FORMATS = FormatChecker(["date", "date-time", "time", "email", "uuid", "ipv4", "ipv6"])
-_PATTERN_SECONDS = 0.25
-
-
-def matches(pattern: str, text: str) -> bool:
-    try:
-        return regex.search(pattern, text, timeout=_PATTERN_SECONDS) is not None
-    except TimeoutError:
-        return False
-    except regex.error:
-        return True  # the schema is at fault, and the model is not blamed for that
 
 
 def _pattern(validator: Validator, pattern: str, value: Json, schema: Json) -> Iterator[ValidationError]:
@@ -63,16 +53,7 @@ def _validator_class(legacy: bool) -> Any:
 
 def _is_legacy(schema: Json) -> bool:
     """Tuples as a list under `items` exist only before draft 2020-12."""
-    return any(isinstance(node.get("items"), list) for node in _objects(schema))
-
-
-def _objects(value: Json) -> Iterator[JsonObject]:
-    if isinstance(value, dict):
-        yield value
-        value = list(value.values())
-    if isinstance(value, list):
-        for item in value:
-            yield from _objects(item)
+    return any(isinstance(node.get("items"), list) for node in objects_in(schema))
 
 
 class Checker:
@@ -114,7 +95,7 @@ def _schema_problem(text: str) -> str | None:
     kind = Draft7Validator if _is_legacy(schema) else Draft202012Validator
     if error := best_match(kind(kind.META_SCHEMA).iter_errors(schema)):
         return _describe(error)
-    for node in _objects(schema):
+    for node in objects_in(schema):
         reference, pattern = node.get("$ref"), node.get("pattern")
         if isinstance(reference, str) and follow_reference(schema, reference) is None:
             return f"the $ref {reference!r} does not point to a place inside this schema"
@@ -124,19 +105,3 @@ def _schema_problem(text: str) -> str | None:
             except regex.error as failure:
                 return f"the pattern {pattern!r} is not a regular expression ({failure})"
     return None
-
-
-def follow_reference(root: JsonObject, reference: str) -> Json:
-    """The part of `root` that a local $ref names; None for any other reference."""
-    if not reference.startswith("#"):
-        return None
-    if reference != "#" and not reference.startswith("#/"):
-        return next((node for node in _objects(root) if node.get("$anchor") == reference[1:]), None)
-    node: Json = root
-    for step in unquote(reference).split("/")[1:]:
-        name = step.replace("~1", "/").replace("~0", "~")
-        try:
-            node = node[int(name)] if isinstance(node, list) else node[name]
-        except (LookupError, TypeError, ValueError):
-            return None
-    return node

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from fceval_core.cases import Call
+from fceval_core.cases import Call, Tool
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import Json, JsonObject
 from fceval_core.parsing import read_calls
@@ -222,13 +222,19 @@ def _attempt(entry: Entry, row: Row, mode: Mode, own_parser: bool) -> Attempt:
         usage = Usage(int(tokens[0]), int(tokens[1] or 0)) if tokens[0] else None
         text, calls = (step, ()) if isinstance(step, str) else ("", _calls(step))
         if own_parser:
-            calls = read_calls(text, [convert.typed_tool(function) for function in entry.functions])
+            calls = read_calls(text, _tools_in_both_spellings(entry))
         return Reply(calls, text, usage=usage, latency_ms=seconds * 1000 if seconds else None)
 
     turns = tuple(tuple(reply(step, t, s) for s, step in enumerate(turn)) for t, turn in enumerate(_turns(entry, row)))
     if any(reply.calls for turn in turns for reply in turn):
         mode = "native"
     return Attempt(entry.id, 0, "prompt" if entry.prompt_format else mode, turns)
+
+
+def _tools_in_both_spellings(entry: Entry) -> list[Tool]:
+    """The harness offers some models the tools with underscores for dots, and others with the dots."""
+    tools = convert.to_case(entry).offered_tools
+    return [*(replace(tool, name=tool.name.replace(".", "_")) for tool in tools if "." in tool.name), *tools]
 
 
 def _calls(step: Json) -> tuple[Call, ...]:

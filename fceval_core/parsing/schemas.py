@@ -1,0 +1,123 @@
+"""Finding the part of a tool's schema that governs a value. Reading a call and judging it both need this."""
+
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+import regex
+
+from fceval_core.jsontext import Json, JsonObject
+
+_COMBINERS = ("$ref", "allOf", "anyOf", "oneOf")
+_MOST_BRANCHES = 64
+_PATTERN_SECONDS = 0.25
+
+
+def matches(pattern: str, text: str) -> bool:
+    try:
+        return regex.search(pattern, text, timeout=_PATTERN_SECONDS) is not None
+    except TimeoutError:
+        return False
+    except regex.error:
+        return True  # the schema is at fault, and the model is not blamed for that
+
+
+def objects_in(value: Json) -> Iterator[JsonObject]:
+    if isinstance(value, dict):
+        yield value
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
+            yield from objects_in(item)
+
+
+def follow_reference(root: JsonObject, reference: str) -> Json:
+    """The part of `root` that a local $ref names; None for any other reference."""
+    if not reference.startswith("#"):
+        return None
+    if reference != "#" and not reference.startswith("#/"):
+        return next((node for node in objects_in(root) if node.get("$anchor") == reference[1:]), None)
+    node: Json = root
+    for step in unquote(reference).split("/")[1:]:
+        name = step.replace("~1", "/").replace("~0", "~")
+        try:
+            node = node[int(name)] if isinstance(node, list) else node[name]
+        except (LookupError, TypeError, ValueError):
+            return None
+    return node
+
+
+def json_type(value: Json) -> str:
+    match value:
+        case None:
+            return "null"
+        case bool():
+            return "boolean"
+        case int() | float():
+            return "number"
+        case str():
+            return "string"
+        case list():
+            return "array"
+    return "object"
+
+
+def declared_types(branch: JsonObject) -> list[str]:
+    declared = branch.get("type", [])
+    return [declared] if isinstance(declared, str) else list(declared)
+
+
+def fits_type(value: Json, branch: JsonObject) -> bool:
+    declared = declared_types(branch)
+    if not declared or json_type(value) in declared:
+        return True
+    return "integer" in declared and json_type(value) == "number" and value % 1 == 0
+
+
+def required_names(branch: JsonObject) -> list[str]:
+    required = branch.get("required")
+    return required if isinstance(required, list) else []
+
+
+def property_schema(branch: JsonObject, name: str) -> Json:
+    named = [branch["properties"][name]] if name in branch.get("properties", {}) else []
+    parts = named + [part for pattern, part in branch.get("patternProperties", {}).items() if matches(pattern, name)]
+    return {"allOf": parts} if len(parts) > 1 else parts[0] if parts else branch.get("additionalProperties", {})
+
+
+def item_schema(branch: JsonObject, index: int) -> Json:
+    items = branch.get("items", {})
+    leading = items if isinstance(items, list) else branch.get("prefixItems", [])
+    if index < len(leading):
+        return leading[index]
+    return {} if isinstance(items, list) else items
+
+
+def _merge(first: JsonObject, second: JsonObject) -> JsonObject:
+    """Both schemas in one. Where they say different things, the nearer one (`first`) is kept."""
+    merged = second | first
+    if "properties" in first and "properties" in second:
+        ours, theirs = first["properties"], second["properties"]
+        shared = {name: {"allOf": [ours[name], theirs[name]]} for name in ours if name in theirs}
+        merged["properties"] = theirs | ours | shared
+    if "required" in first and "required" in second:
+        merged["required"] = required_names(first) + required_names(second)
+    return merged
+
+
+def branches_of(root: JsonObject, part: Json, followed: tuple[str, ...] = ()) -> list[JsonObject]:
+    """The plain schemas of which a value at this place must satisfy one."""
+    if not isinstance(part, dict):
+        return [{}]
+    if not any(key in part for key in _COMBINERS):
+        return [part]
+    groups = [branches_of(root, member, followed) for member in part.get("allOf", ())]
+    reference = part.get("$ref")
+    if isinstance(reference, str) and reference not in followed:
+        groups.append(branches_of(root, follow_reference(root, reference), (*followed, reference)))
+    for key in ("anyOf", "oneOf"):
+        if part.get(key):
+            groups.append([branch for option in part[key] for branch in branches_of(root, option, followed)])
+    flat = [{key: value for key, value in part.items() if key not in _COMBINERS}]
+    for group in groups:
+        flat = [_merge(ours, theirs) for ours in flat for theirs in group][:_MOST_BRANCHES]
+    return flat
