@@ -11,6 +11,10 @@ from fceval_core.results import Reply
 
 _OLLAMAS_CONTEXT = 4096  # tokens, by default
 _CHARACTERS_PER_TOKEN = 4  # more than most text has, so that the estimate errs on the short side
+OLLAMA_CUTS_PROMPTS = (
+    f"Ollama silently cuts a prompt that outgrows its context, which is {_OLLAMAS_CONTEXT:,} tokens by default; "
+    "start it with a larger OLLAMA_CONTEXT_LENGTH for long prompts or many tools."
+)
 
 
 def cautions(endpoint: Endpoint, body: JsonObject, reply: Reply) -> Iterator[str]:
@@ -24,10 +28,7 @@ def cautions(endpoint: Endpoint, body: JsonObject, reply: Reply) -> Iterator[str
         )
     is_ollama = endpoint.family == "ollama" or chat.is_from_ollama(reply.raw)
     if is_ollama and not reply.rejected and _seems_cut(body, reply):
-        yield (
-            "Ollama seems to have cut some prompts short. It does so silently when they outgrow its context, which is "
-            f"{_OLLAMAS_CONTEXT:,} tokens by default; restart it with a larger OLLAMA_CONTEXT_LENGTH, and run again."
-        )
+        yield f"Some prompts seem to have been cut short. {OLLAMA_CUTS_PROMPTS}"
     if reply.rejected and reply.usage is None and reply.cost == 0 and not reply.cached and endpoint.name != LOCAL:
         yield "The server gave no token counts for the calls that it rejected, so the cost leaves them out."
 

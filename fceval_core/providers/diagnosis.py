@@ -6,7 +6,7 @@ from typing import Literal
 from fceval_core.cases import Message, Tool
 from fceval_core.errors import FcevalError
 from fceval_core.parsing import read_calls
-from fceval_core.providers import connect, endpoints, keys
+from fceval_core.providers import cautions, connect, endpoints, keys
 from fceval_core.providers.base import ProviderError, Request
 from fceval_core.providers.client import Model
 from fceval_core.providers.local import catalog, server
@@ -45,7 +45,8 @@ async def diagnose(spec: ModelSpec, typed: keys.Typed | None = None) -> Diagnosi
                 found = Diagnosis("ready", "The model answers, which is all that prompt mode needs.")
             else:
                 found = await _try_tools(model)
-            return replace(found, message=" ".join([found.message, *model.notes]))
+            advice = [cautions.OLLAMA_CUTS_PROMPTS] if model.endpoint.family == "ollama" else []
+            return replace(found, message=" ".join([found.message, *model.notes, *advice]))
     except (FcevalError, ProviderError) as error:
         return Diagnosis("broken", str(error))
 

@@ -18,9 +18,12 @@ BAD_CALL_CODE = re.compile(
     r"|malformed_(?:function_call|tool_call|tool_use)|unexpected_tool_call|too_many_tool_calls",
     re.IGNORECASE,
 )
+# Gateways may pass on Groq's message without its code. What follows these words is about the model's call.
+_BLAMES_MODEL = re.compile(
+    rf"{BAD_CALL_CODE.pattern}|failed to call a function|tool call validation failed|but model called a tool",
+    re.IGNORECASE,
+)
 _BAD_CALL_WORDINGS = (
-    BAD_CALL_CODE.pattern,
-    r"failed to call a function|tool call validation failed|but model called a tool",  # Groq
     r"(?:error|failed|unable) (?:\w+ )?(?:pars|extract|generat)\w* (?:an? |the |valid )*(?:tool|function).call",
     r"(?:tool|function).call parsing (?:failed|error)|malformed function call",
     r"xml syntax error|expected element type <|element <\w+> closed by",  # Ollama, for models that call in XML
@@ -67,6 +70,8 @@ def _has_bad_call_code(layer: Layer) -> bool:
 
 
 def _has_bad_call_wording(words: str, sent_broken_call: bool) -> bool:
+    if blame := _BLAMES_MODEL.search(words):
+        return not _ABOUT_SOMETHING_ELSE.search(words[: blame.start()])
     quoted = _QUOTED_OUTPUT.search(words)
     own_words = words[: quoted.start(quoted.lastindex or 0)] if quoted else words
     if sent_broken_call and "arguments" in own_words:  # llama.cpp parses the calls in the history too

@@ -78,6 +78,10 @@ def _http_client(sdk: Any, endpoint: Endpoint) -> Any:
             f"The trusted certificates cannot be read ({first_line(error, 120)}); "
             "set SSL_CERT_FILE to a PEM file, or unset it."
         ) from None
+    except (ValueError, httpx2.InvalidURL):  # its words may hold the proxy's password
+        raise FcevalError(
+            "A proxy's address cannot be read; HTTPS_PROXY, HTTP_PROXY and ALL_PROXY should look like http://HOST:PORT."
+        ) from None
 
 
 def _proxy_for(endpoint: Endpoint) -> str | None:

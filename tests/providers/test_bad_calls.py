@@ -1,12 +1,16 @@
 """A bad call fails however the server reports it, and a server's own failure never passes. Model-written cases."""
 
+import asyncio
 import json
 
 import pytest
 
 from fceval_core import storage
+from fceval_core.cases import Case
+from fceval_core.runs import trial
+from fceval_core.spec import ModelSpec
 from tests.fake_provider import Http, Says, error
-from tests.providers.asking import ask, chat, errored, message, response
+from tests.providers.asking import QUESTION, ask, chat, errored, message, response
 from tests.support import PROTOCOLS, call, read_lines, ride_cases, right_ride, tool, write_lines
 
 WROTE = '{"seats": '
@@ -45,6 +49,7 @@ def test_a_rejected_call_holds_what_the_model_wrote_and_is_not_asked_again(provi
     [
         (error(400, "tool call validation failed: no such property", code="tool_use_failed"), "no such property"),
         (error(502, "Upstream error from Groq: Tool choice is none, but model called a tool"), "called a tool"),
+        (error(502, "Tool call validation failed: parameters for tool get_history did not match"), "get_history"),
         (error(400, "Error code: 400 - {'error': {'code': 'tool_use_failed'}}"), "tool_use_failed"),
         (error(500, "XML syntax error on line 8: element <function> closed by </parameter>"), "line 8"),
         (error(500, "The model produced output that does not match the expected peg-native format"), "peg-native"),
@@ -94,6 +99,7 @@ def test_a_rejected_call_is_named_only_where_the_output_names_a_tool(provider, o
         error(500, "XML syntax error on line 1 of the upstream response"),
         error(400, "Failed to parse input: the request body is not JSON"),
         error(400, "invalid tool call arguments"),
+        error(400, "Invalid value for messages[0].content: 'Why did I get tool_use_failed?'"),
         error(400, "Failed to parse tool call in messages[1]"),
         error(400, "Failed to generate JSON.", code="json_validate_failed", failed_generation="{"),
         error(429, "Too many errors such as tool_use_failed"),
@@ -204,6 +210,14 @@ def test_a_chain_goes_on_after_a_rejected_call(run, provider):
     made = run([chain], "-m", "openai:m").record
     assert made["pass_rate"] == 0
     assert provider.refused == []
+
+
+def test_the_playground_shows_a_rejected_call(provider):
+    provider.answer = lambda seen: error(500, OLLAMA)
+    case = Case("c", tuple(QUESTION.history), tuple(QUESTION.tools), (), "")
+    (tried,) = asyncio.run(trial.ask_all(case, True, [ModelSpec("compatible:m", base_url=provider.url)], {}))
+    assert tried.calls[0][0].arguments == WROTE
+    assert tried.verdict.passed is False
 
 
 def test_a_rejected_call_is_reused_from_the_cache(run, provider, monkeypatch, tmp_path):

@@ -26,6 +26,7 @@ def stream(*events):
     [
         ({"status_code": 400, "body": {"error": GROQ}}, {}),
         ({"error": {"message": OLLAMA}}, {"status": 500}),
+        ({"object": "error", "message": OLLAMA}, {"status": 500}),
         (None, {"error": OLLAMA}),
         (stream({"choices": [{"delta": {}}]}, {"error": GROQ}), {}),
         (chat({"content": WROTE}, "MALFORMED_FUNCTION_CALL").body, {}),

@@ -227,3 +227,12 @@ def test_a_prompt_that_ollama_cut_is_noted(provider, model, words, kept, warned)
     answer.body["usage"] = {"prompt_tokens": kept, "completion_tokens": 2}
     notes = ask(provider, answer, model=model, request=Request([Message("user", "word " * words)])).notes
     assert any("OLLAMA_CONTEXT_LENGTH" in note for note in notes) is warned
+
+
+def test_the_connection_test_warns_of_ollamas_context_and_of_another_model(fceval, provider):
+    answer = chat({"content": "OK."})
+    answer.body["model"] = "llama3.1:8b"
+    provider.answer = lambda seen: answer
+    said = fceval("check", "ollama:qwen3", "--base-url", provider.url, "--mode", "prompt").out
+    assert "OLLAMA_CONTEXT_LENGTH" in said
+    assert "llama3.1:8b" in said

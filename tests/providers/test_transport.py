@@ -140,3 +140,10 @@ def test_a_proxy_that_refuses_is_blamed(monkeypatch, scheme):
         monkeypatch.setenv("ALL_PROXY", f"http://127.0.0.1:{port}")
         with pytest.raises(ProviderError, match=r"proxy.*407.*HTTPS_PROXY"):
             ask_at(f"{scheme}://model.invalid/v1")
+
+
+@pytest.mark.parametrize("address", ["ftp://127.0.0.1:1", "http://127.0.0.1:port"])
+def test_a_proxy_address_that_cannot_be_read_is_named(monkeypatch, address):
+    monkeypatch.setenv("HTTPS_PROXY", address)
+    with pytest.raises(FcevalError, match="HTTPS_PROXY"):
+        ask_at("https://model.invalid/v1")

@@ -141,7 +141,7 @@ class Bodies:
         known = offered(request.get("tools") or request.get("functions") or []) if request else None
         if failure := _failure(status, error, body):
             failed = Exchange(model, time, transcripts.replayable([*system, *history], True), known, error=failure)
-            yield outcomes.after_error(failed, error, status)
+            yield outcomes.after_error(failed, error or body, status)
             return
         # A rollout's output goes on past the first reply, with results and further calls.
         said = _said(body) or [Message("assistant", "")]
