@@ -45,7 +45,8 @@ _QUOTED_OUTPUT = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _NAME_IN_OUTPUT = re.compile(
-    r'<function=([\w.-]+)|"name":\s*"([\w.-]+)",\s*"(?:arguments|parameters)"|\A\s*([\w.-]+)\{|to=functions\.([\w.-]+)'
+    r'<function=([\w.-]+)|"name":\s*"([\w.-]+)",\s*"(?:arguments|parameters)"|to=functions\.([\w.-]+)'
+    r'|\A\s*(?!json|commentary|assistant)([\w.-]+)\{"'  # a format's own words may stand before the arguments too
 )
 _NAME_IN_WORDS = re.compile(r"parameters for tool ([\w.-]+) did not|attempted to call tool '([\w.-]+)")
 # A refused key, an empty account, a time-out and a rate limit say nothing of the model's output.

@@ -85,7 +85,12 @@ def test_a_call_that_ollama_discarded_shows_in_the_token_count(provider, tokens,
 
 @pytest.mark.parametrize(
     ("output", "name"),
-    [('get_ride{"seats":', "get_ride"), ("<function=get_ride>{", "get_ride"), ('{"name": "Ada", "age":', "")],
+    [
+        ('get_ride{"seats":', "get_ride"),
+        ("<function=get_ride>{", "get_ride"),
+        ('{"name": "Ada", "age":', ""),
+        ('json{"seats":', ""),
+    ],
 )
 def test_a_rejected_call_is_named_only_where_the_output_names_a_tool(provider, output, name):
     answer = Http(400, {"error": GROQ | {"failed_generation": output}})
