@@ -3,15 +3,14 @@
 import streamlit as st
 
 from fceval_core.analysis import summary
-from fceval_core.ui import access, frame, run_cards, transfer
+from fceval_core.ui import dialogs, frame, run_cards, run_dialogs, transfer
 from fceval_core.ui.roster import Roster
 
 PAGE_SIZE = 10
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     st.title("Runs", anchor=False)
-    if access.button("Import results", icon=":material/upload:"):
-        transfer.import_dialog()
+    dialogs.button("Import results", transfer.import_dialog, icon=":material/upload:")
 roster = Roster()
 roster.warn()
 if not roster.runs:
@@ -25,5 +24,5 @@ summary.prepare(shown := roster.runs[(page - 1) * PAGE_SIZE : page * PAGE_SIZE])
 with cards:
     for run in shown:
         run_cards.card(run, roster)
-if any(run.origin == "recorded" for run in roster.runs) and access.button("Remove the recorded runs", type="tertiary"):
-    run_cards.confirm_demo_removal()
+if any(run.origin == "recorded" for run in roster.runs):
+    dialogs.button("Remove the recorded runs", run_dialogs.confirm_demo_removal, type="tertiary")

@@ -4,15 +4,13 @@ import streamlit as st
 
 from fceval_core.analysis import traffic as analysis
 from fceval_core.suites.traffic import sources
-from fceval_core.ui import access, text, traffic
+from fceval_core.ui import dialogs, text, traffic, traffic_imports
 from fceval_core.ui.roster import Roster
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Traffic", anchor=False)
-    if access.button("Import logs", type="primary", icon=":material/upload:"):
-        traffic.import_dialog()
-for line in st.session_state.pop("imported", ()):
-    text.notice("info", "", line)
+    dialogs.button("Import logs", traffic_imports.dialog, type="primary", icon=":material/upload:")
+traffic_imports.show_report()
 if not sources():
     text.lead("Import your application's logs to see how well formed its real tool calls are.")
     text.caption("If it keeps none, one line makes its OpenAI or Anthropic client write one:")

@@ -39,9 +39,9 @@ def improve(
         for number, each in enumerate(state.rounds, 1):
             outcome = f"{figures.percent(each.rate)} on the writer's half; {'kept' if each.kept else 'dropped'}"
             output.say(f"Round {number}: {outcome if each.run else 'the writer changed nothing'}.")
-        output.say(
-            f"{state.verdict}\nCost: {figures.dollars(state.spent)}, in {figures.counted(state.requests, 'attempt')}."
-        )
+        output.say(state.verdict)
+        if state.requests:
+            output.say(f"Cost: {figures.dollars(state.spent)}, in {figures.counted(state.requests, 'attempt')}.")
         if state.diff:
             output.say(f"\n{state.diff}")
     raise typer.Exit(0 if state.status == "completed" else output.STOPPED)

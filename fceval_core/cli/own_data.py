@@ -120,15 +120,30 @@ def traffic(
     as_json: options.AsJson = False,
 ) -> None:
     """Import logs of real traffic, and show how well formed its calls are. `fceval run traffic` replays it."""
+    from fceval_core.suites import traffic as store
+
+    outcomes = []
+    for outcome in store.import_files(files or [], skip_bad_rows=skip_bad_rows, other_half=other_half):
+        outcomes.append(outcome)
+        if isinstance(outcome, store.Rejected):
+            output.complain(outcome.reason)
+        else:
+            for line in (outcome.sentence(), *(f"Note: {note}" for note in outcome.notes)):
+                output.tell(line)
+    rejected = sum(isinstance(outcome, store.Rejected) for outcome in outcomes)
+    if not outcomes or rejected < len(outcomes):
+        _show_traffic(as_json)
+    if shortfall := store.shortfall(outcomes):
+        output.tell(shortfall)
+    raise typer.Exit(output.BAD_INPUT if rejected else 0)
+
+
+def _show_traffic(as_json: bool) -> None:
     from fceval_core.analysis import figures
     from fceval_core.analysis import traffic as analysis
     from fceval_core.results import Cause, Fault
     from fceval_core.suites import traffic as store
 
-    for path, other in store.paired(files or []):
-        imported = store.import_file(path, {"with": other_half or other, "skip_bad_rows": skip_bad_rows})
-        for line in (imported.sentence(str(path)), *(f"Note: {note}" for note in imported.notes)):
-            output.tell(line)
     totals, groups = analysis.totals({}), {column: analysis.by(column, {}) for column in ("tool", "model", "day")}
     if as_json:
         output.emit(totals.record() | {f"{by}s": {n: c.record() for n, c in own.items()} for by, own in groups.items()})

@@ -1,8 +1,8 @@
 """Replies that were recorded elsewhere, turned into a run. No model is called."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fceval_core.errors import FcevalError
@@ -18,12 +18,46 @@ from fceval_core.suites.files import records, transcripts
 from fceval_core.suites.files.containers import lines
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Source:
+    """A file, folder or archive of replies."""
+
+    path: Path
+    model: str = ""  # whose they are, where the path does not say
+    notes: Sequence[str] = ()
+
+
 def score_files(selection: Selection, path: Path, label: str | None, options: ScoringOptions) -> list[Run]:
     """A run for each model whose replies are at `path`."""
+    return score_sources(selection, [Source(path=path)], label, options)
+
+
+def score_sources(
+    selection: Selection, sources: Sequence[Source], label: str | None, options: ScoringOptions
+) -> list[Run]:
+    """All are read before any is stored, so that trying again after a bad file does not import the others twice."""
     suite = open_suite(selection.suite, selection.arguments)
     pool = {listing.id: listing for listing in suite.listings(suite.every_category, selection.effective_seed)}
-    sets = suite.read_results(path) or [_read_replies(path, suite, pool)]
+    sets = [recorded for source in sources for recorded in _read(source, suite, pool)]
     runs = []
+    for recorded in sets:
+        attempts = recorded.attempts
+        rollouts = Counter(attempt.case_id for attempt in attempts)
+        name = recorded.model if label is None else label if len(sets) == 1 else f"{label} ({recorded.model})"
+        mode = Counter(attempt.mode for attempt in attempts).most_common(1)[0][0]
+        spec = RunSpec(selection, ModelSpec(name, mode), max(rollouts.values()), scoring=options)
+        answered = [listing for listing in pool.values() if listing.id in rollouts]
+        unscored = set(suite.prompt_only) - {listing.category for listing in answered}
+        asked = sum(listing.category not in unscored for listing in pool.values())
+        partial = f"The replies cover {len(answered):,} of the suite's {asked:,} cases; the rest are not counted."
+        notes = [partial, *recorded.notes] if len(answered) < asked else recorded.notes
+        runs.append(store(spec, suite, answered, attempts, label=name, notes=notes))
+    return runs
+
+
+def _read(source: Source, suite: Suite, pool: dict[str, Listing]) -> Iterator[Recorded]:
+    """Each model's replies to the cases of the pool, with their rollouts numbered."""
+    sets = suite.read_results(source.path) or [_read_replies(source.path, suite, pool)]
     for recorded in sets:
         rollouts: Counter[str] = Counter()
         attempts = []
@@ -32,17 +66,13 @@ def score_files(selection: Selection, path: Path, label: str | None, options: Sc
                 attempts.append(replace(attempt, rollout=rollouts[attempt.case_id]))
                 rollouts[attempt.case_id] += 1
         if not attempts:
-            raise FcevalError(f"{path} holds no replies to these cases; check the file and the suite's arguments.")
-        name = recorded.model if label is None else label if len(sets) == 1 else f"{label} ({recorded.model})"
-        mode = Counter(attempt.mode for attempt in attempts).most_common(1)[0][0]
-        spec = RunSpec(selection, ModelSpec(name, mode), max(rollouts.values()), scoring=options)
-        answered = [listing for listing in pool.values() if listing.id in rollouts]
-        unscored = set(suite.prompt_only) - {listing.category for listing in answered}
-        asked = sum(listing.category not in unscored for listing in pool.values())
-        partial = f"The replies cover {len(answered):,} of the suite's {asked:,} cases; the rest are not counted."
-        notes = [partial] * (len(answered) < asked) + recorded.notes
-        runs.append(store(spec, suite, answered, attempts, label=name, notes=notes))
-    return runs
+            raise FcevalError(
+                f"{source.path} holds no replies to these cases; check the file and the suite's arguments."
+            )
+        model = recorded.model
+        if source.model:
+            model = source.model if len(sets) == 1 else f"{source.model} ({model})"
+        yield Recorded(model, attempts, [*recorded.notes, *source.notes])
 
 
 def _read_replies(path: Path, suite: Suite, pool: dict[str, Listing]) -> Recorded:

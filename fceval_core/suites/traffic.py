@@ -3,10 +3,10 @@
 import json
 import shutil
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from itertools import islice
 from pathlib import Path
 
 from filelock import FileLock
@@ -53,17 +53,30 @@ class Source:
         except ValueError:
             raise FcevalError(f"{self.index_file} is damaged; remove that import, and import its log again.") from None
 
+    def count_requests(self) -> int:
+        with self.exchanges_file.open("rb") as file:
+            return sum(1 for _ in file)
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Imported:
+    name: str
     added: int
     known: int
     calls: int
     notes: list[str]
 
-    def sentence(self, name: str) -> str:
-        again = f"; {self.known:,} were already there" * bool(self.known)
-        return f"{name}: added {self.added:,} request(s) with {self.calls:,} tool call(s){again}."
+    def sentence(self) -> str:
+        again = f"; {self.known:,} were already there" if self.known else ""
+        return f"{self.name}: added {self.added:,} request(s) with {self.calls:,} tool call(s){again}."
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Rejected:
+    """A log of which nothing was stored."""
+
+    name: str
+    reason: str
 
 
 def _root() -> Path:
@@ -93,6 +106,8 @@ def _record(exchange: Exchange) -> JsonObject:
 
 
 def read_at(source: str, offset: int) -> Exchange:
+    if not (_root() / source).exists():
+        raise FcevalError("The import that held this request has been removed; import its log again.")
     with (_root() / source / "exchanges.jsonl").open("rb") as file:
         file.seek(offset)
         record = json.loads(file.readline())
@@ -141,15 +156,44 @@ def import_file(path: Path, arguments: JsonObject, name: str | None = None) -> I
             if (exchange_id := digest([content, seen[content]])[:12]) not in known:
                 new[exchange_id] = exchange
         if new:
-            _store(name or path.name, new)
-    return Imported(len(new), len(exchanges) - len(new), sum(len(each.calls) for each in new.values()), notes)
+            _store(path.name, new)
+    calls = sum(len(each.calls) for each in new.values())
+    return Imported(name=name or str(path), added=len(new), known=len(exchanges) - len(new), calls=calls, notes=notes)
+
+
+def import_files(
+    paths: Sequence[Path], *, skip_bad_rows: bool, other_half: str | None = None, name_of: Callable[[Path], str] = str
+) -> Iterator[Imported | Rejected]:
+    """A bad file does not keep the others out."""
+    for path, other in paired(paths):
+        sharing.require_writable()
+        try:
+            yield import_file(path, {"with": other_half or other, "skip_bad_rows": skip_bad_rows}, name_of(path))
+        except FcevalError as error:
+            yield Rejected(name=name_of(path), reason=str(error))
+
+
+def shortfall(outcomes: Sequence[Imported | Rejected]) -> str:
+    """Which of several logs are missing from the store; empty if none is, or if there was only one."""
+    rejected = [each.name for each in outcomes if isinstance(each, Rejected)]
+    if not rejected or len(outcomes) == 1:
+        return ""
+    if len(rejected) == len(outcomes):
+        return f"None of the {len(outcomes):,} logs was imported."
+    stored = len(outcomes) - len(rejected)
+    return f"Imported {stored:,} of the {len(outcomes):,} logs. Nothing was stored from {', '.join(rejected)}."
+
+
+def _side(path: Path) -> str:
+    with suppress(FcevalError):  # reported when the file is imported
+        for row in detect.rows(path, path.name):
+            return (halves.side(row.fields) or ("",))[0]
+    return ""
 
 
 def paired(paths: Sequence[Path]) -> list[tuple[Path, str | None]]:
     """Each file with its other half: a batch's input and output that are given together are read together."""
-    sides = {
-        path: (halves.side(row.fields) or ("",))[0] for path in paths for row in islice(detect.rows(path, path.name), 1)
-    }
+    sides = {path: _side(path) for path in paths}
     asking, answering = ([path for path in paths if sides.get(path) == side] for side in ("asking", "answering"))
     if len(asking) == len(answering) == 1:
         return [(path, str(answering[0]) if path in asking else None) for path in paths if path not in answering]
@@ -176,7 +220,8 @@ def _store(name: str, exchanges: Mapping[str, Exchange]) -> None:
 def remove(source: Source) -> None:
     sharing.require_writable()
     doomed = storage.scratch_beside(source.path)
-    storage.move(source.path, doomed)
+    with FileLock(_root() / "lock"), suppress(FileNotFoundError):  # someone else has removed it
+        storage.move(source.path, doomed)
     shutil.rmtree(doomed, ignore_errors=True)
 
 

@@ -14,7 +14,7 @@ from streamlit.delta_generator import DeltaGenerator
 from fceval_core import demo, sharing, storage
 from fceval_core.analysis import live
 from fceval_core.errors import FcevalError, first_line
-from fceval_core.ui import access, text, url
+from fceval_core.ui import access, dialogs, text, url
 from fceval_core.views import markup
 from fceval_core.views.markup import Linker, tag
 
@@ -31,6 +31,7 @@ def show(current: Any, pages: Sequence[Any]) -> None:
     st.session_state[_PAGES] = {page.url_path: page for page in pages}
     st.session_state[_WHOLE_PAGE] = True
     _begin()
+    dialogs.forget()
     url.enter(current.url_path)
     st.html(markup.STYLE)
     st.html(Path(__file__).with_name("style.css"))

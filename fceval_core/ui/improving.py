@@ -96,7 +96,8 @@ def result(stored: Improvement) -> None:
     compared = frame.link("Compare them", "compare", runs=[state.run, state.held_out_run], reviewed="yes")
     text.lead(tag("b", state.verdict), " ", compared if state.held_out_run else "")
     spent = f"{figures.counted(state.requests, 'attempt')}, cost {figures.dollars(state.spent)}"
-    text.caption(f"Written by {state.writer.name}, {local_time(state.created)}; {spent}.")
+    outcome = spent if state.requests else "no reply came"
+    text.caption(f"Written by {state.writer.name}, {local_time(state.created)}; {outcome}.")
     for note in state.notes:
         text.notice("warning", "", note)
     _rounds(state)

@@ -4,18 +4,15 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from fceval_core import demo, sharing
+from fceval_core import sharing
 from fceval_core.analysis import figures
 from fceval_core.analysis.summary import first_error, summarise
-from fceval_core.providers import connect, endpoints, keys
 from fceval_core.reviews import log
 from fceval_core.runs import control
 from fceval_core.runs.folder import Progress, Run
-from fceval_core.runs.worker import COST_CAP_REACHED
 from fceval_core.suites.base import Tally
-from fceval_core.ui import frame, text, transfer
+from fceval_core.ui import dialogs, frame, run_dialogs, text, transfer
 from fceval_core.ui.board import review_aside
-from fceval_core.ui.connections import typed_keys
 from fceval_core.ui.roster import Roster, local_time
 from fceval_core.views import markup
 from fceval_core.views.markup import muted, tag
@@ -45,18 +42,42 @@ def card(run: Run, roster: Roster) -> None:
 
     @st.fragment(run_every=1 if was_active else None)
     def draw() -> None:
-        progress = run.progress()
-        if progress.active != was_active:
-            st.rerun()
         with st.container(border=True, key=f"run-{run.id}"), frame.errors_explained():
+            if not run.path.exists():
+                text.notice("warning", "", f"{roster.name(run)} has been deleted by someone else.")
+                return
+            current = Run.load(run.path)  # someone else may have renamed it since the page was drawn
+            progress = current.progress()
+            if progress.active != was_active:
+                dialogs.refresh_page()
             about, actions = st.columns([2, 1], vertical_alignment="center")
             with actions, st.container(horizontal=True, horizontal_alignment="right"):
-                _actions(run, progress, roster)
+                _actions(current, progress, roster)
             with about:
-                _about(run, progress, roster)
-            _state(run, progress)
+                _about(current, progress, roster)
+            _state(current, progress)
 
     draw()
+
+
+def _attempts_behind(run: Run, progress: Progress) -> int:
+    """While errors are retried, every attempt has been made once, so only those with an answer count."""
+    return progress.done if progress.done < run.planned else progress.done - progress.errored
+
+
+def _how_far(run: Run, progress: Progress) -> str:
+    if run.cancel_file.exists():
+        return "Cancelling…"
+    if progress.stage:
+        return progress.stage + ("…" if progress.stage_done is None else f": {progress.stage_done:.0%}")
+    behind = _attempts_behind(run, progress)
+    if behind >= run.planned:
+        left = "finishing"
+    elif progress.seconds_left:
+        left = f"about {figures.duration(progress.seconds_left)} left"
+    else:
+        left = "time left not known yet"
+    return f"{behind:,} of {run.planned:,} · {left}"
 
 
 def _about(run: Run, progress: Progress, roster: Roster) -> None:
@@ -83,11 +104,9 @@ def _about(run: Run, progress: Progress, roster: Roster) -> None:
 
 def _state(run: Run, progress: Progress) -> None:
     if progress.active:
-        left = f" · about {figures.duration(progress.seconds_left)} left" if progress.seconds_left else ""
-        stage = progress.stage + (f": {progress.stage_done:.0%}" if progress.stage_done is not None else "…")
-        st.progress((progress.stage_done or 0.0) if progress.stage else min(1.0, progress.done / run.planned))
-        counted = f"{progress.done:,} of {run.planned:,}{left}"
-        text.caption("Cancelling…" if run.cancel_file.exists() else stage if progress.stage else counted)
+        share = min(1.0, _attempts_behind(run, progress) / run.planned)
+        st.progress((progress.stage_done or 0.0) if progress.stage else share)
+        text.caption(_how_far(run, progress))
         return
     if progress.status == "stopped":
         text.notice("error", progress.message)
@@ -114,7 +133,7 @@ def _actions(run: Run, progress: Progress, roster: Roster) -> None:
         and control.has_work(run)
         and pressed("Retry errors" if progress.status == "completed" else "Resume", "replay", True)
     ):
-        _resume(run)
+        run_dialogs.resume(run)
     if progress.done and pressed("Review", "fact_check"):
         frame.go("review", runs=[each.id for each in _launched_with(run, roster)])
     if progress.active:
@@ -123,7 +142,7 @@ def _actions(run: Run, progress: Progress, roster: Roster) -> None:
         "More", ["Export"] if locked else ["Rename", "Re-score", "Export", "Delete"], key=f"more {run.id}"
     ):
         case "Rename":
-            _rename(run)
+            run_dialogs.rename(run_dialogs.seen(run), run.label)
         case "Re-score":
             with st.spinner("Scoring the stored replies again…"):
                 control.rescore(run)
@@ -132,87 +151,11 @@ def _actions(run: Run, progress: Progress, roster: Roster) -> None:
         case "Export":
             transfer.export_dialog([run], roster)
         case "Delete":
-            _confirm_delete(run, roster.name(run))
+            run_dialogs.confirm_delete(run_dialogs.seen(run), roster.name(run))
 
 
 def _launched_with(run: Run, roster: Roster) -> list[Run]:
     """The run, then the latest others on the same cases."""
-    alike = [other for other in roster.runs if other != run and other.spec.selection == run.spec.selection]
+    alike = [other for other in roster.runs if other.id != run.id and other.spec.selection == run.spec.selection]
     alike = [other for other in alike if not other.spec.treatment.parent]
     return [run, *(other for other in alike if other.progress().done)][:3]
-
-
-def _resume(run: Run) -> None:
-    if run.progress().message.startswith(COST_CAP_REACHED):
-        _ask_for_cap(run)
-    elif variable := _missing_key(run):
-        _ask_for_key(run, variable)
-    else:
-        _restart(run)
-
-
-@st.dialog("Raise the cost cap")
-def _ask_for_cap(run: Run) -> None:
-    with st.form("cap", border=False), frame.errors_explained():
-        cap = st.number_input(
-            "For the whole run, in dollars; empty for none", 0.0, None, (run.spec.max_cost or 0) * 2.0, format="%.4f"
-        )
-        variable = _missing_key(run)
-        key = st.text_input("API key", type="password") if variable else ""
-        if st.form_submit_button("Resume", type="primary"):
-            typed_keys().update({variable: key} if variable else {})
-            _restart(control.set_cost_cap(run, cap))
-
-
-def _missing_key(run: Run) -> str | None:
-    """The variable of a key that is not at hand, or that was refused."""
-    for model in filter(None, (run.spec.model, run.spec.treatment.writer)):
-        if not connect.is_local(model.name):
-            endpoint = endpoints.resolve(model)
-            missing = endpoint.needs_key and not keys.lookup(endpoint.key_variable, typed_keys())
-            if missing or endpoint.key_variable in run.progress().message:
-                return endpoint.key_variable
-    return None
-
-
-def _restart(run: Run) -> None:
-    control.prepare_to_resume(run, typed_keys())
-    control.detach(run, typed_keys())
-    st.rerun()
-
-
-@st.dialog("Key needed")
-def _ask_for_key(run: Run, variable: str) -> None:
-    with st.form("key", border=False), frame.errors_explained():
-        text.caption(f"Keys are never stored. Enter it again, or leave this empty if you have set {variable}.")
-        key = st.text_input("API key", type="password")
-        if st.form_submit_button("Resume", type="primary"):
-            typed_keys()[variable] = key
-            _restart(run)
-
-
-@st.dialog("Rename run")
-def _rename(run: Run) -> None:
-    with st.form("rename", border=False), frame.errors_explained():
-        label = st.text_input("Name", run.label, max_chars=120)
-        if st.form_submit_button("Save", type="primary"):
-            control.rename(run, label)
-            st.rerun()
-
-
-@st.dialog("Delete this run?")
-def _confirm_delete(run: Run, name: str) -> None:
-    text.draw(tag("div", tag("b", name), f" on {run.suite_title} and all its replies will be gone for good."))
-    with frame.errors_explained():
-        if frame.confirmed("Delete run"):
-            control.delete(run)
-            st.rerun()
-
-
-@st.dialog("Remove the recorded runs?")
-def confirm_demo_removal() -> None:
-    st.write("The runs that ship with fceval will be deleted and will not come back. Your own runs stay.")
-    with frame.errors_explained():
-        if frame.confirmed("Remove them"):
-            demo.remove_all()
-            st.rerun()

@@ -13,7 +13,7 @@ from fceval_core.jsontext import JsonObject, shorten
 from fceval_core.results import Cause, Fault
 from fceval_core.suites import saved, traffic
 from fceval_core.suites.traffic import FAILED, NO_CALL, UNCHECKED, VALID, Traffic
-from fceval_core.ui import access, case_picker, frame, paging, text, uploads, url
+from fceval_core.ui import access, case_picker, dialogs, frame, paging, text, url
 from fceval_core.ui.roster import Roster, choose_run, local_time
 from fceval_core.views import case_parts, markup
 from fceval_core.views.markup import bar, muted, row, tag
@@ -21,34 +21,6 @@ from fceval_core.views.markup import bar, muted, row, tag
 _PLACE = ("call", "page")
 _ROWS_UNFOLDED = 10
 WRAPPER = 'client = fceval_core.log_calls(OpenAI(), "traffic.jsonl")  # or Anthropic()'
-
-
-@st.dialog("Import logs", width="medium")
-def import_dialog() -> None:
-    text.caption(
-        "Request and response logs of Chat Completions, Responses or Messages; a batch's input with its output; "
-        "or OpenTelemetry spans. Headers and keys are dropped, and what is here already is not added again."
-    )
-    files = st.file_uploader("Logs", accept_multiple_files=True, label_visibility="collapsed")
-    skip = st.checkbox("Skip bad rows")
-    if st.button("Import", type="primary", disabled=not files):
-        with (
-            frame.errors_explained(),
-            uploads.on_disk(files) as (folder, paths),
-            st.spinner("Reading…", show_time=True),
-        ):
-            lines = []
-            for path, other in traffic.paired(paths):
-                imported = traffic.import_file(path, {"with": other, "skip_bad_rows": skip}, path.name)
-                lines += [line.replace(f"{folder}/", "") for line in (imported.sentence(path.name), *imported.notes)]
-            st.session_state["imported"] = lines
-            st.rerun()
-    for source in traffic.sources():
-        with st.container(horizontal=True, vertical_alignment="center"):
-            text.caption(f"{source.name}, imported {local_time(source.imported)}")
-            if st.button("Remove", key=f"remove {source.path.name}", type="tertiary"):
-                traffic.remove(source)
-                st.rerun()
 
 
 def choose_filter() -> dict[str, str]:
@@ -171,8 +143,12 @@ def browse(kept: Mapping[str, str]) -> None:
     total = sum(analysis.totals(kept).outcomes.values())
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.subheader(f"The log: {figures.counted(total, 'row')}", anchor=False)
-        if access.button("Save all as test cases", icon=":material/playlist_add:", disabled=not total):
-            _promote_dialog([line for line in analysis.lines(kept) if line["tested"]])
+        dialogs.button(
+            "Save all as test cases",
+            lambda: _promote_dialog([line for line in analysis.lines(kept) if line["tested"]]),
+            icon=":material/playlist_add:",
+            disabled=not total,
+        )
         if access.button(
             "Replay on another model",
             icon=":material/replay:",
@@ -200,8 +176,8 @@ def _show_exchange(line: JsonObject) -> None:
     exchange = traffic.read_at(line["source"], line["offset"])
     with st.container(horizontal=True, vertical_alignment="center"):
         text.draw(tag("div", shorten(exchange.as_case("").request, 2000), css="fc-request"))
-        if access.button("Save as a test case", type="primary", disabled=bool(exchange.error or not exchange.messages)):
-            _promote_dialog([line])
+        is_unusable = bool(exchange.error or not exchange.messages)
+        dialogs.button("Save as a test case", lambda: _promote_dialog([line]), type="primary", disabled=is_unusable)
     rows = case_parts.message_rows(exchange.messages) * (len(exchange.messages) > 1)
     rows.append(case_parts.said(tag("b", exchange.model), exchange.error or exchange.text, exchange.calls))
     text.draw(markup.table([], rows, "fc-case fc-messages"))
@@ -212,14 +188,14 @@ def _show_exchange(line: JsonObject) -> None:
         text.draw(markup.folded(muted("Tools offered"), case_parts.tools(exchange.tools)))
 
 
-@st.dialog("Save as test cases")
+@dialogs.dialog("Save as test cases")
 def _promote_dialog(lines: list[JsonObject]) -> None:
     count = len({line["id"] for line in lines})
     text.caption(
         f"{figures.counted(count, 'request')}. Each logged call is only a proposed answer until someone confirms it."
     )
     names = list(dict.fromkeys(["from-traffic", *saved.names()]))
-    name = st.selectbox("Data set", names, accept_new_options=True)
+    name = st.selectbox("Data set", names, accept_new_options=True, key=dialogs.key("data set"))
     if st.button("Save", type="primary", disabled=not count):
         with frame.errors_explained():
             added = saved.add(name.strip(), traffic.cases_from(lines))

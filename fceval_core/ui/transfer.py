@@ -6,6 +6,7 @@ from functools import partial
 from typing import BinaryIO
 
 import streamlit as st
+from streamlit.typing import UploadedFile
 
 from fceval_core.exports import corrected, formats, layout
 from fceval_core.reviews import log
@@ -13,14 +14,13 @@ from fceval_core.runs import imported
 from fceval_core.runs.folder import Run
 from fceval_core.spec import ScoringOptions, Selection
 from fceval_core.suites import BUILT_IN
-from fceval_core.ui import frame, text
+from fceval_core.ui import dialogs, frame, result_uploads, text
 from fceval_core.ui.roster import Roster
-from fceval_core.ui.uploads import on_disk
 
 _SOURCES = {"directory": "A folder", "files": "Files or an archive"}
 
 
-@st.dialog("Import results")
+@dialogs.dialog("Import results", width="medium")
 def import_dialog() -> None:
     suites = [name for name, suite in BUILT_IN.items() if suite.layout]
     suite = suites[0] if len(suites) == 1 else st.selectbox("Suite", suites)
@@ -34,20 +34,45 @@ def import_dialog() -> None:
         format_func=_SOURCES.__getitem__,
         default="files",
         required=True,
+        key=dialogs.key("source"),
         label_visibility="collapsed",
     )
     uploads = st.file_uploader(
         "Result files",
         accept_multiple_files="directory" if source == "directory" else True,
-        key=f"upload {source}",
+        key=dialogs.key(f"upload {source}"),
         label_visibility="collapsed",
     )
-    label = st.text_input("Name", placeholder="By default, the model's folder")
+    models = _ask_whose(uploads)
+    label = st.text_input("Name", placeholder="By default, the model's own", key=dialogs.key("name"))
     if st.button("Import", type="primary", disabled=not uploads):
-        with frame.errors_explained(), on_disk(uploads) as (folder, paths), st.spinner("Scoring…", show_time=True):
-            path = paths[0] if len(paths) == 1 else folder
-            imported.score_files(Selection(suite), path, label.strip() or None, ScoringOptions())
+        with (
+            frame.errors_explained(),
+            result_uploads.as_sources(uploads, models) as sources,
+            st.spinner("Scoring…", show_time=True),
+        ):
+            imported.score_sources(Selection(suite), sources, label.strip() or None, ScoringOptions())
             st.rerun()
+
+
+def _ask_whose(uploads: Sequence[UploadedFile]) -> dict[str, str]:
+    """For each result file's id, its model; nothing is asked unless two files have one name."""
+    models = result_uploads.suggested_models(uploads)
+    if models:
+        text.notice(
+            "warning",
+            "Some files have the same name, so they are from different models. Check whose each is: they are listed "
+            "in the order that you added them, and each model becomes a run.",
+        )
+    for upload in uploads:
+        if upload.file_id in models:
+            about, box = st.columns([2, 1], vertical_alignment="center")
+            with about:
+                text.caption(f"{upload.name}, {upload.size:,} bytes")
+            models[upload.file_id] = box.text_input(
+                "Model", models[upload.file_id], key=f"model of {upload.file_id}", label_visibility="collapsed"
+            )
+    return models
 
 
 def download(label: str, write: Callable[[BinaryIO], None], name: str) -> None:
@@ -60,7 +85,7 @@ def export_button(runs: Sequence[Run], roster: Roster) -> None:
         export_dialog(runs, roster)
 
 
-@st.dialog("Export", on_dismiss="rerun")
+@dialogs.dialog("Export")
 def export_dialog(runs: Sequence[Run], roster: Roster) -> None:
     run = st.selectbox("Run", runs, format_func=roster.name) if len(runs) > 1 else runs[0]
     stem = re.sub(r"[^A-Za-z0-9.]+", "-", f"{run.label[:60]} {run.id}").strip("-.")

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain, count
 from pathlib import Path, PurePosixPath
 
 from streamlit.typing import UploadedFile
@@ -27,7 +28,14 @@ def _save(upload: UploadedFile, folder: Path) -> Path:
     parts = [
         part for part in PurePosixPath(upload.name.replace("\\", "/")).parts if part.strip("./") and ":" not in part
     ]
-    path = folder.joinpath(*parts or ["file"])
+    path = _unused(folder.joinpath(*parts or ["file"]))
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(upload.getvalue())
     return path
+
+
+def _unused(path: Path) -> Path:
+    """Two uploads can have one name. The second of log.jsonl.gz becomes log (2).jsonl.gz."""
+    stem, dot, suffixes = path.name.partition(".")
+    copies = (path.with_name(f"{stem} ({number}){dot}{suffixes}") for number in count(2))
+    return next(each for each in chain([path], copies) if not each.exists())
