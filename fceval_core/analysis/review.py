@@ -75,6 +75,11 @@ class Dossier:
         return (next(own) or self.stored).case
 
     @property
+    def flag(self) -> Entry | None:
+        """The latest, if the case is flagged."""
+        return self.flags[-1] if self.flags else None
+
+    @property
     def correction(self) -> Entry | None:
         return self.change.correction if self.change else None
 

@@ -1,5 +1,6 @@
 """The buttons and notes under the review table. Each acts on the case and the reply that it was drawn for."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -137,26 +138,14 @@ def _note_box(reply: _Reply) -> None:
 
 
 def _further_buttons(reply: _Reply) -> None:
+    def offer(title: str, *, icon: str, action: Callable[[_Reply], None]) -> None:
+        key = reply.button_key(title)
+        st.button(title, key=key, type="tertiary", wrap=True, icon=icon, on_click=saving.guarded, args=(action, reply))
+
     if correcting.can_accept(reply.dossier, reply.judged):
-        st.button(
-            "Accept as an alternative",
-            key=reply.button_key("accept"),
-            type="tertiary",
-            wrap=True,
-            icon=":material/add:",
-            on_click=saving.guarded,
-            args=(_accept, reply),
-        )
+        offer("Accept as an alternative", icon=":material/add:", action=_accept)
     if any(opinion.label and opinion.author == NOBODY for opinion in reply.judged.opinions):
-        st.button(
-            "Remove the label that has no owner",
-            key=reply.button_key("disown"),
-            type="tertiary",
-            wrap=True,
-            icon=":material/delete:",
-            on_click=saving.guarded,
-            args=(_remove_ownerless_label, reply),
-        )
+        offer("Remove the label that has no owner", icon=":material/delete:", action=_remove_ownerless_label)
 
 
 def _accept(reply: _Reply) -> None:
