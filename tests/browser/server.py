@@ -9,7 +9,8 @@ import urllib.request
 from pathlib import Path
 
 from fceval_core import cli, demo
-from tests.support import COMMAND, wait_until
+from tests.support import wait_until
+from tests.unwritable import command_that_obeys_permissions
 
 FORKS = multiprocessing.get_context("forkserver")
 FORKS.set_forkserver_preload([__name__, "tests.browser.preloaded"])
@@ -31,7 +32,8 @@ def serve(arguments, environment, afresh):
         os.dup2(log.fileno(), 1)
         os.dup2(log.fileno(), 2)
     if afresh:
-        os.execv(sys.executable, [*COMMAND, *arguments])
+        command = command_that_obeys_permissions()
+        os.execvp(command[0], [*command, *arguments])
     sys.argv, os.execv = ["fceval", *arguments], in_place
     cli.main()
 
@@ -42,7 +44,7 @@ class Dashboard:
         self._process = None
 
     def start(self, with_demo=False, options=(), afresh=False):
-        """`afresh` starts it exactly as a user does."""
+        """`afresh` starts it exactly as a user does, and one who is not root."""
         if not with_demo:
             demo.remove_all()
         arguments = ["ui", "--port", str(self.port), "--no-browser", *options]

@@ -39,7 +39,7 @@ def refused_twice(refuse):
 
     def is_refused(source, target):
         tries[source, target] += 1
-        return tries[source, target] <= 2 and target.name != "verdicts.jsonl"
+        return tries[source, target] <= 2
 
     refuse(is_refused)
 

@@ -1,10 +1,8 @@
 """A store that may not be written to is read whole, and is left exactly as it was."""
 
 import json
-import os
-import shutil
 import subprocess
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import pytest
 
@@ -12,47 +10,14 @@ from fceval_core import storage
 from fceval_core.analysis import live, record, summary
 from fceval_core.exports.formats import FORMATS
 from fceval_core.runs import control, ledger
-from tests.support import reviewing, ride_cases, rides, scored, write_lines
+from tests.stores.troubled import LISTED, troubled_runs
+from tests.support import rides, scored
 from tests.unwritable import command_that_obeys_permissions, state_of, unwritable
-
-LISTED = {
-    "sound": ("completed", 10),
-    "left running": ("interrupted", 8),
-    "torn verdicts": ("interrupted", 7),
-    "damaged database": ("completed", 6),
-    "no database": ("completed", 5),
-}
-
-
-def leave_running(run):
-    """As a worker that was killed long ago leaves it, in a copy of the store that has no lock files."""
-    with ledger.open_ledger(run):
-        (run.path / "progress.json").write_text(
-            json.dumps(asdict(replace(run.progress(), status="running", updated=1)))
-        )
-    run.database_file.unlink()
-    (run.path / "lock").unlink()
 
 
 @pytest.fixture
 def runs(fceval):
-    """Each gets one more case wrong than the last, and a reviewer has excused the first one's only fault."""
-    write_lines("cases.jsonl", ride_cases(10))
-    made = {
-        label: scored(fceval, label, rides(range(wrong), value=-wrong)) for wrong, label in enumerate(LISTED, start=1)
-    }
-    review, attempt = reviewing(made["sound"], "c0")
-    review.label(attempt, "fine")
-    for run in made.values():
-        shutil.rmtree(run.memo_folder)
-    leave_running(made["left running"])
-    leave_running(made["torn verdicts"])
-    with made["torn verdicts"].verdicts_file.open("r+b") as file:
-        file.seek(-100, os.SEEK_END)
-        file.write(bytes(40))
-    made["damaged database"].database_file.write_text("damaged")
-    made["no database"].database_file.unlink()
-    return made
+    return troubled_runs(fceval)
 
 
 def listed(text):
