@@ -89,6 +89,6 @@ def test_one_configuration_of_several_and_then_with_its_files_deleted(hub, cases
 
 
 def test_a_wildcard_in_a_files_name_matches_no_other(fceval):
-    write_lines("rides*.jsonl", CASES[:1])
-    write_lines("rides of others.jsonl", CASES[1:])
-    assert fceval("cases", "hf:rides*.jsonl", "--json").records == CASES[:1]
+    write_lines("rides*.jsonl", PLAIN[:1])
+    write_lines("rides of others.jsonl", PLAIN[1:])
+    assert fceval("cases", "hf:rides*.jsonl", "--json").records == PLAIN[:1]
