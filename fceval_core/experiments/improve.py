@@ -9,14 +9,15 @@ from fceval_core.analysis.summary import summarise
 from fceval_core.cases import Message
 from fceval_core.errors import FcevalError, first_line
 from fceval_core.experiments import improve_cases, improve_lessons, improvements, launch, rewriting
-from fceval_core.experiments.improve_budget import Budget, OutOfBudgetError, bill_for, bill_for_run
+from fceval_core.experiments.improve_budget import Budget, OutOfBudgetError, bill_for, bill_for_run, unknown_cost
 from fceval_core.experiments.improve_cases import Split
 from fceval_core.experiments.improvements import Improvement, Round
 from fceval_core.experiments.rewriting import Failure, Wording
 from fceval_core.providers import connect, keys
 from fceval_core.providers.base import ProviderError, Request
 from fceval_core.results import Reply
-from fceval_core.runs import control, folder, worker
+from fceval_core.runs import control, folder, shared_cap, worker
+from fceval_core.runs.budget import COST_CAP_CANNOT_HOLD, COST_CAP_REACHED
 from fceval_core.runs.folder import Progress, Run
 from fceval_core.runs.snapshot import StoredCase
 from fceval_core.spec import ModelSpec, require_whole
@@ -38,7 +39,7 @@ def _attempts_in_both_halves(run: Run, cases: Split) -> int:
 
 def _budget(run: Run, writer: ModelSpec, dollars: float | None, most_attempts: int | None) -> Budget:
     summary = summarise(run, reviewed=False)
-    attempt_cost = (summary.cost or 0) / max(1, summary.total.scored)
+    attempt_cost = (summary.cost or shared_cap.spent_by(run)) / max(1, summary.total.scored)
     return Budget(
         dollars=dollars, most_attempts=most_attempts, model=run.spec.model, writer=writer, attempt_cost=attempt_cost
     )
@@ -110,7 +111,7 @@ class _Session:
 
     def _record_spending(self) -> None:
         spent = self._budget.spent
-        self._update(spent=spent.dollars if spent.is_complete else None, requests=spent.attempts)
+        self._update(spent=spent.total, requests=spent.attempts)
 
     def _stop_if_cancelled(self) -> None:
         if self.state.cancel_file.exists():
@@ -137,7 +138,7 @@ class _Session:
         try:
             reply = control.wait_for(self._ask_until_cancelled(writer, brief))
         except ProviderError as error:
-            self._budget.charge_writer(bill_for(filter(None, [error.reply]), failed=True))
+            self._budget.charge_writer(bill_for([error.reply] if error.reply else [], failed=True))
             self._record_spending()
             if limit and error.reply and error.reply.finish == "length":
                 raise OutOfBudgetError from None
@@ -199,7 +200,9 @@ class _Session:
         self._budget.require_known_cost(run.spec.model)
         if ended.status == "completed":
             return trial
-        raise OutOfBudgetError if ended.message.startswith(worker.COST_CAP_REACHED) else FcevalError(ended.message)
+        if ended.message.startswith(COST_CAP_CANNOT_HOLD):
+            raise unknown_cost(run.spec.model)
+        raise OutOfBudgetError if ended.message.startswith(COST_CAP_REACHED) else FcevalError(ended.message)
 
     def _round(self, number: int, best: Run, failures: Sequence[Failure]) -> Run:
         """Returns the best run so far."""

@@ -1,12 +1,12 @@
 """What one use of Improve has spent, and what it can still afford."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from fceval_core.errors import FcevalError
 from fceval_core.providers import connect
 from fceval_core.results import Reply, Usage
-from fceval_core.runs import journal
+from fceval_core.runs import journal, shared_cap
 from fceval_core.runs.folder import Run
 from fceval_core.runs.prompt_book import PromptBook
 from fceval_core.spec import ModelSpec
@@ -25,28 +25,46 @@ class Bill:
     """What some replies cost."""
 
     dollars: float = 0  # of those whose cost is known
-    is_complete: bool = True  # no reply's cost is unknown
     attempts: int = 0
+    unpriced_replies: int = 0
+    unpriced_rejections: int = 0  # a server that rejects a bad call seldom says what the request cost
+
+    @property
+    def total(self) -> float | None:
+        return None if self.unpriced_replies or self.unpriced_rejections else self.dollars
 
     def __add__(self, other: "Bill") -> "Bill":
         return Bill(
             dollars=self.dollars + other.dollars,
-            is_complete=self.is_complete and other.is_complete,
+            unpriced_replies=self.unpriced_replies + other.unpriced_replies,
+            unpriced_rejections=self.unpriced_rejections + other.unpriced_rejections,
             attempts=self.attempts + other.attempts,
         )
 
 
-def bill_for(replies: Iterable[Reply], *, failed: bool = False) -> Bill:
+def _has_price(reply: Reply) -> bool:
+    """A cost of 0 from a count of 0 tokens is a gateway's way of having no count."""
+    has_tokens = reply.usage is not None and reply.usage.input + reply.usage.output > 0
+    return reply.cached or bool(reply.cost) or (reply.cost == 0 and has_tokens)
+
+
+def bill_for(replies: Sequence[Reply], *, failed: bool = False) -> Bill:
     """For one attempt. A request that failed usually reports no usage, and is not charged for."""
-    costs = [reply.cost for reply in replies]
-    return Bill(dollars=sum(cost or 0 for cost in costs), is_complete=failed or None not in costs, attempts=1)
+    unpriced = [] if failed else [reply for reply in replies if not _has_price(reply)]
+    rejections = sum(bool(reply.rejected) for reply in unpriced)
+    return Bill(
+        dollars=sum(reply.cost or 0 for reply in replies),
+        attempts=1,
+        unpriced_replies=len(unpriced) - rejections,
+        unpriced_rejections=rejections,
+    )
 
 
 def bill_for_run(run: Run) -> Bill:
-    written = PromptBook(run.prompts_file).cost
-    attempts = (attempt for _, attempt in journal.read(run.journal_file) if attempt)
-    bills = (bill_for(attempt.replies(), failed=bool(attempt.error)) for attempt in attempts)
-    return sum(bills, Bill(dollars=written or 0, is_complete=written is not None))
+    bill = Bill(unpriced_replies=1 if PromptBook(run.prompts_file).cost is None else 0)
+    for _, attempt in journal.read(run.journal_file):
+        bill += bill_for(list(attempt.replies()), failed=bool(attempt.error))
+    return replace(bill, dollars=shared_cap.spent_by(run))  # with written prompts, and conversations that were stopped
 
 
 @dataclass(slots=True, kw_only=True)
@@ -65,13 +83,14 @@ class Budget:
 
     def charge_trial(self, bill: Bill) -> None:
         self.spent += bill
-        self.attempt_cost = max(self.attempt_cost, bill.dollars / max(1, bill.attempts))
+        self.attempt_cost = max(self.attempt_cost, bill.dollars / max(1, bill.attempts - bill.unpriced_rejections))
 
     def left(self, *, keeping_attempts: int = 0) -> float | None:
         """The dollars that are free, once enough for that many attempts has been set aside."""
         if self.dollars is None:
             return None
-        return self.dollars - self.spent.dollars - keeping_attempts * self.attempt_cost + _ROUNDING
+        set_aside = (keeping_attempts + self.spent.unpriced_rejections) * self.attempt_cost
+        return self.dollars - self.spent.dollars - set_aside + _ROUNDING
 
     def covers_trials(self, attempts: int, added_characters: int) -> bool:
         """A longer system prompt is paid for in every attempt."""
@@ -98,11 +117,15 @@ class Budget:
         return int(max(_SHORTEST_REVISION, min(affordable, _LONGEST_REVISION)))
 
     def require_known_cost(self, model: ModelSpec) -> None:
-        if self.dollars is not None and not self.spent.is_complete:
-            raise FcevalError(
-                f"{model.name} sent a reply with no usage, so its cost is unknown and a budget in dollars cannot "
-                "hold; use a server that reports usage, or leave the budget out."
-            )
+        if self.dollars is not None and self.spent.unpriced_replies:
+            raise unknown_cost(model)
+
+
+def unknown_cost(model: ModelSpec) -> FcevalError:
+    return FcevalError(
+        f"{model.name} sent a reply with no usage or no known price, so a budget in dollars cannot hold; "
+        "use a server that reports usage, or leave the budget out."
+    )
 
 
 def _price(model: ModelSpec, characters_in: int, tokens_out: int) -> float:

@@ -77,7 +77,10 @@ def _how_far(run: Run, progress: Progress) -> str:
         left = f"about {figures.duration(progress.seconds_left)} left"
     else:
         left = "time left not known yet"
-    return f"{behind:,} of {run.planned:,} · {left}"
+    parts = [f"{behind:,} of {run.planned:,}", left]
+    if progress.replies_under_way:
+        parts.insert(1, f"{figures.counted(progress.replies_under_way, 'step')} into unfinished conversations")
+    return " · ".join(parts)
 
 
 def _about(run: Run, progress: Progress, roster: Roster) -> None:

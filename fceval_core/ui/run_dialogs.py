@@ -7,9 +7,8 @@ import streamlit as st
 from fceval_core import demo
 from fceval_core.errors import FcevalError
 from fceval_core.providers import connect, endpoints, keys
-from fceval_core.runs import control
+from fceval_core.runs import budget, control
 from fceval_core.runs.folder import Run
-from fceval_core.runs.worker import COST_CAP_REACHED
 from fceval_core.ui import dialogs, frame, text
 from fceval_core.ui.connections import typed_keys
 from fceval_core.views.markup import tag
@@ -42,8 +41,8 @@ def seen(run: Run) -> Seen:
 
 
 def resume(run: Run) -> None:
-    if run.progress().message.startswith(COST_CAP_REACHED):
-        _ask_for_cap(run, _missing_key(run))
+    if budget.stopped_by_cap(why := run.progress().message):
+        _ask_for_cap(run, why, _missing_key(run))
     elif variable := _missing_key(run):
         _ask_for_key(run, variable)
     else:
@@ -75,11 +74,15 @@ def _restart(run: Run) -> None:
     st.rerun()
 
 
-@dialogs.dialog("Raise the cost cap")
-def _ask_for_cap(run: Run, variable: str | None) -> None:
+@dialogs.dialog("Change the cost cap")
+def _ask_for_cap(run: Run, why: str, variable: str | None) -> None:
+    text.caption(why)
+    suggested = (run.spec.max_cost or 0) * (2.0 if why.startswith(budget.COST_CAP_REACHED) else 1.0)
     with st.form(dialogs.key("cap"), border=False), frame.errors_explained():
+        # With a default of its own, the box would go back to that when emptied.
+        st.session_state.setdefault(dialogs.key("dollars"), suggested)
         cap = st.number_input(
-            "For the whole run, in dollars; empty for none", 0.0, None, (run.spec.max_cost or 0) * 2.0, format="%.4f"
+            "For the whole run, in dollars; empty for none", 0.0, None, None, format="%.4f", key=dialogs.key("dollars")
         )
         key = st.text_input("API key", type="password") if variable else ""
         if st.form_submit_button("Resume", type="primary"):

@@ -63,6 +63,15 @@ def page(chromium):
 
 
 @pytest.fixture
+def colleague(page):
+    """A second user, in a browser context of their own."""
+    context = page.context.browser.new_context(viewport={"width": 1280, "height": 1000})
+    context.set_default_timeout(60_000)
+    yield context.new_page()
+    context.close()
+
+
+@pytest.fixture
 def dashboard(port):
     server = Dashboard(port)
     yield server

@@ -12,20 +12,13 @@ from fceval_core.providers import endpoints
 from fceval_core.runs import control, folder
 from fceval_core.suites import traffic
 from tests.browser.steps import press, settled
+from tests.experiments.test_improve_limits import billed
 from tests.experiments.test_writing import teachable
 from tests.fake_provider import Says
 from tests.runs.test_uploads import SIMPLE, factorial_of
 from tests.support import logged, ride_cases, rides, right_ride, scored, wait_until, write_lines
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture
-def colleague(page):
-    context = page.context.browser.new_context(viewport={"width": 1280, "height": 1000})
-    context.set_default_timeout(60_000)
-    yield context.new_page()
-    context.close()
 
 
 @pytest.fixture
@@ -116,6 +109,21 @@ def test_a_run_that_a_colleague_resumes_keeps_their_cap(fceval, provider, dashbo
     page.get_by_role("dialog").get_by_role("button", name="Resume").click()
     expect(page.get_by_role("dialog").get_by_role("alert")).to_be_visible()
     assert folder.find(run_id).spec.max_cost == 5
+
+
+def test_a_cap_that_cannot_hold_can_be_lifted(fceval, provider, dashboard, page):
+    storage.replace_text(storage.home() / "prices.toml", '"team:m" = { input = 1000, output = 0 }')
+    endpoints.save("team", provider.url)
+    provider.answer = lambda seen: billed(right_ride(seen), None)
+    fceval("run", write_lines("cases.jsonl", ride_cases(10)), "-m", "team:m", "--max-cost", 5)
+    dashboard.start()
+    page.goto(f"{dashboard.url}/runs")
+    press(page, "Resume")
+    dialog = page.get_by_role("dialog")
+    expect(dialog.get_by_label("For the whole run")).to_have_value("5.0000")
+    dialog.get_by_label("For the whole run").fill("")
+    dialog.get_by_role("button", name="Resume").click()
+    expect(page.get_by_text("100.0% passed (10 of 10)")).to_be_visible()
 
 
 def test_importing_two_models_files_after_a_rejected_one(bfcl, dashboard, page):

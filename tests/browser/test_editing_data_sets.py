@@ -14,14 +14,6 @@ from tests.support import write_lines
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture
-def colleague(page):
-    context = page.context.browser.new_context(viewport={"width": 1280, "height": 1000})
-    context.set_default_timeout(60_000)
-    yield context.new_page()
-    context.close()
-
-
 def start_with(dashboard, cases):
     saved.replace_all("mine", cases)
     dashboard.start()

@@ -138,7 +138,8 @@ def test_a_writer_that_is_paid_for_no_answer_counts(fceval, provider, ran):
 
 
 @pytest.mark.parametrize(
-    ("silent", "tokens"), [("w", {"model": 10, "writer": None}), ("m", {"model": None, "writer": 10})]
+    ("silent", "tokens"),
+    [("w", {"model": 10, "writer": None}), ("w", {"model": 10, "writer": 0}), ("m", {"model": None, "writer": 10})],
 )
 def test_a_reply_with_no_usage_stops_a_budget_in_dollars(fceval, provider, ran, silent, tokens):
     run = ran(ride_cases(20), answer=charging(model=10, writer=10))
@@ -149,6 +150,15 @@ def test_a_reply_with_no_usage_stops_a_budget_in_dollars(fceval, provider, ran, 
     assert finished.record["spent"] is None
     assert len(asked(provider, "m")) <= (10 if silent == "m" else 0)
     assert improved(fceval, run).code == 0
+
+
+def test_a_bad_call_that_the_server_rejects_does_not_stop_a_budget(fceval, provider, ran):
+    rejection = error(400, "Failed to call a function.", code="tool_use_failed", failed_generation="get_ride(")
+    run = ran(ride_cases(20))
+    provider.answer = lambda seen: rejection if seen.query in ("A ride for 3", "A ride for 5") else LEARNS(seen)
+    result = improved(fceval, run, "--budget", 500, "--rounds", 1).record
+    assert result["status"] == "completed"
+    assert result["spent"] is None
 
 
 def test_a_round_that_runs_out_leaves_enough_to_judge_the_one_before(fceval, provider, ran):
