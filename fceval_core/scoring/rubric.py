@@ -88,7 +88,10 @@ def _reason(findings: Sequence[Finding]) -> str:
 
 def _unreadable(index: int, call: Call) -> Finding:
     sentence = f"called {call.name} with arguments that" if call.name else "began a call that"
-    return Finding(index, call.name, None, Fault.PARSE_ERROR, "argument", "unreadable", f"{sentence} cannot be read")
+    sentence += " cannot be read"
+    if call.slip == "rejected by the server":
+        sentence = f"wrote a call to {call.name or 'a tool'} that the server rejected"
+    return Finding(index, call.name, None, Fault.PARSE_ERROR, "argument", "unreadable", sentence)
 
 
 def _findings(

@@ -99,7 +99,7 @@ def _findings(case: Case, attempt: Attempt, walk: Walk) -> list[Finding]:
     step, name = last.step if last and walk.harm else walk.due, case.steps[walk.due].call.name
     if last and last.kind in ("stray", "harmful"):
         found = [each for each in walk.against(step, [last.call]).findings if each.fault]
-        if step in walk.done or not found:
+        if (step in walk.done and last.call.readable) or not found:
             sentence = f"called {last.call.name}, which changes something and was not asked for"
             found = [Finding(0, last.call.name, None, Fault.UNEXPECTED_CALL, "selection", "not expected", sentence)]
     elif attempt.mode == "native" and not attempt.reply.calls and calls_of(case, attempt.reply, "prompt"):

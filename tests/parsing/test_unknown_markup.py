@@ -33,6 +33,8 @@ from tests.parsing.support import qwen, read
         '<do what="book_ferry"><arg name="seats">2</arg></do>',
         '<|run|>book_ferry<|with|>{"seats": 2}',
         'Thought: I should book.\nAction: book_ferry\nAction Input: {"seats": 2}',
+        "Action: fly\nAction Input: Oslo",
+        "<|send_to_tool|>fly",
         "Action: search\nAction Input: ferries",
         "tool: book_ferry\nargs:\n  seats: 2",
         '{"action": "book_ferry", "action_input": {"seats": 2}}',

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 _LARGEST = 100_000  # bits of a number, or items of a sequence
+_MOST_ENLARGING = 200  # operations in one reply, each of which may give a result of that size
 _BINARY: dict[type[ast.operator], Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -30,6 +31,12 @@ _UNARY: dict[type[ast.unaryop], Callable[[Any], Any]] = {
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     function.__name__: function for function in (abs, min, max, len, int, float, str)
 }
+
+
+def check_amount(reply: ast.expr) -> None:
+    """Raises ValueError if the results in one reply could together fill the memory."""
+    if sum(isinstance(node, ast.Mult | ast.Pow | ast.LShift) for node in ast.walk(reply)) > _MOST_ENLARGING:
+        raise ValueError("too much arithmetic")
 
 
 def evaluate(node: ast.expr | None) -> Any:

@@ -14,6 +14,7 @@ from fceval_core.suites.bfcl import arithmetic, official
 # [{name: arguments}]. Values are Python's, not JSON's: the checker tells a tuple from a list.
 Decoded: TypeAlias = list[dict[str, dict[Any, Any]]]
 _LIST_START, _LIST_END = re.compile(r"\[\s*\{"), re.compile(r"\}\s*\]")
+_MOST_GRAMMAR_WORK = 20_000**2  # that of 20,000 characters with no white space
 
 
 def is_text(reply: Reply, mode: Mode) -> bool:
@@ -68,6 +69,9 @@ def _parse(source: str, syntax: str) -> Any:
         return _json_calls(source)
     if syntax.endswith("xml"):
         return official.parse(syntax, f"<functions>{_between(source, '<functions>', '</functions>')}</functions>")
+    # On some broken programs, such as a run of "/*", tree-sitter goes over the whole text again for each token.
+    if sum(map(len, source.split())) * len(source) > _MOST_GRAMMAR_WORK:
+        raise ValueError("too long for a call")
     return official.parse(syntax, source[1:-1])
 
 
@@ -86,7 +90,10 @@ def _json_calls(source: str) -> Decoded:
 
 
 def python_calls(source: str) -> Decoded:
-    match parse_expression(source.strip().strip("'")):
+    expression = parse_expression(source.strip().strip("'"))
+    if "*" in source or "<<" in source:
+        arithmetic.check_amount(expression)
+    match expression:
         case ast.Call() as call:
             return [_call(call)]
         case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items):

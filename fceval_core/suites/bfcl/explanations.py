@@ -2,9 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 
-from fceval_core.cases import Turn, alternatives
+from fceval_core.cases import alternatives
 from fceval_core.jsontext import Json, JsonObject, show
 from fceval_core.results import Fault, Finding, Mode, Reply, Verdict
 from fceval_core.scoring import dates, scalars
@@ -22,11 +21,13 @@ def _said(clause: str) -> str:
     return f"The official checker {clause}."
 
 
-def of_conversation(outcome: JsonObject, turns: Sequence[Turn]) -> str:
+def of_conversation(outcome: JsonObject, *, has_bad_call: bool) -> str:
     if outcome["official"] == "execution_response_mismatch":
         return _said("compares results as text, so that 5 and 5.0 differ")
     if outcome["official"]:
         return _said("rewrites text that looks like a call, or lets its two simulators share data")
+    if has_bad_call:
+        return _said("takes a call that it cannot read for no call")
     if any(seen["changing"] for seen in outcome["turns"]):
         return _said("does not look at a turn that should have no call")
     return _said("lets its two simulators share long-context data, so it misses this change")

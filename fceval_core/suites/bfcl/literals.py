@@ -20,6 +20,8 @@ _COLLECTION = re.compile(
 )
 _MAP_OF = re.compile(r"(?:java\.util\.)?(?:Map\.of|Collections\.singletonMap)\((.*)\)", re.DOTALL)
 _STEP = re.compile(r"(?:add|put)\s*\((.*)\)", re.DOTALL)
+# Far beyond any ground truth. The patterns for collections take quadratic time on some text.
+_LONGEST_COLLECTION = 2000  # characters
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 
@@ -60,7 +62,7 @@ def _literal(source: str, schema: JsonObject, depth: int) -> Json:
     if number := _NUMBER.fullmatch(text):
         digits = number[1].replace("_", "")
         return float(digits) if any(number.groups()[1:]) else int(digits)
-    parsed = _container(text, schema)
+    parsed = _container(text, schema) if len(text) <= _LONGEST_COLLECTION else None
     if isinstance(parsed, list):
         return [_literal(item, schema.get("items", {}), depth + 1) for item in parsed]
     if isinstance(parsed, dict):

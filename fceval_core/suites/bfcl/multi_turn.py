@@ -25,6 +25,8 @@ class _PlayedTurn:
         self.steps: list[list[str]] = []  # as the harness executes them
         self.calls: list[Call] = []  # the same, as fceval reads them
         self.skipped: list[Call] = []  # attempted in a step that the harness could not decode
+        # A call that the server could not read, or passed on broken. Nothing in the turn follows it.
+        self.botched = next((call for reply in replies for call in reply.calls if not call.readable), None)
         words = []
         for reply in replies:
             if written := conversation.executable(reply, mode):
@@ -60,7 +62,8 @@ def judge(entry: Entry, case: Case, attempt: Attempt, options: ScoringOptions) -
         reason, finding = _wrong_length(attempt, len(case.turns))
         findings.append(finding)
     passed, strict = not outcome["official"], not reason
-    difference = explanations.of_conversation(outcome, case.turns) if passed != strict else ""
+    has_bad_call = any(turn.botched for turn in played)
+    difference = explanations.of_conversation(outcome, has_bad_call=has_bad_call) if passed != strict else ""
     reason = reason or f"Reached the expected outcome in all {len(case.turns)} turn{'s' * (len(case.turns) > 1)}."
     parts = (float(strict),) * 3
     return Verdict(
@@ -75,6 +78,10 @@ def _report(own: _PlayedTurn, seen: JsonObject, problem: str) -> TurnReport:
 
 
 def _problem(turn: Turn, own: _PlayedTurn, seen: JsonObject) -> str:
+    return _problem_with_outcome(turn, own, seen) or ("The turn ended on a bad call." if own.botched else "")
+
+
+def _problem_with_outcome(turn: Turn, own: _PlayedTurn, seen: JsonObject) -> str:
     if not turn.answers:
         changing = [own.calls[position].name for position in seen["changing"]]
         return f"No call was right here, yet {changing[0]} changed the state." if changing else ""
@@ -93,11 +100,13 @@ def _causes(turn_as_case: Case, own: _PlayedTurn, seen: JsonObject, options: Sco
     def finding(tool: str, fault: Fault, bucket: Bucket | None, note: str, sentence: str = "") -> list[Finding]:
         return [Finding(0, tool, None, fault, bucket, note, sentence)]
 
-    if not turn_as_case.answers:
+    if not turn_as_case.answers and seen["changing"]:
         return finding(own.calls[seen["changing"][0]].name, Fault.UNEXPECTED_CALL, "selection", "changes the state")
     if own.skipped:
-        sentence = f"wrote a call to {own.skipped[0].name or 'a tool'} that the harness could not read"
-        return finding(own.skipped[0].name, Fault.PARSE_ERROR, "argument", "unreadable", sentence)
+        skipped_call = own.botched or own.skipped[0]
+        who = "the server rejected" if skipped_call.slip == "rejected by the server" else "the harness could not read"
+        sentence = f"wrote a call to {skipped_call.name or 'a tool'} that {who}"
+        return finding(skipped_call.name, Fault.PARSE_ERROR, "argument", "unreadable", sentence)
     # Strings are compared exactly, as the simulators do.
     exact = replace(options, exact_strings=True)
     expected = {call.name for call in turn_as_case.expected_calls}

@@ -293,6 +293,8 @@ def _record(entry: Entry, attempt: Attempt) -> JsonObject:
 
     def written(call: Call) -> JsonObject:
         arguments = json.dumps(call.arguments) if call.readable else call.arguments
+        if call.slip == "rejected by the server":  # what it wrote may be valid JSON, which the harness would accept
+            arguments = f"Rejected by the server: {arguments}"
         name = call.name if call.slip == "name not offered" else offered.get(call.name, call.name)
         return {name: "" if call.slip == "blank arguments" else arguments}
 
