@@ -35,6 +35,7 @@ from tests.parsing.support import qwen, read
         'Thought: I should book.\nAction: book_ferry\nAction Input: {"seats": 2}',
         "Action: fly\nAction Input: Oslo",
         "<|send_to_tool|>fly",
+        "<tool_call>{} fly to Oslo</tool_call>",
         "Action: search\nAction Input: ferries",
         "tool: book_ferry\nargs:\n  seats: 2",
         '{"action": "book_ferry", "action_input": {"seats": 2}}',

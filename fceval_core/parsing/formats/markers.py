@@ -22,7 +22,8 @@ def _read(reading: Reading, marker: re.Match[str]) -> int:
     body = text[start:end]
     reading.marked_until = end + 1  # the block may end because a call in another markup begins
     opening = reading.openings.search(text, start, end)
-    if opening and not text[start : opening.start()].strip(WRAPPING):
+    is_empty_object = opening is not None and opening[0].endswith("}")
+    if opening and not is_empty_object and not text[start : opening.start()].strip(WRAPPING):
         return start
     if not body.strip(WRAPPING + "{}") and (body.strip() or end < len(text)):
         return end  # an empty list or an empty block declines to call
