@@ -13,6 +13,14 @@
     if (event.repeat && /^[123u]$/i.test(event.key) && !isTyping && isReviewing()) event.stopImmediatePropagation();
   }, true);
 
-  // A note is sent when its box loses the focus.
-  addEventListener("beforeunload", () => document.querySelector(".st-key-labelling input:focus")?.blur());
+  // A note is sent on Enter, or when its box loses the focus. The page may be gone before then, so ask before leaving.
+  let unsentNote = null;
+  addEventListener("input", event => { unsentNote = event.target.closest(".st-key-labelling input"); }, true);
+  addEventListener("focusout", () => { unsentNote = null; }, true);
+  addEventListener("keydown", event => { if (event.key === "Enter") unsentNote = null; }, true);
+  addEventListener("beforeunload", event => {
+    if (!unsentNote?.isConnected) return;
+    unsentNote.blur();
+    event.preventDefault();
+  });
 })();

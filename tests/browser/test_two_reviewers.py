@@ -123,7 +123,12 @@ def test_a_note_stays_with_its_case_and_its_name(open_case, page):
     press(page, "Next")
     shows(page, 1)
     expect(note_box(page)).to_have_value("")
+    note_box(page).click()
     note_box(page).fill("Typed, then reloaded")
+    page.once("dialog", lambda warning: warning.dismiss())
+    with page.expect_event("dialog"):
+        page.evaluate("setTimeout(() => location.reload())")
+    expect(page.locator(".fc-label")).to_have_text("Note (Ann): Typed, then reloaded")
     page.reload()
     expect(note_box(page)).to_have_value("Typed, then reloaded")
     open_case(page, 0, "Bob")
