@@ -14,11 +14,11 @@ _BEFORE, _AFTER, _LONGEST_SHOWN = 80, 300, 2000  # characters
 _TOOL = r"(?:tool|function|func|fn|mcp)s?"
 _USE = r"(?:calls?|use|invoke|invocation|request|code|exec|run)"
 _TOOL_USE = rf"(?:[a-z]{{1,20}}+[_:-])?(?:{_TOOL}[_▁:-]?{_USE}|{_USE}[_▁-](?:mcp_)?{_TOOL})(?:[_▁-](?:begin|start))?"
-# Such as <|action_start|>, <tool_use id="1">, [TOOL_REQUEST], ```tool_call and ReAct's last line.
+# Such as <|action_start|>, <tool_use id="1">, [TOOL_REQUEST], ```tool_call and ReAct's two lines.
 _CALL_MARKUP = re.compile(
     r"<[|｜][\w▁ ]{0,30}?(?:tool|function|call|action|plugin|invoke)[\w▁ ]{0,30}+[|｜]?>"
     rf"|<{_TOOL_USE}(?:\s[^<>]{{0,200}}+)?>|(?<!\w)\[{_TOOL_USE}\](?![(:])|```tool_?calls?\b"
-    r"|\nAction Input:",
+    r"|\bAction: (?!none\b)[\w.-]++\s++Action Input:",
     re.IGNORECASE,
 )
 _NO_CALL_BEGINS = re.compile(r"(?<![a-z])end|response|result|output|^<\|call\|>", re.IGNORECASE)

@@ -73,6 +73,8 @@ def test_what_looks_like_a_call_is_unreadable(text):
         '{"suggestion": "book_ferry", "missing": ["seats"]}',
         'book_ferry\n{"type": "object", "properties": {"seats": {"type": "integer"}}}',
         "Give me a call:tomorrow{ish} works.",
+        "Action: Ask for the ticket.\nAction Input: Which ticket is it?",
+        "Action: None\nAction Input: None",
         "analysis of the tides takes a day.",
         "Good evening.<|im_end|><|endoftext|>",
         "<tool_response>none</tool_response><|tool_call_end|>",
