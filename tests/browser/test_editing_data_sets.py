@@ -6,10 +6,12 @@ import pytest
 from playwright.sync_api import expect
 
 from fceval_core.cases import Call, Message
+from fceval_core.providers import endpoints
 from fceval_core.suites import saved
-from tests.browser.steps import press, settled
+from tests.browser.steps import choose_models, press, settled
+from tests.fake_provider import Says
 from tests.own_data.editing import RIDE, WALK, asking, every_mention, ride
-from tests.support import write_lines
+from tests.support import rides, scored, write_lines
 
 pytestmark = pytest.mark.slow
 
@@ -167,3 +169,29 @@ def test_the_playground_keeps_what_is_typed_when_rows_come_and_go(dashboard, pag
         click(page, button)
         expect(descriptions.nth(0 if button == "Remove this tool" else 1)).to_have_value(words)
     expect(descriptions).to_have_count(2)
+
+
+def test_the_playground_asks_before_it_replaces_a_saved_answer(provider, dashboard, page):
+    provider.answer, provider.models = lambda seen: Says([("get_ride", {"seats": 5})]), ["m"]
+    endpoints.save("team", provider.url)
+    saved.replace_all("playground", start_with(dashboard, three_rides()))
+    page.goto(f"{dashboard.url}/playground?suite=saved:mine")
+    choose_models(page, "team:m")
+    press(page, "Send")
+    click(page, "Save with this answer")
+    assert saved.versions("playground") == [1]
+    click(page, "Replace its answer")
+    assert saved.cases_of("playground", 2)[0].answers == (ride(5),)
+
+
+def test_an_abandoned_correction_in_review_leaves_nothing_behind(fceval, dashboard, page):
+    write_lines("cases.jsonl", [asking("c0", ride(1), ride(2)).record()])
+    scored(fceval, "run", rides([0], 1))
+    dashboard.start()
+    page.goto(f"{dashboard.url}/review")
+    form = open_form(page, "Ground truth is wrong")
+    click(form, "Remove this call")
+    page.keyboard.press("Escape")
+    expect(form).to_have_count(0)
+    settled(page)
+    expect(open_form(page, "Ground truth is wrong").get_by_label("Argument 1")).to_have_count(2)
