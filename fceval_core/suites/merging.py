@@ -32,7 +32,7 @@ class CaseChangedError(FcevalError):
     def __init__(self, seen: Case, current: Case) -> None:
         parts = " and ".join(differing_parts(seen, current)) or "details"
         super().__init__(f"Someone else has just changed the {parts} of case {seen.id}, so nothing was saved.")
-        self.current = current
+        self.seen, self.current = seen, current
 
 
 class CaseGoneError(FcevalError):
@@ -195,6 +195,13 @@ def addition(saved: Sequence[Case], new: Sequence[Case], id_stem: str, on_clash:
         for listed in (result.cases, result.added, result.places):
             listed.append(replace(case, id=case_id))
     return result
+
+
+def require_same_tools(model: Case, cases: Sequence[Case]) -> None:
+    """A new case that began with the tools of `model` must not bring back what someone has changed in them since."""
+    for case in cases:
+        if case.id == model.id and not same_tools(case.tools, model.tools):
+            raise CaseChangedError(model, replace(model, tools=case.tools))
 
 
 def insertion(saved: Sequence[Case], case: Case, id_stem: str) -> Addition:

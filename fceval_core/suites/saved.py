@@ -174,11 +174,14 @@ def remove(name: str, seen: Version | None = None) -> None:
             shutil.rmtree(_folder(name))
 
 
-def insert(name: str, case: Case) -> Case:
-    """Add one case, and return it as saved. A taken id or request is an error."""
+def insert(name: str, case: Case, tools_from: Case | None = None) -> Case:
+    """Add one case, and return it as saved. A taken id or request is an error, as is a change to borrowed tools."""
     case = _as_typed(case)
     with _locked(name):
-        result = merging.insertion(newest_cases(name), case, name)
+        cases = newest_cases(name)
+        if tools_from:
+            merging.require_same_tools(tools_from, cases)
+        result = merging.insertion(cases, case, name)
         _write(name, result.cases)
     return result.places[0]
 

@@ -8,7 +8,7 @@ import streamlit as st
 
 from fceval_core import scoring
 from fceval_core.analysis import figures
-from fceval_core.cases import Case, digest
+from fceval_core.cases import Case, Message, digest
 from fceval_core.errors import FcevalError
 from fceval_core.reviews import actions, force, log
 from fceval_core.reviews.log import Entry, Reviews
@@ -41,7 +41,8 @@ def _supersede_correction(case: Case) -> None:
 class CaseForm:
     """What has been typed since the dialog opened. It lives as long as the dialog, and no longer."""
 
-    def __init__(self, data_set: str, start: Case, *, is_new: bool) -> None:
+    def __init__(self, data_set: str, start: Case, *, is_new: bool, tools_from: Case | None = None) -> None:
+        self._tools_from = tools_from  # the saved case whose tools a new one starts with
         self._data_set, self._start, self._is_new, self._key = data_set, start, is_new, new_key()
         self._id, self._category, self._request = TextBox(start.id), TextBox(start.category), TextBox(start.request)
         self._answer, self._other_answers = AnswerForm(start.answers), Rows(map(AnswerForm, start.other_answers))
@@ -97,14 +98,16 @@ class CaseForm:
             if sentences:
                 text.notice("info", "", " ".join(sentences))
         if not change.is_empty or self._request.is_edited:
-            text.caption("With another request or other tools, a case is new: its runs and labels do not carry over.")
+            text.caption(
+                "With another request or other tools, a case is new: runs, labels and exclusions do not follow."
+            )
 
     def _draw_conflict(self) -> None:
         conflict = self._conflict
         if isinstance(conflict, CaseChangedError):
             text.notice("warning", "", f"{conflict} What you typed is still here. This is what they saved:")
-            _draw_changed_parts(self._start, conflict.current)
-            text.caption("If you save all the same, the parts that you changed replace theirs, and the rest stay.")
+            _draw_changed_parts(conflict.seen, conflict.current)
+            text.caption("“Keep my changes” saves the parts that you changed, and keeps theirs for the rest.")
             # A press must not overrule a later change, which the user has not been shown.
             if st.button("Keep my changes", f"{self._key} over {digest(conflict.current.record())}"):
                 self._save(over=conflict.current)
@@ -130,18 +133,23 @@ class CaseForm:
 
     def _save(self, over: Case | None) -> None:
         """`over` is someone else's version of the case, which the user has seen and chosen to overrule."""
-        if self._is_new:
-            self._finish(saved.insert(self._data_set, self._read()))
         edit = Edit(before=self._start, after=self._read(), tools=self._tools.read())
+        try:
+            self._finish(self._insert(edit, over) if self._is_new else self._update(edit, over))
+        except (CaseChangedError, CaseGoneError) as conflict:
+            self._conflict = conflict
+
+    def _insert(self, edit: Edit, over: Case | None) -> Case:
+        if over:
+            edit = edit.on_top_of(replace(self._start, tools=over.tools))
+        return saved.insert(self._data_set, edit.after, over or self._tools_from)
+
+    def _update(self, edit: Edit, over: Case | None) -> Case:
         if over:
             edit = edit.on_top_of(over)
         corrected = partial(_corrected, log.read())
-        try:
-            saved.save_edit(self._data_set, edit, share_tools=self._share_tools.read(), corrected=corrected)
-        except (CaseChangedError, CaseGoneError) as conflict:
-            self._conflict = conflict
-        else:
-            self._finish(edit.after)
+        saved.save_edit(self._data_set, edit, share_tools=self._share_tools.read(), corrected=corrected)
+        return edit.after
 
     def _finish(self, case: Case) -> NoReturn:
         _supersede_correction(case)
@@ -192,10 +200,18 @@ def _dialog(form: CaseForm) -> None:
         form.draw()
 
 
-def edit(data_set: str, case: Case) -> None:
-    """`case` is as the user saw it, with any correction from Review."""
-    _dialog(CaseForm(data_set, case, is_new=False))
+def edit(data_set: str, case_id: str) -> None:
+    """The form starts from the case as it is now, which may be newer than the page behind it."""
+    if case := next((case for case in saved.newest_cases(data_set) if case.id == case_id), None):
+        _dialog(CaseForm(data_set, _corrected(log.read(), case), is_new=False))
+    else:
+        dataset_view.tell("warning", f"Someone else has just removed case {case_id} or changed its id.")
+        dataset_view.go_to_newest(data_set, case_id)
+        st.rerun()
 
 
-def add(data_set: str, start: Case) -> None:
-    _dialog(CaseForm(data_set, start, is_new=True))
+def add(data_set: str) -> None:
+    """The form starts with the tools of the last case."""
+    last = next(reversed(saved.newest_cases(data_set)), None)
+    blank = Case("", (Message("user", ""),), last.tools if last else (), (), "")
+    _dialog(CaseForm(data_set, blank, is_new=True, tools_from=last))

@@ -10,7 +10,7 @@ import streamlit as st
 
 from fceval_core import sharing
 from fceval_core.analysis import figures, lint
-from fceval_core.cases import Case, Message, digest
+from fceval_core.cases import Case, digest
 from fceval_core.errors import FcevalError
 from fceval_core.exports.corrected import corrected_cases
 from fceval_core.jsontext import JsonObject, shorten, show
@@ -107,9 +107,7 @@ def headline(shown: Shown, roster: Roster) -> None:
         if access.button("Run it", icon=":material/play_arrow:", disabled=not shown.listings):
             case_picker.preselect(shown.suite.name, shown.suite.arguments)
         if name := shown.editable:
-            tools = shown.listings[-1].load().tools if shown.listings else ()
-            blank = Case("", (Message("user", ""),), tools, (), "")
-            _dialog_button("Add a case", name, partial(case_form.add, name, blank), icon=":material/add:")
+            _dialog_button("Add a case", name, partial(case_form.add, name), icon=":material/add:")
         listed = _matching(shown)
         export = partial(dataset_dialogs.export, shown.suite, listed, roster)
         _dialog_button("Export", shown.suite.name, export, icon=":material/download:")
@@ -249,8 +247,8 @@ def _case_buttons(name: str, stored: Case, corrected: Case) -> None:
         )
     _dialog_button(
         "Edit",
-        subject,
-        partial(case_form.edit, name, corrected),
+        f"{name} {stored.id}",
+        partial(case_form.edit, name, stored.id),
         icon=":material/edit:",
         disabled=bool(stored.steps),
         help="A chain is edited in its file." if stored.steps else None,

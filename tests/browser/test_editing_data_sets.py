@@ -126,6 +126,21 @@ def test_two_people_edit_at_once(dashboard, page, colleague):
     assert stored()[0].answers == (Call("book", {"seats": 9}),)
 
 
+def test_a_new_case_does_not_bring_back_a_tool_that_was_renamed_meanwhile(dashboard, page):
+    first, *_ = start_with(dashboard, three_rides())
+    open_case(page, dashboard, "c0")
+    form = open_form(page, "Add a case")
+    type_in(form, "Request", "A new one")
+    form.get_by_text("These calls").click()
+    type_in(form, "Argument 1", "4")
+    saved.update("mine", first, replace(first, tools=(replace(RIDE, name="book"), WALK)), share_tools=True)
+    click(form, "Save")
+    assert len(stored()) == 3
+    save(form, "Keep my changes")
+    assert stored()[3].tools == stored()[0].tools
+    assert stored()[3].answers == (Call("book", {"seats": 4}),)
+
+
 def test_remove_acts_on_the_case_on_screen_and_only_once(dashboard, page, colleague):
     start_with(dashboard, three_rides())
     open_case(page, dashboard, "c1")
