@@ -1,5 +1,6 @@
 """The `fceval` command. Each command imports what it needs when it runs, so that --help is quick."""
 
+import os
 import sys
 from typing import Annotated
 
@@ -60,6 +61,10 @@ def main() -> None:
         complain(str(error))
         sys.exit(BAD_INPUT)
     except OSError as error:
+        try:
+            sys.stdout.flush()
+        except OSError:  # a full disk: Python would try again as it exits, report that too, and change the status
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         place = f" ({error.filename})" if error.filename else ""
         complain(f"{error.strerror or error}{place}; check the path, its permissions and the free disk space.")
         sys.exit(BAD_INPUT if error.filename else STOPPED)

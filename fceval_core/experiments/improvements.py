@@ -10,12 +10,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, Self
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from fceval_core import jsontext, sharing, storage
 from fceval_core.errors import FcevalError
 from fceval_core.experiments.rewriting import Wording
 from fceval_core.jsontext import JsonObject
+from fceval_core.runs import locks
 from fceval_core.spec import ModelSpec, Rewording
 
 FORMAT = 1
@@ -115,11 +116,9 @@ def load(path: Path) -> Improvement:
 def _checked_for_life(found: Improvement) -> Improvement:
     if found.status != "running" or time.time() - datetime.fromisoformat(found.created).timestamp() < _START_SECONDS:
         return found
-    try:
-        with found.lock().acquire(timeout=0.03):
-            found = load(found.path)  # it may have finished in the meantime
-    except Timeout:
+    if locks.is_held(found.path / "lock"):
         return found
+    found = load(found.path)  # it may have finished in the meantime
     return (
         replace(found, status="stopped", verdict="It was interrupted; start it again.")
         if found.status == "running"

@@ -59,7 +59,7 @@ def test_no_room_anywhere_leaves_the_old_file_and_no_scraps(export, tmp_path):
 
 @pytest.mark.slow
 @needs_full_device
-@pytest.mark.parametrize("name", ["html", "xlsx"])
+@pytest.mark.parametrize("name", FORMATS)
 def test_no_room_for_standard_output(name):
     buffered = {variable: value for variable, value in os.environ.items() if variable != "PYTHONUNBUFFERED"}
     with Path("/dev/full").open("wb") as full:

@@ -8,6 +8,7 @@ import pytest
 
 from fceval_core import storage
 from fceval_core.analysis import live, record, summary
+from fceval_core.experiments import improvements
 from fceval_core.exports.formats import FORMATS
 from fceval_core.runs import control, ledger
 from tests.stores.troubled import LISTED, troubled_runs
@@ -78,3 +79,13 @@ def test_a_live_run_whose_report_cannot_be_read_is_not_called_interrupted(runs):
     with run.lock():
         assert run.progress().status == "running"
     assert run.progress().status == "interrupted"
+
+
+def test_an_improvement_left_running_is_read_without_writing(runs):
+    run = runs["sound"]
+    started = improvements.new(run.id, run.spec.model, 1, None, None)
+    replace(started, created="2020-01-01T00:00:00+00:00").save()
+    before = state_of(storage.home())
+    (found,) = improvements.of_run(run.id)
+    assert found.status == "stopped"
+    assert state_of(storage.home()) == before
