@@ -19,6 +19,9 @@ def _schema() -> Any:
     review = {"original": truth, "passed": truth} | dict.fromkeys(
         ("label", "note", "reviewer", "truth", "truth_note"), text
     )
+    review["opinions"] = pa.list_(pa.struct(dict.fromkeys(("reviewer", "label", "note"), text)))
+    review["disputed"] = truth
+    review["flags"] = pa.list_(pa.struct(dict.fromkeys(("reviewer", "note"), text)))
     return pa.schema(
         {"case_id": text, "rollout": whole, "category": text, "calls": text, "text": text}
         | {"passed": truth, "strict": truth, "score": number, "errors": pa.list_(text), "reason": text}

@@ -15,6 +15,7 @@ from fceval_core.exports.workbook import workbook
 from fceval_core.jsontext import printable, shorten
 from fceval_core.reviews.log import TITLES
 from fceval_core.runs.folder import Run
+from fceval_core.views.case_table import entry_in_words, opinions_in_words
 
 Cell: TypeAlias = str | float | None
 _RESULTS = {True: "Pass", False: "Fail", None: "Errored"}
@@ -23,6 +24,7 @@ _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 LONGEST_CELL, _MOST_ROWS = 32_767, 1_048_575  # Excel's limits
 _WIDTHS = {"Case": 24, "Category": 18, "Request": 50, "Expected": 45, "Model's answer": 45, "Why": 50, "Faults": 20}
 _WIDTHS |= {"Label": 16, "Note": 30, "Ground truth": 24, "Note on the truth": 30}
+_WIDTHS |= {"All labels and notes": 45, "All flags": 30}
 
 
 def _cells(each: Told, official: bool) -> dict[str, Cell]:
@@ -50,6 +52,9 @@ def _cells(each: Told, official: bool) -> dict[str, Cell]:
         "Note on the truth": row["ruling_note"],
         "Latency (ms)": row["latency_ms"],
         "Cost (USD)": row["cost"],
+        "All labels and notes": "\n".join(opinions_in_words(row["review"]["opinions"])) or None,
+        "Reviewers disagree": "Yes" if row["disputed"] else None,
+        "All flags": "\n".join(map(entry_in_words, row["review"]["flags"])) or None,
     }
 
 

@@ -87,8 +87,6 @@ def test_junit_and_parquet_agree_with_the_run(fceval, mixed):
     written = fceval("export", mixed, "--format", "parquet").out.encode(errors="surrogateescape")
     rows = parquet.read_table(io.BytesIO(written)).to_pylist()
     records = fceval("export", mixed).records
-    for review in filter(None, (record["review"] for record in records)):
-        del review["opinions"], review["disputed"], review["flags"]  # only in JSON Lines
     assert [row | {"calls": json.loads(row["calls"]), "figures": dict(row["figures"])} for row in rows] == records
 
 

@@ -1,5 +1,7 @@
 """What several reviewers say about one reply, as the figures, the filters and the exports have it."""
 
+import csv
+import io
 import json
 from dataclasses import replace
 
@@ -77,6 +79,16 @@ def test_every_reviewer_reaches_the_records_and_the_report(fceval, run):
     assert "Answer is fine (Ann): Close enough" in report
     assert "Note (Cy): Ask support" in report
     assert listed(run, search="close enough") == ["c1"]
+
+
+def test_every_reviewer_reaches_the_sheets(fceval, run):
+    label(run, "Ann", "fine", "Close enough")
+    label(run, "Bob", "wrong")
+    reviewing(run, "c1", "Cy", "Should be 2")[0].flag()
+    row = list(csv.DictReader(io.StringIO(fceval("export", "a", "--format", "csv").out)))[1]
+    assert row["All labels and notes"] == "Answer is fine (Ann): Close enough\nModel is wrong (Bob)"
+    assert row["Reviewers disagree"] == "Yes"
+    assert row["All flags"] == "Ground truth is wrong (Cy): Should be 2"
 
 
 def test_a_note_alone_is_kept_and_reviews_nothing(fceval, run):
