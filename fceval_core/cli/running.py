@@ -166,7 +166,9 @@ def cancel(run: options.RunName) -> None:
 
 def rescore(run: options.RunName, as_json: options.AsJson = False) -> None:
     """Score a run's stored replies again by today's rules. No model is called."""
+    from fceval_core import sharing
     from fceval_core.cli import report
     from fceval_core.runs import control, folder
 
+    sharing.require_writable()
     report.show([control.rescore(folder.find(run))], as_json)

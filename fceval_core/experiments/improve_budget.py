@@ -7,6 +7,7 @@ from fceval_core.errors import FcevalError
 from fceval_core.providers import connect
 from fceval_core.results import Reply, Usage
 from fceval_core.runs import journal, shared_cap
+from fceval_core.runs.budget import has_price
 from fceval_core.runs.folder import Run
 from fceval_core.runs.prompt_book import PromptBook
 from fceval_core.spec import ModelSpec
@@ -42,15 +43,9 @@ class Bill:
         )
 
 
-def _has_price(reply: Reply) -> bool:
-    """A cost of 0 from a count of 0 tokens is a gateway's way of having no count."""
-    has_tokens = reply.usage is not None and reply.usage.input + reply.usage.output > 0
-    return reply.cached or bool(reply.cost) or (reply.cost == 0 and has_tokens)
-
-
 def bill_for(replies: Sequence[Reply], *, failed: bool = False) -> Bill:
     """For one attempt. A request that failed usually reports no usage, and is not charged for."""
-    unpriced = [] if failed else [reply for reply in replies if not _has_price(reply)]
+    unpriced = [] if failed else [reply for reply in replies if not (reply.cached or has_price(reply))]
     rejections = sum(bool(reply.rejected) for reply in unpriced)
     return Bill(
         dollars=sum(reply.cost or 0 for reply in replies),

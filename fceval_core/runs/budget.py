@@ -62,7 +62,7 @@ class Budget:
         self._settled = asyncio.Event()
         if reply is None or reply.cached:
             return
-        if reply.cost is not None and (reply.cost or _counts_tokens(reply)):
+        if reply.cost is not None and has_price(reply):
             self._spent += reply.cost
             self._dearest = max(self._dearest, reply.cost)
             self._priced_replies += 1
@@ -80,6 +80,11 @@ class Budget:
         else:
             why = "the server does not say how many tokens a reply used (it has no usage); have it do so, or"
         self.stop_reason = self.stop_reason or f"{COST_CAP_CANNOT_HOLD}, as {why} resume the run with no cap."
+
+
+def has_price(reply: Reply) -> bool:
+    """A cost of zero is believed only beside a count of tokens."""
+    return reply.cost is not None and (reply.cost > 0 or _counts_tokens(reply))
 
 
 def _counts_tokens(reply: Reply) -> bool:

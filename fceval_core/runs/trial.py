@@ -24,6 +24,7 @@ class Trial:
     reply: Reply | None = None
     calls: tuple[tuple[Call, str | None], ...] = ()  # each with what is wrong with its form, if anything
     verdict: Verdict | None = None  # only where the right answer is known
+    notes: tuple[str, ...] = ()  # such as that another model answered than the one asked for
 
 
 async def ask_all(case: Case, has_truth: bool, models: Sequence[ModelSpec], typed: keys.Typed) -> list[Trial]:
@@ -34,18 +35,19 @@ async def ask_all(case: Case, has_truth: bool, models: Sequence[ModelSpec], type
         try:
             if obstacle := obstacles[spec.name]:
                 return Trial(spec.name, obstacle)
-            return _judged(spec, case, has_truth, await _reply(spec, case, typed))
+            return await _ask(spec, case, has_truth, typed)
         except (FcevalError, ProviderError) as error:
             return Trial(spec.name, str(error))
 
     return await asyncio.gather(*map(ask, models))
 
 
-async def _reply(spec: ModelSpec, case: Case, typed: keys.Typed) -> Reply:
-    spec = connect.prepare(replace(spec, max_retries=1), typed)
-    async with connect.open_model(spec, lambda stage, done: None, typed) as model:
+async def _ask(spec: ModelSpec, case: Case, has_truth: bool, typed: keys.Typed) -> Trial:
+    prepared = connect.prepare(replace(spec, max_retries=1), typed)
+    async with connect.open_model(prepared, lambda stage, done: None, typed) as model:
         native = spec.mode == "native"
-        return await model.complete(Request(case.messages, case.tools) if native else prompting.request(case))
+        reply = await model.complete(Request(case.messages, case.tools) if native else prompting.request(case))
+    return replace(_judged(spec, case, has_truth, reply), notes=tuple(model.notes))
 
 
 def _judged(spec: ModelSpec, case: Case, has_truth: bool, reply: Reply) -> Trial:

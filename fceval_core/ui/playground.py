@@ -153,6 +153,7 @@ def _card(result: Trial) -> Markup:
         "div",
         tag("div", tag("b", result.model), tag("div", facts), css="fc-step"),
         tag("div", f"{sign} {verdict.reason}", css=f"fc-step {css}") if verdict else "",
+        *(markup.notice("warning", "", note) for note in result.notes),
         *(_call(*made) for made in result.calls[:20]),
         "" if result.calls else tag("div", "No call.", css="fc-step"),
         tag("div", shorten(reply.text.strip(), 3000), css="fc-text fc-muted"),

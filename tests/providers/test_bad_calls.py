@@ -246,13 +246,10 @@ def test_every_answer_from_the_field_gets_its_verdict(run, fceval, provider, sha
     }
 
 
-@pytest.mark.parametrize(
-    ("category", "officially"), [("simple_python", False), ("irrelevance", True), ("multi_turn_base", False)]
-)
-def test_on_bfcl_a_rejected_call_is_an_undecodable_reply(fceval, provider, bfcl, category, officially):
-    """The harness passes any reply that it cannot decode where no call is right."""
+@pytest.mark.parametrize("category", ["simple_python", "irrelevance", "multi_turn_base"])
+def test_on_bfcl_a_rejected_call_fails_even_where_no_call_is_right(fceval, provider, bfcl, category):
     provider.answer = lambda seen: Http(400, {"error": GROQ})
     options = ["--category", category, "-n", 1, "-m", "openai:m", "--base-url", provider.url, "--json"]
     attempt = fceval("export", fceval("run", "bfcl", *options).record["run_id"]).record
-    assert attempt["passed"] is officially
+    assert attempt["passed"] is False
     assert attempt["strict"] is False

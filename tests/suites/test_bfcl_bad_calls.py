@@ -19,12 +19,10 @@ def judge(case_id, turns, mode="native"):
     return open_suite("bfcl").judge(load_case(case_id), Attempt(case_id, 0, mode, turns), ScoringOptions())
 
 
-@pytest.mark.parametrize(
-    ("case_id", "official"), [("simple_python_0", False), ("simple_java_0", False), ("irrelevance_0", True)]
-)
-def test_a_rejected_call_fails_strictly(case_id, official):
+@pytest.mark.parametrize("case_id", ["simple_python_0", "simple_java_0", "irrelevance_0"])
+def test_a_rejected_call_fails_both_verdicts(case_id):
     verdict = judge(case_id, ((REJECTED,),))
-    assert verdict.passed == official
+    assert verdict.passed is False
     assert verdict.strict is False
     assert Fault.PARSE_ERROR in {finding.fault for finding in verdict.findings}
 
@@ -36,11 +34,10 @@ def test_a_rejected_call_fails_a_conversation_whose_outcome_is_right(needs_calls
     number = next(number for number, turn in enumerate(case.turns) if bool(turn.answers) == needs_calls)
     turns[number][-1] = REJECTED
     verdict = judge(case.id, tuple(map(tuple, turns)))
-    assert verdict.passed
+    assert verdict.passed is False
     assert verdict.strict is False
     assert [finding.fault for finding in verdict.findings] == [Fault.PARSE_ERROR]
     assert verdict.reason.endswith("It wrote a call to a tool that the server rejected.")
-    assert verdict.difference == "The official checker takes a call that it cannot read for no call."
 
 
 def test_a_rejected_call_is_not_exported_as_a_sound_one():

@@ -79,6 +79,9 @@ class Bfcl(Suite):
     def judge(self, case: Case, attempt: Attempt, options: ScoringOptions) -> Verdict:
         entry, reply = _entry(case), attempt.reply
         verdict = self._judge(entry, case, attempt, options)
+        if not verdict.strict and any(each.rejected for each in attempt.replies()):
+            # The checker takes whatever it cannot read for no call, but here the server has said that there was one.
+            verdict = replace(verdict, passed=False, difference="")
         if entry.prompt_format:
             verdict = replace(verdict, figures={entry.prompt_format: float(verdict.passed)})
         if reply.request is None and reply.text.startswith(result_files.ERROR_PREFIX):
