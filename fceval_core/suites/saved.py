@@ -196,9 +196,9 @@ def extend(name: str, new: Sequence[Case], on_clash: OnClash = "keep saved", see
     return result
 
 
-def add(name: str, new: Iterable[Case]) -> list[Case]:
-    """Add the cases that it lacks. Returns, for each one given, the saved case with its request and tools."""
-    return extend(name, [replace(checked(case), id=case.id) for case in new]).places
+def add(name: str, new: Iterable[Case]) -> Addition:
+    """Check the cases, and add those that it lacks."""
+    return extend(name, [replace(checked(case), id=case.id) for case in new])
 
 
 def cases_of(name: str, version: int) -> list[Case]:

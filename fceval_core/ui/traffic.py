@@ -13,7 +13,7 @@ from fceval_core.jsontext import JsonObject, shorten
 from fceval_core.results import Cause, Fault
 from fceval_core.suites import saved, traffic
 from fceval_core.suites.traffic import FAILED, NO_CALL, UNCHECKED, VALID, Traffic
-from fceval_core.ui import access, case_picker, dialogs, frame, paging, text, url
+from fceval_core.ui import access, case_picker, dataset_view, dialogs, frame, paging, text, url
 from fceval_core.ui.roster import Roster, choose_run, local_time
 from fceval_core.views import case_parts, markup
 from fceval_core.views.markup import bar, muted, row, tag
@@ -198,5 +198,9 @@ def _promote_dialog(lines: list[JsonObject]) -> None:
     name = st.selectbox("Data set", names, accept_new_options=True, key=dialogs.key("data set"))
     if st.button("Save", type="primary", disabled=not count):
         with frame.errors_explained():
-            added = saved.add(name.strip(), traffic.cases_from(lines))
-            frame.go("datasets", suite=saved.PREFIX + name.strip(), case=added[0].id)
+            done = saved.add(name.strip(), traffic.cases_from(lines))
+            if kept := len(done.places) - len(done.added):
+                dataset_view.tell(
+                    "info", f"Added {len(done.added):,}. Left as they were, being saved already: {kept:,}."
+                )
+            frame.go("datasets", suite=saved.PREFIX + name.strip(), case=done.places[0].id)

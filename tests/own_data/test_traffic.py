@@ -176,9 +176,9 @@ def test_replay_shows_where_another_model_disagrees(fceval, provider):
 def test_promoting_again_does_not_undo_a_confirmation(fceval):
     fceval("traffic", write_lines("log.jsonl", [logged(1)]))
     cases = traffic.Traffic({}).cases()
-    (added,) = saved.add("mine", cases)
+    (added,) = saved.add("mine", cases).places
     saved.update("mine", added, added.with_truth(added.truth()))
-    assert [case.proposed for case in saved.add("mine", cases)] == [False]
+    assert [case.proposed for case in saved.add("mine", cases).places] == [False]
     assert saved.versions("mine") == [1, 2]
 
 
