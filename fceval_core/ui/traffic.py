@@ -201,6 +201,6 @@ def _promote_dialog(lines: list[JsonObject]) -> None:
             done = saved.add(name.strip(), traffic.cases_from(lines))
             if kept := len(done.places) - len(done.added):
                 dataset_view.tell(
-                    "info", f"Added {len(done.added):,}. Left as they were, being saved already: {kept:,}."
+                    "info", f"Added {len(done.added):,}. Saved already, and left unchanged: {kept:,}."
                 )
             frame.go("datasets", suite=saved.PREFIX + name.strip(), case=done.places[0].id)
