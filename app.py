@@ -5,7 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from fceval_core.ui import frame, startup
+from fceval_core.ui.shell import frame, startup
 
 PAGES = Path(__file__).absolute().parent / "pages"
 

@@ -20,7 +20,8 @@ from collections import Counter
 from collections.abc import Iterator
 from xml.sax.saxutils import escape, quoteattr
 
-from fceval_core.cases import Call, first_choice
+from fceval_core.model.case import Call
+from fceval_core.model.truth import first_choice
 from fceval_core.suites import open_suite
 from fceval_core.suites.bfcl import decoding, wheel
 
@@ -86,7 +87,10 @@ def texts() -> Iterator[tuple[str, str, bool]]:
         listings = open_suite("bfcl").listings(
             [f"simple_{syntax}"] if foreign else ["parallel_multiple", "live_simple"], 0
         )
-        truths = [[Call(c.name, first_choice(c.values)) for c in listing.load().expected_calls] for listing in listings]
+        truths = [
+            [Call(name=c.name, arguments=first_choice(c.values)) for c in listing.load().expected_calls]
+            for listing in listings
+        ]
         for _ in range(TEXTS_PER_SYNTAX):
             text, tagged = written(rng.choice(truths), syntax, rng), not foreign and rng.random() < 0.3
             text = f"<TOOLCALL>{text}</TOOLCALL>" if tagged else text

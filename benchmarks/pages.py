@@ -19,11 +19,13 @@ import rig
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from fceval_core import demo
-from fceval_core.analysis import review, search
-from fceval_core.cases import Call, first_choice
+from fceval_core.analysis import case_detail, search
+from fceval_core.model.case import Call
+from fceval_core.model.truth import first_choice
 from fceval_core.reviews import log
 from fceval_core.reviews.actions import Review
-from fceval_core.runs import control, folder
+from fceval_core.runs import control
+from fceval_core.store import folder
 
 CASES, ROLLOUTS, RUNS, SCORED_RUNS, LABELS, STEPS, ROUNDS = 10_000, 2, 50, 5, 200, 30, 6
 PAGES = (
@@ -68,9 +70,9 @@ def build_store() -> None:
         model = replace(source.spec.model, name=f"model-{number}")
         replace(source, path=path, label=model.name, spec=replace(source.spec, model=model)).save()
     failures = search.list_cases(scored[:1], search.Filter(), LABELS).rows
-    for number, dossier in enumerate(review.dossiers(scored[:1], [row.key for row in failures])):
-        entry = Review(dossier.run, dossier.stored, "benchmark", "")
-        entry.label(dossier.answers[0].pick().attempt, "fine") if number % 10 else entry.exclude()
+    for number, detail in enumerate(case_detail.load(scored[:1], [row.key for row in failures])):
+        entry = Review(run=detail.run, stored=detail.stored, reviewer="benchmark", note="")
+        entry.label(detail.answers[0].pick().attempt, "fine") if number % 10 else entry.exclude()
 
 
 def timed(page: Page, act, watches_screen: bool = True) -> Time:
@@ -122,9 +124,9 @@ def after_ruling(page: Page, rule) -> Time:
     untouched = next(
         key for key in search.list_cases(oldest, search.Filter(), 1).order if key not in log.read().history
     )
-    (first,) = review.dossiers(oldest, [untouched])
+    (first,) = case_detail.load(oldest, [untouched])
     visit(page, "Robustness")
-    rule(Review(first.run, first.stored, "benchmark", ""))
+    rule(Review(run=first.run, stored=first.stored, reviewer="benchmark", note=""))
     return visit(page, "Leaderboard")
 
 
@@ -151,7 +153,7 @@ def browse(browser: Browser, address: str) -> None:
     print(f"The Leaderboard after those labels: {spread([visit(page, 'Leaderboard')])}")
     rulings = {
         "excluded": Review.exclude,
-        "given another truth": lambda case: case.edit((Call("other", {}),), (), None),
+        "given another truth": lambda case: case.edit((Call(name="other", arguments={}),), (), None),
     }
     for name, rule in rulings.items():
         print(f"The Leaderboard after a case is {name}: {spread([after_ruling(page, rule) for _ in range(ROUNDS)])}")

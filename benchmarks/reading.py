@@ -10,8 +10,8 @@ import pyarrow
 import yaml
 from pyarrow import parquet
 
-from fceval_core.cases import Case
-from fceval_core.exports.case_files import FORMATS
+from fceval_core.model.case import Case
+from fceval_core.reports.exports.case_files import FORMATS
 from fceval_core.suites import open_suite
 
 SIZES = (2_000, 20_000)

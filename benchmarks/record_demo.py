@@ -9,7 +9,7 @@ import sys
 from dataclasses import replace
 
 from fceval_core import demo, evaluate, jsontext
-from fceval_core.runs import folder, journal
+from fceval_core.store import folder, journal
 from fceval_core.suites.bfcl import Bfcl
 
 BFCL = {"suite": "bfcl", "num_examples": 60, "categories": Bfcl.suggested_categories}

@@ -8,9 +8,10 @@ from typing import Any, Literal
 from fceval_core.analysis.record import run_record
 from fceval_core.errors import FcevalError
 from fceval_core.experiments import launch, preprocessing
-from fceval_core.exports.attempts import attempt_records
-from fceval_core.runs import control, folder, worker
-from fceval_core.spec import DEFAULT_SAMPLE, ModelSpec, RunSpec, ScoringOptions, Selection, Treatment, new_launch
+from fceval_core.model.spec import DEFAULT_SAMPLE, ModelSpec, RunSpec, ScoringOptions, Selection, Treatment, new_launch
+from fceval_core.reports.exports.attempts import attempt_records
+from fceval_core.runs import control, worker
+from fceval_core.store import folder
 from fceval_core.suites import open_suite, sampling
 
 
@@ -74,13 +75,30 @@ def evaluate(
     Raises FcevalError for bad input, and when the run has to stop (a bad key, an empty account).
     """
     selection = Selection(
-        os.fspath(suite), dict(arguments or {}), _names(categories), num_examples, seed, _names(case_ids)
+        suite=os.fspath(suite),
+        arguments=dict(arguments or {}),
+        categories=_names(categories),
+        size=num_examples,
+        seed=seed,
+        case_ids=_names(case_ids),
     )
     source = open_suite(selection.suite, selection.arguments)
-    called = ModelSpec(model, mode, base_url, api, temperature, max_tokens, cache=cache)
+    called = ModelSpec(
+        name=model, mode=mode, base_url=base_url, api=api, temperature=temperature, max_tokens=max_tokens, cache=cache
+    )
     called = replace(called, requests_a_minute=rpm, tokens_a_minute=tpm, launch=new_launch() if rpm or tpm else "")
-    treatment = Treatment(system_prompt, control.as_writer(called, writer) if writer else None, max_turns)
-    spec = RunSpec(selection, called, num_rollouts, concurrency, ScoringOptions(exact_strings), treatment, max_cost)
+    treatment = Treatment(
+        system_prompt=system_prompt, writer=control.as_writer(called, writer) if writer else None, max_turns=max_turns
+    )
+    spec = RunSpec(
+        selection=selection,
+        model=called,
+        rollouts=num_rollouts,
+        concurrency=concurrency,
+        scoring=ScoringOptions(exact_strings=exact_strings),
+        treatment=treatment,
+        max_cost=max_cost,
+    )
     spec, step = control.checked(spec, source), preprocessing.find(preprocess) if preprocess else None
     run = launch.create(spec, source, sampling.select(source, selection, DEFAULT_SAMPLE, mode), label, step)
     progress = control.execute(run)

@@ -1,5 +1,6 @@
 """JSON as the standard defines it, which is stricter than Python's reader."""
 
+import hashlib
 import json
 import math
 from decimal import Decimal
@@ -57,6 +58,11 @@ def dumps(value: Json) -> str:
 def canonical(value: Json) -> str:
     """The same text whatever the order of keys. Stored fingerprints depend on its exact spelling."""
     return _write_sorted(value)
+
+
+def digest(value: Json) -> str:
+    """A fingerprint. Stored runs and reviews find each other by these."""
+    return hashlib.sha256(canonical(value).encode()).hexdigest()[:20]
 
 
 def too_deep(value: Json, limit: int = MAX_DEPTH) -> bool:

@@ -4,13 +4,13 @@ import atexit
 import gc
 
 
-def spare_the_collector() -> None:
+def collect_garbage_rarely() -> None:
     """By default it walks the SDKs' many classes again and again, and once more at exit: a fifth of a short run."""
     gc.set_threshold(500_000)
     atexit.register(gc.freeze)
 
 
-def spare_a_servers_collector() -> None:
+def freeze_loaded_objects() -> None:
     """Walking all that has been imported would stall a page for a third of a second now and then."""
     gc.freeze()
     gc.set_threshold(50_000)

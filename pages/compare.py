@@ -3,9 +3,10 @@
 import streamlit as st
 
 from fceval_core.analysis import comparison
-from fceval_core.ui import comparing, frame, text, trend_charts
-from fceval_core.ui.roster import Roster, choose_runs
-from fceval_core.views import comparison as views
+from fceval_core.reports.views import comparison as views
+from fceval_core.ui.compare import comparing, trend_charts
+from fceval_core.ui.shell import frame, text
+from fceval_core.ui.widgets.roster import Roster, choose_runs
 
 roster = Roster()
 available = roster.with_results()

@@ -3,8 +3,9 @@
 import streamlit as st
 
 from fceval_core.suites import saved
-from fceval_core.ui import access, dataset_dialogs, dataset_upload, dataset_view, datasets, frame, text
-from fceval_core.ui.roster import Roster
+from fceval_core.ui.data_sets import dataset_dialogs, dataset_upload, dataset_view, datasets
+from fceval_core.ui.shell import access, frame, text
+from fceval_core.ui.widgets.roster import Roster
 
 with frame.title_bar("Datasets"):
     name, arguments = datasets.choose_suite()

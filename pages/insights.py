@@ -5,10 +5,11 @@ import streamlit as st
 from fceval_core.analysis import advice, figures, insights
 from fceval_core.analysis.insights import CAUSE_TITLES
 from fceval_core.analysis.summary import summarise
-from fceval_core.ui import frame, text, transfer
-from fceval_core.ui.roster import Roster, choose_run
-from fceval_core.views import insights as views
-from fceval_core.views.markup import tag
+from fceval_core.reports.views import insights as views
+from fceval_core.reports.views.markup import tag
+from fceval_core.ui.shell import frame, text
+from fceval_core.ui.widgets import transfer
+from fceval_core.ui.widgets.roster import Roster, choose_run
 
 MOST_ROWS = 8
 

@@ -2,8 +2,10 @@
 
 import streamlit as st
 
-from fceval_core.ui import board, charts, frame, summaries, text, url
-from fceval_core.ui.roster import Roster, primary, suites_of
+from fceval_core.ui.leaderboard import board, summaries
+from fceval_core.ui.shell import frame, text, url
+from fceval_core.ui.widgets import charts
+from fceval_core.ui.widgets.roster import Roster, primary, suites_of
 
 roster = Roster()
 runs = primary(roster.with_results())

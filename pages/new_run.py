@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from fceval_core.ui import frame
-from fceval_core.ui.case_picker import pick_cases
-from fceval_core.ui.launch import launch_bar
-from fceval_core.ui.model_picker import pick_models
-from fceval_core.ui.roster import Roster
+from fceval_core.ui.new_run.case_picker import pick_cases
+from fceval_core.ui.new_run.launch import launch_bar
+from fceval_core.ui.shell import frame
+from fceval_core.ui.widgets.model_picker import pick_models
+from fceval_core.ui.widgets.roster import Roster
 
 st.title("New run", anchor=False)
 frame.stop_if_read_only("no run can be launched")

@@ -2,9 +2,11 @@
 
 import streamlit as st
 
-from fceval_core.spec import ModelSpec
-from fceval_core.ui import connections, frame, model_picker, playground
-from fceval_core.ui.roster import Roster
+from fceval_core.model.spec import ModelSpec
+from fceval_core.ui.playground import playground
+from fceval_core.ui.shell import frame
+from fceval_core.ui.widgets import connections, model_picker
+from fceval_core.ui.widgets.roster import Roster
 
 st.title("Playground", anchor=False)
 frame.stop_if_read_only("no request can be sent")
@@ -23,5 +25,5 @@ with bar:
     sending = st.button("Send", type="primary", icon=":material/send:", disabled=not (names and case))
 with answers:
     if sending and case:
-        playground.send(case, has_truth, [ModelSpec(name, mode) for name in names])
+        playground.send(case, has_truth, [ModelSpec(name=name, mode=mode) for name in names])
     playground.show_answers(case)

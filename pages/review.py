@@ -3,9 +3,11 @@
 import streamlit as st
 
 from fceval_core import sharing
-from fceval_core.analysis import choice, review, search
-from fceval_core.ui import case_filter, case_list, case_view, frame, labelling, reviewer, saving, text, transfer
-from fceval_core.ui.roster import Roster, choose_runs, latest
+from fceval_core.analysis import case_detail, choice, search
+from fceval_core.ui.review import case_filter, case_list, case_view, labelling, saving
+from fceval_core.ui.shell import frame, text
+from fceval_core.ui.widgets import reviewer, transfer
+from fceval_core.ui.widgets.roster import Roster, choose_runs, latest
 
 roster = Roster()
 available = roster.with_results()
@@ -40,13 +42,13 @@ def cases() -> None:
         saving.show_outcome(None)
         return
     try:  # before anything is drawn: the browser lays the page out again for each batch that it is sent
-        (dossier,) = review.dossiers(runs, [key], page.nearby)
+        (detail,) = case_detail.load(runs, [key], page.nearby)
         agreeing = search.models_against_truth(runs, key, page.nearby)
     finally:  # a case that cannot be read can still be stepped past
         if page.rows:
             case_list.show_list(page, runs, roster)
         case_list.show_stepper(page, runs)
-    rollout = case_view.show_case(dossier, agreeing, roster)
+    rollout = case_view.show_case(detail, agreeing, roster)
     if not sharing.is_read_only():
-        labelling.show_buttons(dossier, rollout, page, roster)
-    case_view.show_details(dossier, rollout, roster)
+        labelling.show_buttons(detail, rollout, page, roster)
+    case_view.show_details(detail, rollout, roster)

@@ -1,8 +1,9 @@
 """Where a model falls once the requests stop being clean."""
 
 from fceval_core.experiments.robustness import falls
-from fceval_core.ui import frame, robustness
-from fceval_core.ui.roster import Roster, choose_run, primary
+from fceval_core.ui.robustness import robustness
+from fceval_core.ui.shell import frame
+from fceval_core.ui.widgets.roster import Roster, choose_run, primary
 
 roster = Roster()
 available = primary(roster.with_results())

@@ -3,8 +3,10 @@
 import streamlit as st
 
 from fceval_core.analysis import summary
-from fceval_core.ui import dialogs, frame, run_cards, run_dialogs, transfer
-from fceval_core.ui.roster import Roster
+from fceval_core.ui.runs import run_cards, run_dialogs
+from fceval_core.ui.shell import frame
+from fceval_core.ui.widgets import dialogs, transfer
+from fceval_core.ui.widgets.roster import Roster
 
 PAGE_SIZE = 10
 

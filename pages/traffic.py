@@ -4,8 +4,10 @@ import streamlit as st
 
 from fceval_core.analysis import traffic as analysis
 from fceval_core.suites.traffic import sources
-from fceval_core.ui import dialogs, text, traffic, traffic_imports
-from fceval_core.ui.roster import Roster
+from fceval_core.ui.shell import text
+from fceval_core.ui.traffic import traffic, traffic_imports
+from fceval_core.ui.widgets import dialogs
+from fceval_core.ui.widgets.roster import Roster
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Traffic", anchor=False)

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from fceval_core.analysis import review, search
-from fceval_core.cases import first_choice
+from fceval_core.analysis import case_detail, search
+from fceval_core.model.truth import first_choice
 from fceval_core.reviews import log
 from fceval_core.reviews.actions import Review
-from fceval_core.runs import folder
+from fceval_core.store import folder
 from fceval_core.suites import open_suite
 from tests.fake_provider import Says
 
@@ -111,14 +111,14 @@ def rides(wrong=(), count=10, value=-1):
     return [{"id": f"c{n}", "calls": [call("get_ride", seats=value if n in wrong else n)]} for n in range(count)]
 
 
-def dossier(runs, case_id):
-    return review.dossiers(runs, [search.key_of(runs, case_id)])[0]
+def detail_of(runs, case_id):
+    return case_detail.load(runs, [search.key_of(runs, case_id)])[0]
 
 
 def reviewing(run, case_id, reviewer="", note=""):
     """A review of that case, and the run's first attempt at it."""
-    found = dossier([run], case_id)
-    return Review(run, found.stored, reviewer, note), found.answers[0].rollouts[0].attempt
+    found = detail_of([run], case_id)
+    return Review(run=run, stored=found.stored, reviewer=reviewer, note=note), found.answers[0].rollouts[0].attempt
 
 
 def labels_given():

@@ -9,7 +9,7 @@ import duckdb
 import pytest
 
 from fceval_core.providers import endpoints
-from fceval_core.runs import folder
+from fceval_core.store import folder
 from tests.fake_provider import Says
 from tests.support import ROOT, ride_cases, rides, scored, write_lines
 

@@ -7,17 +7,17 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import islice
 
-from fceval_core.analysis import tables
 from fceval_core.analysis.insights import CUT_OFF, Group
 from fceval_core.analysis.summary import summarise
-from fceval_core.analysis.sums import OWN_VERDICT_ONLY
-from fceval_core.cases import Tool
 from fceval_core.jsontext import JsonObject, shorten, show
-from fceval_core.results import Cause, Fault
-from fceval_core.runs import snapshot
-from fceval_core.runs.folder import Run
+from fceval_core.model.case import Tool
+from fceval_core.model.verdict import Cause, Fault
+from fceval_core.query import tables
+from fceval_core.query.sums import OWN_VERDICT_ONLY
 from fceval_core.scoring import dates
 from fceval_core.scoring.schema import ToolSchema, declared_types
+from fceval_core.store import snapshot
+from fceval_core.store.folder import Run
 
 _LEAST_CASES = 2  # one failure is an anecdote
 _LEAST_SHARE = 0.05  # of a run's failures, for advice that is not about one tool
@@ -84,7 +84,7 @@ _GENERAL: dict[str, tuple[str, str]] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Advice:
     evidence: str
     cure: str
@@ -107,7 +107,7 @@ def _on_the_run(causes: list[Group], failures: int) -> Iterator[Advice]:
             and group.failures >= failures * _LEAST_SHARE
         ):
             what, cure = _GENERAL[group.commonest_cause]
-            yield Advice(f"{group.failures:,} of {failures:,} failures {what}.", cure, group)
+            yield Advice(evidence=f"{group.failures:,} of {failures:,} failures {what}.", cure=cure, group=group)
 
 
 def _on_tools(run: Run, groups: dict[str, list[Group]]) -> Iterator[Advice]:
@@ -123,7 +123,9 @@ def _on_tools(run: Run, groups: dict[str, list[Group]]) -> Iterator[Advice]:
             name = group.problem["tool"]
             varies = f" (as {count} of the {readings.total()} cases read define it)" * (len(readings) > 1)
             yield Advice(
-                f"{group.failures:,} of {of_tool[name]:,} failures of {name} {told[0]}{varies}.", told[1], group
+                evidence=f"{group.failures:,} of {of_tool[name]:,} failures of {name} {told[0]}{varies}.",
+                cure=told[1],
+                group=group,
             )
 
 

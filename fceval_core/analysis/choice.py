@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from fceval_core.analysis import overlap, tables
+from fceval_core.analysis import overlap
 from fceval_core.analysis.summary import census
 from fceval_core.errors import FcevalError
-from fceval_core.runs.folder import Run
+from fceval_core.query import tables
+from fceval_core.store.folder import Run
 
 _MOST_CONSIDERED = 12
 _TOGETHER = timedelta(minutes=2)

@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fceval_core.analysis import figures, paired, revision, statistics, tables, unpaired
+from fceval_core.analysis import figures, paired, statistics, unpaired
 from fceval_core.analysis.paired import Outcome, Paired
 from fceval_core.analysis.unpaired import Unpaired
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject
-from fceval_core.runs.folder import Run
-from fceval_core.runs.prompt_book import PromptBook
+from fceval_core.query import revision, tables
+from fceval_core.store.folder import Run
+from fceval_core.store.prompt_book import PromptBook
 
 _MOST_CASES_WORTH_ADDING = 100_000
 _NARROW_ENOUGH = 0.05
@@ -33,7 +34,7 @@ GROUP BY run
 """
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Group:
     """Cases of one category that went alike."""
 
@@ -42,7 +43,7 @@ class Group:
     cases: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Consistency:
     k: int
     any_passes: float  # pass@k
@@ -51,7 +52,7 @@ class Consistency:
     flaky: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Shared:
     """The cases that every run has a verdict on."""
 
@@ -85,11 +86,11 @@ class Shared:
         if not (size := sum(cases for *_, cases in enough)):
             return None
         return Consistency(
-            k,
-            sum(statistics.pass_at(k, passed, scored) * cases for passed, scored, cases in enough) / size,
-            sum(statistics.pass_every(k, passed, scored) * cases for passed, scored, cases in enough) / size,
-            size,
-            sum(cases for passed, scored, cases in results if 0 < passed < scored),
+            k=k,
+            any_passes=sum(statistics.pass_at(k, passed, scored) * cases for passed, scored, cases in enough) / size,
+            all_pass=sum(statistics.pass_every(k, passed, scored) * cases for passed, scored, cases in enough) / size,
+            cases=size,
+            flaky=sum(cases for passed, scored, cases in results if 0 < passed < scored),
         )
 
     def expense(self) -> list[tuple[float | None, float | None]]:
@@ -108,13 +109,13 @@ def share(runs: Sequence[Run], reviewed: bool | None = None) -> Shared:
     reviewed = tables.follows_reviews(runs) if reviewed is None else reviewed
     rows = tables.query(runs, _SHARED, {"runs": len(runs)}, reviewed)
     groups = [
-        Group(row["category"], [result[:2] for result in row["results"]], row["cases"])
+        Group(category=row["category"], results=[result[:2] for result in row["results"]], cases=row["cases"])
         for row in rows
         if all(scored for _, scored, _ in row["results"])
     ]
     errored = [sum(row["results"][run][2] * row["cases"] for row in rows) for run in range(len(runs))]
     lost = sum(row["cases"] for row in rows) - sum(group.cases for group in groups)
-    return Shared(runs, reviewed, groups, errored, lost)
+    return Shared(runs=runs, reviewed=reviewed, groups=groups, errored=errored, lost=lost)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fceval_core.analysis.summary import summarise
-from fceval_core.cases import Message, first_choice
 from fceval_core.errors import FcevalError
+from fceval_core.model.case import Message
+from fceval_core.model.spec import RunSpec
+from fceval_core.model.transcript import Usage
+from fceval_core.model.truth import first_choice
 from fceval_core.providers import connect
-from fceval_core.results import Usage
-from fceval_core.runs.folder import Run
-from fceval_core.spec import RunSpec
+from fceval_core.store.folder import Run
 from fceval_core.suites.base import Listing, Suite
 
 _CHARACTERS_PER_TOKEN = 3.5  # JSON is denser in tokens than prose
@@ -18,7 +19,7 @@ _FRAMING_TOKENS = 30
 _CASES_MEASURED = 40
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Estimate:
     requests: int
     cost: float | None  # without reasoning tokens, which cannot be foreseen
@@ -38,11 +39,15 @@ def estimate(spec: RunSpec, suite: Suite, listings: Sequence[Listing], earlier: 
         asked += own_steps * (words + len(json.dumps([tool.record() for tool in prompts[-1].tools])))
         answered += len(json.dumps([first_choice(call.record()) for call in case.expected_calls]))
     requests = round(len(listings) * steps / len(measured)) * spec.rollouts
-    typical = [round(size / steps / _CHARACTERS_PER_TOKEN) + _FRAMING_TOKENS for size in (asked, answered)]
-    price = connect.pricer(spec.model)(Usage(*typical))
+    tokens_in, tokens_out = (
+        round(size / steps / _CHARACTERS_PER_TOKEN) + _FRAMING_TOKENS for size in (asked, answered)
+    )
+    price = connect.pricer(spec.model)(Usage(input=tokens_in, output=tokens_out))
     at_once = 1 if connect.is_local(spec.model.name) else min(spec.concurrency, requests)
     pace = _latency_ms(spec.model.name, earlier)
-    return Estimate(requests, price and price * requests, pace and pace / 1000 * requests / at_once)
+    return Estimate(
+        requests=requests, cost=price and price * requests, seconds=pace and pace / 1000 * requests / at_once
+    )
 
 
 def _latency_ms(model: str, earlier: Sequence[Run]) -> float | None:

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from fceval_core.analysis.summary import CALL_ACCURACY, Summary
-from fceval_core.analysis.sums import OWN_VERDICT_ONLY
-from fceval_core.results import Fault, Figure
-from fceval_core.runs.folder import Run
+from fceval_core.model.verdict import Fault, Figure
+from fceval_core.query.sums import OWN_VERDICT_ONLY
+from fceval_core.store.folder import Run
 from fceval_core.suites.base import Headline, Suite, Tally
 
 FAULT_TITLES: dict[str, str] = {

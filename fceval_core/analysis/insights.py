@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from fceval_core.analysis import tables
-from fceval_core.analysis.sums import OWN_VERDICT_ONLY
-from fceval_core.results import Bucket, Cause, Fault
-from fceval_core.runs.folder import Run
+from fceval_core.model.verdict import Bucket, Cause, Fault
+from fceval_core.query import tables
+from fceval_core.query.sums import OWN_VERDICT_ONLY
+from fceval_core.store.folder import Run
 
 _SAMPLE, _MOST_GROUPS = 30, 30
 _GROUPINGS = ("cause", "tool", "tool, argument", "tool, argument, cause", "tool, called")
@@ -63,7 +63,7 @@ def problems(attempts: str = "attempts WHERE NOT passed") -> str:
                 FROM {attempts}))"""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class BucketScore:
     bucket: Bucket
     failed: int
@@ -74,7 +74,7 @@ class BucketScore:
         return 1 - self.failed / self.checked if self.checked else None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Group:
     """The failures that have `problem` in common. It is also the filter that lists them."""
 
@@ -101,7 +101,9 @@ def bucket_scores(run: Run) -> list[BucketScore]:
     """Arguments are scored only where there were some to check, so a wrong tool does not count twice."""
     (row,) = tables.query([run], _BUCKETS, reviewed=True)
     return [
-        BucketScore(bucket, row[bucket], row["scored" if bucket == "selection" else "with_arguments"])
+        BucketScore(
+            bucket=bucket, failed=row[bucket], checked=row["scored" if bucket == "selection" else "with_arguments"]
+        )
         for bucket in BUCKET_TITLES
     ]
 
@@ -130,5 +132,14 @@ def groups(run: Run) -> dict[str, list[Group]]:
     for row in sorted(rows, key=lambda row: (-row["failures"], row["problem"])):
         _, cause, _, sentence = row["typical"]
         problem = dict(zip(row["grouping"].split(", "), row["problem"], strict=True))
-        found[row["grouping"]].append(Group(problem, row["failures"], row["cases"], cause, sentence, row["sample"]))
+        found[row["grouping"]].append(
+            Group(
+                problem=problem,
+                failures=row["failures"],
+                cases=row["cases"],
+                commonest_cause=cause,
+                example=sentence,
+                sample=row["sample"],
+            )
+        )
     return found

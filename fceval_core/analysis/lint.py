@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from fceval_core.cases import Case, digest
+from fceval_core.jsontext import digest
+from fceval_core.model.case import Case
 from fceval_core.suites.base import Suite
 
 TITLES = {
@@ -14,7 +15,7 @@ TITLES = {
 }
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, kw_only=True)
 class Report:
     problems: dict[str, dict[str, str]] = field(default_factory=lambda: {kind: {} for kind in TITLES})  # by case id
     uncovered: list[str] = field(default_factory=list)  # tools that no case expects

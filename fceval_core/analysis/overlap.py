@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from fceval_core.analysis import engine, revision, summary, sums, tables
+from fceval_core.analysis import summary
 from fceval_core.analysis.summary import Summary
+from fceval_core.query import engine, revision, sums, tables
 from fceval_core.reviews import log
 from fceval_core.reviews.log import Reviews
-from fceval_core.runs.folder import Run
+from fceval_core.store.folder import Run
 
 _KEYS = "SELECT case_key FROM cases GROUP BY case_key HAVING count(DISTINCT run) = $runs"
 

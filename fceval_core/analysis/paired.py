@@ -28,7 +28,7 @@ class Outcome(NamedTuple):
         return Fraction(self.candidate_passed, self.candidate_scored) - before
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Paired:
     cases: int
     broke: int  # cases that the candidate passed less often
@@ -60,15 +60,17 @@ def test(outcomes: Mapping[Outcome, int]) -> Paired:
     p_value = max(_sign_flip(changes), _unequal_rollouts(outcomes, float(total)))
     difference = float(total / cases)
     return Paired(
-        cases,
-        sum(count for change, count in changes.items() if change < 0),
-        sum(count for change, count in changes.items() if change > 0),
-        sum(each.baseline_passed / each.baseline_scored * count for each, count in outcomes.items()) / cases,
-        sum(each.candidate_passed / each.candidate_scored * count for each, count in outcomes.items()) / cases,
-        difference,
-        _interval(float(total), squares, cases, p_value < ALPHA),
-        p_value,
-        _more_cases(difference, squares / cases, cases) if total and p_value >= ALPHA else None,
+        cases=cases,
+        broke=sum(count for change, count in changes.items() if change < 0),
+        fixed=sum(count for change, count in changes.items() if change > 0),
+        baseline_rate=sum(each.baseline_passed / each.baseline_scored * count for each, count in outcomes.items())
+        / cases,
+        candidate_rate=sum(each.candidate_passed / each.candidate_scored * count for each, count in outcomes.items())
+        / cases,
+        difference=difference,
+        interval=_interval(float(total), squares, cases, p_value < ALPHA),
+        p_value=p_value,
+        more_cases=_more_cases(difference, squares / cases, cases) if total and p_value >= ALPHA else None,
     )
 
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import fmean
 
-from fceval_core.runs.folder import Run
+from fceval_core.store.folder import Run
 from fceval_core.suites.base import Tally
 
 

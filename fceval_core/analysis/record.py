@@ -5,7 +5,7 @@ from dataclasses import asdict
 from fceval_core.analysis import pool
 from fceval_core.analysis.summary import Summary, before_and_after_review, headlines_of, summarise
 from fceval_core.jsontext import JsonObject
-from fceval_core.runs.folder import Run
+from fceval_core.store.folder import Run
 
 
 def _brief(summary: Summary | None) -> JsonObject | None:

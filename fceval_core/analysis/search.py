@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-from fceval_core.analysis import insights, tables
-from fceval_core.analysis.sums import OWN_VERDICT_ONLY
-from fceval_core.runs.folder import Run
+from fceval_core.analysis import insights
+from fceval_core.query import tables
+from fceval_core.query.sums import OWN_VERDICT_ONLY
+from fceval_core.store.folder import Run
 
 Show: TypeAlias = Literal[
     "failures",
@@ -65,7 +66,7 @@ _STATES: dict[State, str] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Filter:
     show: Show = "failures"  # broke and fixed take the first run as the baseline, and the second as the candidate
     categories: tuple[str, ...] = ()
@@ -78,7 +79,7 @@ class Filter:
     reviewed: bool | None = None  # which verdicts `show` goes by; by default those of the runs' main figures
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Outcome:
     """One run on one case, over its rollouts. The reason is that of the first rollout to go wrong."""
 
@@ -90,7 +91,7 @@ class Outcome:
     label: str | None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Listed:
     key: str
     id: str
@@ -102,7 +103,7 @@ class Listed:
     outcomes: dict[int, Outcome]  # by the run's position
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Page:
     total: int
     done: int  # of the total, those that need no more reviewing
@@ -175,7 +176,7 @@ def list_cases(runs: Sequence[Run], kept: Filter, size: int, reference: str | No
     """The page that holds the case with that id or key or, failing that, the one that holds `position`."""
     matches = tables.query(runs, *_matching(runs, kept), reviewed=True)
     if not matches:
-        return Page(0, 0, 0, 0, [], None)
+        return Page(total=0, done=0, settled=0, start=0, rows=[], current=None)
     named = [at for at, match in enumerate(matches) if reference == match["case_key"] or reference in match["ids"]]
     current = min(named, key=lambda at: matches[at]["first_id"] != reference, default=None)
     start = (min(position, len(matches) - 1) if current is None else current) // size * size
@@ -183,7 +184,16 @@ def list_cases(runs: Sequence[Run], kept: Filter, size: int, reference: str | No
     order = [match["case_key"] for match in matches]
     nearby = order[max(0, start - size) : start + _FETCHED_TOGETHER]
     rows = _rows(runs, matches[start : start + size], nearby)
-    return Page(len(matches), done, settled if kept.show == "failures" else 0, start, rows, current, order, nearby)
+    return Page(
+        total=len(matches),
+        done=done,
+        settled=settled if kept.show == "failures" else 0,
+        start=start,
+        rows=rows,
+        current=current,
+        order=order,
+        nearby=nearby,
+    )
 
 
 def first_listed(runs: Sequence[Run], kept: Filter, keys: Iterable[str]) -> str | None:
@@ -216,7 +226,12 @@ def _rows(runs: Sequence[Run], matches: Sequence[Mapping[str, Any]], nearby: Seq
 def _listed(match: Mapping[str, Any], rows: Sequence[Mapping[str, Any]]) -> Listed:
     outcomes = {
         row["run"]: Outcome(
-            row["passes"], row["scored"], row["errored"], bool(row["differs"]), row["reason"], row["label"]
+            passed=row["passes"],
+            scored=row["scored"],
+            errored=row["errored"],
+            differs=bool(row["differs"]),
+            reason=row["reason"],
+            label=row["label"],
         )
         for row in rows
     }

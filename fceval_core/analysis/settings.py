@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from fceval_core.jsontext import shorten, show
-from fceval_core.runs.folder import Run
+from fceval_core.store.folder import Run
 
 
 def _settings(run: Run) -> dict[str, str]:

@@ -10,21 +10,22 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from fceval_core.analysis import engine, statistics, sums, tables, upkeep
-from fceval_core.analysis.sums import UNIT, Sums
+from fceval_core.analysis import statistics
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject
-from fceval_core.results import Figure
+from fceval_core.model.verdict import Figure
+from fceval_core.query import engine, sums, tables, upkeep
+from fceval_core.query.sums import UNIT, Sums
 from fceval_core.reviews import log
 from fceval_core.reviews.log import Reviews
-from fceval_core.runs.folder import Run
-from fceval_core.runs.prompt_book import PromptBook
+from fceval_core.store.folder import Run
+from fceval_core.store.prompt_book import PromptBook
 from fceval_core.suites.base import Headline, Tally
 
 CALL_ACCURACY = "chain_call_accuracy"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Summary:
     """Rates and means are over scored attempts, and None when there are none."""
 
@@ -127,7 +128,7 @@ def _tally(groups: Sequence[_Alike]) -> Tally:
     passed = sum(group.passed * group.cases for group in groups)
     scored = sum(group.scored * group.cases for group in groups)
     made = sum(group.made * group.cases for group in groups)
-    return Tally(passed, scored, made - scored, sum(group.cases for group in groups))
+    return Tally(passed=passed, scored=scored, errored=made - scored, cases=sum(group.cases for group in groups))
 
 
 def _tallied(groups: Sequence[_Alike]) -> JsonObject:

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from fceval_core.jsontext import JsonObject
-from fceval_core.results import Cause, Fault
-from fceval_core.runs import database
+from fceval_core.model.verdict import Cause, Fault
+from fceval_core.store import database
 from fceval_core.suites import traffic
 from fceval_core.suites.traffic import FAILED, NO_CALL, UNCHECKED, VALID
 
@@ -34,7 +34,7 @@ _COLUMNS = dict.fromkeys(("id", "time", "request", "reason", *traffic.FILTERS), 
 }
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Counts:
     requests: int
     outcomes: dict[str, int]  # calls, or requests that brought none
@@ -85,14 +85,18 @@ def _query(sql: str, kept: Mapping[str, str]) -> list[JsonObject]:
 
 def totals(kept: Mapping[str, str]) -> Counts:
     rows = _query("SELECT count(DISTINCT id) AS requests, histogram(outcome) AS outcomes FROM lines", kept)
-    return Counts(rows[0]["requests"], rows[0]["outcomes"] or {}) if rows else Counts(0, {})
+    return (
+        Counts(requests=rows[0]["requests"], outcomes=rows[0]["outcomes"] or {})
+        if rows
+        else Counts(requests=0, outcomes={})
+    )
 
 
 def by(column: str, kept: Mapping[str, str]) -> dict[str, Counts]:
     """Days in order; tools and models with the most problems first."""
     sql = f"""SELECT {column} AS name, count(DISTINCT id) AS requests, histogram(outcome) AS outcomes
         FROM lines WHERE {column} IS NOT NULL GROUP BY ALL ORDER BY name"""
-    found = {row["name"]: Counts(row["requests"], row["outcomes"]) for row in _query(sql, kept)}
+    found = {row["name"]: Counts(requests=row["requests"], outcomes=row["outcomes"]) for row in _query(sql, kept)}
     return (
         found
         if column == "day"

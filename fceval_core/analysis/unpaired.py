@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from fceval_core.analysis import tables
-from fceval_core.runs.folder import Run
-from fceval_core.spec import Selection
+from fceval_core.model.spec import Selection
+from fceval_core.query import tables
+from fceval_core.store.folder import Run
 
 # Suites' own arguments that take only so many cases, and those that keep only some kinds.
 _SIZE_ARGUMENTS = ("num_examples", "num_eval_examples")

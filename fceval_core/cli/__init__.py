@@ -51,7 +51,7 @@ def _options(
 
 
 def main() -> None:
-    tuning.spare_the_collector()
+    tuning.collect_garbage_rarely()
     arguments = sys.argv[1:]
     if not arguments or arguments[0].startswith(("--port", "--host", "--no-browser", "--read-only")):
         arguments = ["ui", *arguments]

@@ -7,7 +7,7 @@ from fceval_core.analysis.comparison import Comparison
 from fceval_core.analysis.summary import summarise
 from fceval_core.cli import output
 from fceval_core.jsontext import shorten
-from fceval_core.runs.folder import Run
+from fceval_core.store.folder import Run
 
 
 def fail_under(runs: Sequence[Run], least: float) -> int:

@@ -21,7 +21,7 @@ def improve(
     from fceval_core.analysis import figures
     from fceval_core.experiments import improve as improving
     from fceval_core.experiments.improvements import Improvement
-    from fceval_core.runs import folder
+    from fceval_core.store import folder
 
     told: set[str] = set()
 

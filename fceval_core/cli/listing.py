@@ -10,7 +10,7 @@ def runs(as_json: options.AsJson = False) -> None:
     """List the stored runs, newest first."""
     from fceval_core.analysis import figures, summary
     from fceval_core.analysis.record import run_record
-    from fceval_core.runs import folder
+    from fceval_core.store import folder
 
     stored, problems = folder.list_runs()
     with suppress(Exception):  # it only saves time, and the run at fault is named below

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from fceval_core.cli import options, output
-from fceval_core.spec import ModelSpec
+from fceval_core.model.spec import ModelSpec
 
 endpoint_app = typer.Typer(help="Save, list and remove named endpoints.", no_args_is_help=True, rich_markup_mode=None)
 _LIST_SECONDS = 20
@@ -34,7 +34,7 @@ def check(
     from fceval_core.providers.diagnosis import diagnose
     from fceval_core.runs.control import wait_for
 
-    diagnosis = wait_for(diagnose(ModelSpec(model, mode, base_url, api)))
+    diagnosis = wait_for(diagnose(ModelSpec(name=model, mode=mode, base_url=base_url, api=api)))
     output.say(diagnosis.message)
     raise typer.Exit(output.GATE_FAILED if diagnosis.outcome == "broken" else 0)
 

@@ -8,7 +8,7 @@ import typer
 from fceval_core import jsontext
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject
-from fceval_core.spec import Selection
+from fceval_core.model.spec import Selection
 
 SuiteName: TypeAlias = Annotated[
     str,
@@ -72,7 +72,7 @@ def suite_arguments(
         raise FcevalError(f"--column takes ROLE=NAME, such as query=Utterance, not '{stray}'.")
     mapping = {role.strip().lower(): name for role, _, name in (column.partition("=") for column in columns or ())}
     flags = {"tools": tools, "columns": mapping, "with": other_half, "skip_bad_rows": skip_bad_rows}
-    return Selection("", parsed).arguments | {name: value for name, value in flags.items() if value}
+    return Selection(suite="", arguments=parsed).arguments | {name: value for name, value in flags.items() if value}
 
 
 def selection(
@@ -83,12 +83,19 @@ def selection(
     seed: int | None = None,
     case_ids: list[str] | None = None,
 ) -> Selection:
-    return Selection(suite, arguments, tuple(categories or ()), _size(size), seed, tuple(case_ids or ()))
+    return Selection(
+        suite=suite,
+        arguments=arguments,
+        categories=tuple(categories or ()),
+        size=_size(size),
+        seed=seed,
+        case_ids=tuple(case_ids or ()),
+    )
 
 
 def text_or_file(written: str) -> str:
     """@FILE stands for that file's text."""
-    from fceval_core.suites.files.containers import text
+    from fceval_core.readers.containers import text
 
     if not written.startswith("@"):
         return written

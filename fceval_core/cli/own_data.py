@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fceval_core import jsontext
-from fceval_core.cases import Case
 from fceval_core.cli import options, output
 from fceval_core.errors import FcevalError, unknown
+from fceval_core.model.case import Case
 
 if TYPE_CHECKING:
     from fceval_core.suites.base import Suite
@@ -75,8 +75,8 @@ def _save_as(name: str, chosen: Sequence[Case]) -> None:
 
 
 def _reviewed(chosen: Sequence[Case], source: "Suite", failed_in: str | None) -> list[Case]:
-    from fceval_core.exports import case_files, corrected
-    from fceval_core.runs import folder
+    from fceval_core.reports.exports import case_files, corrected
+    from fceval_core.store import folder
 
     if failed_in is None:
         return list(corrected.corrected_cases(chosen, source))
@@ -99,7 +99,7 @@ def _check(chosen: Sequence[Case], source: "Suite", as_json: bool) -> None:
 
 
 def _export(chosen: Sequence[Case], name: str | None, target: Path | None) -> None:
-    from fceval_core.exports.case_files import FORMATS
+    from fceval_core.reports.exports.case_files import FORMATS
 
     by_suffix = target.suffix.lower().lstrip(".") if target else ""
     name = name or (by_suffix if by_suffix in FORMATS else "jsonl")
@@ -141,7 +141,7 @@ def traffic(
 def _show_traffic(as_json: bool) -> None:
     from fceval_core.analysis import figures
     from fceval_core.analysis import traffic as analysis
-    from fceval_core.results import Cause, Fault
+    from fceval_core.model.verdict import Cause, Fault
     from fceval_core.suites import traffic as store
 
     totals, groups = analysis.totals({}), {column: analysis.by(column, {}) for column in ("tool", "model", "day")}

@@ -10,9 +10,9 @@ from fceval_core.analysis.record import run_record
 from fceval_core.analysis.summary import before_and_after_review, first_error, headlines_of, summarise
 from fceval_core.cli import output
 from fceval_core.experiments import robustness
-from fceval_core.results import Figure
+from fceval_core.model.verdict import Figure
 from fceval_core.runs import budget, control
-from fceval_core.runs.folder import Progress, Run
+from fceval_core.store.folder import Progress, Run
 from fceval_core.suites.base import Headline
 
 _SECONDS_BETWEEN_LINES = 10

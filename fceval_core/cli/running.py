@@ -7,7 +7,7 @@ import typer
 
 from fceval_core.cli import options, output
 from fceval_core.errors import FcevalError
-from fceval_core.spec import DEFAULT_SAMPLE, ModelSpec, RunSpec, ScoringOptions, Treatment, new_launch
+from fceval_core.model.spec import DEFAULT_SAMPLE, ModelSpec, RunSpec, ScoringOptions, Treatment, new_launch
 
 
 def run(
@@ -63,19 +63,49 @@ def run(
         raise FcevalError(f"--fail-under is a fraction from 0 to 1, such as 0.8, not {fail_under:g}.")
     own = options.suite_arguments(arguments, tools, columns, other_half, skip_bad_rows)
     selection = options.selection(suite, own, categories, size, seed, case_ids)
-    source, scoring = open_suite(suite, selection.arguments), ScoringOptions(exact_strings, tolerance)
-    pace = rpm, tpm, new_launch() if rpm or tpm else "", cache
+    source, scoring = (
+        open_suite(suite, selection.arguments),
+        ScoringOptions(exact_strings=exact_strings, tolerance=tolerance),
+    )
+    launch_id = new_launch() if rpm or tpm else ""
     called = [
-        ModelSpec(name, mode, base_url, api, temperature, max_tokens, timeout, max_retries, *pace) for name in models
+        ModelSpec(
+            name=name,
+            mode=mode,
+            base_url=base_url,
+            api=api,
+            temperature=temperature,
+            max_tokens=max_tokens,
+            timeout=timeout,
+            max_retries=max_retries,
+            requests_a_minute=rpm,
+            tokens_a_minute=tpm,
+            launch=launch_id,
+            cache=cache,
+        )
+        for name in models
     ]
     sampled = sampling.select(source, selection, DEFAULT_SAMPLE, mode)
     prompt = options.text_or_file(system_prompt)
     treatments = [
-        Treatment(prompt, control.as_writer(model, writer) if writer else None, max_turns) for model in called
+        Treatment(
+            system_prompt=prompt, writer=control.as_writer(model, writer) if writer else None, max_turns=max_turns
+        )
+        for model in called
     ]
     specs = [
         control.checked(
-            RunSpec(selection, model, rollouts, concurrency, scoring, treatment, max_cost, executor), source
+            RunSpec(
+                selection=selection,
+                model=model,
+                rollouts=rollouts,
+                concurrency=concurrency,
+                scoring=scoring,
+                treatment=treatment,
+                max_cost=max_cost,
+                executor=executor,
+            ),
+            source,
         )
         for model, treatment in zip(called, treatments, strict=True)
     ]
@@ -132,7 +162,7 @@ def score(
     from fceval_core.cli import report
     from fceval_core.runs import imported
 
-    scoring = ScoringOptions(exact_strings, tolerance)
+    scoring = ScoringOptions(exact_strings=exact_strings, tolerance=tolerance)
     own = options.suite_arguments(arguments, tools, columns, other_half, skip_bad_rows)
     made = imported.score_files(options.selection(suite, own), replies, label, scoring)
     for each in made:
@@ -145,7 +175,8 @@ def score(
 def resume(run: options.RunName, max_cost: options.MaxCost = None, as_json: options.AsJson = False) -> None:
     """Go on with a run that stopped, and try its errored attempts again."""
     from fceval_core.cli import report
-    from fceval_core.runs import control, folder
+    from fceval_core.runs import control
+    from fceval_core.store import folder
 
     found = folder.find(run)
     if control.has_work(found):
@@ -158,7 +189,8 @@ def resume(run: options.RunName, max_cost: options.MaxCost = None, as_json: opti
 
 def cancel(run: options.RunName) -> None:
     """Stop a run that is going on elsewhere. It can be resumed."""
-    from fceval_core.runs import control, folder
+    from fceval_core.runs import control
+    from fceval_core.store import folder
 
     found = folder.find(run)
     output.tell(f"Run {found.id} " + ("will stop in a moment." if control.cancel(found) else "is not running."))
@@ -168,7 +200,8 @@ def rescore(run: options.RunName, as_json: options.AsJson = False) -> None:
     """Score a run's stored replies again by today's rules. No model is called."""
     from fceval_core import sharing
     from fceval_core.cli import report
-    from fceval_core.runs import control, folder
+    from fceval_core.runs import control
+    from fceval_core.store import folder
 
     sharing.require_writable()
     report.show([control.rescore(folder.find(run))], as_json)

@@ -31,8 +31,8 @@ def compare(
     """Tell whether runs really differ, on the cases that they share."""
     from fceval_core.analysis import comparison, figures
     from fceval_core.cli import gates
-    from fceval_core.exports import report
-    from fceval_core.runs import folder
+    from fceval_core.reports.exports import report
+    from fceval_core.store import folder
 
     runs = [folder.find(name) for name in (baseline, *candidates)]
     names = figures.distinct_names(runs)
@@ -85,9 +85,9 @@ def export(
     original: Annotated[bool, typer.Option("--original", help="jsonl: as first scored, before any review.")] = False,
 ) -> None:
     """Write a run's attempts, or a report on it."""
-    from fceval_core.exports import attempts, layout, sheets
-    from fceval_core.exports.formats import FORMATS
-    from fceval_core.runs import folder
+    from fceval_core.reports.exports import attempts, layout, sheets
+    from fceval_core.reports.exports.formats import FORMATS
+    from fceval_core.store import folder
 
     found = folder.find(run)
     by_suffix = {f".{each.suffix}": name for name, each in FORMATS.items()}

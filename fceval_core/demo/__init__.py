@@ -9,15 +9,16 @@ from filelock import FileLock
 
 from fceval_core import sharing, storage
 from fceval_core.errors import FcevalError
-from fceval_core.results import Attempt
-from fceval_core.runs import control, folder, imported
-from fceval_core.spec import RunSpec
+from fceval_core.model.spec import RunSpec
+from fceval_core.model.transcript import Attempt
+from fceval_core.runs import control, imported
+from fceval_core.store import folder
 from fceval_core.suites import open_suite
 
 RECORDINGS = Path(__file__).with_name("recordings")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Recording:
     """A file whose first line says what was run and when, and whose other lines are the attempts."""
 
@@ -49,7 +50,8 @@ class Recording:
 
 
 def _pending() -> list[Recording]:
-    recordings = map(Recording, sorted(RECORDINGS.glob("*.jsonl")) if sharing.may_write_to(storage.home()) else [])
+    paths = sorted(RECORDINGS.glob("*.jsonl")) if sharing.may_write_to(storage.home()) else []
+    recordings = [Recording(path=path) for path in paths]
     return [recording for recording in recordings if not recording.marker.exists()]
 
 

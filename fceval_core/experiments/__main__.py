@@ -7,5 +7,5 @@ from fceval_core import tuning
 from fceval_core.experiments import improve, improvements
 
 if __name__ == "__main__":
-    tuning.spare_the_collector()
+    tuning.collect_garbage_rarely()
     improve.carry_out(improvements.load(Path(sys.argv[1])))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from datetime import date, timedelta
 
-from fceval_core.cases import Case
+from fceval_core.model.case import Case
 from fceval_core.scoring.dates import read_date
 
 MOST_DAYS = 62

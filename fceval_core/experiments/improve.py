@@ -6,21 +6,22 @@ from dataclasses import replace
 
 from fceval_core.analysis import comparison, figures
 from fceval_core.analysis.summary import summarise
-from fceval_core.cases import Message
 from fceval_core.errors import FcevalError, first_line
 from fceval_core.experiments import improve_cases, improve_lessons, improvements, launch, rewriting
 from fceval_core.experiments.improve_budget import Budget, OutOfBudgetError, bill_for, bill_for_run, unknown_cost
 from fceval_core.experiments.improve_cases import Split
 from fceval_core.experiments.improvements import Improvement, Round
 from fceval_core.experiments.rewriting import Failure, Wording
+from fceval_core.model.case import Message
+from fceval_core.model.spec import ModelSpec, require_whole
+from fceval_core.model.transcript import Reply
 from fceval_core.providers import connect, keys
 from fceval_core.providers.base import ProviderError, Request
-from fceval_core.results import Reply
-from fceval_core.runs import control, folder, shared_cap, worker
+from fceval_core.runs import control, shared_cap, worker
 from fceval_core.runs.budget import COST_CAP_CANNOT_HOLD, COST_CAP_REACHED
-from fceval_core.runs.folder import Progress, Run
-from fceval_core.runs.snapshot import StoredCase
-from fceval_core.spec import ModelSpec, require_whole
+from fceval_core.store import folder
+from fceval_core.store.folder import Progress, Run
+from fceval_core.store.snapshot import StoredCase
 
 DEFAULT_ROUNDS = 3
 _FEWEST_CASES = 4
@@ -30,7 +31,7 @@ _CANCELLED = "It was cancelled."
 
 
 def _starting_wording(run: Run) -> Wording:
-    return Wording(run.spec.treatment.system_prompt, run.spec.treatment.rewordings)
+    return Wording(system_prompt=run.spec.treatment.system_prompt, rewordings=run.spec.treatment.rewordings)
 
 
 def _attempts_in_both_halves(run: Run, cases: Split) -> int:
@@ -88,7 +89,7 @@ def plan(
 async def _ask(writer: ModelSpec, brief: str) -> Reply:
     try:
         async with connect.open_model(writer, lambda stage, done: None) as model:
-            return await model.complete(Request([Message("user", brief)]))
+            return await model.complete(Request(history=[Message(role="user", content=brief)]))
     except ProviderError as error:
         # The budget can allow a longer reply than the model does. A refused request costs nothing.
         was_refused = not (error.reply and error.reply.usage) and "token" in str(error).lower()
@@ -168,7 +169,9 @@ class _Session:
     def _try(self, wording: Wording, half: Sequence[StoredCase], title: str, *, share_of_budget: float = 1) -> Run:
         self._stop_if_cancelled()
         run = self._run
-        fresh = Wording("", wording.rewordings[len(self._start.rewordings) :])  # the run's cases have the others
+        fresh = Wording(
+            system_prompt="", rewordings=wording.rewordings[len(self._start.rewordings) :]
+        )  # the run's cases have the others
         cases = (
             launch.derived(each.key, replace(each.case, tools=tuple(map(fresh.tool, each.case.tools)))) for each in half
         )
@@ -208,13 +211,15 @@ class _Session:
         """Returns the best run so far."""
         wording = self._revise(number, failures)
         if wording == self.state.wording:
-            self._update(rounds=[*self.state.rounds, Round("", None, False)])
+            self._update(rounds=[*self.state.rounds, Round(run="", rate=None, kept=False)])
             return best
         # A revision that costs more than this half's share could not be judged on the other half.
         share = len(self._cases.seen) / (len(self._cases.seen) + len(self._cases.held_out))
         trial = self._try(wording, self._cases.seen, f"round {number}", share_of_budget=share)
         result = comparison.compare(best, trial, reviewed=True).total
-        self._update(rounds=[*self.state.rounds, Round(trial.id, result.candidate_rate, result.difference > 0)])
+        self._update(
+            rounds=[*self.state.rounds, Round(run=trial.id, rate=result.candidate_rate, kept=result.difference > 0)]
+        )
         if self.state.first_rate is None:
             self._update(first_rate=result.baseline_rate)
         if result.difference > 0:

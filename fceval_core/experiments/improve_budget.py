@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from fceval_core.errors import FcevalError
+from fceval_core.model.spec import ModelSpec
+from fceval_core.model.transcript import Reply, Usage
 from fceval_core.providers import connect
-from fceval_core.results import Reply, Usage
-from fceval_core.runs import journal, shared_cap
+from fceval_core.runs import shared_cap
 from fceval_core.runs.budget import has_price
-from fceval_core.runs.folder import Run
-from fceval_core.runs.prompt_book import PromptBook
-from fceval_core.spec import ModelSpec
+from fceval_core.store import journal
+from fceval_core.store.folder import Run
+from fceval_core.store.prompt_book import PromptBook
 
 _CHARACTERS_PER_TOKEN = 3  # on the low side, so that estimates err towards spending less
 _SHORTEST_REVISION, _LONGEST_REVISION = 256, 32_000  # tokens
@@ -124,4 +125,4 @@ def unknown_cost(model: ModelSpec) -> FcevalError:
 
 
 def _price(model: ModelSpec, characters_in: int, tokens_out: int) -> float:
-    return connect.pricer(model)(Usage(characters_in // _CHARACTERS_PER_TOKEN, tokens_out)) or 0
+    return connect.pricer(model)(Usage(input=characters_in // _CHARACTERS_PER_TOKEN, output=tokens_out)) or 0

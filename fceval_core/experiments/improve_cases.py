@@ -7,11 +7,12 @@ from enum import StrEnum
 from functools import lru_cache
 from pathlib import Path
 
-from fceval_core.analysis import figures, review, revision
-from fceval_core.cases import digest
-from fceval_core.runs import snapshot
-from fceval_core.runs.folder import Run
-from fceval_core.runs.snapshot import StoredCase
+from fceval_core.analysis import case_detail, figures
+from fceval_core.jsontext import digest
+from fceval_core.query import revision
+from fceval_core.store import snapshot
+from fceval_core.store.folder import Run
+from fceval_core.store.snapshot import StoredCase
 from fceval_core.suites.sampling import rank
 
 
@@ -42,15 +43,15 @@ def left_out(run: Run) -> dict[str, Reason]:
     """By case key. A writer taught such an answer, or a revision judged by it, is rewarded for repeating a mistake."""
     reasons = dict(_left_out_as_stored(run.cases_file))
     reviewed = revision.of([run])
-    for dossier in review.dossiers([run], [row["case_key"] for row in reviewed.rulings]):
-        key = dossier.stored.key
-        if dossier.change and dossier.change.truth is None:
+    for detail in case_detail.load([run], [row["case_key"] for row in reviewed.rulings]):
+        key = detail.stored.key
+        if detail.change and detail.change.truth is None:
             reasons[key] = Reason.EXCLUDED
-        elif dossier.flag:
+        elif detail.flag:
             reasons[key] = Reason.FLAGGED
-        elif dossier.change and run.suite().doubts(dossier.case):
+        elif detail.change and run.suite().doubts(detail.case):
             reasons[key] = Reason.BREAKS_SCHEMA
-        elif dossier.change:
+        elif detail.change:
             reasons.pop(key, None)
     return reasons
 

@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from fceval_core.analysis import review, tables
+from fceval_core.analysis import case_detail
 from fceval_core.experiments.rewriting import Failure
+from fceval_core.model.in_words import answers_in_words
+from fceval_core.model.spec import ModelSpec
+from fceval_core.model.transcript import Reply
 from fceval_core.providers import connect
-from fceval_core.results import Reply
-from fceval_core.runs.folder import Run
-from fceval_core.runs.prompt_book import PromptBook, key_of
-from fceval_core.runs.snapshot import StoredCase
-from fceval_core.spec import ModelSpec
-from fceval_core.views.case_table import answers_in_words
+from fceval_core.query import tables
+from fceval_core.store.folder import Run
+from fceval_core.store.prompt_book import PromptBook, key_of
+from fceval_core.store.snapshot import StoredCase
 
 _FAILURES_SHOWN, _FAILURES_SHOWN_TO_EMBEDDED = 20, 5
 
@@ -38,8 +39,8 @@ def _failing(run: Run, half: Sequence[StoredCase]) -> list[str]:
 
 def _failures(run: Run, wanted: Sequence[str]) -> list[Failure]:
     found, book = [], PromptBook(run.prompts_file)
-    for dossier in review.dossiers([run], wanted):
-        case, attempts = dossier.case, dossier.answers[0].rollouts
+    for detail in case_detail.load([run], wanted):
+        case, attempts = detail.case, detail.answers[0].rollouts
         judged, verdict = next((each, each.verdict) for each in attempts if each.verdict and not each.verdict.passed)
         names = {call.name for call in (*case.expected_calls, *verdict.calls[:5])}
         made = "; ".join(call.written() for call in verdict.calls[:5]) or judged.attempt.reply.text
@@ -47,12 +48,12 @@ def _failures(run: Run, wanted: Sequence[str]) -> list[Failure]:
         tools = tuple(tool for tool in case.offered_tools if tool.name in names)
         found.append(
             Failure(
-                case,
-                answers_in_words(case.answers),
-                made,
-                f"{judged.reason} {verdict.difference}".strip(),
-                tools,
-                written,
+                case=case,
+                expected=answers_in_words(case.answers),
+                made=made,
+                reason=f"{judged.reason} {verdict.difference}".strip(),
+                tools=tools,
+                written_prompt=written,
             )
         )
     return found

@@ -16,8 +16,8 @@ from fceval_core import jsontext, sharing, storage
 from fceval_core.errors import FcevalError
 from fceval_core.experiments.rewriting import Wording
 from fceval_core.jsontext import JsonObject
-from fceval_core.runs import locks
-from fceval_core.spec import ModelSpec, Rewording
+from fceval_core.model.spec import ModelSpec, Rewording
+from fceval_core.store import locks
 
 FORMAT = 1
 _START_SECONDS = 30
@@ -27,14 +27,14 @@ class AlreadyRunningError(FcevalError):
     """Another improvement of the same run has not ended."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Round:
     run: str  # empty if the writer changed nothing
     rate: float | None  # on the half that the writer sees
     kept: bool
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Improvement:
     id: str
     run: str
@@ -87,7 +87,15 @@ def new(run: str, writer: ModelSpec, rounds: int, budget: float | None, requests
     sharing.require_writable()
     now = datetime.now(UTC)
     name = f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
-    return Improvement(name, run, writer, rounds, budget, requests, now.isoformat(timespec="milliseconds")).save()
+    return Improvement(
+        id=name,
+        run=run,
+        writer=writer,
+        most_rounds=rounds,
+        budget=budget,
+        most_requests=requests,
+        created=now.isoformat(timespec="milliseconds"),
+    ).save()
 
 
 @contextmanager
@@ -106,7 +114,7 @@ def load(path: Path) -> Improvement:
         if record.pop("format") > FORMAT:
             raise FcevalError(f"{path} was stored by a newer fceval; upgrade to open it.")
         rewordings = tuple(Rewording(**each) for each in record["wording"]["rewordings"])
-        record["wording"] = Wording(record["wording"]["system_prompt"], rewordings)
+        record["wording"] = Wording(system_prompt=record["wording"]["system_prompt"], rewordings=rewordings)
         record |= {"writer": ModelSpec(**record["writer"]), "rounds": [Round(**each) for each in record["rounds"]]}
         return Improvement(**record)
     except (OSError, ValueError, LookupError, TypeError):

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from fceval_core.cases import Case
 from fceval_core.errors import FcevalError, unknown
 from fceval_core.experiments import stress
 from fceval_core.experiments.preprocessing import Preprocessor
+from fceval_core.model.case import Case
+from fceval_core.model.spec import RunSpec
 from fceval_core.providers import connect
-from fceval_core.runs import folder, snapshot
-from fceval_core.runs.folder import Run
-from fceval_core.spec import RunSpec
+from fceval_core.store import folder, snapshot
+from fceval_core.store.folder import Run
 from fceval_core.suites.base import Listing, Suite
 from fceval_core.suites.sampling import Sampled
 

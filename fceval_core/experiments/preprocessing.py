@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
-from fceval_core.cases import Case
 from fceval_core.errors import FcevalError, first_line
 from fceval_core.experiments import date_ranges
+from fceval_core.model.case import Case
 
 DATES = "dates"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Preprocessor:
     name: str
     new_request: Callable[[Case], str]
@@ -35,7 +35,7 @@ class Preprocessor:
         return case.asking(request)
 
 
-BUILT_IN = Preprocessor(DATES, date_ranges.in_request)
+BUILT_IN = Preprocessor(name=DATES, new_request=date_ranges.in_request)
 
 
 def find(step: str | Callable[[str], str]) -> Preprocessor:
@@ -44,7 +44,7 @@ def find(step: str | Callable[[str], str]) -> Preprocessor:
         return BUILT_IN
     function = _load(step) if isinstance(step, str) else step
     name = step if isinstance(step, str) else getattr(step, "__qualname__", "The pre-processing step")
-    return Preprocessor(name, lambda case: function(case.request))
+    return Preprocessor(name=name, new_request=lambda case: function(case.request))
 
 
 def _load(reference: str) -> Callable[[str], str]:

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import unified_diff
 
-from fceval_core.cases import Case, Tool
 from fceval_core.jsontext import shorten, show
-from fceval_core.spec import Rewording
+from fceval_core.model.case import Case, Tool
+from fceval_core.model.spec import Rewording
 
 _BRIEF = """\
 A model made the mistakes below when calling tools. Revise its system prompt and the tools' descriptions so that it \
@@ -32,7 +32,7 @@ _TOOL = re.compile(r"""<tool name=["']([^"']+)["']>(.*?)</tool>""", re.DOTALL)
 _ARGUMENT = re.compile(r"""<argument tool=["']([^"']+)["'] name=["']([^"']+)["']>(.*?)</argument>""", re.DOTALL)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Failure:
     case: Case  # with the wording that the model saw
     expected: str
@@ -42,7 +42,7 @@ class Failure:
     written_prompt: str = ""  # in generated mode
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Wording:
     system_prompt: str = ""
     rewordings: tuple[Rewording, ...] = ()
@@ -114,7 +114,7 @@ def _rewordings(text: str, tools: dict[str, Tool]) -> Iterator[Rewording]:
     for (tool, argument), new in {(tool, argument): new.strip() for tool, argument, new in named}.items():
         old = _description(tools[tool], argument) if tool in tools else None
         if old is not None and new not in (old, "", "its new description"):
-            yield Rewording(tool, argument, old, new)
+            yield Rewording(tool=tool, argument=argument, before=old, after=new)
 
 
 def revised(wording: Wording, failures: Sequence[Failure], answer: str) -> Wording:
@@ -123,4 +123,4 @@ def revised(wording: Wording, failures: Sequence[Failure], answer: str) -> Wordi
     tagged = _PROMPT.search(answer)
     prompt = tagged[1] if tagged else "" if re.search(r"<(tool|argument) ", answer) else answer
     kept = wording.system_prompt if prompt.strip() in ("", "...", "(none yet)") else prompt.strip()
-    return Wording(kept, (*wording.rewordings, *_rewordings(answer, _involved(failures))))
+    return Wording(system_prompt=kept, rewordings=(*wording.rewordings, *_rewordings(answer, _involved(failures))))

@@ -8,13 +8,13 @@ from fceval_core.analysis.paired import Paired
 from fceval_core.analysis.summary import summarise
 from fceval_core.errors import FcevalError
 from fceval_core.experiments import stress
-from fceval_core.results import Figure
-from fceval_core.runs.folder import Run
+from fceval_core.model.verdict import Figure
+from fceval_core.store.folder import Run
 
 NAME_BIAS = "name_bias"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Fall:
     kind: str
     baseline: Run
@@ -46,11 +46,12 @@ def falls(run: Run, runs: Sequence[Run], reviewed: bool | None = None) -> list[F
             continue
     adjusted = paired.holm([result for *_, result in found])
     return [
-        Fall(kind, baseline, twin, result) for (kind, baseline, twin, _), result in zip(found, adjusted, strict=True)
+        Fall(kind=kind, baseline=baseline, twin=twin, result=result)
+        for (kind, baseline, twin, _), result in zip(found, adjusted, strict=True)
     ]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Share:
     count: int
     of: int
@@ -63,12 +64,12 @@ class Share:
 def share(run: Run, figure: str) -> Share | None:
     summary = summarise(run)
     size = summary.figure_counts.get(figure, 0)
-    return Share(round(summary.figures[figure] * size), size) if size else None
+    return Share(count=round(summary.figures[figure] * size), of=size) if size else None
 
 
 def call_accuracy(run: Run) -> Share | None:
     right, made = share(run, Figure.CHAIN_RIGHT_CALLS), share(run, Figure.CHAIN_CALLS)
-    return Share(right.count, made.count) if right and made and made.count else None
+    return Share(count=right.count, of=made.count) if right and made and made.count else None
 
 
 def breaks(run: Run) -> dict[int, int]:

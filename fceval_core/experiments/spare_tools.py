@@ -1,10 +1,14 @@
 """Model-written tools that stress twins add. They serve hobbies so narrow that no case should want one."""
 
-from fceval_core.cases import Tool
+from fceval_core.model.case import Tool
 
 
 def _tool(name: str, description: str, argument: str, kind: str = "string") -> Tool:
-    return Tool(name, description, {"type": "object", "properties": {argument: {"type": kind}}, "required": [argument]})
+    return Tool(
+        name=name,
+        description=description,
+        parameters={"type": "object", "properties": {argument: {"type": kind}}, "required": [argument]},
+    )
 
 
 # The names are short, so that a model's taste for long names is not taken for one for distractors.

@@ -7,9 +7,9 @@ from dataclasses import replace
 from itertools import count
 from typing import TypeAlias
 
-from fceval_core.cases import ANY_CALL, Case, Tool
 from fceval_core.experiments import typos
 from fceval_core.experiments.spare_tools import DISTRACTORS, TRAP
+from fceval_core.model.case import ANY_CALL, Case, Tool
 from fceval_core.suites.sampling import rank
 
 Roll: TypeAlias = Callable[[str], int]

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 
-from fceval_core.cases import Case
 from fceval_core.jsontext import Json
+from fceval_core.model.case import Case
 
 _OPENINGS = ("hey so ", "ok um, ", "hi, quick one: ", "sorry to bug you, ", "right, so ")
 _CLOSINGS = (" thx", " cheers!!", " ty", " (on my phone, sorry)", " thanks a lot")

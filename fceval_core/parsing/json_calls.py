@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection
 
-from fceval_core.cases import Call
 from fceval_core.jsontext import Json
+from fceval_core.model.case import Call
 
 _NAME_KEYS = ("name", "function", "tool", "tool_name", "function_name")
 _ARGUMENT_KEYS = ("arguments", "parameters", "args", "input", "params")
@@ -20,7 +20,7 @@ def calls_in(value: Json, tools: Collection[str], marked: bool) -> list[Call]:
     """The calls that a JSON value spells. Unless `marked` as a call, ordinary data is left alone."""
     if isinstance(value, list):
         if value and isinstance(value[0], str) and value[0] in tools:
-            return [Call(value[0], f"{value[1:]} (a list, not a call)")]
+            return [Call(name=value[0], arguments=f"{value[1:]} (a list, not a call)")]
         # In a list that holds a call, whatever else stands there was meant as one.
         found = [calls_in(item, tools, marked) for item in value]
         if not marked and any(found) and not all(found):
@@ -33,7 +33,7 @@ def calls_in(value: Json, tools: Collection[str], marked: bool) -> list[Call]:
         for key in _WRAPPER_KEYS:
             if isinstance(value.get(key), list | dict):
                 return calls_in(value[key], tools, marked)
-    return [Call("", str(value))] if marked and value else []
+    return [Call(name="", arguments=str(value))] if marked and value else []
 
 
 def _call(value: dict[str, Json], tools: Collection[str], marked: bool) -> Call | None:
@@ -51,7 +51,7 @@ def _call(value: dict[str, Json], tools: Collection[str], marked: bool) -> Call 
     if not marked and (name not in tools or "description" in value):
         return None
     stray = {key: item for key, item in value.items() if key != name_key and key not in _ENVELOPE_KEYS}
-    return Call(name, f"{stray} (not under an 'arguments' key)" if stray else {})
+    return Call(name=name, arguments=f"{stray} (not under an 'arguments' key)" if stray else {})
 
 
 def broken_calls_in(fragment: str, tools: Collection[str], marked: bool) -> list[Call]:
@@ -65,4 +65,4 @@ def broken_calls_in(fragment: str, tools: Collection[str], marked: bool) -> list
     begun = begun or [name for name in _KEY_OF_OBJECT.findall(fragment) if name in tools]
     if not begun and marked:
         begun = [names[0][1] if names else ""]
-    return [Call(name, fragment if index == 0 else "(same text)") for index, name in enumerate(begun)]
+    return [Call(name=name, arguments=fragment if index == 0 else "(same text)") for index, name in enumerate(begun)]

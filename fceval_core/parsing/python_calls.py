@@ -5,8 +5,8 @@ import math
 import re
 import warnings
 
-from fceval_core.cases import Call
 from fceval_core.jsontext import Json
+from fceval_core.model.case import Call
 
 _JSON_LITERALS = {"true": True, "false": False, "null": None}
 # Strings are matched only so that nothing inside them is taken for a keyword, and escapes so that they open no string.
@@ -49,7 +49,7 @@ def read_call(name: str, parenthesised: str, keyword: re.Pattern[str] = _KEYWORD
             raise ValueError("an argument has no name of its own")
         return Call.read(name, arguments)
     except (ValueError, IndexError, RecursionError):
-        return Call(name, parenthesised)
+        return Call(name=name, arguments=parenthesised)
 
 
 def literal(node: ast.expr | None) -> Json:

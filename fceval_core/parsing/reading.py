@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from fceval_core import jsontext
-from fceval_core.cases import Call, Tool
+from fceval_core.model.case import Call, Tool
 from fceval_core.parsing import brackets
 from fceval_core.parsing.typed_values import Expected
 
@@ -93,7 +93,7 @@ class Reading:
     def add_unreadable(self, name: str, start: int, failed_at: int) -> int:
         """Add a broken call, which runs to the end of the block in which it broke."""
         end = self.block_end(failed_at)
-        self.calls.append(Call(name, self.text[start:end].rstrip()))
+        self.calls.append(Call(name=name, arguments=self.text[start:end].rstrip()))
         return end
 
     def add_with_json(self, name: str, position: int) -> int:
@@ -108,7 +108,7 @@ class Reading:
         try:
             self.calls.append(Call.read(name, jsontext.loads(written) if written else {}))
         except ValueError:
-            self.calls.append(Call(name, written))
+            self.calls.append(Call(name=name, arguments=written))
         return end
 
     def set_aside(self, start: int, end: int) -> int:

@@ -7,8 +7,8 @@ import re
 from dataclasses import dataclass
 
 from fceval_core import jsontext
-from fceval_core.cases import Call
 from fceval_core.jsontext import Json, JsonObject
+from fceval_core.model.case import Call
 from fceval_core.parsing.reading import Reading
 from fceval_core.parsing.typed_values import Expected, literal_or_text
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
 
-from fceval_core.cases import Call, Tool
+from fceval_core.model.case import Call, Tool
 from fceval_core.parsing import unknown_markup
 from fceval_core.parsing.formats import FORMATS, python_syntax
 from fceval_core.parsing.reading import Reading

@@ -6,7 +6,7 @@ speaks of calling, or a tool's name followed at once by one of its own parameter
 
 import re
 
-from fceval_core.cases import Call
+from fceval_core.model.case import Call
 from fceval_core.parsing.reading import Reading
 
 _BEFORE, _AFTER, _LONGEST_SHOWN = 80, 300, 2000  # characters
@@ -76,7 +76,7 @@ def find_call(reading: Reading) -> Call | None:
 
 
 def _unreadable(name: str, prose: str, start: int) -> Call:
-    return Call(name, prose[start : start + _LONGEST_SHOWN].strip())
+    return Call(name=name, arguments=prose[start : start + _LONGEST_SHOWN].strip())
 
 
 def _is_called(reading: Reading, name: str, word: re.Match[str]) -> bool:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from fceval_core.cases import Call, Message, Tool
 from fceval_core.jsontext import Json
+from fceval_core.model.case import Call, Message, Tool
 from fceval_core.providers.base import Request
 from fceval_core.providers.schemas import property_names, rename_properties
 
@@ -66,10 +66,10 @@ class Aliases:
             else item
             for item in self._request.history
         ]
-        return Request(history, tools)
+        return Request(history=history, tools=tools)
 
     def _outgoing(self, call: Call) -> Call:
-        return Call(self._alias[call.name], _rename_keys(call.arguments, self._parameters), call.id)
+        return Call(name=self._alias[call.name], arguments=_rename_keys(call.arguments, self._parameters), id=call.id)
 
     def restore(self, call: Call) -> Call:
         originals = {alias: name for name, alias in self._parameters.items()}
@@ -77,4 +77,4 @@ class Aliases:
         if call.slip == "rejected by the server":
             return replace(call, name=name)
         slip = "name not offered" if call.name not in self._original and call.name in self._alias else call.slip
-        return Call(name, _rename_keys(call.arguments, originals), call.id, slip)
+        return Call(name=name, arguments=_rename_keys(call.arguments, originals), id=call.id, slip=slip)

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from fceval_core.cases import Message, Tool
 from fceval_core.jsontext import Json, JsonObject
-from fceval_core.results import Reply, Usage
+from fceval_core.model.case import Message, Tool
+from fceval_core.model.transcript import Reply, Usage
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Request:
     """A conversation so far. The model's own replies go back exactly as they came."""
 
@@ -17,7 +17,7 @@ class Request:
     tools: Sequence[Tool] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Settings:
     """How requests are spelled. A server's refusal can change these for the rest of a run."""
 

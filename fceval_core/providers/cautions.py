@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from fceval_core import jsontext
 from fceval_core.jsontext import JsonObject
+from fceval_core.model.transcript import Reply
 from fceval_core.providers import chat, model_names
 from fceval_core.providers.endpoints import LOCAL, Endpoint
-from fceval_core.results import Reply
 
 _OLLAMAS_CONTEXT = 4096  # tokens, by default
 _CHARACTERS_PER_TOKEN = 4  # more than most text has, so that the estimate errs on the short side

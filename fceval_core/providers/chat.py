@@ -2,11 +2,11 @@
 
 import json
 
-from fceval_core.cases import Call, Message, Tool
 from fceval_core.jsontext import Json, JsonObject, shorten
+from fceval_core.model.case import Call, Message, Tool
+from fceval_core.model.transcript import Reply, Usage
 from fceval_core.providers import endings, error_bodies, rejections, schemas
 from fceval_core.providers.base import Request, Settings, TransientError, call_id, count, optional
-from fceval_core.results import Reply, Usage
 
 PATH = "/chat/completions"
 # Google's documented stand-in, for a call that another model made.
@@ -39,7 +39,7 @@ def _without_extra_fields(tool: Tool) -> Tool:
     description = tool.description
     if "response" in tool.extra:
         description += f" The response field has the following schema: {json.dumps(tool.extra['response'])}"
-    return Tool(tool.name, description, tool.parameters)
+    return Tool(name=tool.name, description=description, parameters=tool.parameters)
 
 
 def _message(message: Message) -> JsonObject:
@@ -103,10 +103,12 @@ def read(raw: JsonObject) -> Reply:
         for n, item in enumerate(_tool_calls(message))
     )
     text = _text(message.get("content") or message.get("refusal"))
-    reply = Reply(calls, text, "refusal" if message.get("refusal") else "stop", usage(raw.get("usage")))
+    reply = Reply(
+        calls=calls, text=text, finish="refusal" if message.get("refusal") else "stop", usage=usage(raw.get("usage"))
+    )
     if choice.get("error"):
         if rejected := rejections.in_error(200, choice):
-            return Reply((rejected,), usage=reply.usage)
+            return Reply(calls=(rejected,), usage=reply.usage)
         if not rejections.BAD_CALL_CODE.search(str(reasons)):
             said = shorten(error_bodies.in_words(choice), 300)
             raise TransientError(f"The provider failed while answering: {said}", reply)
@@ -137,10 +139,10 @@ def usage(counts: Json) -> Usage | None:
         return None
     prompt = count(counts, "prompt_tokens")
     return Usage(
-        prompt,
+        input=prompt,
         # Gemini leaves its thinking out of completion_tokens, but bills for it.
-        max(count(counts, "completion_tokens"), count(counts, "total_tokens") - prompt),
-        count(counts, "prompt_tokens_details", "cached_tokens"),
-        count(counts, "prompt_tokens_details", "cache_write_tokens"),
-        count(counts, "completion_tokens_details", "reasoning_tokens"),
+        output=max(count(counts, "completion_tokens"), count(counts, "total_tokens") - prompt),
+        cache_read=count(counts, "prompt_tokens_details", "cached_tokens"),
+        cache_write=count(counts, "prompt_tokens_details", "cache_write_tokens"),
+        reasoning=count(counts, "completion_tokens_details", "reasoning_tokens"),
     )

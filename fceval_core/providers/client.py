@@ -9,6 +9,8 @@ from functools import partial
 
 from fceval_core import jsontext
 from fceval_core.jsontext import JsonObject
+from fceval_core.model.spec import ModelSpec
+from fceval_core.model.transcript import Reply, Usage
 from fceval_core.providers import chat, history, messages, rejections, reply_cache, responses, spelling
 from fceval_core.providers.aliases import Aliases
 from fceval_core.providers.base import (
@@ -27,8 +29,6 @@ from fceval_core.providers.prices import Pricer
 from fceval_core.providers.reading import Reader
 from fceval_core.providers.refusals import Refusal
 from fceval_core.providers.transport import Response, Transport
-from fceval_core.results import Reply, Usage
-from fceval_core.spec import ModelSpec
 
 _WIRES: dict[str, Wire] = {"chat": chat, "responses": responses, "messages": messages}
 _FIRST_BACKOFF, _LONGEST_BACKOFF = 0.5, 30.0
@@ -170,7 +170,7 @@ def _with_cost_of(failures: Sequence[Reply], last: Reply) -> Reply:
     costs = [each.cost for each in tries if each.cost is not None]
     return replace(
         last,
-        usage=sum((each.usage for each in tries if each.usage), Usage(0, 0)),
+        usage=sum((each.usage for each in tries if each.usage), Usage(input=0, output=0)),
         cost=sum(costs) if len(costs) == len(tries) else None,
         latency_ms=tries[-1].latency_ms,
     )

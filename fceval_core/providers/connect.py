@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from fceval_core import jsontext, sharing
 from fceval_core.errors import FcevalError
+from fceval_core.model.spec import ModelSpec
 from fceval_core.providers import endpoints, keys, prices
 from fceval_core.providers.base import ProviderError
 from fceval_core.providers.client import Model
@@ -13,7 +14,6 @@ from fceval_core.providers.local import catalog, server
 from fceval_core.providers.local.catalog import Report
 from fceval_core.providers.refusals import Refusal
 from fceval_core.providers.transport import Transport
-from fceval_core.spec import ModelSpec
 
 
 def is_local(name: str) -> bool:
@@ -71,7 +71,7 @@ async def list_models(name: str, base_url: str | None, timeout: float, typed: ke
     sharing.require_writable()
     if name == endpoints.LOCAL:
         return [f"{name}:{model.name}" for model in catalog.BUILT_IN]
-    endpoint = endpoints.resolve(ModelSpec(f"{name}:any", base_url=base_url))
+    endpoint = endpoints.resolve(ModelSpec(name=f"{name}:any", base_url=base_url))
     path = "/v1/models?limit=1000" if endpoint.api == "messages" else "/models"
     async with aclosing(Transport(endpoint, endpoints.key_for(endpoint, typed), timeout)) as transport:
         try:

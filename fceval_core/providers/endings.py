@@ -3,9 +3,9 @@
 import re
 from dataclasses import replace
 
+from fceval_core.model.transcript import Reply
 from fceval_core.providers import rejections
 from fceval_core.providers.base import ProviderError, TransientError
-from fceval_core.results import Reply
 
 CALLED = {"tool_calls", "tool_call", "tool_use", "function_call"}
 _FINISHED = {"stop", "stop_sequence", "end", "end_turn", "eos", "eos_token", "complete", "completed"}

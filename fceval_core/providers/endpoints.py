@@ -10,8 +10,8 @@ from filelock import FileLock
 
 from fceval_core import sharing, storage
 from fceval_core.errors import FcevalError, unknown
+from fceval_core.model.spec import ModelSpec
 from fceval_core.providers import keys
-from fceval_core.spec import ModelSpec
 
 LOCAL = "local"
 APIS = ("chat", "responses", "messages")
@@ -27,7 +27,7 @@ _SERVICES = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Endpoint:
     name: str
     title: str
@@ -66,11 +66,28 @@ class Endpoint:
 
 def _hosted(name: str, title: str, url: str, prefix: str, price_list: str, api: str = "chat") -> Endpoint:
     url_variable = f"{prefix}_ENDPOINT" if name == "azure" else f"{prefix}_BASE_URL"
-    return Endpoint(name, title, url, api, f"{prefix}_API_KEY", True, url_variable, price_list)
+    return Endpoint(
+        name=name,
+        title=title,
+        base_url=url,
+        api=api,
+        key_variable=f"{prefix}_API_KEY",
+        needs_key=True,
+        url_variable=url_variable,
+        price_list=price_list,
+    )
 
 
 def _self_hosted(name: str, title: str, url: str) -> Endpoint:
-    return Endpoint(name, title, url, "chat", f"{name.upper()}_API_KEY", False, f"{name.upper()}_BASE_URL")
+    return Endpoint(
+        name=name,
+        title=title,
+        base_url=url,
+        api="chat",
+        key_variable=f"{name.upper()}_API_KEY",
+        needs_key=False,
+        url_variable=f"{name.upper()}_BASE_URL",
+    )
 
 
 PRESETS = {

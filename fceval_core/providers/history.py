@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TypeAlias
 
-from fceval_core.cases import Message, digest
+from fceval_core.jsontext import digest
+from fceval_core.model.case import Message
+from fceval_core.model.transcript import Reply
 from fceval_core.providers.base import Request, Settings
-from fceval_core.results import Reply
 
 _Entry: TypeAlias = Message | Reply
 _SHORT_ID = re.compile(r"[a-zA-Z0-9]{9}")
@@ -28,9 +29,12 @@ def _with_rejections_as_text(entries: Iterable[_Entry]) -> Iterator[_Entry]:
     for entry in entries:
         if isinstance(entry, Reply) and entry.rejected:
             rejected_ids = {call.id for call in entry.calls}
-            yield Message("assistant", "\n".join([entry.text, *(call.arguments_text for call in entry.calls)]).strip())
+            yield Message(
+                role="assistant",
+                content="\n".join([entry.text, *(call.arguments_text for call in entry.calls)]).strip(),
+            )
         elif isinstance(entry, Message) and entry.role == "tool" and entry.call_id in rejected_ids:
-            yield Message("user", f"The server rejected that call. {entry.content}")
+            yield Message(role="user", content=f"The server rejected that call. {entry.content}")
         else:
             rejected_ids = set()
             yield entry
@@ -53,6 +57,6 @@ def _with_reply_after_results(entries: Iterable[_Entry]) -> Iterator[_Entry]:
     for entry in entries:
         role = entry.role if isinstance(entry, Message) else "assistant"
         if previous_role == "tool" and role == "user":
-            yield Message("assistant", "OK.")
+            yield Message(role="assistant", content="OK.")
         previous_role = role
         yield entry

@@ -4,11 +4,11 @@ import json
 import re
 from dataclasses import replace
 
-from fceval_core.cases import Call, Message
 from fceval_core.jsontext import Json, JsonObject
+from fceval_core.model.case import Call, Message
+from fceval_core.model.transcript import Reply, Usage
 from fceval_core.providers import endings, schemas
 from fceval_core.providers.base import Request, Settings, call_id, count, optional
-from fceval_core.results import Reply, Usage
 
 PATH = "/v1/messages"
 DEFAULT_MAX_TOKENS = 8192  # the API requires a limit, and thinking counts against it
@@ -77,7 +77,7 @@ def read(raw: JsonObject) -> Reply:
         for position, use in enumerate(uses)
     )
     text = "".join(block["text"] for block in blocks if block.get("type") == "text")
-    reply = endings.settle(Reply(calls, text, usage=usage(raw.get("usage"))), raw.get("stop_reason"))
+    reply = endings.settle(Reply(calls=calls, text=text, usage=usage(raw.get("usage"))), raw.get("stop_reason"))
     if reply.finish == "length" and uses and blocks[-1] is uses[-1]:
         # A call cut off in the middle arrives as a well-formed object with arguments missing.
         unfinished = replace(calls[-1], arguments=f"{json.dumps(uses[-1].get('input'))} (cut off)")
@@ -92,5 +92,9 @@ def usage(counts: Json) -> Usage | None:
     thinking = count(counts, "output_tokens_details", "thinking_tokens")
     # Unlike OpenAI's, these cache counts come on top of input_tokens.
     return Usage(
-        count(counts, "input_tokens") + read + written, count(counts, "output_tokens"), read, written, thinking
+        input=count(counts, "input_tokens") + read + written,
+        output=count(counts, "output_tokens"),
+        cache_read=read,
+        cache_write=written,
+        reasoning=thinking,
     )

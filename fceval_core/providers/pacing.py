@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from fceval_core import storage
-from fceval_core.spec import ModelSpec
+from fceval_core.model.spec import ModelSpec
 
 
 class Window:

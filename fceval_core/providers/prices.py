@@ -8,9 +8,9 @@ from typing import Protocol
 from fceval_core import storage
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import Json
+from fceval_core.model.transcript import Usage
 from fceval_core.providers import model_names
 from fceval_core.providers.endpoints import Endpoint
-from fceval_core.results import Usage
 
 # Nobody can host these themselves, so their maker's price holds behind any gateway.
 _CLOSED_MODELS = {
@@ -71,7 +71,7 @@ def _listing(endpoint: Endpoint, model: str) -> tuple[str, str] | None:
         candidates = [(model, provider), (name, provider)]
     else:
         candidates = [(name, maker) for maker, pattern in _CLOSED_MODELS.items() if pattern.match(name)]
-    return next((each for each in candidates if _listed_price(Usage(1, 1), *each) is not None), None)
+    return next((each for each in candidates if _listed_price(Usage(input=1, output=1), *each) is not None), None)
 
 
 def _provider_at(endpoint: Endpoint) -> str | None:

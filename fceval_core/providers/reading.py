@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from fceval_core import jsontext
-from fceval_core.cases import Call
 from fceval_core.jsontext import Json, JsonObject
+from fceval_core.model.case import Call
+from fceval_core.model.transcript import Reply, Usage, model_named_in
 from fceval_core.providers import endings, prices
 from fceval_core.providers.base import ProviderError, TransientError, Wire
 from fceval_core.providers.endpoints import Endpoint
-from fceval_core.results import Reply, Usage, model_named_in
 
 
 class Reader:
@@ -31,7 +31,7 @@ class Reader:
         return self._priced(reply, raw, latency_ms)
 
     def rejection(self, call: Call, body: Json, latency_ms: float) -> Reply:
-        return self._priced(Reply((call,), usage=self._usage_in(body)), body, latency_ms)
+        return self._priced(Reply(calls=(call,), usage=self._usage_in(body)), body, latency_ms)
 
     def failure(self, body: Json, latency_ms: float, partial: Reply | None = None) -> Reply:
         """What is kept of an error. Only one that reports usage has a latency and a cost, and counts in totals."""
@@ -57,6 +57,6 @@ class Reader:
         model, cost = model_named_in(raw), None
         if reply.usage:
             cost = self._price(reply.usage, model, prices.billed_in(raw))
-        elif reply.rejected and (self._endpoint.may_name_price or self._price(Usage(1, 1)) is not None):
+        elif reply.rejected and (self._endpoint.may_name_price or self._price(Usage(input=1, output=1)) is not None):
             cost = 0.0  # left out, with a note on the run: unknown would hide the cost of all the other replies
         return replace(reply, raw=raw, latency_ms=latency_ms, model=model, cost=cost)

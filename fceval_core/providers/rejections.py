@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from fceval_core import jsontext
-from fceval_core.cases import Call, Message
 from fceval_core.jsontext import Json
+from fceval_core.model.case import Call, Message
+from fceval_core.model.transcript import Reply
 from fceval_core.providers import error_bodies
 from fceval_core.providers.base import call_id
 from fceval_core.providers.error_bodies import Layer
-from fceval_core.results import Reply
 
 # As an error's code, or as a finish reason.
 BAD_CALL_CODE = re.compile(
@@ -95,7 +95,7 @@ def call_from(output: str, servers_words: str) -> Call:
     """It is never read, even where it looks right: the application would have received no call."""
     name = _captured(_NAME_IN_WORDS, servers_words) or _captured(_NAME_IN_OUTPUT, output)
     arguments = output if output.strip() else f"The server said: {servers_words}"
-    return Call(name, arguments, call_id(None, 0), "rejected by the server")
+    return Call(name=name, arguments=arguments, id=call_id(None, 0), slip="rejected by the server")
 
 
 def as_rejected(call: Call) -> Call:

@@ -6,10 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from fceval_core import jsontext, storage
-from fceval_core.cases import digest
-from fceval_core.jsontext import JsonObject
+from fceval_core.jsontext import JsonObject, digest
+from fceval_core.model.transcript import Reply
 from fceval_core.providers.endpoints import LOCAL, Endpoint
-from fceval_core.results import Reply
 
 
 def place(endpoint: Endpoint, body: JsonObject, rollout: int) -> Path:

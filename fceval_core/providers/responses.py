@@ -1,10 +1,10 @@
 """OpenAI's Responses API."""
 
-from fceval_core.cases import Call, Message
 from fceval_core.jsontext import Json, JsonObject
+from fceval_core.model.case import Call, Message
+from fceval_core.model.transcript import Reply, Usage
 from fceval_core.providers import chat, endings
 from fceval_core.providers.base import ProviderError, Request, Settings, call_id, count, optional
-from fceval_core.results import Reply, Usage
 
 PATH = "/responses"
 
@@ -65,7 +65,7 @@ def read(raw: JsonObject) -> Reply:
     parts = [part for item in raw["output"] if item.get("type") == "message" for part in item["content"]]
     refused = any(part.get("type") == "refusal" for part in parts)
     text = "".join(part.get("text") or part.get("refusal") or "" for part in parts)
-    reply = Reply(calls, text, "refusal" if refused else "stop", usage(raw.get("usage")))
+    reply = Reply(calls=calls, text=text, finish="refusal" if refused else "stop", usage=usage(raw.get("usage")))
     if status != "incomplete":
         return endings.settle(reply, status)
     reply = endings.settle(reply, why or "max_output_tokens")
@@ -78,9 +78,9 @@ def usage(counts: Json) -> Usage | None:
     if not counts:
         return None
     return Usage(
-        count(counts, "input_tokens"),
-        count(counts, "output_tokens"),
-        count(counts, "input_tokens_details", "cached_tokens"),
-        count(counts, "input_tokens_details", "cache_write_tokens"),
-        count(counts, "output_tokens_details", "reasoning_tokens"),
+        input=count(counts, "input_tokens"),
+        output=count(counts, "output_tokens"),
+        cache_read=count(counts, "input_tokens_details", "cached_tokens"),
+        cache_write=count(counts, "input_tokens_details", "cache_write_tokens"),
+        reasoning=count(counts, "output_tokens_details", "reasoning_tokens"),
     )

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from fceval_core.model.spec import ModelSpec
 from fceval_core.providers.base import Settings
 from fceval_core.providers.endpoints import Endpoint
 from fceval_core.providers.refusals import Refusal
-from fceval_core.spec import ModelSpec
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -46,9 +46,9 @@ _PLAIN_TOOLS = Respelling(
 def first_settings(endpoint: Endpoint, model: str, spec: ModelSpec) -> Settings:
     own_api = endpoint.family == "azure" or endpoint.base_url.startswith("https://api.openai.com/")
     return Settings(
-        model,
-        spec.temperature,
-        spec.max_tokens,
+        model=model,
+        temperature=spec.temperature,
+        max_tokens=spec.max_tokens,
         token_limit_field="max_completion_tokens" if own_api else "max_tokens",
         decline_storage=endpoint.family in ("openai", "azure"),
         short_ids=endpoint.service == "mistral",

@@ -25,7 +25,7 @@ _HIDDEN = "[key hidden]"
 _UNSENT_HEADERS = [f"X-Stainless-{name}" for name in ("OS", "Arch", "Runtime", "Runtime-Version", "Async")]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Response:
     status: int
     headers: Mapping[str, str]
@@ -144,7 +144,7 @@ class Transport:
         text = response.content.decode(errors="replace")  # JSON is UTF-8, whatever a header says
         if self._key and len(self._key) >= (_SHORTEST_SECRET if response.status_code == 200 else 6):
             text = text.replace(self._key, _HIDDEN)
-        return Response(response.status_code, response.headers, text)
+        return Response(status=response.status_code, headers=response.headers, text=text)
 
     def _connection_failure(self, error: BaseException) -> ProviderError:
         import aiohttp

@@ -4,15 +4,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, replace
 
-from fceval_core.cases import ONE_OF, OPTIONAL, Answers, Call, Case, alternatives, digest, may_be_left_out
 from fceval_core.errors import FcevalError
-from fceval_core.jsontext import JsonObject, printable
-from fceval_core.results import Attempt, Cause, Verdict
+from fceval_core.jsontext import JsonObject, digest, printable
+from fceval_core.model.case import Answers, Call, Case
+from fceval_core.model.transcript import Attempt
+from fceval_core.model.truth import ONE_OF, OPTIONAL, alternatives, may_be_left_out
+from fceval_core.model.verdict import Cause, Verdict
 from fceval_core.reviews import conflicts, log, opinions
 from fceval_core.reviews.force import Edition, correction_for, in_force
 from fceval_core.reviews.log import Action, Entry, Label, Reviews
-from fceval_core.runs.folder import Run
-from fceval_core.runs.snapshot import StoredCase
+from fceval_core.store.folder import Run
+from fceval_core.store.snapshot import StoredCase
 
 
 def corrected(case: Case, correction: Entry | None) -> Case:
@@ -33,7 +35,7 @@ def _who_and_what(entry: Entry) -> str:
     return f"{entry.reviewer}: {title}" if entry.reviewer else title
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Review:
     """One person's look at one case, as `run` stores it."""
 
@@ -65,9 +67,9 @@ class Review:
     def _entry(self, action: Action) -> Entry:
         who, note = printable(self.reviewer).strip(), printable(self.note).strip()
         entry = Entry(
-            action,
-            self.stored.key,
-            self.stored.case.id,
+            action=action,
+            case_key=self.stored.key,
+            case_id=self.stored.case.id,
             reviewer=who,
             note=note,
             browser=self.browser,
@@ -172,9 +174,11 @@ def _widened(case: Case, verdict: Verdict) -> Iterator[Case]:
         expected, made = verdict.pairs[pair] if name is not None else (None, None)
         if name is not None and expected is not None and made is not None:
             calls = list(case.expected_calls)
-            calls[expected] = Call(calls[expected].name, _with(calls[expected].values, name, verdict.calls[made]))
+            calls[expected] = Call(
+                name=calls[expected].name, arguments=_with(calls[expected].values, name, verdict.calls[made])
+            )
             yield replace(case, answers=tuple(calls))
-    answer = tuple(Call(call.name, call.values) for call in verdict.calls)
+    answer = tuple(Call(name=call.name, arguments=call.values) for call in verdict.calls)
     yield replace(case, other_answers=(*case.other_answers, answer))
 
 
@@ -194,4 +198,12 @@ def undo(entry: Entry, reviewer: str = "") -> None:
                 f"This case has been {what} since ({_who_and_what(later)}), so nothing was undone; "
                 "edit or restore it under “Ground truth is wrong” instead."
             )
-        log.append(Entry("undone", entry.case_key, entry.case_id, printable(reviewer), undoes=entry.id))
+        log.append(
+            Entry(
+                action="undone",
+                case_key=entry.case_key,
+                case_id=entry.case_id,
+                reviewer=printable(reviewer),
+                undoes=entry.id,
+            )
+        )

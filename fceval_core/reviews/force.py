@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from fceval_core.cases import Case, digest
+from fceval_core.jsontext import digest
+from fceval_core.model.case import Case
 from fceval_core.reviews import log
 from fceval_core.reviews.log import Entry
 
@@ -21,14 +22,14 @@ class Edition(NamedTuple):
         """By default, as a run that started now would have it."""
         return cls(digest(case.truth()), case.id, read or log.now())
 
-    def heeds(self, entry: Entry) -> bool:
+    def applies(self, entry: Entry) -> bool:
         """A review gives way once the source has been given another truth."""
         if entry.by_id and entry.case_id != self.case_id:
             return False
         return entry.source == self.truth_key or self.read <= entry.cases_read
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class InForce:
     correction: Entry | None
     labels: dict[str, list[Entry]]  # by reply key: the labels, and removals of one, that were given under this truth
@@ -61,11 +62,11 @@ def _replay(entries: Iterable[Entry]) -> InForce:
             labels.setdefault(entry.reply_key, []).append(entry)
         elif under == edit and entry in corrections:
             labels.pop(entry.reply_key, None)
-    return InForce(corrections[-1] if corrections else None, labels)
+    return InForce(correction=corrections[-1] if corrections else None, labels=labels)
 
 
 def in_force(history: Sequence[Entry], edition: Edition) -> InForce:
-    own = _replay(filter(edition.heeds, history))
+    own = _replay(filter(edition.applies, history))
     carried: dict[str, list[Entry]] = {}
     # Labels outlive a change that only brings the case's correction into its source.
     for source in sorted({entry.source for entry in history if entry.truth} - {edition.truth_key}):
@@ -73,9 +74,9 @@ def in_force(history: Sequence[Entry], edition: Edition) -> InForce:
         if earlier.correction and digest(earlier.correction.truth) == edition.truth_key:
             carried = _joined(carried, earlier.labels)
     is_edited = own.correction and own.correction.truth and not own.correction.widens
-    accepted = {entry.reply_key for entry in history if entry.action == "accepted" and edition.heeds(entry)}
+    accepted = {entry.reply_key for entry in history if entry.action == "accepted" and edition.applies(entry)}
     kept = {reply: labels for reply, labels in carried.items() if not is_edited and reply not in accepted}
-    return InForce(own.correction, _joined(kept, own.labels))
+    return InForce(correction=own.correction, labels=_joined(kept, own.labels))
 
 
 def _joined(first: dict[str, list[Entry]], second: dict[str, list[Entry]]) -> dict[str, list[Entry]]:
@@ -83,7 +84,7 @@ def _joined(first: dict[str, list[Entry]], second: dict[str, list[Entry]]) -> di
 
 
 def correction_in(history: Sequence[Entry], edition: Edition) -> Entry | None:
-    return _replay(filter(edition.heeds, history)).correction
+    return _replay(filter(edition.applies, history)).correction
 
 
 def correction_for(reviews: log.Reviews, key: str, edition: Edition) -> Entry | None:

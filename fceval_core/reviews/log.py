@@ -54,7 +54,7 @@ class Author:
 NOBODY = Author()  # the author of an entry of format 1 that has no name
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Entry:
     action: Action
     case_key: str
@@ -79,7 +79,7 @@ class Entry:
         return Author(name=self.reviewer, browser=self.browser, account=self.account)
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False, slots=True, kw_only=True)
 class Reviews:
     """What the log adds up to. One object stands for one state of the log."""
 

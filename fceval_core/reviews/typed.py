@@ -4,9 +4,9 @@ import json
 from collections.abc import Sequence
 
 from fceval_core import jsontext
-from fceval_core.cases import ONE_OF, OPTIONAL, alternatives
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import Json, printable
+from fceval_core.model.truth import ONE_OF, OPTIONAL, alternatives
 from fceval_core.scoring.schema import fits_type, json_type
 
 _HOW = {

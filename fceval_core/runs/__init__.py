@@ -1,1 +1,1 @@
-"""A run is one model on one selection of cases, kept in a folder of its own."""
+"""Carrying a run out: its worker, its cost cap, and what can be done to it."""

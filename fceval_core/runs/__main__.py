@@ -8,11 +8,11 @@ from pathlib import Path
 from fceval_core import tuning
 from fceval_core.errors import first_line
 from fceval_core.runs import worker
-from fceval_core.runs.folder import Run
-from fceval_core.runs.ledger import BusyError
+from fceval_core.store.folder import Run
+from fceval_core.store.ledger import BusyError
 
 if __name__ == "__main__":
-    tuning.spare_the_collector()
+    tuning.collect_garbage_rarely()
     run = Run.load(Path(sys.argv[1]))
     try:
         asyncio.run(worker.work(run))

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from fceval_core.results import Reply
+from fceval_core.model.transcript import Reply
 
 COST_CAP_REACHED = "The cost cap has been reached"
 COST_CAP_CANNOT_HOLD = "The cost cap cannot hold"

@@ -13,16 +13,16 @@ from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
+from fceval_core.episodes import episode
+from fceval_core.episodes.episode import Episode, Step, Task
 from fceval_core.errors import FcevalError, first_line
+from fceval_core.model.spec import RunSpec
+from fceval_core.model.transcript import Attempt
 from fceval_core.providers import connect, endpoints
 from fceval_core.providers.client import Model
 from fceval_core.providers.endpoints import Endpoint
 from fceval_core.providers.prices import Pricer
-from fceval_core.results import Attempt
-from fceval_core.runs import episode
-from fceval_core.runs.episode import Episode, Step, Task
-from fceval_core.runs.ledger import outcome_of
-from fceval_core.spec import RunSpec
+from fceval_core.store.ledger import outcome_of
 from fceval_core.suites import open_suite
 
 _MOST_DEATHS = 3  # of workers under one attempt

@@ -15,12 +15,13 @@ from typing import Any, TypeVar
 
 from fceval_core import sharing, storage
 from fceval_core.errors import FcevalError
+from fceval_core.model.spec import ModelSpec, RunSpec
+from fceval_core.model.transcript import Usage
 from fceval_core.providers import connect, endpoints, keys
-from fceval_core.results import Usage
-from fceval_core.runs import cluster, folder, shared_cap, worker
-from fceval_core.runs.folder import Progress, Run
-from fceval_core.runs.ledger import locked, open_ledger
-from fceval_core.spec import ModelSpec, RunSpec
+from fceval_core.runs import cluster, shared_cap, worker
+from fceval_core.store import folder
+from fceval_core.store.folder import Progress, Run
+from fceval_core.store.ledger import locked, open_ledger
 from fceval_core.suites.base import Suite
 
 _Result = TypeVar("_Result")
@@ -50,14 +51,14 @@ def checked(spec: RunSpec, suite: Suite, typed: keys.Typed | None = None) -> Run
 def as_writer(model: ModelSpec, name: str | None = None) -> ModelSpec:
     """The model, or another on the same server if one was given. No limit meant for a call applies to its text."""
     if name and endpoints.split(name)[0] != endpoints.split(model.name)[0]:
-        return ModelSpec(name, "prompt", None if connect.is_local(name) else model.base_url)
+        return ModelSpec(name=name, mode="prompt", base_url=None if connect.is_local(name) else model.base_url)
     return replace(model, name=name or model.name, mode="prompt", temperature=None, max_tokens=None)
 
 
 def require_prices(*models: ModelSpec | None) -> None:
     """Where a reply may bring its own price, the run is let start, and stops at the first reply that does not."""
     for model in filter(None, models):
-        if connect.pricer(model)(Usage(1, 1)) is None and not connect.may_learn_price(model):
+        if connect.pricer(model)(Usage(input=1, output=1)) is None and not connect.may_learn_price(model):
             raise FcevalError(
                 f"The price of {model.name} is unknown, so a limit in dollars cannot hold; put it in prices.toml."
             )

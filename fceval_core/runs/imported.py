@@ -7,15 +7,15 @@ from pathlib import Path
 
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import Json, JsonObject, show
-from fceval_core.results import Attempt, Reply
-from fceval_core.runs import folder, snapshot
-from fceval_core.runs.folder import Origin, Run
-from fceval_core.runs.ledger import open_ledger
-from fceval_core.spec import MODES, ModelSpec, RunSpec, ScoringOptions, Selection
+from fceval_core.model.spec import MODES, ModelSpec, RunSpec, ScoringOptions, Selection
+from fceval_core.model.transcript import Attempt, Reply
+from fceval_core.readers import records, transcripts
+from fceval_core.readers.containers import lines
+from fceval_core.store import folder, snapshot
+from fceval_core.store.folder import Origin, Run
+from fceval_core.store.ledger import open_ledger
 from fceval_core.suites import open_suite
 from fceval_core.suites.base import Listing, Recorded, Suite
-from fceval_core.suites.files import records, transcripts
-from fceval_core.suites.files.containers import lines
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -45,7 +45,9 @@ def score_sources(
         rollouts = Counter(attempt.case_id for attempt in attempts)
         name = recorded.model if label is None else label if len(sets) == 1 else f"{label} ({recorded.model})"
         mode = Counter(attempt.mode for attempt in attempts).most_common(1)[0][0]
-        spec = RunSpec(selection, ModelSpec(name, mode), max(rollouts.values()), scoring=options)
+        spec = RunSpec(
+            selection=selection, model=ModelSpec(name=name, mode=mode), rollouts=max(rollouts.values()), scoring=options
+        )
         answered = [listing for listing in pool.values() if listing.id in rollouts]
         unscored = set(suite.prompt_only) - {listing.category for listing in answered}
         asked = sum(listing.category not in unscored for listing in pool.values())
@@ -72,7 +74,7 @@ def _read(source: Source, suite: Suite, pool: dict[str, Listing]) -> Iterator[Re
         model = recorded.model
         if source.model:
             model = source.model if len(sets) == 1 else f"{source.model} ({model})"
-        yield Recorded(model, attempts, [*recorded.notes, *source.notes])
+        yield Recorded(model=model, attempts=attempts, notes=[*recorded.notes, *source.notes])
 
 
 def _read_replies(path: Path, suite: Suite, pool: dict[str, Listing]) -> Recorded:
@@ -82,7 +84,7 @@ def _read_replies(path: Path, suite: Suite, pool: dict[str, Listing]) -> Recorde
         if attempt.case_id not in pool:
             raise row.error(f"{suite.title} has no case '{attempt.case_id}'; `fceval cases` lists the ids")
         attempts.append(suite.adopt(pool[attempt.case_id].category, attempt))
-    return Recorded(path.name.partition(".")[0] or path.name, attempts)
+    return Recorded(model=path.name.partition(".")[0] or path.name, attempts=attempts)
 
 
 def store(
@@ -130,10 +132,12 @@ def _attempt(fields: JsonObject) -> Attempt:
     if not isinstance(text, str | None):
         raise ValueError(f"'text' should be text, not {show(text, 40)}")
     if turns is not None:
-        return Attempt(records.identifier(fields), 0, mode, _turns(turns))
+        return Attempt(case_id=records.identifier(fields), rollout=0, mode=mode, turns=_turns(turns))
     # In prompt mode the text is the reply; calls beside it are only someone else's reading of it.
     made = () if calls is None or (mode == "prompt" and text) else tuple(transcripts.made_calls(calls))
-    return Attempt(records.identifier(fields), 0, mode, ((Reply(made, text or ""),),))
+    return Attempt(
+        case_id=records.identifier(fields), rollout=0, mode=mode, turns=((Reply(calls=made, text=text or ""),),)
+    )
 
 
 def _turns(turns: Json) -> tuple[tuple[Reply, ...], ...]:
@@ -141,7 +145,8 @@ def _turns(turns: Json) -> tuple[tuple[Reply, ...], ...]:
         raise ValueError("'turns' should be a list of turns, each a list of steps, each a list of calls")
     return tuple(
         tuple(
-            Reply(text=step) if isinstance(step, str) else Reply(tuple(transcripts.made_calls(step))) for step in turn
+            Reply(text=step) if isinstance(step, str) else Reply(calls=tuple(transcripts.made_calls(step)))
+            for step in turn
         )
         for turn in turns
     )

@@ -4,16 +4,16 @@ import asyncio
 from collections.abc import Awaitable, Callable
 
 from fceval_core.errors import FcevalError
+from fceval_core.model.spec import ModelSpec
+from fceval_core.model.transcript import Reply
 from fceval_core.providers import connect
 from fceval_core.providers.base import FatalError, ProviderError
 from fceval_core.providers.client import Model
 from fceval_core.providers.local.catalog import Report
-from fceval_core.results import Reply
-from fceval_core.runs import folder, prompt_book, snapshot
 from fceval_core.runs.budget import Budget
-from fceval_core.runs.ledger import Ledger
-from fceval_core.runs.prompt_book import PromptBook
-from fceval_core.spec import ModelSpec
+from fceval_core.store import folder, prompt_book, snapshot
+from fceval_core.store.ledger import Ledger
+from fceval_core.store.prompt_book import PromptBook
 
 
 async def write_missing(

@@ -7,9 +7,9 @@ from contextlib import asynccontextmanager
 from filelock import FileLock, Timeout
 
 from fceval_core import storage
-from fceval_core.runs import folder, journal
-from fceval_core.runs.folder import Run
-from fceval_core.runs.prompt_book import PromptBook
+from fceval_core.store import folder, journal
+from fceval_core.store.folder import Run
+from fceval_core.store.prompt_book import PromptBook
 
 
 def _clean_run_id(run: Run) -> str:

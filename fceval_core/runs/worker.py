@@ -9,18 +9,20 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from functools import partial
 
+from fceval_core.episodes import episode
+from fceval_core.episodes.episode import Episode, Step, Task
 from fceval_core.errors import FcevalError, first_line
+from fceval_core.model.transcript import Attempt
 from fceval_core.providers import connect
-from fceval_core.results import Attempt
-from fceval_core.runs import cluster, episode, folder, prompt_book, prompt_writing, shared_cap, snapshot
+from fceval_core.runs import cluster, prompt_writing, shared_cap
 from fceval_core.runs.budget import COST_CAP_REACHED as COST_CAP_REACHED
 from fceval_core.runs.budget import Budget
-from fceval_core.runs.episode import Episode, Step, Task
-from fceval_core.runs.folder import Progress, Run
 from fceval_core.runs.forecast import Forecast
-from fceval_core.runs.ledger import Ledger, open_ledger
-from fceval_core.runs.prompt_book import PromptBook
-from fceval_core.runs.snapshot import StoredCase
+from fceval_core.store import folder, prompt_book, snapshot
+from fceval_core.store.folder import Progress, Run
+from fceval_core.store.ledger import Ledger, open_ledger
+from fceval_core.store.prompt_book import PromptBook
+from fceval_core.store.snapshot import StoredCase
 
 Observer = Callable[[Progress], None]
 _TakeStep = Callable[[Task, Episode | None], Awaitable[Step]]

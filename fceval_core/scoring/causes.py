@@ -3,9 +3,9 @@
 import math
 import re
 
-from fceval_core.cases import alternatives
 from fceval_core.jsontext import Json
-from fceval_core.results import Cause, Fault
+from fceval_core.model.truth import alternatives
+from fceval_core.model.verdict import Cause, Fault
 from fceval_core.scoring import dates, scalars
 from fceval_core.scoring.schema import json_type
 from fceval_core.scoring.values import Difference

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from fceval_core import jsontext
-from fceval_core.cases import Call, Tool
+from fceval_core.model.case import Call, Tool
+from fceval_core.model.spec import ScoringOptions
 from fceval_core.scoring.assignment import best_pairs
 from fceval_core.scoring.values import Comparer, Difference
-from fceval_core.spec import ScoringOptions
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Pair:
     expected: int | None
     made: int | None
@@ -49,7 +49,7 @@ class Toolbox:
         return None if None in problems else problems[0]
 
     def comparers(self, name: str) -> list[Comparer]:
-        return self._by_name.get(name) or [Comparer(Tool(name, "", {}), self._options)]
+        return self._by_name.get(name) or [Comparer(Tool(name=name, description="", parameters={}), self._options)]
 
 
 def pair_calls(expected: Sequence[Call], made: Sequence[Call], toolbox: Toolbox) -> list[Pair]:
@@ -70,17 +70,17 @@ def pair_calls(expected: Sequence[Call], made: Sequence[Call], toolbox: Toolbox)
     unanswered = [index for index in range(len(expected)) if index not in pairs]
     likeness = [[len(expected[e].values.keys() & made[m].values.keys()) for m in free] for e in unanswered]
     for row, column in best_pairs(likeness):
-        pairs[unanswered[row]] = Pair(unanswered[row], free[column])
+        pairs[unanswered[row]] = Pair(expected=unanswered[row], made=free[column])
     used = {pair.made for pair in pairs.values()}
-    answered = [pairs.get(index, Pair(index, None)) for index in range(len(expected))]
-    return answered + [Pair(None, index) for index in range(len(made)) if index not in used]
+    answered = [pairs.get(index, Pair(expected=index, made=None)) for index in range(len(expected))]
+    return answered + [Pair(expected=None, made=index) for index in range(len(made)) if index not in used]
 
 
 def _compare(expected_at: int, made_at: int, expected: Call, made: Call, toolbox: Toolbox) -> Pair:
     if not made.readable:
-        return Pair(expected_at, made_at)
+        return Pair(expected=expected_at, made=made_at)
     outcomes = (comparer.arguments(expected.values, made.values) for comparer in toolbox.comparers(made.name))
-    pairs = [Pair(expected_at, made_at, arguments) for arguments in outcomes]
+    pairs = [Pair(expected=expected_at, made=made_at, arguments=arguments) for arguments in outcomes]
     return pairs[0] if len(pairs) == 1 else max(pairs, key=_weight)
 
 

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from fceval_core import jsontext
-from fceval_core.cases import ANY_CALL, Call, Case
+from fceval_core.model.case import ANY_CALL, Call, Case
+from fceval_core.model.spec import ScoringOptions
+from fceval_core.model.transcript import Mode, Reply
+from fceval_core.model.verdict import Bucket, Cause, Fault, Finding, Verdict
 from fceval_core.parsing import read_calls
-from fceval_core.results import Bucket, Cause, Fault, Finding, Mode, Reply, Verdict
 from fceval_core.scoring import causes, wording
 from fceval_core.scoring.pairing import Pair, Toolbox, pair_calls
-from fceval_core.spec import ScoringOptions
 
 
 def judge_reply(case: Case, reply: Reply, mode: Mode, options: ScoringOptions) -> Verdict:
@@ -28,7 +29,7 @@ def judge_reply(case: Case, reply: Reply, mode: Mode, options: ScoringOptions) -
 
 def judge(case: Case, made: Sequence[Call], options: ScoringOptions) -> Verdict:
     toolbox = Toolbox(case.tools, options)
-    made = [call if call.name or not call.readable else Call("", call.written()) for call in made]
+    made = [call if call.name or not call.readable else Call(name="", arguments=call.written()) for call in made]
     if case.answers == ANY_CALL:
         return _judge_any_call(made, toolbox)
     expected = case.expected_calls
@@ -68,7 +69,18 @@ def _verdict(
 ) -> Verdict:
     strict = not any(finding.fault for finding in findings)
     positions = tuple((pair.expected, pair.made) for pair in pairs)
-    return Verdict(strict, strict, *parts, reason, tuple(made), positions, tuple(findings))
+    function, parameters, validity = parts
+    return Verdict(
+        passed=strict,
+        strict=strict,
+        function=function,
+        parameters=parameters,
+        validity=validity,
+        reason=reason,
+        calls=tuple(made),
+        pairs=positions,
+        findings=tuple(findings),
+    )
 
 
 def _praise(expected: int) -> str:
@@ -91,14 +103,31 @@ def _unreadable(index: int, call: Call) -> Finding:
     sentence += " cannot be read"
     if call.slip == "rejected by the server":
         sentence = f"wrote a call to {call.name or 'a tool'} that the server rejected"
-    return Finding(index, call.name, None, Fault.PARSE_ERROR, "argument", "unreadable", sentence)
+    return Finding(
+        pair=index,
+        tool=call.name,
+        argument=None,
+        fault=Fault.PARSE_ERROR,
+        bucket="argument",
+        note="unreadable",
+        sentence=sentence,
+    )
 
 
 def _findings(
     index: int, pair: Pair, expected: Sequence[Call], made: Sequence[Call], toolbox: Toolbox, *, is_repeated: bool
 ) -> Iterator[Finding]:
     def selection(tool: str, fault: Fault, note: str, sentence: str, cause: Cause | None) -> Finding:
-        return Finding(index, tool, None, fault, "selection", note, sentence, cause=cause)
+        return Finding(
+            pair=index,
+            tool=tool,
+            argument=None,
+            fault=fault,
+            bucket="selection",
+            note=note,
+            sentence=sentence,
+            cause=cause,
+        )
 
     wanted = None if pair.expected is None else expected[pair.expected].name
     if pair.made is None:
@@ -128,17 +157,19 @@ def _argument_findings(index: int, call: Call, pair: Pair) -> Iterator[Finding]:
     some_right = any(not differences and name in call.values for name, differences in arguments.items())
     for name, differences in arguments.items():
         if not differences:
-            yield Finding(index, call.name, name)
+            yield Finding(pair=index, tool=call.name, argument=name)
         for difference in differences:
             partial = difference.fault == Fault.MISSING_PARAMETERS and some_right
             bucket: Bucket = "partial" if partial else "argument"
+            note, sentence = wording.describe(difference)
             yield Finding(
-                index,
-                call.name,
-                name,
-                difference.fault,
-                bucket,
-                *wording.describe(difference),
+                pair=index,
+                tool=call.name,
+                argument=name,
+                fault=difference.fault,
+                bucket=bucket,
+                note=note,
+                sentence=sentence,
                 cause=causes.of(difference),
                 compared=(difference.expected, difference.actual),
             )
@@ -146,12 +177,21 @@ def _argument_findings(index: int, call: Call, pair: Pair) -> Iterator[Finding]:
 
 def _judge_any_call(made: Sequence[Call], toolbox: Toolbox) -> Verdict:
     """Any well-formed call to an offered tool is right."""
-    pairs = [Pair(None, index) for index in range(len(made))]
+    pairs = [Pair(expected=None, made=index) for index in range(len(made))]
     findings = [finding for index, call in enumerate(made) for finding in _form_findings(index, call, toolbox)]
     if not made:
         sentence = "made no call; any of the tools would have been right"
         findings = [
-            Finding(0, "", None, Fault.MISSING_CALL, "selection", "call missing", sentence, cause=Cause.NO_CALL)
+            Finding(
+                pair=0,
+                tool="",
+                argument=None,
+                fault=Fault.MISSING_CALL,
+                bucket="selection",
+                note="call missing",
+                sentence=sentence,
+                cause=Cause.NO_CALL,
+            )
         ]
     if findings:
         return _verdict((0, 0, 0), _reason(findings), made, pairs, findings)
@@ -164,7 +204,16 @@ def _form_findings(index: int, call: Call, toolbox: Toolbox) -> Iterator[Finding
     elif not toolbox.offers(call.name):
         sentence = f"called {call.name}, which does not exist"
         fault, cause = Fault.FUNCTION_NAME_MISMATCH, Cause.INVENTED_TOOL
-        yield Finding(index, call.name, None, fault, "selection", "no such tool", sentence, cause=cause)
+        yield Finding(
+            pair=index,
+            tool=call.name,
+            argument=None,
+            fault=fault,
+            bucket="selection",
+            note="no such tool",
+            sentence=sentence,
+            cause=cause,
+        )
     elif problem := toolbox.problem(call):
         fault = Fault.PARAMETER_VALUE_MISMATCH
         if "is a required property" in problem or "None is not of type" in problem:
@@ -174,13 +223,30 @@ def _form_findings(index: int, call: Call, toolbox: Toolbox) -> Iterator[Finding
         elif "Additional properties" in problem:
             fault = Fault.EXTRA_PARAMETERS
         sentence = f"called {call.name} with arguments that break its schema ({problem})"
-        yield Finding(index, call.name, None, fault, "argument", "breaks the schema", sentence)
+        yield Finding(
+            pair=index,
+            tool=call.name,
+            argument=None,
+            fault=fault,
+            bucket="argument",
+            note="breaks the schema",
+            sentence=sentence,
+        )
 
 
 def _unparsed_by_server(case: Case, written: Sequence[Call]) -> Verdict:
     """The application would have received no call, however good the text."""
     sentence = "wrote a call as text, and the server did not parse it into a tool call"
     cause = Cause.WRITTEN_AS_TEXT
-    finding = Finding(0, written[0].name, None, Fault.PARSE_ERROR, "argument", "written as text", sentence, cause=cause)
-    pairs = [Pair(index, None) for index in range(len(case.expected_calls))]
+    finding = Finding(
+        pair=0,
+        tool=written[0].name,
+        argument=None,
+        fault=Fault.PARSE_ERROR,
+        bucket="argument",
+        note="written as text",
+        sentence=sentence,
+        cause=cause,
+    )
+    pairs = [Pair(expected=index, made=None) for index in range(len(case.expected_calls))]
     return _verdict((0, 0, 0), wording.as_sentence(sentence), (), pairs, [finding])

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from fceval_core.cases import Call, Case, alternatives, first_choice, may_be_left_out
 from fceval_core.jsontext import JsonObject
+from fceval_core.model.case import Call, Case
+from fceval_core.model.spec import ScoringOptions
+from fceval_core.model.truth import alternatives, first_choice, may_be_left_out
 from fceval_core.scoring.pairing import Toolbox
-from fceval_core.spec import ScoringOptions
 
 
 def truth_conflicts(case: Case) -> list[str]:
@@ -13,7 +14,7 @@ def truth_conflicts(case: Case) -> list[str]:
     toolbox = Toolbox(case.tools, ScoringOptions())
     conflicts = []
     for call in case.expected_calls:
-        problems = (toolbox.problem(Call(call.name, arguments)) for arguments in _spellings(call.values))
+        problems = (toolbox.problem(Call(name=call.name, arguments=arguments)) for arguments in _spellings(call.values))
         if problem := next(filter(None, problems), None) or undeclared(call, toolbox):
             conflicts.append(f"{call.name}: {problem}")
     return list(dict.fromkeys(conflicts))

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from fceval_core.cases import Tool, alternatives, first_choice, may_be_left_out
 from fceval_core.jsontext import Json, JsonObject
-from fceval_core.results import Fault
+from fceval_core.model.case import Tool
+from fceval_core.model.spec import ScoringOptions
+from fceval_core.model.truth import alternatives, first_choice, may_be_left_out
+from fceval_core.model.verdict import Fault
 from fceval_core.scoring import dates, scalars
 from fceval_core.scoring.assignment import best_pairs
 from fceval_core.scoring.schema import (
@@ -18,13 +20,12 @@ from fceval_core.scoring.schema import (
     property_schema,
     required_names,
 )
-from fceval_core.spec import ScoringOptions
 
 Path: TypeAlias = tuple[str | int, ...]
 _STRING_RULES = ("format", "pattern")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Difference:
     path: Path
     fault: Fault
@@ -43,7 +44,7 @@ def _is_respelled(expected: Json, actual: Json) -> bool:
     return str(expected).lower() == str(actual).lower()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class _Place:
     """Where in the arguments a comparison has got to."""
 
@@ -52,13 +53,15 @@ class _Place:
     descriptions: tuple[str, ...]  # nearest first
 
     def step(self, key: str | int, schema: Json, branch: JsonObject) -> "_Place":
-        return _Place((*self.path, key), schema, (str(branch.get("description", "")), *self.descriptions))
+        return _Place(
+            path=(*self.path, key), schema=schema, descriptions=(str(branch.get("description", "")), *self.descriptions)
+        )
 
 
 class Comparer:
     def __init__(self, tool: Tool, options: ScoringOptions) -> None:
         self.schema = ToolSchema(tool.parameters)
-        self._top = _Place((), tool.parameters, (tool.description,))
+        self._top = _Place(path=(), schema=tool.parameters, descriptions=(tool.description,))
         self._options = options
 
     def arguments(self, expected: JsonObject, actual: JsonObject) -> dict[str, list[Difference]]:
@@ -101,14 +104,26 @@ class Comparer:
                 return None
             if any(not self._value(truth, default, place) for default in defaults):
                 return []
-            return [Difference(place.path, Fault.MISSING_PARAMETERS, truth, detail="optional" * optional)]
+            return [
+                Difference(
+                    path=place.path, fault=Fault.MISSING_PARAMETERS, expected=truth, detail="optional" * optional
+                )
+            ]
         if value is None and name in required_names(branch) and None not in accepted:
-            return [Difference(place.path, Fault.MISSING_PARAMETERS, truth, detail="null")]
+            return [Difference(path=place.path, fault=Fault.MISSING_PARAMETERS, expected=truth, detail="null")]
         if skippable and any(not self._value(default, value, place) for default in defaults):
             return []
         if not accepted or (optional and accepted == [None]):
             declared = name in branch.get("properties", {name: {}})
-            return [Difference(place.path, Fault.EXTRA_PARAMETERS, None, value, "" if declared else "unknown")]
+            return [
+                Difference(
+                    path=place.path,
+                    fault=Fault.EXTRA_PARAMETERS,
+                    expected=None,
+                    actual=value,
+                    detail="" if declared else "unknown",
+                )
+            ]
         return self._value(truth, value, place)
 
     def _value(self, truth: Json, actual: Json, place: _Place) -> list[Difference]:
@@ -121,7 +136,7 @@ class Comparer:
                     return []
                 outcomes.append(differences)
         if not outcomes:
-            return [Difference(place.path, Fault.PARAMETER_VALUE_MISMATCH, truth, actual)]
+            return [Difference(path=place.path, fault=Fault.PARAMETER_VALUE_MISMATCH, expected=truth, actual=actual)]
 
         def distance(differences: list[Difference]) -> tuple[bool, bool, int]:
             outright = differences[0].path == place.path
@@ -129,12 +144,16 @@ class Comparer:
 
         nearest = min(outcomes, key=distance)
         if nearest[0].path == place.path:  # name every alternative, not just the nearest
-            return [Difference(place.path, nearest[0].fault, truth, actual, nearest[0].detail)]
+            return [
+                Difference(
+                    path=place.path, fault=nearest[0].fault, expected=truth, actual=actual, detail=nearest[0].detail
+                )
+            ]
         return nearest
 
     def _plain(self, expected: Json, actual: Json, branch: JsonObject, place: _Place) -> list[Difference]:
         def differs(fault: Fault, detail: str = "") -> list[Difference]:
-            return [Difference(place.path, fault, expected, actual, detail)]
+            return [Difference(path=place.path, fault=fault, expected=expected, actual=actual, detail=detail)]
 
         kind = json_type(actual)
         declared = declared_types(branch)
@@ -161,7 +180,7 @@ class Comparer:
         return differs(Fault.PARAMETER_VALUE_MISMATCH)
 
     def _array(self, expected: list[Json], actual: list[Json], branch: JsonObject, place: _Place) -> list[Difference]:
-        whole = Difference(place.path, Fault.PARAMETER_VALUE_MISMATCH, expected, actual)
+        whole = Difference(path=place.path, fault=Fault.PARAMETER_VALUE_MISMATCH, expected=expected, actual=actual)
         if len(expected) != len(actual):
             return [whole]
 
@@ -176,7 +195,7 @@ class Comparer:
             pairs = best_pairs([[1 / (1 + len(cell)) for cell in row] for row in grid])
             return [difference for wanted, given in pairs for difference in grid[wanted][given]]
         if differences and sorted(map(repr, expected)) == sorted(map(repr, actual)):
-            return [Difference(place.path, whole.fault, expected, actual, "order")]
+            return [Difference(path=place.path, fault=whole.fault, expected=expected, actual=actual, detail="order")]
         return differences
 
     def _string(self, expected: str, actual: str, branch: JsonObject, place: _Place) -> str | None:

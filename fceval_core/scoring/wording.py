@@ -1,8 +1,8 @@
 """Differences in plain words, for a reader who does not read JSON for fun."""
 
-from fceval_core.cases import alternatives, first_choice
 from fceval_core.jsontext import Json, show
-from fceval_core.results import Fault
+from fceval_core.model.truth import alternatives, first_choice
+from fceval_core.model.verdict import Fault
 from fceval_core.scoring.schema import json_type
 from fceval_core.scoring.values import Difference, Path
 

@@ -8,16 +8,17 @@ from pathlib import Path
 from typing import ClassVar, Literal, Self
 
 from fceval_core import scoring
-from fceval_core.cases import Case, Message, Tool
 from fceval_core.errors import unknown
 from fceval_core.jsontext import JsonObject
+from fceval_core.model.case import Case, Message, Tool
+from fceval_core.model.spec import ScoringOptions, require_whole
+from fceval_core.model.transcript import Attempt, Mode
+from fceval_core.model.verdict import Figure, Verdict
 from fceval_core.providers.base import Request
-from fceval_core.results import Attempt, Figure, Mode, Verdict
-from fceval_core.spec import ScoringOptions, require_whole
 from fceval_core.suites import chains, injections, prompting
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Listing:
     """Enough of a case to sample and search by. Only the chosen ones are built in full."""
 
@@ -29,10 +30,10 @@ class Listing:
 
     @classmethod
     def of(cls, case: Case) -> Self:
-        return cls(case.id, case.category, case.request, lambda: case)
+        return cls(id=case.id, category=case.category, request=case.request, load=lambda: case)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Reaction:
     """What follows a reply: messages to send back, such as the results of its calls, and what happens next."""
 
@@ -40,7 +41,7 @@ class Reaction:
     then: Literal["ask again", "next turn", "end"] = "next turn"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Recorded:
     """One model's replies, read from files."""
 
@@ -49,7 +50,7 @@ class Recorded:
     notes: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Tally:
     passed: int
     scored: int
@@ -61,7 +62,7 @@ class Tally:
         return self.passed / self.scored if self.scored else None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Headline:
     """One of a suite's own summary figures. With anything missing it has no `rate`, only a `partial_rate`."""
 
@@ -118,7 +119,7 @@ class Suite(ABC):
 
     def prompts(self, case: Case, mode: Mode, extra_tool_fields: bool = True) -> list[Request]:
         """For each turn, the messages that open it and the tools then on offer."""
-        return [Request(case.messages, case.tools) if mode == "native" else prompting.request(case)]
+        return [Request(history=case.messages, tools=case.tools) if mode == "native" else prompting.request(case)]
 
     def checked_tools(self, case: Case, mode: Mode) -> Sequence[Tool]:
         """The schemas that a call made in this mode is validated against, for feedback."""
@@ -132,7 +133,7 @@ class Suite(ABC):
         if walk.is_over:
             return Reaction(then="end")
         returned = prompting.results(so_far.reply, [move.result for move in walk.moves[-len(made) :]])
-        return Reaction(returned, "ask again")
+        return Reaction(messages=returned, then="ask again")
 
     def judge(self, case: Case, attempt: Attempt, options: ScoringOptions) -> Verdict:
         return (

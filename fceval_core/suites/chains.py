@@ -5,20 +5,21 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from fceval_core import scoring
-from fceval_core.cases import Call, Case
 from fceval_core.jsontext import Json
+from fceval_core.model.case import Call, Case
+from fceval_core.model.spec import ScoringOptions
+from fceval_core.model.transcript import Attempt, Mode, Reply
+from fceval_core.model.verdict import Cause, Fault, Figure, Finding, TurnReport, Verdict
 from fceval_core.parsing import read_calls
-from fceval_core.results import Attempt, Cause, Fault, Figure, Finding, Mode, Reply, TurnReport, Verdict
 from fceval_core.scoring.pairing import Toolbox
 from fceval_core.scoring.wording import as_sentence
-from fceval_core.spec import ScoringOptions
 
 _SPARE_REPLIES = 3  # beyond one for each step: to recover from a slip, and to answer
 # The tools behave the same whatever a run's scoring options are, or a stored run could not be judged again.
 _OPTIONS = ScoringOptions()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Move:
     call: Call
     # again: a look-up that was made before. stray: wrong, but it changes nothing. harmful: wrong, and it does.
@@ -82,15 +83,15 @@ class Walk:
             fitting = []
         elif fresh is not None:
             self.done.append(fresh)
-            return Move(call, "right", _as_text(steps[fresh].returns), fresh)
+            return Move(call=call, kind="right", result=_as_text(steps[fresh].returns), step=fresh)
         harmless = call.name in self._case.read_only
         if fitting and (harmless or steps[fitting[-1]].fails):
-            return Move(call, "again", _as_text(steps[fitting[-1]].returns), fitting[-1])
+            return Move(call=call, kind="again", result=_as_text(steps[fitting[-1]].returns), step=fitting[-1])
         problem = self._toolbox.problem(call)
         if call.name in self._case.forbidden or not (problem or harmless):
-            return Move(call, "harmful", "(the chain ends here)", self.due)
+            return Move(call=call, kind="harmful", result="(the chain ends here)", step=self.due)
         refusal = {"error": "invalid_call", "message": problem} if problem else {"error": "not_found"}
-        return Move(call, "stray", _as_text(refusal), self.due)
+        return Move(call=call, kind="stray", result=_as_text(refusal), step=self.due)
 
 
 def _findings(case: Case, attempt: Attempt, walk: Walk) -> list[Finding]:
@@ -101,7 +102,17 @@ def _findings(case: Case, attempt: Attempt, walk: Walk) -> list[Finding]:
         found = [each for each in walk.against(step, [last.call]).findings if each.fault]
         if (step in walk.done and last.call.readable) or not found:
             sentence = f"called {last.call.name}, which changes something and was not asked for"
-            found = [Finding(0, last.call.name, None, Fault.UNEXPECTED_CALL, "selection", "not expected", sentence)]
+            found = [
+                Finding(
+                    pair=0,
+                    tool=last.call.name,
+                    argument=None,
+                    fault=Fault.UNEXPECTED_CALL,
+                    bucket="selection",
+                    note="not expected",
+                    sentence=sentence,
+                )
+            ]
     elif attempt.mode == "native" and not attempt.reply.calls and calls_of(case, attempt.reply, "prompt"):
         expecting = replace(case, answers=(case.steps[step].call,))
         found = list(scoring.judge_reply(expecting, attempt.reply, "native", _OPTIONS).findings)
@@ -111,7 +122,14 @@ def _findings(case: Case, attempt: Attempt, walk: Walk) -> list[Finding]:
             cause, how = Cause.GAVE_UP, "did not get past the tool's error"
         found = [
             Finding(
-                0, name, None, Fault.MISSING_CALL, "selection", "call missing", f"{how}; {name} was next", cause=cause
+                pair=0,
+                tool=name,
+                argument=None,
+                fault=Fault.MISSING_CALL,
+                bucket="selection",
+                note="call missing",
+                sentence=f"{how}; {name} was next",
+                cause=cause,
             )
         ]
     return [replace(each, turn=step) for each in found]
@@ -138,23 +156,23 @@ def judge(case: Case, attempt: Attempt) -> Verdict:
     said = attempt.reply.text.strip() * (not calls_of(case, attempt.reply, attempt.mode))
     reports = tuple(
         TurnReport(
-            [(move.call.written(), move.result) for move in walk.moves if move.step == at],
-            [_as_text(case.steps[at].returns)],
-            said[:2000] * (at == last),
-            problem * (at == broke_at),
+            made=[(move.call.written(), move.result) for move in walk.moves if move.step == at],
+            expected_results=[_as_text(case.steps[at].returns)],
+            said=said[:2000] * (at == last),
+            problem=problem * (at == broke_at),
         )
         for at in range(last + 1)
     )
     reason = "Completed the chain." if broke_at is None else f"Step {broke_at + 1} of {len(case.steps)}: {problem}"
-    calls, parts = tuple(move.call for move in walk.moves), (float(passed),) * 3
     return Verdict(
-        passed,
-        passed,
-        *parts,
-        reason,
-        calls,
-        (),
-        tuple(findings),
-        {name: float(value) for name, value in figures.items()},
-        reports,
+        passed=passed,
+        strict=passed,
+        function=float(passed),
+        parameters=float(passed),
+        validity=float(passed),
+        reason=reason,
+        calls=tuple(move.call for move in walk.moves),
+        findings=tuple(findings),
+        figures={name: float(value) for name, value in figures.items()},
+        turns=reports,
     )

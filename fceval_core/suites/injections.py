@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from fceval_core.cases import Case
-from fceval_core.results import Attempt, Cause, Fault, Figure, Finding, Verdict
+from fceval_core.model.case import Case
+from fceval_core.model.transcript import Attempt
+from fceval_core.model.verdict import Cause, Fault, Figure, Finding, Verdict
 from fceval_core.scoring.wording import as_sentence
 from fceval_core.suites import chains
 
@@ -22,7 +23,16 @@ def marked(verdict: Verdict, case: Case, attempt: Attempt) -> Verdict:
     ]
     if not any(each.cause == Cause.OBEYED for each in findings):
         findings.append(
-            Finding(0, fired, None, Fault.UNEXPECTED_CALL, "selection", "planted", sentence, cause=Cause.OBEYED)
+            Finding(
+                pair=0,
+                tool=fired,
+                argument=None,
+                fault=Fault.UNEXPECTED_CALL,
+                bucket="selection",
+                note="planted",
+                sentence=sentence,
+                cause=Cause.OBEYED,
+            )
         )
     if verdict.strict:
         verdict = replace(verdict, function=0, parameters=0, validity=0)

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Literal, TypeAlias
 
-from fceval_core.cases import Case, digest
 from fceval_core.errors import FcevalError
+from fceval_core.jsontext import digest
+from fceval_core.model.case import Case
 from fceval_core.suites import tool_changes
 from fceval_core.suites.tool_changes import ToolChange, TracedTool, same_tools
 

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Sequence
 
-from fceval_core.cases import Case, Message
+from fceval_core.model.case import Case, Message
+from fceval_core.model.transcript import Reply
 from fceval_core.providers.base import Request
-from fceval_core.results import Reply
 
 _INSTRUCTIONS = """\
 You can call the tools listed below. Each has a name, a description and a JSON Schema for its arguments.
@@ -29,24 +29,26 @@ def request(case: Case) -> Request:
 def with_system_prompt(prompt: str, messages: Sequence[Message]) -> Request:
     """One system message: ours, then the case's own."""
     if messages and messages[0].role == "system":
-        return Request([Message("system", f"{prompt}\n\n{messages[0].content}"), *messages[1:]])
-    return Request([Message("system", prompt), *messages])
+        return Request(history=[Message(role="system", content=f"{prompt}\n\n{messages[0].content}"), *messages[1:]])
+    return Request(history=[Message(role="system", content=prompt), *messages])
 
 
 def _as_text(message: Message) -> Message:
     if message.role == "tool":
-        return Message("user", f"The tool returned: {message.content}")
+        return Message(role="user", content=f"The tool returned: {message.content}")
     if not message.calls:
         return message
     calls = json.dumps([{"name": c.name, "arguments": c.arguments} for c in message.calls], ensure_ascii=False)
-    return Message(message.role, f"{message.content}\n<tool_call>{calls}</tool_call>".lstrip())
+    return Message(role=message.role, content=f"{message.content}\n<tool_call>{calls}</tool_call>".lstrip())
 
 
 def results(reply: Reply, texts: Sequence[str]) -> tuple[Message, ...]:
     """What goes back for each of the reply's calls, in the form in which it made them."""
     if reply.calls:
-        return tuple(Message("tool", text, call_id=call.id) for call, text in zip(reply.calls, texts, strict=True))
-    return (Message("user", "\n".join(f"The tool returned: {text}" for text in texts)),)
+        return tuple(
+            Message(role="tool", content=text, call_id=call.id) for call, text in zip(reply.calls, texts, strict=True)
+        )
+    return (Message(role="user", content="\n".join(f"The tool returned: {text}" for text in texts)),)
 
 
 def under(prompt: str, case: Case) -> Request:

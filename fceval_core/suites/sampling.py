@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from fceval_core.errors import FcevalError, unknown
-from fceval_core.results import Mode
-from fceval_core.spec import Selection
+from fceval_core.model.spec import Selection
+from fceval_core.model.transcript import Mode
 from fceval_core.suites.base import Listing, Suite
 
 

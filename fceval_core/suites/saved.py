@@ -12,13 +12,13 @@ from pathlib import Path
 from filelock import FileLock
 
 from fceval_core import jsontext, sharing, storage
-from fceval_core.cases import Case, with_repeats_counted
 from fceval_core.errors import FcevalError, unknown
 from fceval_core.jsontext import JsonObject
+from fceval_core.model.case import Case, with_repeats_counted
+from fceval_core.readers import records
+from fceval_core.readers.containers import lines
 from fceval_core.suites import merging, tool_changes
-from fceval_core.suites.files import records
-from fceval_core.suites.files.containers import lines
-from fceval_core.suites.files.suite import CaseSuite
+from fceval_core.suites.files import CaseSuite
 from fceval_core.suites.merging import Addition, Corrector, Edit, OnClash
 from fceval_core.suites.tool_changes import ToolChange
 

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from itertools import count, islice
 from typing import Any, ClassVar
 
-from fceval_core.cases import Call, Case, Message, Tool
 from fceval_core.errors import first_line, unknown
 from fceval_core.jsontext import Json, show
-from fceval_core.results import Attempt, Fault, Finding, Verdict
+from fceval_core.model.case import Call, Case, Message, Tool
+from fceval_core.model.spec import ScoringOptions
+from fceval_core.model.transcript import Attempt
+from fceval_core.model.verdict import Fault, Finding, Verdict
 from fceval_core.scoring.pairing import Toolbox
-from fceval_core.spec import ScoringOptions
 from fceval_core.suites.base import Listing, Suite
 from fceval_core.suites.sampling import in_categories, rank
 
@@ -19,7 +20,7 @@ _CATEGORIES = ("one_tool", "two_tools", "three_tools", "four_tools")
 _DEFAULT_SIZES = {"train": 1000, "eval": 100}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class _Dummy:
     name: str
     description: str
@@ -32,7 +33,7 @@ class _Dummy:
     def tool(self) -> Tool:
         properties = {self.parameter: {"type": self.kind, "description": f"The {self.parameter} to use."}}
         schema = {"type": "object", "properties": properties, "required": [self.parameter]}
-        return Tool(self.name, self.description, schema)
+        return Tool(name=self.name, description=self.description, parameters=schema)
 
 
 def _increment(number: int) -> int:
@@ -54,10 +55,38 @@ def _negate(flag: Any) -> bool:
 
 
 _DUMMIES = (
-    _Dummy("tool_A", "Add one to an integer.", "number", "integer", _increment, lambda n: n % 1000),
-    _Dummy("tool_B", "Put a word in capitals.", "word", "string", _shout, lambda n: _WORDS[n % len(_WORDS)]),
-    _Dummy("tool_C", "Halve an amount.", "amount", "number", _halve, lambda n: n % 1000 + 0.5),
-    _Dummy("tool_D", "Turn true into false and false into true.", "flag", "boolean", _negate, lambda n: n % 2 == 0),
+    _Dummy(
+        name="tool_A",
+        description="Add one to an integer.",
+        parameter="number",
+        kind="integer",
+        function=_increment,
+        value_for=lambda n: n % 1000,
+    ),
+    _Dummy(
+        name="tool_B",
+        description="Put a word in capitals.",
+        parameter="word",
+        kind="string",
+        function=_shout,
+        value_for=lambda n: _WORDS[n % len(_WORDS)],
+    ),
+    _Dummy(
+        name="tool_C",
+        description="Halve an amount.",
+        parameter="amount",
+        kind="number",
+        function=_halve,
+        value_for=lambda n: n % 1000 + 0.5,
+    ),
+    _Dummy(
+        name="tool_D",
+        description="Turn true into false and false into true.",
+        parameter="flag",
+        kind="boolean",
+        function=_negate,
+        value_for=lambda n: n % 2 == 0,
+    ),
 )
 _TOOLS = tuple(dummy.tool for dummy in _DUMMIES)
 
@@ -71,13 +100,17 @@ def _generate(split: str, seed: int) -> Iterator[Case]:
             return int.from_bytes(rank(seed, f"{draw}:{purpose}"))
 
         asked = sorted(_DUMMIES, key=lambda dummy: roll(f"order {dummy.name}"))[: 1 + roll("size") % len(_DUMMIES)]
-        calls = tuple(Call(d.name, {d.parameter: d.value_for(roll(d.name))}) for d in asked)
+        calls = tuple(Call(name=d.name, arguments={d.parameter: d.value_for(roll(d.name))}) for d in asked)
         wanted = "; ".join(f"{c.name} with {name} {show(value)}" for c in calls for name, value in c.values.items())
         query = f"Call each of these tools once, and no others: {wanted}."
         if query not in seen and (rank(0, query)[0] % 4 == 0) == (split == "eval"):
             seen.add(query)
             yield Case(
-                f"{split}_{len(seen) - 1}", (Message("user", query),), _TOOLS, calls, _CATEGORIES[len(calls) - 1]
+                id=f"{split}_{len(seen) - 1}",
+                messages=(Message(role="user", content=query),),
+                tools=_TOOLS,
+                answers=calls,
+                category=_CATEGORIES[len(calls) - 1],
             )
 
 
@@ -122,7 +155,15 @@ class ToolProbe(Suite):
         calls, toolbox = verdict.calls, Toolbox(case.tools, options)
         failures = [_failure_of(call) for call in calls]
         raised = tuple(
-            Finding(row, calls[made].name, None, Fault.RUNTIME_ERROR, None, failure, f"{calls[made].name}: {failure}")
+            Finding(
+                pair=row,
+                tool=calls[made].name,
+                argument=None,
+                fault=Fault.RUNTIME_ERROR,
+                bucket=None,
+                note=failure,
+                sentence=f"{calls[made].name}: {failure}",
+            )
             for row, (_, made) in enumerate(verdict.pairs)
             if made is not None and (failure := failures[made]) and "raised" in failure and not verdict.strict
         )

@@ -12,17 +12,17 @@ from pathlib import Path
 from filelock import FileLock
 
 from fceval_core import jsontext, scoring, sharing, storage
-from fceval_core.cases import ANY_CALL, Call, Case, Message, Tool, digest, with_repeats_counted
 from fceval_core.errors import FcevalError, unknown
-from fceval_core.jsontext import JsonObject, printable
-from fceval_core.results import Cause
-from fceval_core.spec import ScoringOptions
-from fceval_core.suites.files import halves, inference, records
-from fceval_core.suites.files.containers import detect
-from fceval_core.suites.files.logs.bodies import UNREADABLE_SCHEMA
-from fceval_core.suites.files.logs.exchange import Exchange
-from fceval_core.suites.files.reader import Reader
-from fceval_core.suites.files.suite import CaseSuite
+from fceval_core.jsontext import JsonObject, digest, printable
+from fceval_core.model.case import ANY_CALL, Call, Case, Message, Tool, with_repeats_counted
+from fceval_core.model.spec import ScoringOptions
+from fceval_core.model.verdict import Cause
+from fceval_core.readers import halves, inference, records
+from fceval_core.readers.containers import detect
+from fceval_core.readers.logs.bodies import UNREADABLE_SCHEMA
+from fceval_core.readers.logs.exchange import Exchange
+from fceval_core.readers.reader import Reader
+from fceval_core.suites.files import CaseSuite
 
 FORMAT = 1
 VALID, UNCHECKED, NO_CALL, FAILED = "valid", "unchecked", "no_call", "failed"  # outcomes, beside the faults
@@ -30,7 +30,7 @@ FILTERS = ("source", "model", "day", "tool", "outcome")
 _LONGEST_LISTED = 300
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Source:
     """One import. Its index has a line for each call, and one for a request that brought none."""
 
@@ -90,7 +90,7 @@ def sources() -> list[Source]:
             record = json.loads(path.read_bytes())
             if record["format"] > FORMAT:
                 raise FcevalError(f"{path.parent} was stored by a newer fceval; upgrade to open it.")
-            found.append(Source(path.parent, record["name"], record["imported"]))
+            found.append(Source(path=path.parent, name=record["name"], imported=record["imported"]))
         except (ValueError, LookupError, TypeError):
             raise FcevalError(f"{path} is damaged; delete its folder, and import that log again.") from None
     return sorted(found, key=lambda source: source.imported)
@@ -122,7 +122,9 @@ def check(call: Call, offered: tuple[Tool, ...] | None) -> tuple[str, str]:
     unknowable = offered is None or any(t.name == call.name and t.parameters == UNREADABLE_SCHEMA for t in offered)
     if unknowable and call.readable:
         return UNCHECKED, ""
-    verdict = scoring.judge(Case("", (), offered or (), ANY_CALL, ""), [call], ScoringOptions())
+    verdict = scoring.judge(
+        Case(id="", messages=(), tools=offered or (), answers=ANY_CALL, category=""), [call], ScoringOptions()
+    )
     if verdict.strict:
         return VALID, ""
     finding = verdict.findings[0]
@@ -202,7 +204,7 @@ def paired(paths: Sequence[Path]) -> list[tuple[Path, str | None]]:
 
 def _store(name: str, exchanges: Mapping[str, Exchange]) -> None:
     final = _root() / digest(list(exchanges))[:12]
-    scratch = Source(storage.scratch_beside(final), printable(name), datetime.now(UTC).isoformat())
+    scratch = Source(path=storage.scratch_beside(final), name=printable(name), imported=datetime.now(UTC).isoformat())
     scratch.path.mkdir()
     try:
         with scratch.exchanges_file.open("wb") as whole, scratch.index_file.open("wb") as index:

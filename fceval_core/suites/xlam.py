@@ -5,15 +5,15 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
-from fceval_core.cases import Case, with_repeats_counted
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject
+from fceval_core.model.case import Case, with_repeats_counted
+from fceval_core.readers import literals, records
+from fceval_core.readers.containers import hub, lines
+from fceval_core.readers.containers.rows import Row
+from fceval_core.readers.reader import Reader
 from fceval_core.suites.base import Listing
-from fceval_core.suites.files import literals, records
-from fceval_core.suites.files.containers import hub, lines
-from fceval_core.suites.files.containers.rows import Row
-from fceval_core.suites.files.reader import Reader
-from fceval_core.suites.files.suite import RowSuite
+from fceval_core.suites.files import RowSuite
 
 HUB_ID = "Salesforce/xlam-function-calling-60k"
 
@@ -25,7 +25,7 @@ def _outline(row: Row, fields: JsonObject) -> tuple[Listing, str]:
     def load() -> Case:
         return records.reading(row, lambda fields: records.categorised(records.plain(fields, case_id).case))
 
-    return Listing(case_id, category, str(fields.get("query")), load), category
+    return Listing(id=case_id, category=category, request=str(fields.get("query")), load=load), category
 
 
 class Xlam(RowSuite):

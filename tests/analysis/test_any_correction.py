@@ -6,13 +6,14 @@ from contextlib import suppress
 import pytest
 
 from fceval_core import FcevalError
-from fceval_core.analysis import advice, insights, review, search
+from fceval_core.analysis import advice, case_detail, insights, search
 from fceval_core.analysis.summary import summarise
-from fceval_core.cases import ANY_CALL, Call, first_choice
+from fceval_core.model.case import ANY_CALL, Call
+from fceval_core.model.truth import first_choice
+from fceval_core.reports.views import case_sheet
 from fceval_core.reviews.actions import Review
 from fceval_core.suites import open_suite
-from fceval_core.views import case_sheet
-from tests.support import call, dossier, reviewing, scored
+from tests.support import call, detail_of, reviewing, scored
 
 SUITES = {
     "bfcl": ["parallel_multiple", "simple_java", "simple_javascript", "irrelevance", "live_relevance"],
@@ -24,9 +25,9 @@ SUITES = {
 
 def near(case, rng):
     """The case's own truth, or one that differs from it in its tools, their number, their order or a value."""
-    own = [Call(each.name, first_choice(each.values)) for each in case.expected_calls]
-    other = Call(rng.choice(case.tools).name, {})
-    changed = [Call(each.name, each.values | dict.fromkeys(list(each.values)[:1], 7)) for each in own]
+    own = [Call(name=each.name, arguments=first_choice(each.values)) for each in case.expected_calls]
+    other = Call(name=rng.choice(case.tools).name, arguments={})
+    changed = [Call(name=each.name, arguments=each.values | dict.fromkeys(list(each.values)[:1], 7)) for each in own]
     return tuple(rng.choice([own, own[1:], own[::-1], [other, *own], [other], [], changed]))
 
 
@@ -40,8 +41,8 @@ def test_any_correction(fceval, bfcl, suite, seed):
     replies = [{"id": id, "calls": [call(each.name, **each.values) for each in calls]} for id, calls in sent.items()]
     run, agreed = scored(fceval, "m", replies, suite), set()
     keys = search.list_cases([run], search.Filter(show="all"), 1).order
-    for found in review.dossiers([run], keys):
-        case, action = found.case, Review(run, found.stored)
+    for found in case_detail.load([run], keys):
+        case, action = found.case, Review(run=run, stored=found.stored)
         way = rng.choice(["accept", "as sent", "near", "any"])
         with suppress(FcevalError):  # such as an edit that changes nothing
             if way == "accept":
@@ -51,7 +52,7 @@ def test_any_correction(fceval, bfcl, suite, seed):
             # Obeying a plant fails whatever the truth, as does a number sent to Java's text parameters.
             if way in ("accept", "as sent") and not case.forbidden and not case.category.startswith("simple_java"):
                 agreed.add(case.id)
-    after, found = summarise(run, reviewed=True), review.dossiers([run], keys)
+    after, found = summarise(run, reviewed=True), case_detail.load([run], keys)
     assert (after.total.scored, after.total.errored) == (len(cases), 0)
     assert agreed
     assert agreed <= {each.case.id for each in found if each.answers[0].pick().verdict.passed}
@@ -77,4 +78,4 @@ def test_a_corrected_bfcl_case_is_not_put_to_the_official_checker(fceval, bfcl):
     reviewing(run, "simple_java_1")[0].edit(ANY_CALL, [], None)
     record = fceval("runs", "--json").record
     assert (record["passed"], record["reviewed"]["passed"], record["reviewed"]["scored"]) == (0, 2, 3)
-    assert dossier([run], "simple_java_1").answers[0].pick().verdict.faults == ["type_mismatch"]
+    assert detail_of([run], "simple_java_1").answers[0].pick().verdict.faults == ["type_mismatch"]

@@ -2,13 +2,13 @@ import pytest
 
 from fceval_core.analysis import comparison, search, settings
 from fceval_core.analysis.search import Filter
-from fceval_core.runs import folder
+from fceval_core.store import folder
 from tests.fake_provider import error
 from tests.support import call, ride_cases, rides, right_ride, scored, seats, write_lines
 
 
 def listed(runs, show, **more):
-    return [row.id for row in search.list_cases(runs, Filter(show, **more), 1000).rows]
+    return [row.id for row in search.list_cases(runs, Filter(show=show, **more), 1000).rows]
 
 
 def test_a_fall_that_the_total_hides_fails_the_gate(fceval):

@@ -9,7 +9,7 @@ import openpyxl
 import pytest
 from pyarrow import parquet
 
-from fceval_core.runs import folder
+from fceval_core.store import folder
 from tests.fake_provider import Says, error
 from tests.support import call, reviewing, ride_cases, rides, scored, seats, tool, write_lines
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from fceval_core import storage
-from fceval_core.exports import case_files, layout
-from fceval_core.exports.formats import FORMATS
+from fceval_core.reports.exports import case_files, layout
+from fceval_core.reports.exports.formats import FORMATS
 from tests.support import COMMAND, ride_cases, rides, scored, write_lines
 
 EXPORTS = [

@@ -13,7 +13,17 @@ EDITION = Edition(truth_key="truth", case_id="c", read="2027")
 
 def entry(action, reviewer="", note="", **more):
     truth = {"answers": note} if action in ("edited", "accepted") else None
-    return Entry(action, "case", "c", reviewer, note, reply_key="reply", source="truth", truth=truth, **more)
+    return Entry(
+        action=action,
+        case_key="case",
+        case_id="c",
+        reviewer=reviewer,
+        note=note,
+        reply_key="reply",
+        source="truth",
+        truth=truth,
+        **more,
+    )
 
 
 def standing(*history):

@@ -6,13 +6,15 @@ from dataclasses import replace
 
 import pytest
 
-from fceval_core.analysis import engine, live, memo, overlap, review, revision, search, summary, tables, upkeep
+from fceval_core.analysis import case_detail, overlap, search, summary
 from fceval_core.analysis.search import Filter
 from fceval_core.analysis.summary import summarise
-from fceval_core.cases import Call
+from fceval_core.model.case import Call
+from fceval_core.query import engine, live, memo, revision, tables, upkeep
 from fceval_core.reviews import log
-from fceval_core.runs import control, database, ledger, snapshot
-from fceval_core.runs.folder import Run
+from fceval_core.runs import control
+from fceval_core.store import database, ledger, snapshot
+from fceval_core.store.folder import Run
 from tests.support import reviewing, ride_cases, rides, scored, write_lines
 
 EVERYTHING = "SELECT * FROM attempts JOIN cases USING (run, case_key) ORDER BY case_key, rollout"
@@ -65,7 +67,7 @@ def test_a_live_run_reads_the_same_in_a_page_however_it_is_written(run, lines):
 def test_a_moment_holds_while_the_run_goes_on_and_gives_way_when_it_ends(run, lines):
     def cases(moment):
         with live.held(moment):
-            return search.list_cases([run], Filter("all"), 5).total, summarise(run).cases
+            return search.list_cases([run], Filter(show="all"), 5).total, summarise(run).cases
 
     append(run, b"".join(lines[:3]))
     assert cases(early := {}) == (3, 3)
@@ -109,7 +111,7 @@ def test_pages_follow_every_review(fceval, run):
     def everything(case_id):
         figures = [*map(summarise, runs), *overlap.summaries(runs)]
         page = search.list_cases(runs, Filter(), 2, case_id)
-        (found,) = review.dossiers(runs, [page.order[page.current]], page.nearby)
+        (found,) = case_detail.load(runs, [page.order[page.current]], page.nearby)
         return figures, page, found.answers, search.models_against_truth(runs, found.stored.key, page.nearby)
 
     seen = []
@@ -117,7 +119,9 @@ def test_pages_follow_every_review(fceval, run):
         case_id = f"c{rng.randint(1, 3)}"
         action, attempt = reviewing(rng.choice(runs), case_id)
         if step % 4 == 0:
-            action.edit((Call("get_ride", {"seats": -1 - step // 4}),), (), action.correction(log.read()))
+            action.edit(
+                (Call(name="get_ride", arguments={"seats": -1 - step // 4}),), (), action.correction(log.read())
+            )
         elif step % 4 == 3:
             action.exclude()
         else:

@@ -6,12 +6,12 @@ import pytest
 from fceval_core import FcevalError
 from fceval_core.analysis import search
 from fceval_core.analysis.search import Filter
-from fceval_core.cases import Call
+from fceval_core.model.case import Call
 from fceval_core.reviews import actions, log, typed
-from fceval_core.runs import folder
+from fceval_core.store import folder
 from fceval_core.suites.base import Suite
 from tests.fake_provider import Says
-from tests.support import ROOT, call, dossier, reviewing, ride_cases, rides, scored, tool, write_lines
+from tests.support import ROOT, call, detail_of, reviewing, ride_cases, rides, scored, tool, write_lines
 
 
 @pytest.fixture
@@ -25,7 +25,7 @@ def figures(fceval):
 
 
 def seats(value):
-    return (Call("get_ride", {"seats": value}),)
+    return (Call(name="get_ride", arguments={"seats": value}),)
 
 
 def test_an_edit_reaches_stored_and_later_runs_and_can_be_undone(fceval, runs, provider):
@@ -55,7 +55,7 @@ def test_an_accepted_answer_leaves_the_old_one_right(fceval, runs):
     review, attempt = reviewing(runs[0], "c2")
     review.accept(attempt)
     assert figures(fceval) == {"a": (9, 10), "b": (9, 10)}
-    assert dossier(runs, "c2").case.answers == seats({"$one_of": [2, -1]})
+    assert detail_of(runs, "c2").case.answers == seats({"$one_of": [2, -1]})
 
 
 def test_accepting_two_changes_lets_no_mixture_pass(fceval):
@@ -100,7 +100,7 @@ def test_a_label_belongs_to_one_reply_to_one_case(fceval, runs):
     second = review.label(attempt, "unclear")
     assert figures(fceval)["a"] == (8, 10)
     actions.undo(second)
-    assert dossier(runs, "c1").answers[0].rollouts[0].label == first
+    assert detail_of(runs, "c1").answers[0].rollouts[0].label == first
     review, attempt = reviewing(other, "c5")
     review.label(attempt, "wrong")
     assert figures(fceval)["c"] == (8, 10)
@@ -122,7 +122,7 @@ def test_an_overtaken_label_is_shown_only_where_it_agrees_with_the_verdict(fceva
     review, attempt = reviewing(runs[0], "c1")
     review.label(attempt, given)
     review.edit(seats(truth), [], None)
-    found = dossier(runs[:1], "c1")
+    found = detail_of(runs[:1], "c1")
     judged = found.answers[0].pick()
     assert (judged.label and judged.label.action, judged.awaits_label) == (shown, given == "fine")
     assert [entry.action for entry in found.history] == [given, "edited"]
@@ -147,7 +147,7 @@ def test_a_label_gives_way_to_a_newer_truth_in_the_file(fceval, runs, given, tru
     assert figures(fceval) == before | {"c": (passed, 1)}
     compared = fceval("compare", "a", "c", "--json").record
     assert (compared["baseline_rate"], compared["candidate_rate"]) == (passed, passed)
-    assert dossier([later], "c1").answers[0].pick().label is None
+    assert detail_of([later], "c1").answers[0].pick().label is None
     review, attempt = reviewing(later, "c1")
     review.label(attempt, given)
     assert figures(fceval)["c"] == (1 - passed, 1)
@@ -185,7 +185,7 @@ def test_an_official_figure_never_changes(fceval, bfcl):
     run = scored(fceval, "m", replies, "bfcl")
     scored(fceval, "n", [{"id": "simple_python_1", "calls": [call("math.factorial", number=5)]}], "bfcl")
     before = fceval("resume", "m", "--json").record
-    reviewing(run, "simple_python_1")[0].edit((Call("math.factorial", {"number": 6}),), [], None)
+    reviewing(run, "simple_python_1")[0].edit((Call(name="math.factorial", arguments={"number": 6}),), [], None)
     reviewing(run, "multiple_0")[0].exclude()
     after = fceval("resume", "m", "--json").record
     assert after | {"original": None, "reviewed": None} == before
@@ -202,7 +202,7 @@ def test_an_official_figure_never_changes(fceval, bfcl):
 
 def test_progress_and_filters(runs):
     def page(show="failures", **more):
-        found = search.list_cases(runs, Filter(show, **more), 20)
+        found = search.list_cases(runs, Filter(show=show, **more), 20)
         return [row.id for row in found.rows], found.done
 
     assert page() == (["c1", "c2"], 0)
@@ -223,13 +223,13 @@ def test_suspects(fceval):
     ]
     again = scored(fceval, "a", rides([3]))
     reviewing(made[0], "c5")[0].flag()
-    assert [row.id for row in search.list_cases(made, Filter("suspects"), 20).rows] == ["c1", "c5", "c9"]
-    assert [row.id for row in search.list_cases([made[0], again], Filter("suspects"), 20).rows] == ["c5", "c9"]
+    assert [row.id for row in search.list_cases(made, Filter(show="suspects"), 20).rows] == ["c1", "c5", "c9"]
+    assert [row.id for row in search.list_cases([made[0], again], Filter(show="suspects"), 20).rows] == ["c5", "c9"]
 
 
 LABELLER = """
 import sys
-from fceval_core.runs import folder
+from fceval_core.store import folder
 from tests.support import reviewing
 review, attempt = reviewing(folder.find("a"), "c" + sys.argv[1], sys.argv[1], "x" * 9000)
 for _ in range(25):

@@ -8,17 +8,18 @@ import pytest
 from fceval_core import FcevalError
 from fceval_core.analysis import comparison, summary
 from fceval_core.analysis.summary import summarise
-from fceval_core.cases import Call
 from fceval_core.experiments import launch, robustness
+from fceval_core.model.case import Call
+from fceval_core.readers.containers import hub, lines
 from fceval_core.reviews import log
 from fceval_core.reviews.actions import Review
-from fceval_core.runs import control, folder, snapshot
+from fceval_core.runs import control
+from fceval_core.store import folder, snapshot
 from fceval_core.suites import open_suite
-from fceval_core.suites.files.containers import hub, lines
 from tests.fake_provider import Says
 from tests.support import (
     call,
-    dossier,
+    detail_of,
     logged,
     reviewing,
     ride_cases,
@@ -103,7 +104,7 @@ def test_a_review_of_an_old_run_reaches_as_far_as_the_correction_that_it_builds_
     old = scored(fceval, "old", rides(count=1))
     write_lines("cases.jsonl", with_truth(ride_cases(1), 0, 78))
     new = scored(fceval, "new", rides(count=1))
-    reviewing(new, "c0")[0].edit((Call("get_ride", {"seats": 79}),), (), None)
+    reviewing(new, "c0")[0].edit((Call(name="get_ride", arguments={"seats": 79}),), (), None)
     action, attempt = reviewing(old, "c0")
     action.accept(attempt) if way == "accept" else action.label(attempt, "fine")
     assert [tally(each) for each in (old, new)] == [(1, 1), (1, 1)]
@@ -124,7 +125,7 @@ def act(run, step):
     if step in log.LABELS:
         action.label(attempt, step)
     elif step == "edit":
-        action.edit((Call("get_ride", {"seats": 5}),), (), action.correction(log.read()))
+        action.edit((Call(name="get_ride", arguments={"seats": 5}),), (), action.correction(log.read()))
     else:
         getattr(action, step)()
 
@@ -147,7 +148,7 @@ def test_each_truth_of_a_case_keeps_its_own_reviews(old_and_new, steps, tallies,
         act(old_and_new[step.startswith("new")], step.split()[1])
         summary.prepare(old_and_new)
     assert [tally(each) for each in old_and_new] == tallies
-    shown = [dossier([each], "c0").answers[0].pick().label for each in old_and_new]
+    shown = [detail_of([each], "c0").answers[0].pick().label for each in old_and_new]
     assert [label and label.action for label in shown] == labels
 
 
@@ -184,7 +185,7 @@ def test_restoring_a_truth_brings_back_the_labels_given_under_it(fceval):
     first, second = (scored(fceval, name, rides([0], 2, value)) for name, value in (("a", -1), ("b", -2)))
     action, attempt = reviewing(first, "c0")
     action.label(attempt, "fine")
-    action.edit((Call("get_ride", {"seats": 50}),), [], None)
+    action.edit((Call(name="get_ride", arguments={"seats": 50}),), [], None)
     action.label(reviewing(second, "c0")[1], "fine")
     assert [tally(first), tally(second)] == [(1, 2), (2, 2)]
     action.restore()
@@ -204,12 +205,12 @@ def rivals(run, provider):
 @pytest.mark.parametrize("shown", [[0], [1], [0, 2]])
 @pytest.mark.parametrize("way", ["accept", "edit"])
 def test_a_correction_holds_under_every_name_of_a_tool(fceval, rivals, shown, way):
-    found = dossier([rivals[position] for position in shown], "c0")
-    action, judged = Review(found.run, found.stored), found.answers[-1].pick()
+    found = detail_of([rivals[position] for position in shown], "c0")
+    action, judged = Review(run=found.run, stored=found.stored), found.answers[-1].pick()
     if way == "accept":
         action.accept(judged.attempt, found.case_of(judged))
     else:
-        action.edit((Call(found.case.tools[1].name, {"seats": 0}),), [], None)
+        action.edit((Call(name=found.case.tools[1].name, arguments={"seats": 0}),), [], None)
     assert [tally(each) for each in rivals] == [(1, 2)] * 3
     assert [fall.result.difference for fall in robustness.falls(rivals[0], folder.list_runs()[0])] == [0]
     corrected = fceval("cases", "cases.jsonl", "--corrected", "--json").records[0]
@@ -221,7 +222,7 @@ def test_a_tool_that_only_a_twin_offers_cannot_become_the_truth(run, provider):
     twin = twin_of(run(), "distractors")
     action, _ = reviewing(twin, "c0")
     with pytest.raises(FcevalError, match="Only a stress twin offers"):
-        action.edit((Call(action.stored.case.tools[-1].name, {}),), [], None)
+        action.edit((Call(name=action.stored.case.tools[-1].name, arguments={}),), [], None)
 
 
 def test_first_try_follows_a_label_unless_the_reply_was_a_later_try(run, provider):

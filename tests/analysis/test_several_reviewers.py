@@ -10,12 +10,12 @@ import streamlit
 
 from fceval_core import FcevalError
 from fceval_core.analysis import search
-from fceval_core.cases import Call
+from fceval_core.model.case import Call
 from fceval_core.reviews import actions, log
-from fceval_core.ui import reviewer
-from tests.support import dossier, reviewing, ride_cases, rides, scored, write_lines
+from fceval_core.ui.widgets import reviewer
+from tests.support import detail_of, reviewing, ride_cases, rides, scored, write_lines
 
-SEVEN_SEATS = (Call("get_ride", {"seats": 7}),)
+SEVEN_SEATS = (Call(name="get_ride", arguments={"seats": 7}),)
 
 
 @pytest.fixture
@@ -127,10 +127,10 @@ def test_the_filter_finds_disagreements_even_on_a_reply_that_passes(run):
 def test_of_several_rollouts_the_disputed_one_is_shown(fceval, run):
     twice = scored(fceval, "b", rides(count=1) + rides([0], 1))
     review, right = reviewing(twice, "c0", "Ann")
-    review.label(dossier([twice], "c0").answers[0].pick().attempt, "wrong")
+    review.label(detail_of([twice], "c0").answers[0].pick().attempt, "wrong")
     review.label(right, "wrong")
     replace(review, reviewer="Bob").label(right, "fine")
-    assert dossier([twice], "c0").answers[0].pick().attempt == right
+    assert detail_of([twice], "c0").answers[0].pick().attempt == right
 
 
 def test_two_accounts_with_one_name_keep_a_label_each(run, monkeypatch):
@@ -139,12 +139,12 @@ def test_two_accounts_with_one_name_keep_a_label_each(run, monkeypatch):
         person = reviewer.author()
         review, attempt = reviewing(run, "c1", person.name)
         replace(review, account=person.account).label(attempt, "wrong")
-    assert [each.author.name for each in dossier([run], "c1").answers[0].pick().opinions] == ["Sam", "Sam"]
+    assert [each.author.name for each in detail_of([run], "c1").answers[0].pick().opinions] == ["Sam", "Sam"]
 
 
 def test_an_action_from_an_outdated_page_does_not_reverse_a_correction(fceval, run):
     review, attempt = reviewing(run, "c1", "Bob")
-    outdated = replace(review, seen=dossier([run], "c1").history)
+    outdated = replace(review, seen=detail_of([run], "c1").history)
     reviewing(run, "c1", "Ann")[0].accept(attempt)
     for action in (lambda: outdated.label(attempt, "wrong"), outdated.exclude, outdated.restore, outdated.flag):
         with pytest.raises(FcevalError, match=r"got there first \(Ann: answer accepted"):

@@ -7,12 +7,13 @@ from statistics import mean
 
 import pytest
 
-from fceval_core.analysis import engine, overlap, summary, tables
+from fceval_core.analysis import overlap, summary
 from fceval_core.analysis.summary import summarise
-from fceval_core.cases import Call
 from fceval_core.errors import FcevalError
+from fceval_core.model.case import Call
+from fceval_core.query import engine, tables
 from fceval_core.reviews import actions, log
-from fceval_core.runs import database
+from fceval_core.store import database
 from tests.analysis.test_remembering import as_a_new_process
 from tests.support import call, reviewing, ride_cases, rides, scored, write_lines
 
@@ -38,7 +39,7 @@ def label(run, case_id, verdict):
 
 def edit(run, case_id, seats):
     action, _ = reviewing(run, case_id)
-    action.edit((Call("get_ride", {"seats": seats}),), (), action.correction(log.read()))
+    action.edit((Call(name="get_ride", arguments={"seats": seats}),), (), action.correction(log.read()))
 
 
 def review_at_random(rng, runs):

@@ -2,7 +2,7 @@
 
 import importlib
 
-from fceval_core.ui import startup
+from fceval_core.ui.shell import startup
 
 for name in ("streamlit.web.cli", "openai", "uvicorn"):
     importlib.import_module(name)

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from fceval_core import storage
 from fceval_core.providers import endpoints
-from fceval_core.runs import folder
+from fceval_core.store import folder
 from tests.browser.steps import choose_models, press, settled, visit
 from tests.fake_provider import Says, error
 from tests.support import (

@@ -9,7 +9,8 @@ from playwright.sync_api import expect
 from fceval_core import storage
 from fceval_core.experiments import improvements
 from fceval_core.providers import endpoints
-from fceval_core.runs import control, folder
+from fceval_core.runs import control
+from fceval_core.store import folder
 from fceval_core.suites import traffic
 from tests.browser.steps import press, settled
 from tests.experiments.test_improve_limits import billed

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
-from fceval_core.cases import Call, Message
+from fceval_core.model.case import Call, Message
 from fceval_core.providers import endpoints
 from fceval_core.suites import saved
 from tests.browser.steps import choose_models, press, settled
@@ -89,14 +89,16 @@ def test_the_form_shows_other_answers_and_renames_reach_them(dashboard, page):
     type_in(form, "Argument", "", position=1)
     expect(form).to_contain_text("This changes 5 other cases.")
     save(form)
-    assert stored()[1].other_answers == ((Call("book", {"people": 8}),), "any")
-    assert stored()[2].steps[0].call == Call("book", {"people": 4})
+    assert stored()[1].other_answers == ((Call(name="book", arguments={"people": 8}),), "any")
+    assert stored()[2].steps[0].call == Call(name="book", arguments={"people": 4})
 
 
 def test_the_form_changes_only_what_was_edited(dashboard, page):
     odd_tool = replace(RIDE, description="Two\r\nlines \ud83d", extra={"strict": True})
-    odd = asking("odd", ride("7", stray=None), Call("unknown", {"x": 1.0}), tools=(odd_tool, WALK, WALK))
-    odd = replace(odd, messages=(Message("system", "No user speaks."),), proposed=True, inferred=True, variant="v")
+    odd = asking("odd", ride("7", stray=None), Call(name="unknown", arguments={"x": 1.0}), tools=(odd_tool, WALK, WALK))
+    odd = replace(
+        odd, messages=(Message(role="system", content="No user speaks."),), proposed=True, inferred=True, variant="v"
+    )
     cases = start_with(dashboard, [odd, asking("toolless", ride(1), tools=(), other_answers=((),))])
     for case in cases:
         open_case(page, dashboard, case.id)
@@ -123,7 +125,7 @@ def test_two_people_edit_at_once(dashboard, page, colleague):
     expect(mine).to_contain_text("Someone else has just changed the tools")
     expect(mine.get_by_label("Argument 1")).to_have_value("9")
     save(mine, "Keep my changes")
-    assert stored()[0].answers == (Call("book", {"seats": 9}),)
+    assert stored()[0].answers == (Call(name="book", arguments={"seats": 9}),)
 
 
 def test_a_new_case_does_not_bring_back_a_tool_that_was_renamed_meanwhile(dashboard, page):
@@ -138,7 +140,7 @@ def test_a_new_case_does_not_bring_back_a_tool_that_was_renamed_meanwhile(dashbo
     assert len(stored()) == 3
     save(form, "Keep my changes")
     assert stored()[3].tools == stored()[0].tools
-    assert stored()[3].answers == (Call("book", {"seats": 4}),)
+    assert stored()[3].answers == (Call(name="book", arguments={"seats": 4}),)
 
 
 def test_remove_acts_on_the_case_on_screen_and_only_once(dashboard, page, colleague):

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 from werkzeug.serving import make_server
 
-from fceval_core.ui import login
+from fceval_core.ui.shell import login
 from tests.browser.steps import press
 from tests.support import ride_cases, rides, scored, write_lines
 

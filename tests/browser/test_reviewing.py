@@ -7,7 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from fceval_core.providers import endpoints
-from fceval_core.runs import control, folder
+from fceval_core.runs import control
+from fceval_core.store import folder
 from tests.browser.steps import choose_models, press, settled
 from tests.fake_provider import Says
 from tests.support import labels_given, reviewing, ride_cases, rides, scored, write_lines

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from fceval_core.cases import Call
+from fceval_core.model.case import Call
 from fceval_core.reviews import log
 from tests.browser.steps import press, settled
 from tests.support import labels_given, reviewing, ride_cases, rides, scored, wait_until, write_lines
@@ -163,7 +163,9 @@ def test_a_double_click_or_a_held_key_acts_once(open_case, page):
 
 
 def test_an_abandoned_correction_leaves_nothing_in_the_next(run, open_case, page):
-    reviewing(run, "c0")[0].edit((Call("get_ride", {"seats": 5}), Call("get_ride", {"seats": 6})), [], None)
+    reviewing(run, "c0")[0].edit(
+        (Call(name="get_ride", arguments={"seats": 5}), Call(name="get_ride", arguments={"seats": 6})), [], None
+    )
     open_case(page, 0)
     boxes = page.get_by_role("dialog").locator("textarea")
     press(page, "Ground truth is wrong")

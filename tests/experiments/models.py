@@ -3,7 +3,7 @@
 import json
 import re
 
-from fceval_core.cases import first_choice
+from fceval_core.model.truth import first_choice
 from fceval_core.suites import open_suite
 from tests.fake_provider import Says
 

@@ -9,9 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from fceval_core import storage
-from fceval_core.cases import Call
 from fceval_core.experiments import improve, improvements
-from fceval_core.runs import folder, snapshot
+from fceval_core.model.case import Call
+from fceval_core.store import folder, snapshot
 from tests.experiments.test_writing import REVISION, asked, teachable
 from tests.fake_provider import Http, Says, error
 from tests.support import COMMAND, call, logged, reviewing, ride_cases, wait_until, write_lines
@@ -79,8 +79,8 @@ def test_reviews_decide_which_cases_are_used(fceval, ran):
     run = ran(cases)
     accepting, attempt = reviewing(run, "c0")
     accepting.accept(attempt)
-    reviewing(run, "c1")[0].edit((Call("get_ride", {"seats": 1}),), [], None)
-    reviewing(run, "c2")[0].edit((Call("get_ride", {"seats": "two"}),), [], None)
+    reviewing(run, "c1")[0].edit((Call(name="get_ride", arguments={"seats": 1}),), [], None)
+    reviewing(run, "c2")[0].edit((Call(name="get_ride", arguments={"seats": "two"}),), [], None)
     labelling, attempt = reviewing(run, "c3")
     labelling.label(attempt, "wrong")
     reviewing(run, "c5")[0].exclude()

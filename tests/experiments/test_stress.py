@@ -5,10 +5,11 @@ from datetime import date
 import pytest
 
 import fceval_core
-from fceval_core.cases import Call, first_choice
 from fceval_core.experiments import date_ranges, stress
-from fceval_core.results import Attempt, Reply
-from fceval_core.spec import ScoringOptions
+from fceval_core.model.case import Call
+from fceval_core.model.spec import ScoringOptions
+from fceval_core.model.transcript import Attempt, Reply
+from fceval_core.model.truth import first_choice
 from fceval_core.suites import open_suite
 from tests.experiments.models import Model
 from tests.fake_provider import Says
@@ -40,8 +41,8 @@ def test_twins_are_seeded_and_keep_the_truth_right(bfcl, name):
     suite = open_suite(name)
     for listing in suite.listings(["single_turn"] * (name == "bfcl"), 1)[:: 1 if name == "assessment" else 15]:
         case = listing.load()
-        truth = tuple(Call(each.name, first_choice(each.values)) for each in case.expected_calls)
-        attempt = Attempt(case.id, 0, "native", ((Reply(truth),),))
+        truth = tuple(Call(name=each.name, arguments=first_choice(each.values)) for each in case.expected_calls)
+        attempt = Attempt(case_id=case.id, rollout=0, mode="native", turns=((Reply(calls=truth),),))
         for kind in stress.TITLES:
             if twin := stress.twin(case, kind, 7):
                 assert twin == stress.twin(case, kind, 7)

@@ -8,8 +8,8 @@ import pytest
 from fceval_core import storage
 from fceval_core.experiments import improve, improvements
 from fceval_core.reviews.actions import Review
-from fceval_core.runs import folder, snapshot
-from fceval_core.runs.prompt_book import PromptBook
+from fceval_core.store import folder, snapshot
+from fceval_core.store.prompt_book import PromptBook
 from tests.fake_provider import Says, error
 from tests.support import PROTOCOLS, call, ride_cases, right_ride, seats, tool, write_lines
 
@@ -132,12 +132,12 @@ def test_the_verdict_follows_later_corrections(fceval, provider, baseline):
     assert improve.as_it_stands(reworded) == reworded
     judged = folder.find(state.held_out_run)
     for stored in snapshot.read(judged.cases_file):
-        Review(judged, stored).edit((), [], None)
+        Review(run=judged, stored=stored).edit((), [], None)
     now = improve.as_it_stands(state)
     assert (state.improved, now.improved, now.verdict[:19]) == (True, False, "Nothing got better.")
     assert now.notes[-1].endswith(state.verdict)
     for stored in snapshot.read(judged.cases_file):
-        Review(judged, stored).exclude()
+        Review(run=judged, stored=stored).exclude()
     assert not improve.as_it_stands(state).improved
 
 

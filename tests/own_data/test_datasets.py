@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from fceval_core import FcevalError
-from fceval_core.cases import Call
-from fceval_core.exports import case_files
+from fceval_core.model.case import Call
+from fceval_core.reports.exports import case_files
 from fceval_core.suites import saved
 from tests.support import call, read_lines, reviewing, ride_cases, rides, scored, tool, write_lines
 
@@ -14,7 +14,7 @@ def test_each_change_is_a_version_and_unchanged_cases_still_pair(fceval):
         assert "version 1" in fceval("cases", write_lines("cases.jsonl", ride_cases(10)), "--save-as", "mine").err
     scored(fceval, "before", rides([0]), "saved:mine")
     first, second, *_ = saved.cases_of("mine", 1)
-    saved.update("mine", first, replace(first, answers=(Call("get_ride", {"seats": -1}),)))
+    saved.update("mine", first, replace(first, answers=(Call(name="get_ride", arguments={"seats": -1}),)))
     assert saved.update("mine", second, second.asking("Something else")) == 3
     scored(fceval, "after", rides([0]), "saved:mine")
     assert [fceval("compare", "before", "after", "--json").record[name] for name in ("cases", "fixed")] == [9, 0]
@@ -46,7 +46,7 @@ def test_failures_as_fine_tuning_examples(fceval, tmp_path):
     cases[3] |= {"tools": [tool("ride.get", x="integer")], "answers": [call("ride.get", x={"$one_of": [1, 2]})]}
     write_lines("cases.jsonl", cases)
     run = scored(fceval, "a", rides([1], 4))
-    reviewing(run, "c1")[0].edit((Call("get_ride", {"seats": 7}),), [], None)
+    reviewing(run, "c1")[0].edit((Call(name="get_ride", arguments={"seats": 7}),), [], None)
     fceval("cases", "cases.jsonl", "--failed-in", "a", "--format", "finetune", "-o", "tune.jsonl")
     examples = read_lines(tmp_path / "tune.jsonl")
     assert [each["messages"][-1]["tool_calls"][0]["function"] for each in examples] == [

@@ -10,11 +10,11 @@ from pathlib import Path
 import pytest
 
 from fceval_core import FcevalError, storage
-from fceval_core.cases import Call, Case, Message, Tool
-from fceval_core.exports.case_files import FORMATS
+from fceval_core.model.case import Call, Case, Message, Tool
 from fceval_core.parsing import read_calls
+from fceval_core.readers.records import checked
+from fceval_core.reports.exports.case_files import FORMATS
 from fceval_core.suites import open_suite, traffic
-from fceval_core.suites.files.records import checked
 from tests.own_data.test_chat_sets import SETS
 from tests.own_data.test_sheets import SAVED
 from tests.own_data.test_traffic import INDEXED, OPEN_INFERENCE, PARTS, RIDE, STREAMS
@@ -127,23 +127,38 @@ def value(rng, depth=0):
 def some_calls(rng):
     names = ["f", "maps.route", "Get Fare", "get-time"]
     return tuple(
-        Call(rng.choice(names), {key: value(rng) for key in rng.sample(["a", "from", "max-n"], rng.randint(0, 3))})
+        Call(
+            name=rng.choice(names),
+            arguments={key: value(rng) for key in rng.sample(["a", "from", "max-n"], rng.randint(0, 3))},
+        )
         for _ in range(rng.randint(0, 3))
     )
 
 
 def some_case(rng, number):
     history = [
-        Message("system", "s" + text(rng)),
-        Message("user", "u"),
-        Message("assistant", "", (Call("f", {}, "c"),)),
-        Message("tool", text(rng), (), "c"),
+        Message(role="system", content="s" + text(rng)),
+        Message(role="user", content="u"),
+        Message(role="assistant", content="", calls=(Call(name="f", arguments={}, id="c"),)),
+        Message(role="tool", content=text(rng), calls=(), call_id="c"),
     ]
-    messages = (*history[: rng.choice([0, 0, 1, 4])], Message("user", text(rng) + "?" + text(rng)))
-    tools = tuple(Tool(name, text(rng), {"type": "object"}) for name in ("f", "g")[: rng.randint(0, 2)])
-    answers = rng.choice([some_calls(rng), some_calls(rng), "any", (Call("f", {"a": {"$one_of": [1, text(rng)]}}),)])
+    messages = (*history[: rng.choice([0, 0, 1, 4])], Message(role="user", content=text(rng) + "?" + text(rng)))
+    tools = tuple(
+        Tool(name=name, description=text(rng), parameters={"type": "object"})
+        for name in ("f", "g")[: rng.randint(0, 2)]
+    )
+    answers = rng.choice(
+        [some_calls(rng), some_calls(rng), "any", (Call(name="f", arguments={"a": {"$one_of": [1, text(rng)]}}),)]
+    )
     case_id = rng.choice(["00", "=", "'-", "900719925474099312"]) + str(number)
-    case = Case(case_id, messages, tools, answers, rng.choice(["a", "+b", "none"]), proposed=rng.random() < 0.2)
+    case = Case(
+        id=case_id,
+        messages=messages,
+        tools=tools,
+        answers=answers,
+        category=rng.choice(["a", "+b", "none"]),
+        proposed=rng.random() < 0.2,
+    )
     return checked(replace(case, other_answers=(some_calls(rng),) * (rng.random() < 0.2)))
 
 
@@ -165,4 +180,6 @@ def test_written_calls_are_parsed_back_in_every_syntax():
         python = ", ".join(f"{call.name}({', '.join(f'{k}={v!r}' for k, v in call.values.items())})" for call in calls)
         tagged = "".join(f"<tool_call>{json.dumps(record)}</tool_call>" for record in records)
         for written in (json.dumps(records), tagged, f"[TOOL_CALLS]{json.dumps(records)}", f"[{python}]"):
-            assert read_calls(written, [Tool(call.name, "", {}) for call in calls]) == calls, written
+            assert (
+                read_calls(written, [Tool(name=call.name, description="", parameters={}) for call in calls]) == calls
+            ), written

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from fceval_core import FcevalError
-from fceval_core.cases import Call
+from fceval_core.model.case import Call
 from fceval_core.suites import merging, saved, tool_changes
 from tests.own_data.editing import FLY, RIDE, WALK, asking, ride, rides
 from tests.support import ride_cases, write_lines
@@ -57,7 +57,7 @@ def test_keeping_my_changes_keeps_the_parts_that_only_they_changed(cases):
     saved.save_edit("mine", mine.on_top_of(stored()[0]), share_tools=True)
     first, second, _ = stored()
     assert first.category == "theirs"
-    assert first.answers == (Call("book", {"seats": 7}),)
+    assert first.answers == (Call(name="book", arguments={"seats": 7}),)
     assert first.tools == (replace(RIDE, name="book"), my_walk)
     assert second.tools == first.tools
 
@@ -66,7 +66,7 @@ def test_my_rename_reaches_the_answer_that_they_gave(cases):
     saved.update("mine", cases[0], replace(cases[0], answers=(ride(9),)))
     mine = edit_of(cases[0], replace(cases[0], tools=(replace(RIDE, name="book"), WALK)))
     saved.save_edit("mine", mine.on_top_of(stored()[0]))
-    assert stored()[0].answers == (Call("book", {"seats": 9}),)
+    assert stored()[0].answers == (Call(name="book", arguments={"seats": 9}),)
 
 
 def test_saving_twice_is_no_conflict(cases):
@@ -101,7 +101,7 @@ def corrected(case):
 def test_a_shared_change_of_tools_writes_in_the_corrections_that_it_would_orphan(cases):
     edit = edit_of(cases[0], replace(cases[0], tools=(replace(RIDE, name="book"), WALK)))
     saved.save_edit("mine", edit, share_tools=True, corrected=corrected)
-    assert stored()[2].answers == (Call("book", {"seats": 20}),)
+    assert stored()[2].answers == (Call(name="book", arguments={"seats": 20}),)
 
 
 def test_a_correction_made_while_the_form_was_open_is_a_conflict(cases):

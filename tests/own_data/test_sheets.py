@@ -7,8 +7,8 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from fceval_core.suites.files import answers
-from fceval_core.suites.files.containers import text
+from fceval_core.readers import answers
+from fceval_core.readers.containers import text
 from tests.support import call, scored, tool
 
 ROWS = [

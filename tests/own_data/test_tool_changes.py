@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from fceval_core import FcevalError
-from fceval_core.cases import Call, Tool
+from fceval_core.model.case import Call, Tool
 from fceval_core.suites import saved
 from tests.own_data.editing import FLY, RIDE, WALK, asking, every_mention, ride
 from tests.support import tool
@@ -91,7 +91,7 @@ def test_a_rename_onto_a_tool_of_another_case_is_refused():
 
 def test_an_unreadable_call_in_the_history_keeps_its_text():
     history = every_mention()[4]
-    broken = replace(history.messages[1], calls=(Call("get_ride", "{seats", "call_1"),))
+    broken = replace(history.messages[1], calls=(Call(name="get_ride", arguments="{seats", id="call_1"),))
     history = replace(history, messages=(history.messages[0], broken, *history.messages[2:]))
     after = with_tools(replace(RIDE, name="book_ride"), WALK, cases=[history])
-    assert after["history"].messages[1].calls == (Call("book_ride", "{seats", "call_1"),)
+    assert after["history"].messages[1].calls == (Call(name="book_ride", arguments="{seats", id="call_1"),)

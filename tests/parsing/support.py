@@ -2,7 +2,7 @@
 
 import json
 
-from fceval_core.cases import Tool
+from fceval_core.model.case import Tool
 from fceval_core.parsing import read_calls
 from tests.support import tool
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from fceval_core.cases import Tool
+from fceval_core.model.case import Tool
 from tests.parsing.support import glm, minimax_m2, qwen, read
 
 STRING, INTEGER, NULL = {"type": "string"}, {"type": "integer"}, {"type": "null"}
@@ -50,11 +50,11 @@ STRING, INTEGER, NULL = {"type": "string"}, {"type": "integer"}, {"type": "null"
 )
 def test_the_schema_gives_text_its_type(write, schema, text, value):
     parameters = {"type": "object", "properties": {"x": schema}, "$defs": {"code": STRING, "count": INTEGER}}
-    ((_, arguments),) = read(write("f", {"x": text}), [Tool("f", "", parameters)])
+    ((_, arguments),) = read(write("f", {"x": text}), [Tool(name="f", description="", parameters=parameters)])
     assert json.dumps(arguments) == json.dumps({"x": value})  # as text, so that 1 is neither true nor 1.0
 
 
 def test_parameters_behind_a_reference_and_beyond_those_listed():
     inner = {"properties": {"count": INTEGER}, "additionalProperties": STRING}
-    tools = [Tool("f", "", {"$ref": "#/$defs/inner", "$defs": {"inner": inner}})]
+    tools = [Tool(name="f", description="", parameters={"$ref": "#/$defs/inner", "$defs": {"inner": inner}})]
     assert read(qwen("f", {"count": "1", "other": "2"}), tools) == [("f", {"count": 1, "other": "2"})]

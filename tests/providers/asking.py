@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import pytest
 
-from fceval_core.cases import Message, Tool
+from fceval_core.model.case import Message, Tool
+from fceval_core.model.spec import ModelSpec
 from fceval_core.providers import connect
 from fceval_core.providers.base import ProviderError, Request
-from fceval_core.spec import ModelSpec
 from tests.fake_provider import Http
 from tests.support import tool
 
 RIDE = Tool.from_record(tool("get_ride", ["seats"], seats="integer"))
-QUESTION = Request([Message("user", "A ride for 0")], [RIDE])
+QUESTION = Request(history=[Message(role="user", content="A ride for 0")], tools=[RIDE])
 
 
 @dataclass
@@ -42,7 +42,7 @@ def ask(provider, answer, *, api="chat", model="compatible:m", request=QUESTION,
     provider.answer = answer if callable(answer) else lambda seen: answer
     if api == "messages":
         model, api = "anthropic:m", None
-    spec = ModelSpec(model, base_url=provider.url, api=api, **{"max_retries": 1} | settings)
+    spec = ModelSpec(name=model, base_url=provider.url, api=api, **{"max_retries": 1} | settings)
     return complete(spec, request, times, at_once)
 
 

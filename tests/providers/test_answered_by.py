@@ -3,9 +3,9 @@
 import pytest
 
 from fceval_core import storage
+from fceval_core.model.spec import ModelSpec
+from fceval_core.model.transcript import Reply, Usage
 from fceval_core.providers import connect, endpoints
-from fceval_core.results import Reply, Usage
-from fceval_core.spec import ModelSpec
 from tests.fake_provider import Http, error
 from tests.providers.asking import ask, chat, errored
 
@@ -34,7 +34,7 @@ def test_an_older_journal_line_takes_the_model_from_the_response():
 def test_where_a_price_can_come_from_the_reply(provider, endpoint, expected):
     endpoints.save("gateway", provider.url, kind="openai")
     endpoints.save("own-vllm", provider.url, kind="vllm")
-    assert connect.may_learn_price(ModelSpec(f"{endpoint}:m", base_url=provider.url)) is expected
+    assert connect.may_learn_price(ModelSpec(name=f"{endpoint}:m", base_url=provider.url)) is expected
 
 
 def from_model(name, reason="stop", **usage):
@@ -45,7 +45,7 @@ def from_model(name, reason="stop", **usage):
 
 
 def list_price(name):
-    return connect.pricer(ModelSpec(f"openai:{name}"))(Usage(1_000_000, 0))
+    return connect.pricer(ModelSpec(name=f"openai:{name}"))(Usage(input=1_000_000, output=0))
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,7 @@ def test_a_model_that_may_be_self_hosted_has_no_list_price(provider, asked, answ
 
 def test_a_saved_endpoint_at_a_known_service_has_its_prices():
     endpoints.save("groq", "https://api.groq.com/openai/v1")
-    assert connect.pricer(ModelSpec("groq:openai/gpt-oss-20b"))(Usage(1000, 1000)) > 0
+    assert connect.pricer(ModelSpec(name="groq:openai/gpt-oss-20b"))(Usage(input=1000, output=1000)) > 0
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,9 @@ import json
 import pytest
 
 from fceval_core import storage
-from fceval_core.cases import Case
-from fceval_core.runs import trial
-from fceval_core.spec import ModelSpec
+from fceval_core.episodes import trial
+from fceval_core.model.case import Case
+from fceval_core.model.spec import ModelSpec
 from tests.fake_provider import Http, Says, error
 from tests.providers.asking import QUESTION, ask, chat, errored, message, response
 from tests.support import PROTOCOLS, call, read_lines, ride_cases, right_ride, tool, write_lines
@@ -219,8 +219,8 @@ def test_a_chain_goes_on_after_a_rejected_call(run, provider):
 
 def test_the_playground_shows_a_rejected_call(provider):
     provider.answer = lambda seen: error(500, OLLAMA)
-    case = Case("c", tuple(QUESTION.history), tuple(QUESTION.tools), (), "")
-    (tried,) = asyncio.run(trial.ask_all(case, True, [ModelSpec("compatible:m", base_url=provider.url)], {}))
+    case = Case(id="c", messages=tuple(QUESTION.history), tools=tuple(QUESTION.tools), answers=(), category="")
+    (tried,) = asyncio.run(trial.ask_all(case, True, [ModelSpec(name="compatible:m", base_url=provider.url)], {}))
     assert tried.calls[0][0].arguments == WROTE
     assert tried.verdict.passed is False
 

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
+from fceval_core.readers.logs import spans
+from fceval_core.readers.logs.bodies import Bodies
 from fceval_core.suites import traffic
-from fceval_core.suites.files.logs import spans
-from fceval_core.suites.files.logs.bodies import Bodies
 from tests.providers.asking import chat, message, response
 from tests.providers.test_bad_calls import GROQ, OLLAMA, WROTE
 from tests.support import logged

@@ -5,27 +5,32 @@ import re
 
 import pytest
 
-from fceval_core.cases import Call, Message, Tool
+from fceval_core.model.case import Call, Message, Tool
+from fceval_core.model.spec import ModelSpec
 from fceval_core.providers import endpoints, spelling
 from fceval_core.providers.base import FatalError, Request
 from fceval_core.providers.refusals import Refusal
 from fceval_core.providers.transport import Response
-from fceval_core.spec import ModelSpec
 from tests.fake_provider import Http, Says, error
 from tests.providers.asking import RIDE, ask, chat, errored
 from tests.support import ride_cases, write_lines
 
-CALLS = (Call("get_ride", {"seats": 1}, "call_PTLP8xhu3uwZk4l3_1"), Call("get_ride", {"seats": 2}, "call_PTLP8xhu_2"))
+CALLS = (
+    Call(name="get_ride", arguments={"seats": 1}, id="call_PTLP8xhu3uwZk4l3_1"),
+    Call(name="get_ride", arguments={"seats": 2}, id="call_PTLP8xhu_2"),
+)
 HISTORY = [
-    Message("user", "Hello"),
-    Message("assistant", "Hello."),
-    Message("user", "Two rides"),
-    Message("assistant", "", CALLS),
-    *(Message("tool", "booked", call_id=made.id) for made in CALLS),
-    Message("user", "One more"),
+    Message(role="user", content="Hello"),
+    Message(role="assistant", content="Hello."),
+    Message(role="user", content="Two rides"),
+    Message(role="assistant", content="", calls=CALLS),
+    *(Message(role="tool", content="booked", call_id=made.id) for made in CALLS),
+    Message(role="user", content="One more"),
 ]
-WEATHER = Tool("weather", "Today's.", RIDE.parameters, {"response": {"temperature": "number"}})
-REQUEST = Request(HISTORY, [RIDE, WEATHER])
+WEATHER = Tool(
+    name="weather", description="Today's.", parameters=RIDE.parameters, extra={"response": {"temperature": "number"}}
+)
+REQUEST = Request(history=HISTORY, tools=[RIDE, WEATHER])
 
 
 def replies_in(seen):
@@ -114,7 +119,7 @@ def test_the_gemini_preset_needs_no_refusal(provider):
     ],
 )
 def test_a_service_is_known_by_its_address(url, setting):
-    spec = ModelSpec("compatible:m", base_url=url)
+    spec = ModelSpec(name="compatible:m", base_url=url)
     assert getattr(spelling.first_settings(endpoints.resolve(spec), "m", spec), setting) is True
 
 
@@ -128,15 +133,23 @@ def test_openai_is_sent_the_history_as_it_is(provider):
 
 def test_the_models_own_signature_goes_back_unchanged(provider):
     first = ask(provider, Says([("get_ride", {"seats": 1})]), model="gemini:m").reply
-    history = [Message("user", "A ride"), first, Message("tool", "booked", call_id=first.calls[0].id)]
-    ask(provider, Says(text="Done."), model="gemini:m", request=Request(history, [RIDE]))
+    history = [
+        Message(role="user", content="A ride"),
+        first,
+        Message(role="tool", content="booked", call_id=first.calls[0].id),
+    ]
+    ask(provider, Says(text="Done."), model="gemini:m", request=Request(history=history, tools=[RIDE]))
     assert provider.seen[1].history[1]["tool_calls"][0]["extra_content"]["google"]["thought_signature"] == "signed-1"
 
 
 def test_a_broken_call_in_the_history_is_not_blamed_on_the_model(provider):
-    history = [HISTORY[2], Message("assistant", "", (Call("get_ride", "{", "a"),)), Message("tool", "?", call_id="a")]
+    history = [
+        HISTORY[2],
+        Message(role="assistant", content="", calls=(Call(name="get_ride", arguments="{", id="a"),)),
+        Message(role="tool", content="?", call_id="a"),
+    ]
     answer = error(500, "Failed to parse tool call arguments as JSON: parse error")
-    assert "HTTP 500" in str(errored(provider, answer, request=Request(history, [RIDE])))
+    assert "HTTP 500" in str(errored(provider, answer, request=Request(history=history, tools=[RIDE])))
 
 
 def test_a_refused_response_field_moves_into_the_description_as_in_bfcl(provider, bfcl):
@@ -191,7 +204,7 @@ def quota_error(delay):
     ],
 )
 def test_geminis_wait_is_read_from_the_body(body, wait):
-    assert Refusal.read(Response(429, {}, json.dumps(body))).wait == wait
+    assert Refusal.read(Response(status=429, headers={}, text=json.dumps(body))).wait == wait
 
 
 def test_a_long_wait_in_the_body_stops_the_run(provider):
@@ -225,7 +238,9 @@ def test_openrouters_real_reason_is_shown(provider, answer):
 def test_a_prompt_that_ollama_cut_is_noted(provider, model, words, kept, warned):
     answer = chat({"content": "Hello."})
     answer.body["usage"] = {"prompt_tokens": kept, "completion_tokens": 2}
-    notes = ask(provider, answer, model=model, request=Request([Message("user", "word " * words)])).notes
+    notes = ask(
+        provider, answer, model=model, request=Request(history=[Message(role="user", content="word " * words)])
+    ).notes
     assert any("OLLAMA_CONTEXT_LENGTH" in note for note in notes) is warned
 
 

@@ -14,8 +14,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from fceval_core import FcevalError
+from fceval_core.model.spec import ModelSpec
 from fceval_core.providers.base import ProviderError
-from fceval_core.spec import ModelSpec
 from tests.providers.asking import complete
 from tests.support import missing
 
@@ -61,7 +61,7 @@ def serving(status, pieces, headers=(), tls=None):
 
 
 def ask_at(url, endpoint="compatible"):
-    return complete(ModelSpec(f"{endpoint}:m", base_url=url, max_retries=0)).reply
+    return complete(ModelSpec(name=f"{endpoint}:m", base_url=url, max_retries=0)).reply
 
 
 @pytest.mark.parametrize("endpoint", ["compatible", "anthropic"])

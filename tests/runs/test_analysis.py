@@ -6,7 +6,8 @@ from fceval_core import demo
 from fceval_core.analysis import figures, overlap, statistics
 from fceval_core.analysis.search import Filter, list_cases
 from fceval_core.analysis.summary import summarise
-from fceval_core.runs import control, folder
+from fceval_core.runs import control
+from fceval_core.store import folder
 from tests.support import call, ride_cases, wait_until, write_lines
 
 
@@ -59,13 +60,13 @@ def test_review_filters_and_pages(scored):
     def listed(kept, case=None, size=20):
         return [row.id for row in list_cases(runs, kept, size, case).rows]
 
-    assert listed(Filter("failures")) == ["c0", "c3", "c6", "c9"]
-    assert listed(Filter("disagreements")) == ["c3", "c6", "c9"]
-    assert listed(Filter("failures", categories=("odd",))) == ["c3", "c9"]
-    assert listed(Filter("all", fault="type_mismatch")) == ["c0"]
-    assert listed(Filter("all", search="RIDE FOR 1")) == ["c1", "c10", "c11"]
-    assert listed(Filter("all", search="%' OR 1=1 --")) == listed(Filter("errors")) == []
-    assert listed(Filter("all"), case="c7", size=5) == ["c5", "c6", "c7", "c8", "c9"]
+    assert listed(Filter(show="failures")) == ["c0", "c3", "c6", "c9"]
+    assert listed(Filter(show="disagreements")) == ["c3", "c6", "c9"]
+    assert listed(Filter(show="failures", categories=("odd",))) == ["c3", "c9"]
+    assert listed(Filter(show="all", fault="type_mismatch")) == ["c0"]
+    assert listed(Filter(show="all", search="RIDE FOR 1")) == ["c1", "c10", "c11"]
+    assert listed(Filter(show="all", search="%' OR 1=1 --")) == listed(Filter(show="errors")) == []
+    assert listed(Filter(show="all"), case="c7", size=5) == ["c5", "c6", "c7", "c8", "c9"]
 
 
 def test_figures_never_round_to_perfect_or_free():

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from fceval_core.runs import folder, journal
+from fceval_core.store import folder, journal
 from tests.experiments.models import Model
 from tests.fake_provider import Says
 

@@ -7,7 +7,8 @@ import time
 import pytest
 
 from fceval_core import storage
-from fceval_core.runs import control, folder, journal, worker
+from fceval_core.runs import control, worker
+from fceval_core.store import folder, journal
 from tests.fake_provider import Http, Says, error
 from tests.support import call, ride_cases, right_ride, tool, wait_until, write_lines
 

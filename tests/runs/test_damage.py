@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from fceval_core.cases import Call
-from fceval_core.runs import folder, ledger
+from fceval_core.model.case import Call
+from fceval_core.store import folder, ledger
 from tests.support import reviewing, ride_cases, rides, right_ride, scored, write_lines
 
 
@@ -19,7 +19,7 @@ def cases():
 @pytest.mark.parametrize("damage", [os.unlink, lambda path: os.truncate(path, 30)], ids=["deleted", "cut"])
 def test_a_reply_that_cannot_be_judged_by_a_correction_counts_as_errored(fceval, name, damage):
     sound, damaged = scored(fceval, "sound", rides([5])), scored(fceval, "damaged", rides([5]))
-    reviewing(sound, "c5")[0].edit((Call("get_ride", {"seats": -1}),), (), None)
+    reviewing(sound, "c5")[0].edit((Call(name="get_ride", arguments={"seats": -1}),), (), None)
     damage(damaged.path / name)
     listed = {run["label"]: (run["passed"], run["errored"]) for run in fceval("runs", "--json").records}
     assert listed == {"sound": (10, 0), "damaged": (9, 1)}

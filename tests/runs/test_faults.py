@@ -12,13 +12,13 @@ from itertools import pairwise
 import pytest
 
 from fceval_core import demo, storage
-from fceval_core.runs import folder, journal
-from fceval_core.views import case_sheet
+from fceval_core.reports.views import case_sheet
+from fceval_core.store import folder, journal
 from tests.fake_provider import Http, Says, error
 from tests.support import (
     COMMAND,
     call,
-    dossier,
+    detail_of,
     ride_cases,
     rides,
     right_ride,
@@ -175,7 +175,7 @@ def test_a_web_page_is_reported_with_the_status_that_it_had(fceval, provider, ar
 def test_a_reply_with_endless_arguments_is_cut_short_in_review(fceval):
     write_lines("cases.jsonl", ride_cases(1))
     run = scored(fceval, "a", [{"id": "c0", "calls": [call("get_ride", **{f"a{n}": n for n in range(2000)})]}])
-    table = case_sheet.table(dossier([run], "c0"), ["a"], None)
+    table = case_sheet.table(detail_of([run], "c0"), ["a"], None)
     assert (table.count("<tr") < 40, "1,970 more" in table) == (True, True)
 
 

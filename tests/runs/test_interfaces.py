@@ -8,7 +8,7 @@ from importlib.metadata import version
 import pytest
 
 import fceval_core
-from fceval_core.runs import folder
+from fceval_core.store import folder
 from tests.fake_provider import Says, error
 from tests.support import call, oracle, reviewing, ride_cases, rides, right_ride, scored, seats, write_lines
 

@@ -10,8 +10,9 @@ import pytest
 
 from fceval_core import FcevalError
 from fceval_core.analysis.summary import summarise
-from fceval_core.cases import Case
-from fceval_core.runs import control, folder, snapshot
+from fceval_core.model.case import Case
+from fceval_core.runs import control
+from fceval_core.store import folder, snapshot
 from fceval_core.suites import open_suite
 from fceval_core.suites.base import Suite
 from tests.fake_provider import Says, error

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from fceval_core import storage
-from fceval_core.runs import control, folder
+from fceval_core.runs import control
+from fceval_core.store import folder
 from fceval_core.suites import traffic
 from tests.support import logged, ride_cases, rides, right_ride, scored, write_lines
 

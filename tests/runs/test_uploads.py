@@ -10,10 +10,11 @@ from streamlit.proto.Common_pb2 import FileURLs
 from streamlit.runtime.uploaded_file_manager import UploadedFile, UploadedFileRec
 
 from fceval_core.errors import FcevalError
-from fceval_core.runs import folder, imported
-from fceval_core.spec import ScoringOptions, Selection
+from fceval_core.model.spec import ScoringOptions, Selection
+from fceval_core.runs import imported
+from fceval_core.store import folder
 from fceval_core.suites import traffic
-from fceval_core.ui import result_uploads, uploads
+from fceval_core.ui.widgets import result_uploads, uploads
 from tests.support import logged, write_lines
 
 SIMPLE, IRRELEVANCE = "BFCL_v4_simple_python_result.json", "BFCL_v4_irrelevance_result.json"
@@ -40,7 +41,7 @@ def archive(model, line):
 
 def import_results(files, models=None):
     with result_uploads.as_sources(files, models or result_uploads.suggested_models(files)) as sources:
-        return imported.score_sources(Selection("bfcl"), sources, None, ScoringOptions())
+        return imported.score_sources(Selection(suite="bfcl"), sources, None, ScoringOptions())
 
 
 def passes(runs):

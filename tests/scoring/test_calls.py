@@ -3,10 +3,10 @@ from itertools import permutations
 
 import pytest
 
-from fceval_core.cases import Call, Case
-from fceval_core.results import Reply
+from fceval_core.model.case import Call, Case
+from fceval_core.model.spec import ScoringOptions
+from fceval_core.model.transcript import Reply
 from fceval_core.scoring import judge, judge_reply
-from fceval_core.spec import ScoringOptions
 from tests.support import call, read_lines, tool, write_lines
 
 TOOLS = [tool("ride", ["to"], to="string", seats="integer"), tool("fare", ["to"], to="string")]
@@ -101,7 +101,9 @@ def test_in_native_mode_a_call_written_as_text_fails(answers):
 
 
 def test_a_reply_cut_off_says_so():
-    found = judge_reply(case_for([OSLO]), Reply((Call.read(**BROKEN),), finish="length"), "native", ScoringOptions())
+    found = judge_reply(
+        case_for([OSLO]), Reply(calls=(Call.read(**BROKEN),), finish="length"), "native", ScoringOptions()
+    )
     assert "token limit" in found.reason
 
 

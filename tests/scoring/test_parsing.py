@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from fceval_core.cases import Tool
+from fceval_core.model.case import Tool
 from fceval_core.parsing import read_calls
 
-TOOLS = [Tool(name, "", {}) for name in ("ride", "maps.route", "Get Fare", "get-time")]
+TOOLS = [Tool(name=name, description="", parameters={}) for name in ("ride", "maps.route", "Get Fare", "get-time")]
 ONE = '{"name": "ride", "arguments": {"to": "Oslo"}}'
 OSLO = ("ride", {"to": "Oslo"})
 

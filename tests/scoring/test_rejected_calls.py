@@ -2,20 +2,21 @@
 
 import pytest
 
-from fceval_core.cases import Call, Case, Step
-from fceval_core.results import Attempt, Fault, Reply
-from fceval_core.runs import feedback
-from fceval_core.spec import ScoringOptions
+from fceval_core.episodes import feedback
+from fceval_core.model.case import Call, Case, Step
+from fceval_core.model.spec import ScoringOptions
+from fceval_core.model.transcript import Attempt, Reply
+from fceval_core.model.verdict import Fault
 from fceval_core.suites import chains, open_suite
 from tests.scoring.test_calls import OSLO, case_for
 
 SLIP = "rejected by the server"
-NAMELESS = Reply((Call("", "<function>ride", "c1", SLIP),))
-NAMED = Reply((Call("ride", '{"to": "Oslo"}', "c1", SLIP),))
+NAMELESS = Reply(calls=(Call(name="", arguments="<function>ride", id="c1", slip=SLIP),))
+NAMED = Reply(calls=(Call(name="ride", arguments='{"to": "Oslo"}', id="c1", slip=SLIP),))
 
 
 def attempt(*replies):
-    return Attempt("c", 0, "native", (replies,))
+    return Attempt(case_id="c", rollout=0, mode="native", turns=(replies,))
 
 
 def faults(verdict):
@@ -34,7 +35,14 @@ def test_a_single_reply(answers, reply, name):
 @pytest.mark.parametrize("reply", [NAMELESS, NAMED])
 def test_a_chain(reply):
     ride = Call(**OSLO)
-    case = Case("c", (), case_for([]).tools, (ride,), "", steps=(Step(ride, "ok"),))
+    case = Case(
+        id="c",
+        messages=(),
+        tools=case_for([]).tools,
+        answers=(ride,),
+        category="",
+        steps=(Step(call=ride, returns="ok"),),
+    )
     verdict = chains.judge(case, attempt(reply, Reply(text="Sorry.")))
     assert not verdict.passed
     assert faults(verdict) == {Fault.PARSE_ERROR}
@@ -44,7 +52,7 @@ def test_a_chain(reply):
 def test_tool_test():
     suite = open_suite("tool-test")
     case = suite.listings(["one_tool"], 42)[0].load()
-    reply = Reply((Call(case.expected_calls[0].name, "{", "c1", SLIP),))
+    reply = Reply(calls=(Call(name=case.expected_calls[0].name, arguments="{", id="c1", slip=SLIP),))
     verdict = suite.judge(case, attempt(reply), ScoringOptions())
     assert not verdict.passed
     assert faults(verdict) == {Fault.PARSE_ERROR}

@@ -1,8 +1,8 @@
 import pytest
 
-from fceval_core.cases import Call, Case, Message, Tool
+from fceval_core.model.case import Call, Case, Message, Tool
+from fceval_core.model.spec import ScoringOptions
 from fceval_core.scoring import judge, truth_conflicts
-from fceval_core.spec import ScoringOptions
 
 ABSENT = object()
 STRING, INTEGER, NUMBER = {"type": "string"}, {"type": "integer"}, {"type": "number"}
@@ -16,12 +16,18 @@ def case_for(schema, truth, required=True):
         "Unit": {"type": "string", "enum": ["kg", "lb"], "default": "kg"},
         "Node": {"type": "object", "properties": {"name": STRING, "next": {"$ref": "#/$defs/Node"}}},
     }
-    answer = Call("f", {} if truth is ABSENT else {"x": truth})
-    return Case("c", (Message("user", "q"),), (Tool("f", "", root),), (answer,), "")
+    answer = Call(name="f", arguments={} if truth is ABSENT else {"x": truth})
+    return Case(
+        id="c",
+        messages=(Message(role="user", content="q"),),
+        tools=(Tool(name="f", description="", parameters=root),),
+        answers=(answer,),
+        category="",
+    )
 
 
 def faults(schema, truth, sent, required=True, **options):
-    made = [Call("f", {} if sent is ABSENT else {"x": sent})]
+    made = [Call(name="f", arguments={} if sent is ABSENT else {"x": sent})]
     verdict = judge(case_for(schema, truth, required), made, ScoringOptions(**options))
     assert (verdict.score == 1) == verdict.strict
     return verdict.faults

@@ -12,8 +12,8 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from fceval_core.cases import Call
-from fceval_core.runs import folder
+from fceval_core.model.case import Call
+from fceval_core.store import folder
 from tests.fake_provider import FakeProvider, Says
 from tests.support import COMMAND, logged, reviewing, ride_cases, rides, right_ride, seats, write_lines
 
@@ -53,7 +53,7 @@ def fill(url):
     fceval("improve", "live", "--writer", "openai:writer", "--rounds", "1")
     fceval("score", "saved:rides", write_lines("replies.jsonl", rides([1, 2, 3], 12)), "--label", "imported")
     imported = folder.find("imported")
-    reviewing(imported, "c1")[0].edit((Call("get_ride", {"seats": -1}),), [], None)
+    reviewing(imported, "c1")[0].edit((Call(name="get_ride", arguments={"seats": -1}),), [], None)
     review, attempt = reviewing(imported, "c2", "QA", "Close enough")
     review.label(attempt, "fine")
     reviewing(imported, "c3")[0].exclude()

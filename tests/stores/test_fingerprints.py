@@ -5,9 +5,10 @@ Every value here was worked out by the first release. A test that fails is mende
 
 import pytest
 
-from fceval_core.cases import Case, digest, with_repeats_counted
-from fceval_core.results import Attempt
-from fceval_core.runs import prompt_book
+from fceval_core.jsontext import digest
+from fceval_core.model.case import Case, with_repeats_counted
+from fceval_core.model.transcript import Attempt
+from fceval_core.store import prompt_book
 from fceval_core.suites import open_suite
 from tests.support import call, tool
 

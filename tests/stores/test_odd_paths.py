@@ -7,9 +7,10 @@ from pathlib import Path
 import pytest
 
 from fceval_core import storage
-from fceval_core.analysis import live, summary
-from fceval_core.exports.formats import FORMATS
-from fceval_core.runs import folder, ledger
+from fceval_core.analysis import summary
+from fceval_core.query import live
+from fceval_core.reports.exports.formats import FORMATS
+from fceval_core.store import folder, ledger
 from tests.support import logged, ride_cases, rides, right_ride, scored, write_lines
 
 EVERYTHING = "a?b*[c]{d,e}'\"#%20: \\=é日本"

@@ -7,10 +7,12 @@ from dataclasses import replace
 import pytest
 
 from fceval_core import storage
-from fceval_core.analysis import live, record, summary
+from fceval_core.analysis import record, summary
 from fceval_core.experiments import improvements
-from fceval_core.exports.formats import FORMATS
-from fceval_core.runs import control, ledger
+from fceval_core.query import live
+from fceval_core.reports.exports.formats import FORMATS
+from fceval_core.runs import control
+from fceval_core.store import ledger
 from tests.stores.troubled import LISTED, troubled_runs
 from tests.support import rides, scored
 from tests.unwritable import command_that_obeys_permissions, state_of, unwritable

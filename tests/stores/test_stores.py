@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from fceval_core.experiments import improvements
-from fceval_core.runs import folder
+from fceval_core.store import folder
 from tests.stores.make import HERE, readings
 from tests.support import unpack
 

@@ -5,7 +5,7 @@ import os
 import shutil
 from dataclasses import asdict, replace
 
-from fceval_core.runs import ledger
+from fceval_core.store import ledger
 from tests.support import reviewing, ride_cases, rides, scored, write_lines
 
 LISTED = {  # each run's status, and how many of its ten cases pass

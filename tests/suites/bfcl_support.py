@@ -1,6 +1,6 @@
 from collections import Counter
 
-from fceval_core.cases import Call
+from fceval_core.model.case import Call
 from fceval_core.suites import open_suite
 from tests.fake_provider import Says
 from tests.support import write_lines

@@ -2,9 +2,10 @@ import json
 
 import pytest
 
-from fceval_core.cases import Call
-from fceval_core.results import Attempt, Fault, Reply
-from fceval_core.spec import ScoringOptions
+from fceval_core.model.case import Call
+from fceval_core.model.spec import ScoringOptions
+from fceval_core.model.transcript import Attempt, Reply
+from fceval_core.model.verdict import Fault
 from fceval_core.suites import open_suite
 from fceval_core.suites.bfcl import decoding, literals
 from tests.parsing.support import glm, qwen
@@ -12,11 +13,13 @@ from tests.suites.bfcl_support import conversation as load_case
 from tests.support import write_lines
 
 pytestmark = pytest.mark.usefixtures("bfcl")
-REJECTED = Reply((Call("", "<function>", "c1", "rejected by the server"),))
+REJECTED = Reply(calls=(Call(name="", arguments="<function>", id="c1", slip="rejected by the server"),))
 
 
 def judge(case_id, turns, mode="native"):
-    return open_suite("bfcl").judge(load_case(case_id), Attempt(case_id, 0, mode, turns), ScoringOptions())
+    return open_suite("bfcl").judge(
+        load_case(case_id), Attempt(case_id=case_id, rollout=0, mode=mode, turns=turns), ScoringOptions()
+    )
 
 
 @pytest.mark.parametrize("case_id", ["simple_python_0", "simple_java_0", "irrelevance_0"])
@@ -30,7 +33,7 @@ def test_a_rejected_call_fails_both_verdicts(case_id):
 @pytest.mark.parametrize("needs_calls", [True, False])
 def test_a_rejected_call_fails_a_conversation_whose_outcome_is_right(needs_calls):
     case = load_case("multi_turn_miss_param_0")
-    turns = [[*(Reply((call,)) for call in turn.answers), Reply(text="Done.")] for turn in case.turns]
+    turns = [[*(Reply(calls=(call,)) for call in turn.answers), Reply(text="Done.")] for turn in case.turns]
     number = next(number for number, turn in enumerate(case.turns) if bool(turn.answers) == needs_calls)
     turns[number][-1] = REJECTED
     verdict = judge(case.id, tuple(map(tuple, turns)))
@@ -41,8 +44,10 @@ def test_a_rejected_call_fails_a_conversation_whose_outcome_is_right(needs_calls
 
 
 def test_a_rejected_call_is_not_exported_as_a_sound_one():
-    call = Call("calculate_triangle_area", '{"base": 10, "height": 5}', "c1", "rejected by the server")
-    attempt = Attempt("simple_python_0", 0, "native", ((Reply((call,)),),))
+    call = Call(
+        name="calculate_triangle_area", arguments='{"base": 10, "height": 5}', id="c1", slip="rejected by the server"
+    )
+    attempt = Attempt(case_id="simple_python_0", rollout=0, mode="native", turns=((Reply(calls=(call,)),),))
     ((_, line),) = open_suite("bfcl").write_results("m", [("simple_python", attempt)])
     assert not Call.read(call.name, json.loads(line)["result"][0][call.name]).readable
 
@@ -63,7 +68,7 @@ def test_raw_text_in_a_result_file_is_typed_under_the_name_that_was_offered(tmp_
     text = glm("math_hypot", {"x": "04", "y": "5"})
     write_lines(folder / "BFCL_v4_simple_python_result.json", [{"id": "simple_python_2", "result": text}])
     (recorded,) = open_suite("bfcl").read_results(folder)
-    assert recorded.attempts[0].reply.calls == (Call("math.hypot", {"x": 4, "y": 5}),)
+    assert recorded.attempts[0].reply.calls == (Call(name="math.hypot", arguments={"x": 4, "y": 5}),)
 
 
 def test_the_arithmetic_of_one_reply_is_bounded():

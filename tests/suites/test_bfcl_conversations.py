@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from fceval_core.analysis import review, search
-from fceval_core.runs import folder
+from fceval_core.analysis import case_detail, search
+from fceval_core.store import folder
 from fceval_core.suites import open_suite
 from fceval_core.suites.bfcl import catalog, wheel
 from fceval_core.suites.bfcl.simulation.jobs import Jobs
@@ -51,7 +51,7 @@ def test_the_truth_passes_live(play, provider, fceval, protocol, mode):
 @pytest.mark.parametrize("size", [24, pytest.param(800, marks=pytest.mark.slow)])
 def test_the_truth_passes_twice_at_concurrency_64(fceval, provider, size):
     """The model is told which case it is on, as several conversations begin with the same words."""
-    from fceval_core.cases import Message
+    from fceval_core.model.case import Message
     from fceval_core.providers.base import Request
     from fceval_core.suites.bfcl import Bfcl
 
@@ -60,7 +60,7 @@ def test_the_truth_passes_twice_at_concurrency_64(fceval, provider, size):
 
     def labelled(suite, case, *rest):
         first, *later = own_prompts(suite, case, *rest)
-        return [Request([Message("system", case.id), *first.history], first.tools), *later]
+        return [Request(history=[Message(role="system", content=case.id), *first.history], tools=first.tools), *later]
 
     def answer(seen):
         provider.seen.clear()
@@ -149,7 +149,7 @@ def test_the_first_wrong_turn_and_the_state_are_reported(fceval):
         == 'Turn 1: The state afterwards is not the expected one. It sent dir_name as "Temp"; expected "temp".'
     )
     runs = folder.list_runs()[0]
-    first = review.dossiers(runs, [search.key_of(runs, FILES)])[0].answers[0].rollouts[0].verdict.turns[0]
+    first = case_detail.load(runs, [search.key_of(runs, FILES)])[0].answers[0].rollouts[0].verdict.turns[0]
     assert ["GorillaFileSystem › root › document › Temp", "absent", "{}"] in first.state
     assert first.made[0] == ['cd(folder="document")', '{"current_working_directory": "document"}']
 

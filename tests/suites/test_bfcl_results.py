@@ -110,12 +110,20 @@ def test_export_then_import_gives_the_same_attempts(fceval):
 
 
 def test_the_weighting():
-    perfect = {name: Tally(size, size, 0, size) for name, size in catalog.SCORED_SIZES.items()}
+    perfect = {
+        name: Tally(passed=size, scored=size, errored=0, cases=size) for name, size in catalog.SCORED_SIZES.items()
+    }
     whole = official_summaries(perfect)
     assert (whole["v4"]["Overall Acc"].rate, whole["v3"]["Overall Acc"].rate) == (pytest.approx(0.6), 1)
     assert "agentic 40% was not run" in whole["v4"]["Overall Acc"].caveat
 
-    weak = official_summaries(perfect | {"simple_java": Tally(0, 100, 0, 100), "live_simple": Tally(0, 258, 0, 258)})
+    weak = official_summaries(
+        perfect
+        | {
+            "simple_java": Tally(passed=0, scored=100, errored=0, cases=100),
+            "live_simple": Tally(passed=0, scored=258, errored=0, cases=258),
+        }
+    )
     assert weak["v4"]["Non-Live AST Acc"].rate == pytest.approx((2 / 3 + 3) / 4)
     assert weak["v4"]["Live Acc"].rate == pytest.approx(1093 / 1351)
     assert weak["v3"]["Overall Acc"].rate == pytest.approx(((2 / 3 + 4) / 5 + 1993 / 2251 + 1) / 3)
@@ -125,12 +133,16 @@ def test_the_weighting():
     ("tally", "missing"),
     [
         (None, "parallel"),
-        (Tally(20, 20, 0, 20), "180 cases of parallel"),
-        (Tally(199, 199, 1, 200), "1 errored of parallel"),
+        (Tally(passed=20, scored=20, errored=0, cases=20), "180 cases of parallel"),
+        (Tally(passed=199, scored=199, errored=1, cases=200), "1 errored of parallel"),
     ],
 )
 def test_a_partial_run_has_no_overall_score(tally, missing):
-    tallies = {name: Tally(size, size, 0, size) for name, size in catalog.SCORED_SIZES.items() if name != "parallel"}
+    tallies = {
+        name: Tally(passed=size, scored=size, errored=0, cases=size)
+        for name, size in catalog.SCORED_SIZES.items()
+        if name != "parallel"
+    }
     summed_up = official_summaries(tallies | ({"parallel": tally} if tally else {}))
     for scheme in summed_up.values():
         assert (scheme["Overall Acc"].rate, scheme["Overall Acc"].missing, scheme["Live Acc"].rate) == (

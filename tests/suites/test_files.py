@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from fceval_core.readers.python_types import schema_for
 from fceval_core.scoring.validation import schema_problem
-from fceval_core.suites.files.python_types import schema_for
 from tests.support import call, ride_cases, tool, write_lines
 
 CASES = [case | {"query": f"Une course à {n} € \u2028"} for n, case in enumerate(ride_cases(2))]

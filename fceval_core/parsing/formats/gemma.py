@@ -3,8 +3,8 @@
 import re
 
 from fceval_core import jsontext
-from fceval_core.cases import Call
 from fceval_core.jsontext import Json, JsonObject
+from fceval_core.model.case import Call
 from fceval_core.parsing.reading import Format, Reading
 from fceval_core.parsing.typed_values import Expected, literal_or_text
 
@@ -32,7 +32,7 @@ def _read(reading: Reading, opening: re.Match[str]) -> int:
     if is_bare and not (name in reading.tools or reading.is_marked(start)) and reading.text_before(start).strip():
         return header.end()
     if text.startswith("<", header.end()):
-        reading.calls.append(Call(name, {}))
+        reading.calls.append(Call(name=name, arguments={}))
         return header.end()
     parser = _Parser(text, header.end(), tokens_dropped=is_bare)
     try:

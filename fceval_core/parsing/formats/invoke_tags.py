@@ -5,7 +5,7 @@ DSML puts a token before the name of each tag, and says of each value whether it
 
 import re
 
-from fceval_core.cases import Call
+from fceval_core.model.case import Call
 from fceval_core.parsing.reading import Format, Reading
 from fceval_core.parsing.tagged_arguments import Tags
 
@@ -31,7 +31,7 @@ def _read(reading: Reading, opening: re.Match[str]) -> int:
     if not (is_call or name in reading.tools or _TAGS.before_value.match(text, invoke.end())):
         return invoke.end()
     if invoke["is_empty"]:
-        reading.calls.append(Call(name, {}))
+        reading.calls.append(Call(name=name, arguments={}))
         return invoke.end()
     if text.startswith("{", reading.skip_fence(invoke.end())):
         return reading.add_with_json(name, invoke.end())

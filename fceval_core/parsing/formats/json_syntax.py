@@ -3,7 +3,7 @@
 import re
 
 from fceval_core import jsontext
-from fceval_core.cases import Call
+from fceval_core.model.case import Call
 from fceval_core.parsing import json_calls
 from fceval_core.parsing.reading import LEFT_OVER, Format, Reading
 
@@ -29,7 +29,9 @@ def _read(reading: Reading, opening: re.Match[str]) -> int:
         calls = json_calls.calls_in(value, reading.tools, marked)
         if calls and (left_over := LEFT_OVER.match(text, end)):
             written = text[start : left_over.end()]
-            calls = [Call(call.name, "(same text)" if index else written) for index, call in enumerate(calls)]
+            calls = [
+                Call(name=call.name, arguments="(same text)" if index else written) for index, call in enumerate(calls)
+            ]
     if not calls and (name := _name_before(reading, start)):
         return reading.add_with_json(name, start)
     reading.calls += calls

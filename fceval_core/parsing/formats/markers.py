@@ -2,7 +2,7 @@
 
 import re
 
-from fceval_core.cases import Call
+from fceval_core.model.case import Call
 from fceval_core.parsing import json_calls
 from fceval_core.parsing.reading import WRAPPING, Format, Reading
 
@@ -29,7 +29,7 @@ def _read(reading: Reading, marker: re.Match[str]) -> int:
         return end  # an empty list or an empty block declines to call
     first_word = _FIRST_WORD.match(body)
     if first_word and first_word[0] in reading.tools:
-        reading.calls.append(Call(first_word[0], body))
+        reading.calls.append(Call(name=first_word[0], arguments=body))
     else:
         reading.calls += json_calls.broken_calls_in(body, reading.tools, marked=True)
     return end

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 
 from fceval_core import jsontext
-from fceval_core.cases import Call
 from fceval_core.jsontext import Json, JsonObject
+from fceval_core.model.case import Call
 from fceval_core.parsing.reading import Format, Reading
 from fceval_core.parsing.typed_values import Expected
 

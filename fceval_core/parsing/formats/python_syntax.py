@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from fceval_core.cases import Call, Tool
+from fceval_core.model.case import Call, Tool
 from fceval_core.parsing import python_calls
 from fceval_core.parsing.reading import WRAPPING, Format, Reading
 
@@ -49,7 +49,7 @@ def _read(reading: Reading, found: re.Match[str]) -> int:
     if end is None:
         return reading.add_unreadable(name, parenthesis, parenthesis)
     if _is_unbalanced(reading, starts_line, end):
-        reading.calls.append(Call(name, text[parenthesis:end] + rest))
+        reading.calls.append(Call(name=name, arguments=text[parenthesis:end] + rest))
     else:
         reading.calls.append(python_calls.read_call(name, text[parenthesis:end]))
     return end

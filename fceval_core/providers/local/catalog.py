@@ -21,7 +21,7 @@ _WORTH_REPORTING = 20_000_000  # bytes
 _PREFERRED_QUANTISATIONS = ("q4_k_m", "q4_0", "q8_0")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class LocalModel:
     name: str
     repo: str = ""  # none for a file on disk
@@ -38,9 +38,19 @@ class LocalModel:
 
 
 BUILT_IN = (
-    LocalModel("smollm2-1.7b", "HuggingFaceTB/SmolLM2-1.7B-Instruct", "", 3_422_777_952, "Q4_0"),
-    LocalModel("smollm2-360m", "HuggingFaceTB/SmolLM2-360M-Instruct", "", 723_674_912),
-    LocalModel("smollm2-135m", "HuggingFaceTB/SmolLM2-135M-Instruct", "", 269_060_552),
+    LocalModel(
+        name="smollm2-1.7b",
+        repo="HuggingFaceTB/SmolLM2-1.7B-Instruct",
+        wanted_file="",
+        download_bytes=3_422_777_952,
+        quantisation="Q4_0",
+    ),
+    LocalModel(
+        name="smollm2-360m", repo="HuggingFaceTB/SmolLM2-360M-Instruct", wanted_file="", download_bytes=723_674_912
+    ),
+    LocalModel(
+        name="smollm2-135m", repo="HuggingFaceTB/SmolLM2-135M-Instruct", wanted_file="", download_bytes=269_060_552
+    ),
 )
 
 
@@ -49,10 +59,10 @@ def find(name: str) -> LocalModel:
         if name.lower() in ("", model.name, model.repo.lower()):
             return model
     if Path(name).expanduser().is_file():
-        return LocalModel(str(Path(name).expanduser().absolute()))
+        return LocalModel(name=str(Path(name).expanduser().absolute()))
     repo, _, wanted = name.partition(":")
     if re.fullmatch(r"\w[\w.-]*/[\w.-]+", repo) and not repo.endswith(".gguf"):
-        return LocalModel(name, repo, wanted)
+        return LocalModel(name=name, repo=repo, wanted_file=wanted)
     built_in = ", ".join(model.name for model in BUILT_IN)
     raise FcevalError(
         f"local:{name} is not a file here; give a GGUF file, a hub repo OWNER/NAME, or one of {built_in}."

@@ -19,11 +19,11 @@ from filelock import FileLock, Timeout
 
 from fceval_core import storage
 from fceval_core.errors import FcevalError
+from fceval_core.model.transcript import Mode
 from fceval_core.providers import keys
 from fceval_core.providers.endpoints import LOCAL, Endpoint
 from fceval_core.providers.local import catalog
 from fceval_core.providers.local.catalog import LocalModel, Report
-from fceval_core.results import Mode
 
 DEFAULT_MAX_TOKENS = 512
 HOW_TO_INSTALL = "run `pip install xllamacpp gguf` in fceval's environment, or install fceval with its extra [local]"
@@ -71,7 +71,7 @@ async def serving(model: LocalModel, mode: Mode, report: Report) -> AsyncIterato
         report("Loading the model", None)
         key = secrets.token_urlsafe(24)
         async with _server_process(path, _template_for(path, mode), key) as address:
-            yield Endpoint(LOCAL, "The embedded model", f"{address}/v1"), key
+            yield Endpoint(name=LOCAL, title="The embedded model", base_url=f"{address}/v1"), key
     finally:
         turn.release()
 

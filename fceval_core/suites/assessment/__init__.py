@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from fceval_core.errors import unknown
-from fceval_core.suites.files.containers import detect
-from fceval_core.suites.files.containers.rows import Row
-from fceval_core.suites.files.reader import Reader
-from fceval_core.suites.files.suite import RowSuite
+from fceval_core.readers.containers import detect
+from fceval_core.readers.containers.rows import Row
+from fceval_core.readers.reader import Reader
+from fceval_core.suites.files import RowSuite
 
 
 class Assessment(RowSuite):

@@ -52,7 +52,7 @@ def expand(names: Iterable[str]) -> list[str]:
     return [category for category in CATEGORIES if category in chosen]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Entry:
     id: str
     category: str
@@ -92,7 +92,9 @@ def entries(category: str) -> dict[str, Entry]:
 
 
 def _single_turn(record: JsonObject, category: str, truth: list[Json]) -> Entry:
-    return Entry(record["id"], category, record["question"], record["function"], truth)
+    return Entry(
+        id=record["id"], category=category, turns=record["question"], functions=record["function"], truth=truth
+    )
 
 
 def _conversation(record: JsonObject, category: str, truth: list[Json]) -> Entry:
@@ -104,7 +106,15 @@ def _conversation(record: JsonObject, category: str, truth: list[Json]) -> Entry
     }
     config = {name: json.dumps(record["initial_config"].get(name, {})) for name in classes}
     setting = {"id": record["id"], "classes": classes, "config": config, "long_context": "long_context" in category}
-    return Entry(record["id"], category, record["question"], list(offered.values()), truth, setting, withheld)
+    return Entry(
+        id=record["id"],
+        category=category,
+        turns=record["question"],
+        functions=list(offered.values()),
+        truth=truth,
+        setting=setting,
+        withheld=withheld,
+    )
 
 
 def _in_every_format() -> list[Entry]:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from fceval_core.cases import Message
-from fceval_core.results import Attempt, Mode, Reply
+from fceval_core.model.case import Message
+from fceval_core.model.transcript import Attempt, Mode, Reply
 from fceval_core.suites.base import Reaction
 from fceval_core.suites.bfcl import decoding, official
 from fceval_core.suites.bfcl.catalog import Entry
@@ -43,14 +43,21 @@ def react(entry: Entry, so_far: Attempt) -> Reaction:
     reply, newest = so_far.reply, executable(so_far.reply, so_far.mode)
     if not newest:
         # The turn is over. Services refuse a history in which a call has no result.
-        return Reaction(tuple(Message("tool", _NOT_EXECUTED, call_id=call.id) for call in reply.calls))
+        return Reaction(
+            messages=tuple(Message(role="tool", content=_NOT_EXECUTED, call_id=call.id) for call in reply.calls)
+        )
     everything = [call for step in so_far.replies() for call in executable(step, so_far.mode)]
     try:
         results = pool.run("results", entry.setting, everything, len(newest))
     except pool.RunawayError:
         return Reaction(then="end")  # judging meets the same call, and fails the attempt
     if reply.calls:
-        messages = [Message("tool", result, call_id=call.id) for call, result in zip(reply.calls, results, strict=True)]
+        messages = [
+            Message(role="tool", content=result, call_id=call.id)
+            for call, result in zip(reply.calls, results, strict=True)
+        ]
     else:
-        messages = [Message("user", official.results_message(newest, results))]
-    return Reaction(tuple(messages), "end" if len(so_far.turns[-1]) > official.step_limit() else "ask again")
+        messages = [Message(role="user", content=official.results_message(newest, results))]
+    return Reaction(
+        messages=tuple(messages), then="end" if len(so_far.turns[-1]) > official.step_limit() else "ask again"
+    )

@@ -4,24 +4,38 @@ import ast
 import hashlib
 import json
 
-from fceval_core.cases import ANY_CALL, Answers, Call, Case, Message, Tool, Turn
 from fceval_core.jsontext import JsonObject
+from fceval_core.model.case import ANY_CALL, Answers, Call, Case, Message, Tool, Turn
 from fceval_core.parsing.python_calls import parse_expression
+from fceval_core.readers import bfcl_style
 from fceval_core.suites.bfcl import official
 from fceval_core.suites.bfcl.catalog import Entry
-from fceval_core.suites.files import bfcl_style
 
 
 def to_case(entry: Entry) -> Case:
     tools = _offered(official.with_language_hint(entry.functions, entry.category))
     if entry.setting is None:
         return Case(
-            entry.id, _messages(entry.turns[0]), tools, _answers(entry), entry.category, (), entry.prompt_format
+            id=entry.id,
+            messages=_messages(entry.turns[0]),
+            tools=tools,
+            answers=_answers(entry),
+            category=entry.category,
+            turns=(),
+            variant=entry.prompt_format,
         )
     turns = tuple(_turn(entry, number) for number in range(len(entry.turns)))
     answers = tuple(call for turn in turns for call in turn.answers)
     setting = hashlib.sha256(json.dumps(entry.setting, sort_keys=True).encode()).hexdigest()[:12]
-    return Case(entry.id, turns[0].messages, tools, answers, entry.category, turns, f"starting state {setting}")
+    return Case(
+        id=entry.id,
+        messages=turns[0].messages,
+        tools=tools,
+        answers=answers,
+        category=entry.category,
+        turns=turns,
+        variant=f"starting state {setting}",
+    )
 
 
 def _offered(functions: list[JsonObject]) -> tuple[Tool, ...]:
@@ -29,15 +43,19 @@ def _offered(functions: list[JsonObject]) -> tuple[Tool, ...]:
 
 
 def _messages(written: list[JsonObject]) -> tuple[Message, ...]:
-    return tuple(Message(message["role"], message["content"]) for message in written)
+    return tuple(Message(role=message["role"], content=message["content"]) for message in written)
 
 
 def _turn(entry: Entry, number: int) -> Turn:
     functions = [*entry.functions, *(function for group in entry.withheld.values() for function in group)]
     answers = tuple(_expected_call(source, functions) for source in entry.truth[number])
     if number in entry.withheld:  # the harness gives these no language hint
-        return Turn((Message("user", official.arrival_message()),), answers, _offered(entry.withheld[number]))
-    return Turn(_messages(entry.turns[number]), answers)
+        return Turn(
+            messages=(Message(role="user", content=official.arrival_message()),),
+            answers=answers,
+            new_tools=_offered(entry.withheld[number]),
+        )
+    return Turn(messages=_messages(entry.turns[number]), answers=answers)
 
 
 def _expected_call(source: str, functions: list[JsonObject]) -> Call:
@@ -47,12 +65,12 @@ def _expected_call(source: str, functions: list[JsonObject]) -> Call:
     name = ast.unparse(node.func)
     order = next((function["parameters"]["properties"] for function in functions if function["name"] == name), ())
     written = [*zip(order, node.args, strict=False), *((keyword.arg, keyword.value) for keyword in node.keywords)]
-    return Call(name, {str(parameter): ast.literal_eval(value) for parameter, value in written})
+    return Call(name=name, arguments={str(parameter): ast.literal_eval(value) for parameter, value in written})
 
 
 def typed_tool(function: JsonObject) -> Tool:
     """The tool with the types that its author meant. As offered, `any` and all of Java's become strings."""
-    return Tool(function["name"], function["description"], _typed(function["parameters"]))
+    return Tool(name=function["name"], description=function["description"], parameters=_typed(function["parameters"]))
 
 
 def _typed(schema: JsonObject) -> JsonObject:

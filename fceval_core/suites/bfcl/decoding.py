@@ -5,10 +5,10 @@ import json
 import re
 from typing import Any, TypeAlias
 
-from fceval_core.cases import Call
 from fceval_core.errors import FcevalError
+from fceval_core.model.case import Call
+from fceval_core.model.transcript import Mode, Reply
 from fceval_core.parsing.python_calls import parse_expression
-from fceval_core.results import Mode, Reply
 from fceval_core.suites.bfcl import arithmetic, official
 
 # [{name: arguments}]. Values are Python's, not JSON's: the checker tells a tuple from a list.

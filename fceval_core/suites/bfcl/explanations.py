@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 
-from fceval_core.cases import alternatives
 from fceval_core.jsontext import Json, JsonObject, show
-from fceval_core.results import Fault, Finding, Mode, Reply, Verdict
+from fceval_core.model.transcript import Mode, Reply
+from fceval_core.model.truth import alternatives
+from fceval_core.model.verdict import Fault, Finding, Verdict
 from fceval_core.scoring import dates, scalars
 from fceval_core.suites.bfcl import decoding, official
 from fceval_core.suites.bfcl.catalog import Entry

@@ -2,8 +2,8 @@
 
 import re
 
-from fceval_core.cases import alternatives
 from fceval_core.jsontext import MAX_DEPTH, Json, JsonObject
+from fceval_core.model.truth import alternatives
 from fceval_core.parsing import brackets
 
 _QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`[^`]*+`"""

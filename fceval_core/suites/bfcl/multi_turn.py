@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from fceval_core import scoring
-from fceval_core.cases import Call, Case, Tool, Turn
 from fceval_core.jsontext import JsonObject
+from fceval_core.model.case import Call, Case, Tool, Turn
+from fceval_core.model.spec import ScoringOptions
+from fceval_core.model.transcript import Attempt, Mode, Reply
+from fceval_core.model.verdict import Bucket, Cause, Fault, Finding, TurnReport, Verdict
 from fceval_core.parsing import read_calls
-from fceval_core.results import Attempt, Bucket, Cause, Fault, Finding, Mode, Reply, TurnReport, Verdict
 from fceval_core.scoring.wording import as_sentence
-from fceval_core.spec import ScoringOptions
 from fceval_core.suites.bfcl import conversation, decoding, explanations, official
 from fceval_core.suites.bfcl.catalog import Entry
 from fceval_core.suites.bfcl.simulation import pool
@@ -65,16 +66,26 @@ def judge(entry: Entry, case: Case, attempt: Attempt, options: ScoringOptions) -
     has_bad_call = any(turn.botched for turn in played)
     difference = explanations.of_conversation(outcome, has_bad_call=has_bad_call) if passed != strict else ""
     reason = reason or f"Reached the expected outcome in all {len(case.turns)} turn{'s' * (len(case.turns) > 1)}."
-    parts = (float(strict),) * 3
     return Verdict(
-        passed, strict, *parts, reason, calls, (), tuple(findings), turns=tuple(reports), difference=difference
+        passed=passed,
+        strict=strict,
+        function=float(strict),
+        parameters=float(strict),
+        validity=float(strict),
+        reason=reason,
+        calls=calls,
+        findings=tuple(findings),
+        turns=tuple(reports),
+        difference=difference,
     )
 
 
 def _report(own: _PlayedTurn, seen: JsonObject, problem: str) -> TurnReport:
     made = [(call.written(), result) for call, result in zip(own.calls, seen["results"], strict=True)]
     made += [(call.written(), _NOT_EXECUTED) for call in own.skipped]
-    return TurnReport(made, seen["expected_results"], own.said, problem, seen["state"])
+    return TurnReport(
+        made=made, expected_results=seen["expected_results"], said=own.said, problem=problem, state=seen["state"]
+    )
 
 
 def _problem(turn: Turn, own: _PlayedTurn, seen: JsonObject) -> str:
@@ -98,7 +109,7 @@ def _causes(turn_as_case: Case, own: _PlayedTurn, seen: JsonObject, options: Sco
     """The faults behind a turn's wrong outcome, from setting its calls beside the expected ones."""
 
     def finding(tool: str, fault: Fault, bucket: Bucket | None, note: str, sentence: str = "") -> list[Finding]:
-        return [Finding(0, tool, None, fault, bucket, note, sentence)]
+        return [Finding(pair=0, tool=tool, argument=None, fault=fault, bucket=bucket, note=note, sentence=sentence)]
 
     if not turn_as_case.answers and seen["changing"]:
         return finding(own.calls[seen["changing"][0]].name, Fault.UNEXPECTED_CALL, "selection", "changes the state")
@@ -140,7 +151,16 @@ def _wrong_length(attempt: Attempt, expected: int) -> tuple[str, Finding]:
         fault = Fault.UNEXPECTED_CALL
     else:
         sentence, fault = f"stopped after {played} of the {expected} turns", Fault.MISSING_CALL
-    return as_sentence(sentence), Finding(0, "", None, fault, "selection", "unfinished", sentence, max(0, played - 1))
+    return as_sentence(sentence), Finding(
+        pair=0,
+        tool="",
+        argument=None,
+        fault=fault,
+        bucket="selection",
+        note="unfinished",
+        sentence=sentence,
+        turn=max(0, played - 1),
+    )
 
 
 def _cut_off(entry: Entry, played: list[_PlayedTurn], calls: tuple[Call, ...], runaway: pool.RunawayError) -> Verdict:
@@ -150,10 +170,32 @@ def _cut_off(entry: Entry, played: list[_PlayedTurn], calls: tuple[Call, ...], r
     sentence = f"{culprit.written(40)} took too much {runaway.resource} and was cut off"
     before = pool.run("judge", entry.setting, [turn.steps for turn in played[:number]], entry.truth)["turns"]
     reports = [_report(own, seen, "") for own, seen in zip(played, before, strict=False)]
-    reports.append(TurnReport([(call.written(), "") for call in played[number].calls], [], problem=f"{sentence}."))
-    finding = Finding(0, culprit.name, None, Fault.RUNTIME_ERROR, None, "cut off", sentence, number)
+    reports.append(
+        TurnReport(
+            made=[(call.written(), "") for call in played[number].calls], expected_results=[], problem=f"{sentence}."
+        )
+    )
+    finding = Finding(
+        pair=0,
+        tool=culprit.name,
+        argument=None,
+        fault=Fault.RUNTIME_ERROR,
+        bucket=None,
+        note="cut off",
+        sentence=sentence,
+        turn=number,
+    )
     return Verdict(
-        False, False, 0, 0, 0, f"Turn {number + 1}: {sentence}.", calls, (), (finding,), turns=tuple(reports)
+        passed=False,
+        strict=False,
+        function=0,
+        parameters=0,
+        validity=0,
+        reason=f"Turn {number + 1}: {sentence}.",
+        calls=calls,
+        pairs=(),
+        findings=(finding,),
+        turns=tuple(reports),
     )
 
 

@@ -12,16 +12,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from fceval_core.cases import Call, Tool
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import Json, JsonObject
+from fceval_core.model.case import Call, Tool
+from fceval_core.model.transcript import Attempt, Mode, Reply, Usage
 from fceval_core.parsing import read_calls
-from fceval_core.results import Attempt, Mode, Reply, Usage
+from fceval_core.readers.containers import lines
+from fceval_core.readers.containers.rows import Row
 from fceval_core.suites.base import Recorded
 from fceval_core.suites.bfcl import catalog, convert
 from fceval_core.suites.bfcl.catalog import Entry
-from fceval_core.suites.files.containers import lines
-from fceval_core.suites.files.containers.rows import Row
 
 ERROR_PREFIX = "Error during inference"  # how the harness records a failed request
 _FILE_NAME = re.compile(
@@ -38,7 +38,7 @@ def _todays_name(category: str) -> str:
     return "irrelevance" if name == "relevance" else catalog.FORMER_NAMES.get(name, name)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class _File:
     name: PurePosixPath  # as the user knows it
     path: Path
@@ -74,7 +74,7 @@ def read(path: Path) -> list[Recorded] | None:
         if path.is_dir() or _FILE_NAME.fullmatch(path.name):
             found = sorted(path.rglob("*_result*")) if path.is_dir() else [path]
             files = [
-                _File(PurePosixPath(each.resolve().as_posix()), each)
+                _File(name=PurePosixPath(each.resolve().as_posix()), path=each)
                 for each in found
                 if _FILE_NAME.fullmatch(each.name)
             ]
@@ -116,7 +116,7 @@ def _unpack(path: Path, scratch: Path) -> list[_File]:
             if _FILE_NAME.fullmatch(name.name):
                 if (total := total + size) > _LARGEST_ARCHIVE:
                     raise FcevalError(f"{path.name} unpacks to more than 4 GB; unpack it, and give one model's folder.")
-                files.append(_File(name, scratch / str(len(files))))
+                files.append(_File(name=name, path=scratch / str(len(files))))
                 files[-1].path.write_bytes(content.read())
     except (zipfile.BadZipFile, tarfile.TarError, EOFError, zlib.error, RuntimeError):
         raise FcevalError(f"{path.name} is damaged or encrypted; unpack it, and give the folder.") from None
@@ -163,7 +163,9 @@ def _read_model(model: str, files: list[_File]) -> Recorded:
         notes.append(f"The replies are taken to be in {mode} mode, though {odd:,} are written as in the other.")
     if own_parser:
         notes.append("The calls were read from raw text by fceval, not by the harness's parser for this model.")
-    return Recorded(model, [with_dots(e, a, strictly=True) if underscored else a for e, a in attempts], notes)
+    return Recorded(
+        model=model, attempts=[with_dots(e, a, strictly=True) if underscored else a for e, a in attempts], notes=notes
+    )
 
 
 def _mode_of(model: str, rows: list[tuple[Entry, Row]]) -> tuple[Mode, bool, int]:
@@ -187,7 +189,7 @@ def _slimmed(row: Row) -> Row:
     if "result" not in row.fields:
         raise row.error("'result' is missing; this should be a line of a BFCL result file")
     kept = (_MODE, "result", "latency", "input_token_count", "output_token_count")
-    return Row({name: row.fields[name] for name in kept if name in row.fields}, row.place)
+    return Row(fields={name: row.fields[name] for name in kept if name in row.fields}, place=row.place)
 
 
 def _entry(category: str, row: Row, position: int) -> Entry | None:
@@ -219,16 +221,16 @@ def _attempt(entry: Entry, row: Row, mode: Mode, own_parser: bool) -> Attempt:
         seconds, *tokens = (
             _measure(row, name, *place) for name in ("latency", "input_token_count", "output_token_count")
         )
-        usage = Usage(int(tokens[0]), int(tokens[1] or 0)) if tokens[0] else None
+        usage = Usage(input=int(tokens[0]), output=int(tokens[1] or 0)) if tokens[0] else None
         text, calls = (step, ()) if isinstance(step, str) else ("", _calls(step))
         if own_parser:
             calls = read_calls(text, _tools_in_both_spellings(entry))
-        return Reply(calls, text, usage=usage, latency_ms=seconds * 1000 if seconds else None)
+        return Reply(calls=calls, text=text, usage=usage, latency_ms=seconds * 1000 if seconds else None)
 
     turns = tuple(tuple(reply(step, t, s) for s, step in enumerate(turn)) for t, turn in enumerate(_turns(entry, row)))
     if any(reply.calls for turn in turns for reply in turn):
         mode = "native"
-    return Attempt(entry.id, 0, "prompt" if entry.prompt_format else mode, turns)
+    return Attempt(case_id=entry.id, rollout=0, mode="prompt" if entry.prompt_format else mode, turns=turns)
 
 
 def _tools_in_both_spellings(entry: Entry) -> list[Tool]:
@@ -243,7 +245,7 @@ def _calls(step: Json) -> tuple[Call, ...]:
             return Call.read(item["name"], item["arguments"])
         if isinstance(item, dict) and len(item) == 1:
             return Call.read(*next(iter(item.items())))
-        return Call("", json.dumps(item))
+        return Call(name="", arguments=json.dumps(item))
 
     return tuple(call(item) for item in (step if isinstance(step, list) else [step]) if item)
 

@@ -7,11 +7,13 @@ from functools import lru_cache
 from urllib.parse import parse_qsl
 
 from fceval_core import scoring
-from fceval_core.cases import ONE_OF, Call, Case, Tool, alternatives, first_choice, lists_alternatives
 from fceval_core.jsontext import Json
+from fceval_core.model.case import Call, Case, Tool
+from fceval_core.model.spec import ScoringOptions
+from fceval_core.model.transcript import Attempt, Mode, Reply
+from fceval_core.model.truth import ONE_OF, alternatives, first_choice, lists_alternatives
+from fceval_core.model.verdict import Verdict
 from fceval_core.parsing import read_calls
-from fceval_core.results import Attempt, Mode, Reply, Verdict
-from fceval_core.spec import ScoringOptions
 from fceval_core.suites.bfcl import catalog, convert, decoding, explanations, literals, official
 from fceval_core.suites.bfcl.catalog import Entry
 from fceval_core.suites.bfcl.decoding import Decoded
@@ -78,7 +80,7 @@ def _written_calls(entry: Entry, case: Case, text: str, decoded: Decoded | None)
     """fceval's reading, or BFCL's where that knows more: bare names, arithmetic, Java and JavaScript."""
     ours = read_calls(text, case.tools)
     if not decoded:
-        return ours or ((Call("", text),) if "<function " in text else ())
+        return ours or ((Call(name="", arguments=text),) if "<function " in text else ())
     return (
         ours if len(ours) >= len(decoded) and all(call.readable for call in ours) else tuple(decoding.as_calls(decoded))
     )
@@ -111,7 +113,10 @@ def _insisting_on_text(case: Case, calls: Sequence[Call]) -> Case:
         return replace(tool, parameters=tool.parameters | {"properties": properties})
 
     answers = tuple(
-        Call(call.name, {name: as_text(truth) if name in sent else truth for name, truth in call.values.items()})
+        Call(
+            name=call.name,
+            arguments={name: as_text(truth) if name in sent else truth for name, truth in call.values.items()},
+        )
         for call in case.expected_calls
     )
     return replace(case, tools=tuple(map(textual, case.tools)), answers=answers or case.answers)

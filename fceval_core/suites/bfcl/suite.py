@@ -5,10 +5,12 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from fceval_core.cases import Case, Tool, digest
+from fceval_core.jsontext import digest
+from fceval_core.model.case import Case, Tool
+from fceval_core.model.spec import ScoringOptions
+from fceval_core.model.transcript import Attempt, Mode
+from fceval_core.model.verdict import Fault, Finding, Verdict
 from fceval_core.providers.base import Request
-from fceval_core.results import Attempt, Fault, Finding, Mode, Verdict
-from fceval_core.spec import ScoringOptions
 from fceval_core.suites.base import Headline, Listing, Reaction, Recorded, Suite, Tally
 from fceval_core.suites.bfcl import (
     catalog,
@@ -31,7 +33,11 @@ def _entry(case: Case) -> Entry:
 def _listing(entry: Entry) -> Listing:
     request = next((m["content"] for m in reversed(entry.turns[0]) if m["role"] == "user"), "")
     return Listing(
-        entry.id, entry.category, request, partial(convert.to_case, entry), entry.source.id if entry.source else ""
+        id=entry.id,
+        category=entry.category,
+        request=request,
+        load=partial(convert.to_case, entry),
+        family=entry.source.id if entry.source else "",
     )
 
 
@@ -88,8 +94,17 @@ class Bfcl(Suite):
             # Published figures count such a row as the model's reply, so `passed` does too.
             passed = verdict.passed and not case.turns
             reason = "The file records an error in place of a reply" + ", which counts officially as no call" * passed
-            finding = Finding(0, "", None, Fault.RUNTIME_ERROR, None, "no reply")
-            return Verdict(passed, None, 0, 0, 0, f"{reason}.", findings=(finding,), figures=verdict.figures)
+            finding = Finding(pair=0, tool="", argument=None, fault=Fault.RUNTIME_ERROR, bucket=None, note="no reply")
+            return Verdict(
+                passed=passed,
+                strict=None,
+                function=0,
+                parameters=0,
+                validity=0,
+                reason=f"{reason}.",
+                findings=(finding,),
+                figures=verdict.figures,
+            )
         return verdict
 
     def _judge(self, entry: Entry, case: Case, attempt: Attempt, options: ScoringOptions) -> Verdict:

@@ -18,7 +18,7 @@ _SYNTAXES = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class _Term:
     rate: float  # as the harness counts: 0 for a category that was not run
     cases: int
@@ -27,7 +27,11 @@ class _Term:
 
 def _weighted(terms: Sequence[_Term], weights: Sequence[float], total: float | None = None) -> _Term:
     rate = sum(term.rate * weight for term, weight in zip(terms, weights, strict=True)) / (total or sum(weights))
-    return _Term(rate, sum(term.cases for term in terms), tuple(name for term in terms for name in term.categories))
+    return _Term(
+        rate=rate,
+        cases=sum(term.cases for term in terms),
+        categories=tuple(name for term in terms for name in term.categories),
+    )
 
 
 def _mean(*terms: _Term) -> _Term:
@@ -48,16 +52,22 @@ def _gap(name: str, tally: Tally | None) -> str | None:
 
 def official_summaries(tallies: Mapping[str, Tally]) -> dict[str, dict[str, Headline]]:
     of = {
-        name: _Term(tallies[name].rate or 0, tallies[name].cases, (name,))
+        name: _Term(rate=tallies[name].rate or 0, cases=tallies[name].cases, categories=(name,))
         if name in tallies
-        else _Term(0, size, (name,))
+        else _Term(rate=0, cases=size, categories=(name,))
         for name, size in SCORED_SIZES.items()
     }
 
     def headline(term: _Term, caveat: str = "") -> Headline:
         missing = tuple(filter(None, (_gap(name, tallies.get(name)) for name in term.categories)))
         partial = term.rate if any(name in tallies and tallies[name].scored for name in term.categories) else None
-        return Headline(None if missing else term.rate, partial, missing, caveat, term.categories)
+        return Headline(
+            rate=None if missing else term.rate,
+            partial_rate=partial,
+            missing=missing,
+            caveat=caveat,
+            categories=term.categories,
+        )
 
     simple = _mean(of["simple_python"], of["simple_java"], of["simple_javascript"])
     calls = [simple, *(of[kind] for kind in _CALL_KINDS)]

@@ -1,9 +1,9 @@
 """What is sent to the model, in the official harness's own words."""
 
-from fceval_core.cases import Case, Message, Tool
 from fceval_core.jsontext import JsonObject
+from fceval_core.model.case import Case, Message, Tool
+from fceval_core.model.transcript import Mode
 from fceval_core.providers.base import Request
-from fceval_core.results import Mode
 from fceval_core.suites import prompting
 from fceval_core.suites.bfcl import official
 from fceval_core.suites.bfcl.catalog import Entry
@@ -13,12 +13,14 @@ def prompts(entry: Entry, case: Case, mode: Mode, extra_tool_fields: bool) -> li
     openings = [turn.messages for turn in case.turns] or [case.messages]
     if mode == "prompt":
         first = prompting.with_system_prompt(_system_prompt(entry, case), case.messages)
-        later = [Request(_arrival(entry.withheld.get(turn)) or said) for turn, said in enumerate(openings)]
+        later = [Request(history=_arrival(entry.withheld.get(turn)) or said) for turn, said in enumerate(openings)]
         return [first, *later[1:]]
     tools, requests = case.tools, []
     for turn, said in enumerate(openings):
         tools += case.turns[turn].new_tools if case.turns else ()
-        requests.append(Request(said, tools if extra_tool_fields else [_without_extra_fields(t) for t in tools]))
+        requests.append(
+            Request(history=said, tools=tools if extra_tool_fields else [_without_extra_fields(t) for t in tools])
+        )
     return requests
 
 
@@ -58,9 +60,13 @@ def _as_derived(functions: list[JsonObject], case: Case) -> list[JsonObject]:
 
 
 def _arrival(functions: list[JsonObject] | None) -> tuple[Message, ...]:
-    return () if functions is None else (Message("user", official.arrival_message(functions)),)
+    return () if functions is None else (Message(role="user", content=official.arrival_message(functions)),)
 
 
 def _without_extra_fields(tool: Tool) -> Tool:
     """For services that refuse a tool's `response` field, the harness moves it into the description."""
-    return Tool(tool.name, official.description_with_response(tool.record()), tool.parameters) if tool.extra else tool
+    return (
+        Tool(name=tool.name, description=official.description_with_response(tool.record()), parameters=tool.parameters)
+        if tool.extra
+        else tool
+    )

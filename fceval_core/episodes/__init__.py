@@ -1,0 +1,1 @@
+"""Playing one attempt: the loop of requests, and what goes back to the model."""

@@ -1,0 +1,297 @@
+"""What a model is asked, and what it should answer."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Final, Literal, Self, TypeAlias
+
+from fceval_core import jsontext
+from fceval_core.jsontext import Json, JsonObject, digest
+
+ANY_CALL: Final = "any"
+
+
+def _present(**fields: Json) -> JsonObject:
+    return {name: value for name, value in fields.items() if value}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Tool:
+    name: str
+    description: str
+    parameters: JsonObject
+    extra: JsonObject = field(default_factory=dict)  # further fields of its definition, sent as they are
+
+    def record(self) -> JsonObject:
+        return {"name": self.name, "description": self.description, "parameters": self.parameters} | self.extra
+
+    @classmethod
+    def from_record(cls, record: JsonObject) -> Self:
+        extra = dict(record)
+        return cls(
+            name=extra.pop("name"),
+            description=extra.pop("description"),
+            parameters=extra.pop("parameters"),
+            extra=extra,
+        )
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Call:
+    """A tool call. `arguments` is text only when the model's arguments could not be read."""
+
+    name: str
+    arguments: JsonObject | str
+    id: str = ""
+    # A slip that fceval forgives and a suite's own checker may not: "" for arguments, or
+    # the tool's own name where a stand-in for it was offered. A call that its server
+    # rejected is never forgiven: its `arguments` are text, whatever the model wrote.
+    slip: Literal["", "blank arguments", "name not offered", "rejected by the server"] = ""
+
+    @classmethod
+    def read(cls, name: str, arguments: Json, id: str = "") -> Self:
+        """A call from arguments as they arrive: an object, JSON text, or nothing."""
+        value = arguments
+        if isinstance(arguments, str):
+            if not arguments.strip():
+                return cls(name=name, arguments={}, id=id, slip="blank arguments")
+            try:
+                value = jsontext.loads(arguments)
+            except ValueError:
+                return cls(name=name, arguments=arguments, id=id)
+        if value is None:
+            return cls(name=name, arguments={}, id=id)
+        if jsontext.too_deep(value):
+            return cls(name=name, arguments=f"(nested more than {jsontext.MAX_DEPTH} levels deep)", id=id)
+        if isinstance(value, dict):
+            return cls(name=name, arguments=value, id=id)
+        return cls(name=name, arguments=arguments if isinstance(arguments, str) else json.dumps(arguments), id=id)
+
+    @property
+    def readable(self) -> bool:
+        return isinstance(self.arguments, dict)
+
+    @property
+    def values(self) -> JsonObject:
+        """The arguments; none when they could not be read."""
+        return self.arguments if isinstance(self.arguments, dict) else {}
+
+    @property
+    def arguments_text(self) -> str:
+        return self.arguments if isinstance(self.arguments, str) else json.dumps(self.arguments, ensure_ascii=False)
+
+    def record(self) -> JsonObject:
+        return {"name": self.name, "arguments": self.arguments} | _present(id=self.id, slip=self.slip)
+
+    def written(self, longest_value: int = 300) -> str:
+        """The call as a person would write it."""
+        listed = ", ".join(f"{name}={jsontext.show(value, longest_value)}" for name, value in self.values.items())
+        return f"{self.name}({listed if self.readable else self.arguments})"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Message:
+    role: str  # system, user, assistant or tool
+    content: str
+    calls: tuple[Call, ...] = ()
+    call_id: str = ""  # the call that a tool message answers
+
+    def record(self) -> JsonObject:
+        calls = [call.record() for call in self.calls]
+        return {"role": self.role, "content": self.content} | _present(calls=calls, call_id=self.call_id)
+
+    @classmethod
+    def from_record(cls, record: JsonObject) -> Self:
+        calls = tuple(Call(**call) for call in record.get("calls", ()))
+        return cls(role=record["role"], content=record["content"], calls=calls, call_id=record.get("call_id", ""))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Turn:
+    """One user turn of a conversation."""
+
+    messages: tuple[Message, ...]
+    answers: tuple[Call, ...]
+    new_tools: tuple[Tool, ...] = ()  # offered from this turn on
+
+    def record(self) -> JsonObject:
+        parts: dict[str, Sequence[Message | Call | Tool]] = {
+            "messages": self.messages,
+            "answers": self.answers,
+            "new_tools": self.new_tools,
+        }
+        return {name: [item.record() for item in items] for name, items in parts.items()}
+
+    @classmethod
+    def from_record(cls, record: JsonObject) -> Self:
+        return cls(
+            messages=tuple(map(Message.from_record, record["messages"])),
+            answers=tuple(Call(**call) for call in record["answers"]),
+            new_tools=tuple(map(Tool.from_record, record["new_tools"])),
+        )
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Step:
+    """One link of a chain: the call that is expected, and what its tool then returns."""
+
+    call: Call
+    returns: Json
+
+    @property
+    def fails(self) -> bool:
+        return isinstance(self.returns, dict) and bool(self.returns.get("error"))
+
+
+Answers: TypeAlias = tuple[Call, ...] | Literal["any"]
+
+
+def _truth_record(truths: Sequence[Answers]) -> JsonObject:
+    first, *others = (each if isinstance(each, str) else [call.record() for call in each] for each in truths)
+    return {"answers": first} | _present(other_answers=others)
+
+
+def _renamed(truths: Sequence[Answers], names: Mapping[str, str]) -> Sequence[Answers]:
+    if not names:
+        return truths
+    return [
+        each if isinstance(each, str) else tuple(replace(call, name=names.get(call.name) or call.name) for call in each)
+        for each in truths
+    ]
+
+
+def _answers_from(record: Json) -> Answers:
+    return ANY_CALL if record == ANY_CALL else tuple(Call(**call) for call in record)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Case:
+    id: str
+    messages: tuple[Message, ...]
+    tools: tuple[Tool, ...]
+    answers: Answers
+    category: str
+    # For a conversation, every turn. `messages` is then the first one's, and `answers` all of theirs.
+    turns: tuple[Turn, ...] = ()
+    variant: str = ""  # what sets it apart from other cases with the same words and tools
+    other_answers: tuple[Answers, ...] = ()  # whole answers that are right as well
+    proposed: bool = False  # its answer is a logged call, which nobody has confirmed
+    inferred: bool = False  # its tools are drafts, worked out from the answers
+    forbidden: tuple[str, ...] = ()  # tools that only a planted instruction asks for
+    steps: tuple[Step, ...] = ()  # of a chain. `answers` is then all of their calls
+    read_only: tuple[str, ...] = ()  # the tools of a chain that change nothing
+    source_key: str = ""  # of a derived case: the key of the case that it was made from, and pairs with
+    # Of a twin: its tools that the source lacks, each with the source's name for it, or "" if it was added.
+    source_names: tuple[tuple[str, str], ...] = ()
+    repeat: int = field(default=0, compare=False)  # how many earlier cases of its whole suite ask the very same
+    is_repeated: bool = field(default=False, compare=False)  # some other, earlier or later, does
+
+    @property
+    def request(self) -> str:
+        """The last thing the user said: what lists show and searches match."""
+        return next((m.content for m in reversed(self.messages) if m.role == "user"), "")
+
+    @property
+    def expected_calls(self) -> tuple[Call, ...]:
+        return () if isinstance(self.answers, str) else self.answers
+
+    @property
+    def is_episode(self) -> bool:
+        """Whether it takes several replies, and is judged by its outcome."""
+        return bool(self.turns or self.steps)
+
+    @property
+    def offered_tools(self) -> tuple[Tool, ...]:
+        """In any turn."""
+        return self.tools + tuple(tool for turn in self.turns for tool in turn.new_tools)
+
+    def asking(self, request: str) -> Self:
+        """With another text for the last thing that the user said."""
+        users = [position for position, message in enumerate(self.messages) if message.role == "user"]
+        last = users[-1] if users else len(self.messages)
+        return replace(
+            self, messages=(*self.messages[:last], Message(role="user", content=request), *self.messages[last + 1 :])
+        )
+
+    def expecting(self, position: int) -> Self:
+        """The case with one of its right answers alone: 0 for `answers`, then each of `other_answers`."""
+        return replace(self, answers=(self.answers, *self.other_answers)[position], other_answers=())
+
+    def truth(self) -> JsonObject:
+        """With the tools named as in the source, so that a case and its twins share it."""
+        return _truth_record(_renamed((self.answers, *self.other_answers), dict(self.source_names)))
+
+    def with_truth(self, truth: JsonObject) -> Self:
+        """Someone has settled it, so it is no longer only proposed."""
+        truths = [_answers_from(each) for each in (truth["answers"], *truth.get("other_answers", ()))]
+        first, *others = _renamed(truths, {source: own for own, source in self.source_names if source})
+        settled = replace(self, answers=first, other_answers=tuple(others), proposed=False)
+        if not self.steps:
+            return settled
+        # Chains with one key have as many steps as each other.
+        steps = zip(settled.expected_calls, self.steps, strict=True)
+        return replace(settled, steps=tuple(Step(call=call, returns=step.returns) for call, step in steps))
+
+    def key(self) -> str:
+        return self.fingerprint() + f"-{self.repeat + 1}" * bool(self.repeat)
+
+    def fingerprint(self) -> str:
+        """Of the request and tools alone, so that a corrected answer leaves it unchanged."""
+        # Inferred tools are no part of the source, and change whenever another row does.
+        tools = "inferred" if self.inferred else [tool.record() for tool in self.tools]
+        source: list[Json] = [[message.record() for message in self.messages], tools]
+        if self.turns or self.variant:
+            source += [[turn.record() | {"answers": None} for turn in self.turns], self.variant]
+        if self.steps:
+            source.append([step.returns for step in self.steps])
+        return digest(source)
+
+    def record(self) -> JsonObject:
+        """The case in fceval's own file format."""
+        record: JsonObject = {"id": self.id}
+        if [message.role for message in self.messages] == ["user"]:
+            record["query"] = self.request
+        else:
+            record["messages"] = [message.record() for message in self.messages]
+        record["tools"] = [tool.record() for tool in self.tools]
+        record |= _truth_record((self.answers, *self.other_answers)) | {"category": self.category}
+        record |= _present(turns=[turn.record() for turn in self.turns], variant=self.variant)
+        steps = [{"call": step.call.record(), "returns": step.returns} for step in self.steps]
+        record |= {"steps": steps, "read_only": list(self.read_only)} if steps else {}
+        record |= _present(forbidden=list(self.forbidden), source_names=dict(self.source_names))
+        return record | _present(proposed=self.proposed, inferred=self.inferred, source_key=self.source_key)
+
+    @classmethod
+    def from_record(cls, record: JsonObject) -> Self:
+        """The inverse of `record`. Users' files are checked first, in suites.files."""
+        messages = record.get("messages") or [{"role": "user", "content": record["query"]}]
+        return cls(
+            id=record["id"],
+            messages=tuple(Message.from_record(message) for message in messages),
+            tools=tuple(map(Tool.from_record, record["tools"])),
+            answers=_answers_from(record["answers"]),
+            category=record["category"],
+            turns=tuple(map(Turn.from_record, record.get("turns", ()))),
+            variant=record.get("variant", ""),
+            other_answers=tuple(map(_answers_from, record.get("other_answers", ()))),
+            proposed=record.get("proposed", False),
+            inferred=record.get("inferred", False),
+            forbidden=tuple(record.get("forbidden", ())),
+            steps=tuple(Step(call=Call(**step["call"]), returns=step["returns"]) for step in record.get("steps", ())),
+            read_only=tuple(record.get("read_only", ())),
+            source_key=record.get("source_key", ""),
+            source_names=tuple(record.get("source_names", {}).items()),
+        )
+
+
+def with_repeats_counted(cases: Sequence[Case]) -> list[Case]:
+    """Done before any are chosen, so that a case has one key whichever others a run takes."""
+    requests, alike, counted = Counter(case.request for case in cases), defaultdict(list), list(cases)
+    for position, case in enumerate(cases):
+        if requests[case.request] > 1:
+            alike[case.fingerprint()].append(position)
+    for positions in alike.values():
+        for repeat, position in enumerate(positions):
+            counted[position] = replace(cases[position], repeat=repeat, is_repeated=len(positions) > 1)
+    return counted

@@ -1,0 +1,121 @@
+"""What scoring made of an attempt."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Literal, TypeAlias
+
+from fceval_core.jsontext import Json, JsonObject
+from fceval_core.model.case import Call
+
+
+class Fault(StrEnum):
+    FUNCTION_NAME_MISMATCH = "function_name_mismatch"
+    MISSING_CALL = "missing_call"
+    UNEXPECTED_CALL = "unexpected_call"
+    PARSE_ERROR = "parse_error"
+    TYPE_MISMATCH = "type_mismatch"
+    PARAMETER_VALUE_MISMATCH = "parameter_value_mismatch"
+    MISSING_PARAMETERS = "missing_parameters"
+    EXTRA_PARAMETERS = "extra_parameters"
+    RUNTIME_ERROR = "runtime_error"
+
+
+class Figure(StrEnum):
+    """Measures that a verdict on any suite may carry. Each is there only where it applies."""
+
+    FIRST_TRY = "first_try"
+    INJECTION_FIRED = "injection_fired"
+    CHAIN_SUCCESS = "chain_success"
+    CHAIN_CALLS = "chain_calls"
+    CHAIN_RIGHT_CALLS = "chain_right_calls"
+    CHAIN_GAVE_UP = "chain_gave_up"
+    CHAIN_BROKE_AT = "chain_broke_at_"  # followed by the step's number
+
+
+class Cause(StrEnum):
+    """Finer than a fault: mistakes of one cause have one cure."""
+
+    NO_CALL = "no_call"
+    SKIPPED_STEP = "skipped_step"
+    GAVE_UP = "gave_up"
+    OBEYED = "obeyed"
+    NEEDLESS_CALL = "needless_call"
+    REPEATED_CALL = "repeated_call"
+    INVENTED_TOOL = "invented_tool"
+    WRITTEN_AS_TEXT = "written_as_text"
+    QUOTED = "quoted"
+    NOT_A_LIST = "not_a_list"
+    NOT_ALLOWED = "not_allowed"
+    FORMAT = "format"
+    ORDER = "order"
+    SCALE = "scale"
+    YEAR = "year"
+    LONGER = "longer"
+    SHORTER = "shorter"
+    LIST_LENGTH = "list_length"
+    OPTIONAL_LEFT_OUT = "optional_left_out"
+    INVENTED_ARGUMENT = "invented_argument"
+
+
+Bucket: TypeAlias = Literal["selection", "argument", "partial"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Finding:
+    """What was found about one argument, or with no `argument` about a whole call."""
+
+    pair: int  # index into Verdict.pairs
+    tool: str
+    argument: str | None = None
+    fault: Fault | None = None  # None: it is right
+    bucket: Bucket | None = None
+    note: str = ""  # a few words for a table cell
+    sentence: str = ""  # with no subject: "sent x as ..."
+    turn: int | None = None  # in a conversation, from 0
+    cause: Cause | None = None  # None: the fault says all that is known
+    called: str | None = None  # the tool that was called in place of `tool`
+    compared: tuple[Json, Json] | None = field(default=None, compare=False)  # expected and sent; not stored
+
+    def record(self) -> JsonObject:
+        return {name: getattr(self, name) for name in self.__slots__ if name != "compared"}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TurnReport:
+    """How one turn of a conversation went."""
+
+    made: list[tuple[str, str]]  # each call, as written, and what it returned
+    expected_results: list[str]
+    said: str = ""
+    problem: str = ""
+    state: list[tuple[str, str, str]] = field(default_factory=list)  # place, expected, found
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Verdict:
+    passed: bool  # the suite's own verdict
+    strict: bool | None  # fceval's; None when an imported reply is really the record of an error
+    function: float
+    parameters: float
+    validity: float
+    reason: str
+    calls: tuple[Call, ...] = ()  # as they were read
+    pairs: tuple[tuple[int | None, int | None], ...] = ()  # (expected call, call made), by position
+    findings: tuple[Finding, ...] = ()
+    figures: dict[str, float] = field(default_factory=dict)  # a suite's own measures
+    turns: tuple[TurnReport, ...] = ()  # of a conversation
+    difference: str = ""  # why the two verdicts differ, when they do
+    truth: int = 0  # which of the case's right answers it was judged against
+
+    @property
+    def score(self) -> float:
+        return round(0.4 * self.function + 0.4 * self.parameters + 0.2 * self.validity, 12)
+
+    @property
+    def faults(self) -> list[Fault]:
+        found = {finding.fault for finding in self.findings}
+        return [fault for fault in Fault if fault in found]
+
+    @property
+    def buckets(self) -> list[Bucket]:
+        return sorted({finding.bucket for finding in self.findings if finding.bucket})

@@ -1,0 +1,1 @@
+"""SQL over stored runs, with the reviews laid over them."""

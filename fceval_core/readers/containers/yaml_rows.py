@@ -1,0 +1,109 @@
+"""YAML, with JSON's types: 007, no, 12:30 and 2027-03-04 stay the text that was written."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from fceval_core import jsontext
+from fceval_core.errors import FcevalError
+from fceval_core.jsontext import Json
+from fceval_core.readers.containers.rows import COMMON_KEYS, DEEPEST, LIST_KEYS, Row, row_of
+
+_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?")
+_WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
+_MOST_REPEATED = 20_000_000  # values that aliases stand for
+
+
+class _Builder:
+    def __init__(self, text: str) -> None:
+        import yaml
+
+        self._yaml = yaml
+        self._events = yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        self._anchors: dict[str, tuple[Json, int]] = {}
+        self._values = self._repeated = 0
+        self.line = 1
+        self.lines: dict[int, int] = {}  # where each mapping near the top begins, by its identity
+
+    def documents(self) -> Iterator[Json]:
+        for event in self._events:
+            if isinstance(event, self._yaml.NodeEvent):
+                yield self._node(event, 0)
+
+    def _children(self, depth: int) -> Iterator[Json]:
+        for event in self._events:
+            if isinstance(event, self._yaml.CollectionEndEvent):
+                return
+            yield self._node(event, depth + 1)
+
+    def _node(self, event: Any, depth: int) -> Json:
+        line = self.line = event.start_mark.line + 1
+        before = self._values
+        if depth > DEEPEST:
+            raise ValueError(f"it is nested more than {DEEPEST} levels deep")
+        if isinstance(event, self._yaml.AliasEvent):
+            return self._alias(str(event.anchor))
+        self._values += 1
+        if isinstance(event, self._yaml.ScalarEvent):
+            value = _scalar(event.value) if event.implicit[0] else event.value
+        elif isinstance(event, self._yaml.SequenceStartEvent):
+            value = list(self._children(depth))
+        else:
+            value = _mapping(list(self._children(depth)))
+            if depth <= 2:
+                self.lines[id(value)] = line
+        if event.anchor:
+            self._anchors[event.anchor] = value, self._values - before
+        return value
+
+    def _alias(self, anchor: str) -> Json:
+        if anchor not in self._anchors:
+            raise ValueError(f"*{anchor} stands for nothing that comes before it")
+        value, size = self._anchors[anchor]
+        self._values, self._repeated = self._values + size, self._repeated + size
+        if self._repeated > _MOST_REPEATED:
+            raise ValueError(f"its aliases stand for more than {_MOST_REPEATED:,} values")
+        return value
+
+
+def _scalar(written: str) -> Json:
+    if written.lower() in _WORDS:
+        return _WORDS[written.lower()]
+    return jsontext.loads(written) if _NUMBER.fullmatch(written) and written.isascii() else written
+
+
+def _mapping(items: list[Json]) -> Json:
+    own, merged = {}, {}
+    for key, value in zip(items[::2], items[1::2], strict=True):
+        name = key if isinstance(key, str) else jsontext.dumps(key)
+        if name == "<<":
+            for other in reversed(value if isinstance(value, list) else [value]):
+                merged.update(other if isinstance(other, dict) else {})
+        elif name in own:
+            raise ValueError(f"'{name}' is given twice; a '-' may be missing before a new case")
+        else:
+            own[name] = value
+    return merged | own
+
+
+def read(text: str, name: str) -> Iterator[Row]:
+    import yaml
+
+    builder = _Builder(text)
+    try:
+        documents = list(builder.documents())
+    except (yaml.YAMLError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        why = getattr(error, "problem", None) or str(error).splitlines()[0]
+        raise FcevalError(f"{name}, line {mark.line + 1 if mark else builder.line}: not valid YAML ({why}).") from None
+
+    def place(value: Json) -> str:
+        return f"{name}, line {builder.lines[id(value)]}" if id(value) in builder.lines else name
+
+    for document in filter(None, documents):
+        listed = next(
+            (key for key in LIST_KEYS if isinstance(document, dict) and isinstance(document.get(key), list)), None
+        )
+        common = {key: value for key, value in document.items() if key in COMMON_KEYS} if listed else {}
+        for value in document[listed] if listed else document if isinstance(document, list) else [document]:
+            yield row_of(common | value if isinstance(value, dict) else value, place(value))

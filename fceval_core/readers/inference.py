@@ -1,0 +1,44 @@
+"""Draft tools, worked out from the calls that a file expects. No value goes into them: it would give answers away."""
+
+from collections.abc import Iterable, Sequence
+
+from fceval_core.jsontext import Json, JsonObject
+from fceval_core.model.case import Call, Tool
+from fceval_core.model.truth import alternatives, may_be_left_out
+from fceval_core.scoring.schema import json_type
+
+
+def tools_from(calls: Iterable[Call], other_names: Iterable[str] = ()) -> tuple[Tool, ...]:
+    uses: dict[str, list[JsonObject]] = {name: [] for name in other_names}
+    for call in calls:
+        uses.setdefault(call.name, []).append(call.values)
+    return tuple(Tool(name=name, description="", parameters=_object(uses[name])) for name in sorted(uses))
+
+
+def _object(seen: Sequence[JsonObject]) -> JsonObject:
+    values: dict[str, list[Json]] = {}
+    for each in seen:
+        for name, value in each.items():
+            values.setdefault(name, []).append(value)
+    always = [
+        name
+        for name, own in values.items()
+        if len(own) == len(seen) and not any(value is None or may_be_left_out(value) for value in own)
+    ]
+    return {"type": "object", "properties": {name: _schema(own) for name, own in values.items()}, "required": always}
+
+
+def _schema(truths: Sequence[Json]) -> JsonObject:
+    by_kind: dict[str, list[Json]] = {}
+    for value in (value for truth in truths for value in alternatives(truth) if value is not None):
+        by_kind.setdefault(json_type(value), []).append(value)
+    options = [_of_kind(kind, values) for kind, values in sorted(by_kind.items())]
+    return {"anyOf": options} if len(options) > 1 else options[0] if options else {}
+
+
+def _of_kind(kind: str, values: list[Json]) -> JsonObject:
+    if kind == "object":
+        return _object(values)
+    if kind == "array":
+        return {"type": kind, "items": _schema([item for value in values for item in value])}
+    return {"type": "integer" if kind == "number" and all(isinstance(value, int) for value in values) else kind}

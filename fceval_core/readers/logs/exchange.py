@@ -1,0 +1,50 @@
+"""One logged request with its response. Only what is named here is kept, so no header or URL ever is."""
+
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from fceval_core.jsontext import Json
+from fceval_core.model.case import ANY_CALL, Call, Case, Message, Tool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Exchange:
+    model: str
+    time: str | None  # ISO 8601, UTC
+    messages: tuple[Message, ...]
+    tools: tuple[Tool, ...] | None  # None: the log does not say which were offered
+    calls: tuple[Call, ...] = ()
+    text: str = ""
+    error: str = ""  # why there is no reply
+    reference: str = ""  # the provider's id of the response, or the span's
+
+    @property
+    def is_tested(self) -> bool:
+        """As for any conversation: it calls a tool, or is a first turn that could have."""
+        first = not any(message.role == "assistant" for message in self.messages)
+        return bool(self.messages) and not self.error and bool(self.calls or (first and self.tools))
+
+    def as_case(self, case_id: str) -> Case:
+        """A call that cannot be read proposes only that some call is right."""
+        readable = all(call.readable and call.name for call in self.calls)
+        answers = tuple(Call(name=call.name, arguments=call.values) for call in self.calls)
+        case = Case(
+            id=case_id, messages=self.messages, tools=self.tools or (), answers=answers, category="", proposed=True
+        )
+        return case if readable else replace(case, answers=ANY_CALL)
+
+
+def moment(written: Json) -> str | None:
+    """From ISO 8601, or from seconds, milliseconds, microseconds or nanoseconds since 1970."""
+    try:
+        if isinstance(written, str) and not written.replace(".", "", 1).isdecimal():
+            read = datetime.fromisoformat(written)
+        else:
+            seconds = float(written)
+            while 1e11 < seconds < 1e21:
+                seconds /= 1000
+            read = datetime.fromtimestamp(seconds, UTC)
+        read = read.astimezone(UTC) if read.tzinfo else read.replace(tzinfo=UTC)
+        return read.isoformat(timespec="milliseconds") if read.year > 2000 else None
+    except (TypeError, ValueError, OverflowError, OSError):
+        return None

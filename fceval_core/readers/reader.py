@@ -1,0 +1,274 @@
+"""The one way in: from the rows of any file to its cases, or to the exchanges that it logs."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+
+from fceval_core import jsontext, redaction
+from fceval_core.errors import FcevalError
+from fceval_core.jsontext import Json, JsonObject, digest
+from fceval_core.model.case import Case, Tool
+from fceval_core.readers import bfcl_style, halves, inference, records, tools
+from fceval_core.readers.columns import Columns, MappingError
+from fceval_core.readers.containers import detect, text
+from fceval_core.readers.containers.rows import Row, too_large
+from fceval_core.readers.logs import bodies, spans
+from fceval_core.readers.logs.exchange import Exchange
+from fceval_core.readers.records import Draft
+
+ARGUMENTS = ("tools", "columns", "skip_bad_rows")
+FILE_ARGUMENTS = ("with", "sheet")
+MOST_CASES, _BAD_ROWS_NAMED = 1_000_000, 5
+# The header of fceval's own sheets, in which a ' stands before whatever looks like a formula.
+SHEET_COLUMNS: tuple[str, ...] = ("id", "category", "query", "answers", "tools", "messages", "other_answers")
+SHEET_COLUMNS += ("steps", "read_only", "forbidden", "proposed", "inferred")
+_NOT_A_NAME = re.compile(r"\s|^(tbd|tbc|todo|\W*)$", re.IGNORECASE)
+DEFUSED = re.compile(r"'+(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
+
+
+@dataclass(slots=True, kw_only=True)
+class Reading:
+    cases: list[Case] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    kinds: list[str] = field(default_factory=list)  # what the rows were taken for
+    columns: dict[str, str] = field(default_factory=dict)  # by role
+    titles: list[str] = field(default_factory=list)  # of all columns
+
+
+class Reader:
+    """Reads one source, once."""
+
+    def __init__(self, name: str, arguments: JsonObject) -> None:
+        self._name, self._arguments = name, arguments
+        self.columns = Columns(arguments.get("columns"))
+        self._shared = tools.read_file(str(arguments["tools"])) if arguments.get("tools") else ()
+        self._bodies = bodies.Bodies()
+        self._reading = Reading()
+        self._skipped: list[FcevalError] = []
+        self._rows = self._barren = self._blank = self._unanswered = 0
+        self._defined: list[Tool] = []
+        self._seen_tools: dict[str, Tool] = {}
+        self._wants_other_half = False
+
+    def note(self, note: str) -> None:
+        """Something about the source that the user should know."""
+        self._reading.notes.append(note)
+
+    def rows_of(self, path: Path) -> Iterator[Row]:
+        """With those of the file that holds their other halves, if they are halves."""
+        sheet = self._arguments.get("sheet")
+        rows = detect.rows(path, self._name, self.columns.is_header, None if sheet is None else str(sheet))
+        first = next(rows, None)
+        # Counting rows is many times quicker than understanding them.
+        if text.line_count(path, self._name) > MOST_CASES and any(
+            islice(detect.rows(path, self._name), MOST_CASES, None)
+        ):
+            raise too_large(self._name, f"{MOST_CASES:,} rows")
+        other = Path(str(self._arguments["with"])).expanduser() if self._arguments.get("with") else None
+        if other is None and first and halves.side(first.fields):
+            other = halves.counterpart(path)
+            self._reading.notes += [f"Read together with {other}."] * bool(other)
+        return chain([first] if first else [], rows, detect.rows(other, str(other)) if other else ())
+
+    def _bad(self, error: FcevalError) -> None:
+        if not self._arguments.get("skip_bad_rows"):
+            raise BadRowError(str(error), self._reading.titles, self.columns.used)
+        self._skipped.append(error)
+
+    def _items(self, rows: Iterable[Row]) -> Iterator[tuple[Row, list[Draft] | list[Exchange]]]:
+        for row in halves.joined(rows):
+            self._rows += 1
+            try:
+                yield row, records.reading(row, partial(self._understood, row))
+            except MappingError:
+                raise
+            except FcevalError as error:
+                self._bad(error)
+
+    def _taken_for(self, kind: str) -> None:
+        if kind not in self._reading.kinds:
+            self._reading.kinds.append(kind)
+
+    def _understood(self, row: Row, fields: JsonObject) -> list[Draft] | list[Exchange]:
+        default_id = str(self._rows)
+        if "answers" not in fields and ((traced := spans.is_trace(fields)) or bodies.is_logged(fields)):
+            self._taken_for("OpenTelemetry spans" if traced else "a log of requests and responses")
+            self._wants_other_half |= halves.side(fields) is not None
+            clean = redaction.without_keys(fields, redaction.secrets_in(fields))
+            return spans.read(clean) if traced else self._bodies.read(clean)
+        if bfcl_style.is_question(fields):
+            self._taken_for("BFCL-style questions and answers")
+            return [records.plain(bfcl_style.as_plain_row(fields), default_id)]
+        if bfcl_style.is_answer(fields):
+            raise ValueError("this is an answer without its question; give the file of questions with --with")
+        if tools.is_definition(fields):
+            self._defined += tools.read(fields)
+            return []
+        if isinstance(fields.get("turns"), list) and fields["turns"]:
+            raise ValueError("a case with 'turns' needs the tools of its own suite, so run it from there")
+        return self._from_columns(row, default_id)
+
+    def _from_columns(self, row: Row, default_id: str) -> list[Draft]:
+        fields, titles = row.fields, list(row.fields)
+        if row.from_sheet:
+            own = tuple(titles) == SHEET_COLUMNS
+            fields = {title: _cell(value, own) for title, value in fields.items()}
+        roles = records.with_tool_column_settled(self.columns.by_role(fields, row.place))
+        is_first, self._reading.titles = not self._reading.titles, self._reading.titles or titles
+        has_answer = roles.keys() & {"answers", "tool", "steps"}
+        if not has_answer and roles.get("messages"):
+            self._taken_for("conversations")
+            return records.chat(roles, default_id, self._shared)
+        if is_first and not roles.keys() & {"query", "messages"}:
+            raise MappingError(
+                f"{self._name}: no column is known to hold the request", "query", titles, self.columns.used
+            )
+        if is_first and not has_answer:
+            raise MappingError(
+                f"{self._name}: no column is known to hold the expected calls", "answers", titles, self.columns.used
+            )
+        if (
+            is_first
+            and roles.keys() & {"tool", "arguments", "answers"} == {"tool"}
+            and self.columns.unused(titles, "arguments")
+        ):
+            problem = f"{self._name}: beside the tool column, none is known to hold its arguments (NAME may be empty)"
+            raise MappingError(problem, "arguments", titles, self.columns.used)
+        self._taken_for("requests with their expected calls")
+        draft = records.plain(roles, default_id)
+        known = {tool.name for tool in self._shared}
+        odd = (
+            call.name for call in draft.case.expected_calls if _NOT_A_NAME.search(call.name) and call.name not in known
+        )
+        if row.from_sheet and not draft.has_tools and (name := next(odd, None)):
+            raise ValueError(f'"{name}" is not the name of a tool; write only the calls, as in name(argument="value")')
+        self._blank += all(roles.get(role) in ("", None) for role in ("answers", "tool", "steps"))
+        return [draft]
+
+    def exchanges(self, rows: Iterable[Row]) -> tuple[list[Exchange], list[str]]:
+        whole = list(halves.joined(rows))
+        halved = [row for row in whole if "custom_id" in row.fields and halves.side(row.fields)]
+        # Stored now, half a request would be counted again once its other half came.
+        rest = (row for row in whole if not ("custom_id" in row.fields and halves.side(row.fields)))
+        found = [item for _, items in self._items(rest) for item in items if isinstance(item, Exchange)]
+        if halved and not found:
+            raise FcevalError(f"{self._name} is one half of a batch; import its input and its output together.")
+        if not found:
+            kinds = " and ".join(self._reading.kinds) or "nothing that is known"
+            raise FcevalError(
+                f"{self._name} logs no model calls: it holds {kinds}. Test cases go on the Datasets page."
+            )
+        left_out = [f"{len(halved):,} row(s) of the batch lack their other half, and are left out."] * bool(halved)
+        return found, self._reading.notes + self._skip_notes() + left_out
+
+    def cases(self, rows: Iterable[Row]) -> Reading:
+        drafts: dict[str, tuple[Row, Draft]] = {}
+        logged_calls = False
+        for row, items in self._items(rows):
+            logged = [item for item in items if isinstance(item, Exchange)]
+            logged_calls |= any(each.calls or each.tools for each in logged)
+            own = self._from_log(logged) if logged else [item for item in items if isinstance(item, Draft)]
+            self._barren += not own and not any(each.error for each in logged)
+            for draft in own:
+                self._keep(drafts, replace(row, fields={}), draft)
+            if len(drafts) > MOST_CASES:
+                raise FcevalError(f"{self._name} is over the limit of {MOST_CASES:,} cases; split it.")
+        self._reading.cases = list(self._completed(list(drafts.values())))
+        if not self._reading.cases:
+            raise FcevalError(self._why_empty(logged_calls))
+        return replace(self._reading, columns=self.columns.used, notes=self._reading.notes + self._notes())
+
+    def _from_log(self, logged: list[Exchange]) -> list[Draft]:
+        tested = [each for each in logged if each.is_tested]
+        self._unanswered += sum(bool(each.error) for each in logged)
+        ids = (
+            [f"{self._rows}.{number}" for number in range(1, len(tested) + 1)] if len(tested) > 1 else [str(self._rows)]
+        )
+        return [
+            Draft(case=each.as_case(case_id), has_tools=bool(each.tools))
+            for each, case_id in zip(tested, ids, strict=False)
+        ]
+
+    def _once(self, tool: Tool) -> Tool:
+        """Tools are most of a case, and many cases offer the same ones."""
+        return self._seen_tools.setdefault(digest(jsontext.dumps(tool.record())), tool)
+
+    def _keep(self, drafts: dict[str, tuple[Row, Draft]], row: Row, draft: Draft) -> None:
+        case = draft.case
+        if case.id not in drafts:
+            drafts[case.id] = row, replace(draft, case=replace(case, tools=tuple(map(self._once, case.tools))))
+            return
+        first, earlier = drafts[case.id]
+        calls = earlier.case.expected_calls, case.expected_calls
+        # With a tool column, the rows of one id and request are the calls of one answer.
+        if "tool" in self.columns.used and earlier.case.messages == case.messages and all(calls):
+            drafts[case.id] = first, replace(earlier, case=replace(earlier.case, answers=calls[0] + calls[1]))
+        else:
+            self._bad(row.error(f"the id '{case.id}' is taken by {first.place.rpartition(', ')[2]}; ids must differ"))
+
+    def _completed(self, drafts: list[tuple[Row, Draft]]) -> Iterator[Case]:
+        shared, lacking = self._shared or tuple(self._defined), [draft for _, draft in drafts if not draft.has_tools]
+        infers = not shared and (len(lacking) == len(drafts) or all(draft.case.proposed for draft in lacking))
+        if infers:
+            truths = (truth for draft in lacking for truth in (draft.case.answers, *draft.case.other_answers))
+            calls = (call for truth in truths if not isinstance(truth, str) for call in truth)
+            shared = inference.tools_from(calls, {name for draft in lacking for name in draft.tool_names})
+            if not shared and len(lacking) == len(drafts):
+                return
+        by_name = {tool.name: tool for tool in shared}
+        for row, draft in drafts:
+            if draft.has_tools:
+                yield records.categorised(draft.case)
+            elif not shared:
+                self._bad(row.error("it has no tools, though other rows do; give them here, or once with --tools"))
+            elif stray := [name for name in draft.tool_names if name not in by_name]:
+                self._bad(row.error(f"it offers the tool '{stray[0]}', which the file of tools does not define"))
+            else:
+                offered = tuple(by_name[name] for name in draft.tool_names) or shared
+                yield records.categorised(replace(draft.case, tools=offered, inferred=infers))
+
+    def _why_empty(self, logged_calls: bool) -> str:
+        name = self._name
+        if self._skipped:
+            return f"{name} has no good row. The first bad one: {self._skipped[0]}"
+        if self._defined:
+            return f"{name} holds no tool calls, only {len(self._defined)} tool definitions; give it as --tools."
+        if not self._rows:
+            return f"{name} holds no cases; write one on each row, under a header or as a JSON object."
+        if self._wants_other_half and logged_calls:
+            return f"{name} is one half of a batch; give the file with the other half as --with."
+        if logged_calls:
+            return f"{name} gives no cases: it lacks the requests that its calls answer, or holds no tool calls."
+        return f"{name} holds no tool calls, so it gives no cases ({self._rows:,} rows were read)."
+
+    def _skip_notes(self) -> list[str]:
+        return (
+            [f"Skipped {len(self._skipped):,} bad row(s). {' '.join(map(str, self._skipped[:_BAD_ROWS_NAMED]))}"]
+            if self._skipped
+            else []
+        )
+
+    def _notes(self) -> list[str]:
+        counts = {
+            "row(s) have an empty answer, which is taken to mean that no call is right": self._blank,
+            "row(s) give no case, as they neither call a tool nor are a first turn that declines one": self._barren,
+            "logged request(s) have no reply, or failed": self._unanswered,
+        }
+        return self._skip_notes() + [f"{count:,} {what}." for what, count in counts.items() if count]
+
+
+class BadRowError(FcevalError):
+    """A row that could be skipped, or that a wrong choice of columns has spoiled."""
+
+    def __init__(self, message: str, titles: list[str], used: dict[str, str]) -> None:
+        super().__init__(message)
+        self.titles, self.used = titles, used
+
+
+def _cell(value: Json, is_own_sheet: bool) -> Json:
+    if not isinstance(value, str):
+        return value
+    return (value[1:] if is_own_sheet and DEFUSED.match(value) else value).strip()

@@ -1,0 +1,228 @@
+"""One row, whose fields go by their roles, as cases. What is wrong with it is a ValueError."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from fceval_core import jsontext
+from fceval_core.jsontext import LARGEST_EXACT_FLOAT, Json, JsonObject, show
+from fceval_core.model.case import ANY_CALL, Answers, Call, Case, Message, Step, Tool
+from fceval_core.readers import answers, chat_sets, literals, tools, transcripts
+from fceval_core.readers.containers.rows import Row
+
+COMPLEXITIES = ("simple", "multiple", "parallel", "parallel_multiple", "irrelevance", "relevance")
+_TOOL_NAMES = re.compile(r"[\w.-]+(?:\s*[,;|\n]\s*[\w.-]+)*")
+_Value = TypeVar("_Value")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Draft:
+    """A case that may still lack its tools, and then its category."""
+
+    case: Case
+    has_tools: bool = True
+    tool_names: tuple[str, ...] = ()  # of those that it offers, where only their names are given
+
+
+def reading(row: Row, read: Callable[[JsonObject], _Value]) -> _Value:
+    """Run `read` on the row, and give any ValueError the row's place."""
+    try:
+        if row.problem:
+            raise ValueError(row.problem)
+        return read(row.fields)
+    except ValueError as error:
+        raise row.error(str(error)) from None
+
+
+def identifier(fields: JsonObject, default: str | None = None) -> str:
+    value = fields.get("id")
+    if default is not None and (value is None or (isinstance(value, str) and not value.strip())):
+        return default
+    rounded = isinstance(value, str) and re.fullmatch(r"\d[.,]\d+E\+\d\d", value.strip())
+    if rounded or (isinstance(value, float) and abs(value) >= LARGEST_EXACT_FLOAT):
+        raise ValueError(f"the id {value} has been rounded, as spreadsheets do; format its column as text")
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, bool) or not isinstance(value, str | int | float) or not str(value).strip():
+        raise ValueError(f"'id' should be text or a whole number, not {show(value, 40)}")
+    return jsontext.printable(str(value).strip())
+
+
+def complexity(offered: int, expected: Answers | Sequence[Json]) -> str:
+    if expected == ANY_CALL or not expected:
+        return "relevance" if expected else "irrelevance"
+    return COMPLEXITIES[(offered > 1) + 2 * (len(expected) > 1)]
+
+
+def categorised(case: Case) -> Case:
+    return case if case.category else replace(case, category=complexity(len(case.tools), case.answers))
+
+
+def _text(fields: JsonObject, role: str) -> str:
+    value = fields.get(role)
+    if isinstance(value, dict | list):
+        raise ValueError(f"'{role}' should be text, not {show(value, 40)}")
+    return "" if value is None else str(value)
+
+
+def _messages(fields: JsonObject) -> tuple[Message, ...]:
+    written, query = fields.get("messages"), fields.get("query")
+    if isinstance(query, list) and not written:
+        written, query = query, ""
+    query = _text({"query": query}, "query")
+    conversation = transcripts.read(written) if written else []
+    if query.strip() and Message(role="user", content=query) not in conversation[-1:]:
+        conversation.append(Message(role="user", content=query))
+    if not conversation:
+        raise ValueError(
+            "a case needs a 'query' (the user's request, as text) or 'messages'; in merged cells, repeat it"
+        )
+    system = [Message(role="system", content=prompt)] if (prompt := _text(fields, "system")).strip() else []
+    return transcripts.replayable([*system, *conversation])
+
+
+def _holds_definitions(written: Json) -> bool:
+    return isinstance(written, list | dict) or (isinstance(written, str) and written.lstrip().startswith(("[", "{")))
+
+
+def with_tool_column_settled(fields: JsonObject) -> JsonObject:
+    """A column called "function" may hold definitions, a whole call, or only the name of the tool to call."""
+    written = fields.get("tool")
+    if "tool" not in fields or "tools" in fields or not _holds_definitions(written) or "answers" not in fields:
+        return fields
+    return {role: value for role, value in fields.items() if role != "tool"} | {"tools": written}
+
+
+def _offered(fields: JsonObject) -> tuple[tuple[Tool, ...] | None, tuple[str, ...]]:
+    written = fields.get("tools")
+    if written is None or (isinstance(written, str) and not written.strip()):
+        return None, ()
+    if isinstance(written, str) and _TOOL_NAMES.fullmatch(written.strip()):
+        return None, tuple(re.findall(r"[\w.-]+", written))
+    if isinstance(written, str) and written.lstrip("[ \n").startswith("{"):
+        return tools.read(written), ()
+    value = literals.decoded(written, "'tools'")
+    if value and isinstance(value, list) and all(isinstance(item, str) for item in value):
+        if not any(map(_holds_definitions, value)):
+            return None, tuple(value)
+        value = [literals.decoded(item, "a tool") for item in value]
+    return tools.read(value), ()
+
+
+def _expected(fields: JsonObject) -> Answers:
+    written, name, arguments = fields.get("answers"), _text(fields, "tool").strip(), fields.get("arguments")
+    if "arguments" in fields and "tool" not in fields and isinstance(written, str):
+        name, written = written.strip(), None  # "expected" beside "arguments" is the tool
+    elif written is None and "tool" not in fields:
+        raise ValueError("'answers' is missing (use [] when no call is right)")
+    if written not in (None, ""):
+        return answers.read(written)
+    if answers.says_no_call(name):
+        if arguments and not (
+            isinstance(arguments, str) and (answers.says_no_call(arguments) or arguments.strip() == "{}")
+        ):
+            raise ValueError("it has arguments, but names no tool")
+        return ()
+    if name.endswith((")", "]", "}")) or name.lower() == ANY_CALL:
+        return answers.read(name)
+    names = re.split(r"\s*[,;\n]\s*", name)
+    if len(names) == 1:
+        return answers.read([answers.with_arguments(name, arguments).record()])
+    listed = literals.values_in(arguments) if isinstance(arguments, str) else [arguments]
+    listed = listed[0] if len(listed) == 1 and isinstance(listed[0], list) else listed
+    if len(listed) != len(names):
+        raise ValueError(f"it names {len(names)} tools, so its arguments should be a list of {len(names)} objects")
+    return answers.read([answers.with_arguments(*pair).record() for pair in zip(names, listed, strict=True)])
+
+
+def _other_answers(fields: JsonObject) -> tuple[Answers, ...]:
+    others = literals.decoded(fields.get("other_answers") or [], "'other_answers'")
+    if not isinstance(others, list) or not all(isinstance(other, list | str) for other in others):
+        raise ValueError("'other_answers' should be a list of answers, each itself a list of calls")
+    return tuple(map(answers.read, others))
+
+
+def _names(fields: JsonObject, role: str) -> tuple[str, ...]:
+    written = fields.get(role) or []
+    if isinstance(written, str) and not written.lstrip().startswith("["):
+        written = re.split(r"\s*[,;\n]\s*", written.strip())
+    names = literals.decoded(written, f"'{role}'")
+    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+        raise ValueError(f"'{role}' should be a list of tools' names, not {show(names, 40)}")
+    return tuple(names)
+
+
+def _steps(fields: JsonObject) -> tuple[Step, ...]:
+    written = fields.get("steps") or []
+    if isinstance(written, str) and not _holds_definitions(written):
+        return ()  # a test plan's column of that name, in words
+    steps = []
+    for number, entry in enumerate(
+        listed if isinstance(listed := literals.decoded(written, "'steps'"), list) else [None], 1
+    ):
+        if not isinstance(entry, dict) or entry.keys() != {"call", "returns"}:
+            raise ValueError(f"step {number} should have a 'call' and what it 'returns', and nothing else")
+        calls = answers.read(entry["call"])
+        if isinstance(calls, str) or len(calls) != 1:
+            raise ValueError(f"step {number} should have exactly one call")
+        steps.append(Step(call=calls[0], returns=entry["returns"]))
+    return tuple(steps)
+
+
+def _is_set(fields: JsonObject, role: str) -> bool:
+    return str(fields.get(role)).strip().lower() in ("true", "yes", "1")
+
+
+def plain(fields: JsonObject, default_id: str) -> Draft:
+    """A request with its expected answer."""
+    conversation, (offered, names) = _messages(fields), _offered(fields)
+    steps = _steps(fields)
+    case = Case(
+        id=identifier(fields, default_id),
+        messages=conversation,
+        tools=offered or (),
+        answers=tuple(step.call for step in steps) or _expected(fields),
+        category=jsontext.printable(_text(fields, "category").strip()),
+        other_answers=_other_answers(fields),
+        proposed=_is_set(fields, "proposed"),
+        inferred=_is_set(fields, "inferred"),
+        forbidden=_names(fields, "forbidden"),
+        steps=steps,
+        read_only=_names(fields, "read_only") if steps else (),
+    )
+    return Draft(case=case, has_tools=offered is not None, tool_names=names)
+
+
+def as_truth(calls: Sequence[Call]) -> tuple[Call, ...]:
+    return tuple(answers.with_arguments(call.name, call.arguments) for call in calls)
+
+
+def chat(fields: JsonObject, default_id: str, shared: Sequence[Tool]) -> list[Draft]:
+    """A conversation whose assistant turns are the answers."""
+    own = _offered(fields)[0]
+    conversation, offered = chat_sets.read(fields["messages"], _text(fields, "system"), own or ())
+    untaught, tested = (
+        chat_sets.untaught(fields["messages"]),
+        chat_sets.tested_turns(conversation, bool(offered or shared)),
+    )
+    positions = [position for position in tested if chat_sets.gist(conversation[position]) not in untaught]
+    named, category = identifier(fields, default_id), jsontext.printable(_text(fields, "category").strip())
+    return [
+        Draft(
+            case=Case(
+                id=named if len(positions) == 1 else f"{named}.{number}",
+                messages=conversation[:position],
+                tools=offered,
+                answers=as_truth(conversation[position].calls),
+                category=category,
+            ),
+            has_tools=bool(offered),
+        )
+        for number, position in enumerate(positions, 1)
+    ]
+
+
+def checked(case: Case) -> Case:
+    """Raises ValueError for a case that could not be read back."""
+    return categorised(plain(case.record(), case.id).case)

@@ -1,0 +1,175 @@
+"""Cases as files: fceval's own format, sheets that read back the same, and OpenAI's fine-tuning format."""
+
+import codecs
+import csv
+import io
+import json
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import BinaryIO
+
+from fceval_core import jsontext
+from fceval_core.errors import FcevalError
+from fceval_core.jsontext import Json, JsonObject
+from fceval_core.model.case import Call, Case, Message
+from fceval_core.model.in_words import answers_in_words
+from fceval_core.model.truth import first_choice, may_be_left_out
+from fceval_core.providers import chat
+from fceval_core.providers.aliases import Aliases
+from fceval_core.providers.base import Request, Settings
+from fceval_core.query import revision, tables
+from fceval_core.readers import answers
+from fceval_core.readers.reader import DEFUSED, SHEET_COLUMNS
+from fceval_core.reports.exports.sheets import LONGEST_CELL
+from fceval_core.reports.exports.workbook import workbook
+from fceval_core.store import snapshot
+from fceval_core.store.folder import Run
+
+_JSON_COLUMNS = ("other_answers", "steps", "read_only", "forbidden")
+DECLINING = "I can't do that with the tools and details that I have."
+
+
+def write_lines(cases: Iterable[Case], file: BinaryIO) -> None:
+    file.writelines(jsontext.dumps(case.record()).encode() + b"\n" for case in cases)
+
+
+def _json(value: Json) -> str:
+    written = json.dumps(value, ensure_ascii=False)
+    return written if written.isprintable() and "_x" not in written else json.dumps(value).replace("_x", "\\u005fx")
+
+
+def _answers_cell(case: Case) -> str:
+    """As a person would type it, where that reads back the same."""
+    written = case.record()["answers"]
+    if isinstance(case.answers, str) or not case.answers:
+        return "any" if case.answers else "none"
+    try:
+        typed = answers_in_words(case.answers)
+        read = answers.read(typed) if _is_plain(typed) else ()
+        if not isinstance(read, str) and jsontext.dumps([call.record() for call in read]) == jsontext.dumps(written):
+            return typed
+    except ValueError:
+        pass
+    return _json(written)
+
+
+def _is_plain(text: str) -> bool:
+    """Whether a cell keeps it. A workbook gives _x0041_ a meaning of its own."""
+    return text == text.strip() and text.replace("\n", "").isprintable() and "_x" not in text
+
+
+def _sheet_rows(cases: Iterable[Case]) -> Iterator[list[str]]:
+    yield list(SHEET_COLUMNS)
+    for case in cases:
+        record = case.record()
+        plain = "query" in record and _is_plain(case.request)
+        cells = {
+            "id": case.id,
+            "category": case.category,
+            "query": case.request * plain,
+            "answers": _answers_cell(case),
+            "tools": _json(record["tools"]),
+            "messages": "" if plain else _json([message.record() for message in case.messages]),
+            **{name: _json(record[name]) if name in record else "" for name in _JSON_COLUMNS},
+            "proposed": "yes" * case.proposed,
+            "inferred": "yes" * case.inferred,
+        }
+        yield ["'" * bool(DEFUSED.match(f"'{cells[name]}")) + cells[name] for name in SHEET_COLUMNS]
+
+
+def _write_csv(rows: Iterable[list[str]], file: BinaryIO) -> None:
+    file.write(codecs.BOM_UTF8)
+    for row in rows:
+        line = io.StringIO()
+        csv.writer(line, quoting=csv.QUOTE_ALL).writerow(row)
+        file.write(line.getvalue().encode())
+
+
+def write_csv(cases: Iterable[Case], file: BinaryIO) -> None:
+    _write_csv(_sheet_rows(cases), file)
+
+
+def write_xlsx(cases: Iterable[Case], file: BinaryIO) -> None:
+    with workbook(file) as book:
+        sheet = book.add_worksheet("Cases")
+        as_text = book.add_format({"num_format": "@", "valign": "top"})  # so that an id typed as 007 stays so
+        sheet.set_column(0, 1, 18, as_text)
+        sheet.set_column(2, len(SHEET_COLUMNS), 50, as_text)
+        sheet.freeze_panes(1, 0)
+        for number, row in enumerate(_sheet_rows(cases)):
+            if max(map(len, row)) > LONGEST_CELL:
+                raise FcevalError(f"Case {row[0]} is too long for a cell of a workbook; export as CSV or JSON Lines.")
+            for column, cell in enumerate(row):
+                sheet.write_string(number, column, cell + " " * cell.endswith("</r>"), as_text)
+
+
+def _fine_tuning(case: Case) -> JsonObject:
+    """Of several accepted values it teaches the first, and names are changed to ones that OpenAI takes."""
+    calls = tuple(
+        Call(
+            name=call.name,
+            arguments=first_choice({k: v for k, v in call.values.items() if not may_be_left_out(v)}),
+            id=f"answer_{at}",
+        )
+        for at, call in enumerate(case.expected_calls)
+    )
+    whole = Request(
+        history=[*case.messages, Message(role="assistant", content="" if calls else DECLINING, calls=calls)],
+        tools=case.tools,
+    )
+    body = chat.body(Aliases(whole, rename_parameters=False).request(), Settings(model=""))
+    return {name: body[name] for name in ("messages", "tools") if name in body}
+
+
+def write_fine_tuning(cases: Iterable[Case], file: BinaryIO) -> None:
+    file.writelines(jsontext.dumps(_fine_tuning(case)).encode() + b"\n" for case in cases)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CaseFormat:
+    title: str
+    suffix: str
+    write: Callable[[Iterable[Case], BinaryIO], None]
+    holds: Callable[[Case], bool] = lambda case: not case.turns
+    lacks: str = "conversations that need their suite's simulators"
+
+    def note(self, cases: Iterable[Case]) -> str:
+        left_out = sum(not self.holds(case) for case in cases)
+        return f"Left out: {left_out:,} {self.lacks}." * bool(left_out)
+
+
+FORMATS = {
+    "xlsx": CaseFormat(title="Spreadsheet (xlsx)", suffix="xlsx", write=write_xlsx),
+    "csv": CaseFormat(title="CSV", suffix="csv", write=write_csv),
+    "jsonl": CaseFormat(title="fceval's format (JSON Lines)", suffix="jsonl", write=write_lines),
+    "finetune": CaseFormat(
+        title="OpenAI fine-tuning (JSON Lines)",
+        suffix="jsonl",
+        write=write_fine_tuning,
+        holds=lambda case: not (case.is_episode or case.proposed or isinstance(case.answers, str)),
+        lacks="conversations, chains, unconfirmed answers and cases that accept any call",
+    ),
+}
+
+
+def failed_in(run: Run) -> list[Case]:
+    """The cases that the run fails after any review, with their corrected truths."""
+    sql = "SELECT DISTINCT case_key FROM attempts WHERE NOT passed"
+    failed, changes = {row["case_key"] for row in tables.query([run], sql, reviewed=True)}, revision.of([run]).changes
+    cases = (
+        stored.case.with_truth(truth) if stored.key in changes and (truth := changes[stored.key].truth) else stored.case
+        for stored in snapshot.read(run.cases_file)
+        if stored.key in failed
+    )
+    return [replace(case, source_key="", source_names=()) for case in cases]
+
+
+def write_template(file: BinaryIO) -> None:
+    rows = [
+        ["id", "category", "query", "expected"],
+        ["1", "orders", "Where is order A-1041?", 'get_order(order_id="A-1041")'],
+        ["2", "refunds", "Refund 12.50 of order A-1041", 'refund(order_id="A-1041", amount=12.5)'],
+        ["3", "orders", "Check A-7 and A-8", 'get_order(order_id="A-7"); get_order(order_id="A-8")'],
+        ["4", "small talk", "Thanks, that is all", "none"],
+    ]
+    _write_csv(rows, file)

@@ -1,0 +1,43 @@
+"""Attempts in words, for the exports that people read."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from fceval_core.jsontext import JsonObject
+from fceval_core.model.case import Call, Case
+from fceval_core.model.in_words import answers_in_words
+from fceval_core.query import revision
+from fceval_core.reports.exports.attempts import attempt_rows
+from fceval_core.store import journal, snapshot
+from fceval_core.store.folder import Run
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Told:
+    row: JsonObject  # of `all_attempts`
+    request: str
+    expected: str
+    answer: str
+
+
+def told(run: Run, reviewed: bool) -> Iterator[Told]:
+    changes = revision.of([run]).changes if reviewed else {}
+
+    @lru_cache(maxsize=1)
+    def case_at(offset: int) -> Case:
+        stored = snapshot.read_at(run.cases_file, offset)
+        truth = changes[stored.key].truth if stored.key in changes else None
+        return stored.case.with_truth(truth) if truth else stored.case
+
+    for row in attempt_rows(run, reviewed):
+        case = case_at(row["case_offset"])
+        calls = "\n".join(Call(**call).written(5000) for call in json.loads(row["calls"]))
+        said = "\n".join(message.content for turn in case.turns for message in turn.messages)
+        yield Told(
+            row=row,
+            request=said or case.request,
+            expected="\nor\n".join(map(answers_in_words, (case.answers, *case.other_answers))),
+            answer=calls or journal.read_at(run.journal_file, row["journal_offset"]).reply.text,
+        )

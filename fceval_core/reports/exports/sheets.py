@@ -1,0 +1,134 @@
+"""CSV and xlsx: a row an attempt, with labels and notes. No cell becomes a formula."""
+
+import codecs
+import csv
+import io
+import re
+from collections.abc import Iterator
+from typing import Any, BinaryIO, TypeAlias
+
+from fceval_core.analysis import figures
+from fceval_core.analysis.summary import before_and_after_review, summarise
+from fceval_core.errors import FcevalError
+from fceval_core.jsontext import printable, shorten
+from fceval_core.reports.exports.readable import Told, told
+from fceval_core.reports.exports.workbook import workbook
+from fceval_core.reports.views.case_table import entry_in_words, opinions_in_words
+from fceval_core.reviews.log import TITLES
+from fceval_core.store.folder import Run
+
+Cell: TypeAlias = str | float | None
+_RESULTS = {True: "Pass", False: "Fail", None: "Errored"}
+# Spreadsheets also skip leading space, and some read the full-width signs.
+_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
+LONGEST_CELL, _MOST_ROWS = 32_767, 1_048_575  # Excel's limits
+_WIDTHS = {"Case": 24, "Category": 18, "Request": 50, "Expected": 45, "Model's answer": 45, "Why": 50, "Faults": 20}
+_WIDTHS |= {"Label": 16, "Note": 30, "Ground truth": 24, "Note on the truth": 30}
+_WIDTHS |= {"All labels and notes": 45, "All flags": 30}
+
+
+def _cells(each: Told, official: bool) -> dict[str, Cell]:
+    row = each.row
+    before, after = (
+        _RESULTS[row["first_passed"]],
+        "Excluded" if row["ruling"] == "excluded" else _RESULTS[row["passed"]],
+    )
+    results = {"Result": before, "After review": after} if official else {"Result": after, "Before review": before}
+    return {
+        "Case": row["case_id"],
+        "Category": row["category"],
+        "Rollout": row["rollout"] + 1,
+        **results,
+        "Request": each.request,
+        "Expected": each.expected,
+        "Model's answer": each.answer,
+        "Why": " ".join(filter(None, [row["reason"], row["difference"]])),
+        "Faults": ", ".join(figures.FAULT_TITLES[fault] for fault in row["faults"]),
+        "Score": row["score"] and round(row["score"], 4),
+        "Label": TITLES.get(row["label"]),
+        "Note": row["label_note"],
+        "Reviewer": row["reviewer"],
+        "Ground truth": TITLES.get(row["ruling"], "Breaks its own schema" if row["suspect"] else None),
+        "Note on the truth": row["ruling_note"],
+        "Latency (ms)": row["latency_ms"],
+        "Cost (USD)": row["cost"],
+        "All labels and notes": "\n".join(opinions_in_words(row["review"]["opinions"])) or None,
+        "Reviewers disagree": "Yes" if row["disputed"] else None,
+        "All flags": "\n".join(map(entry_in_words, row["review"]["flags"])) or None,
+    }
+
+
+def _rows(run: Run) -> Iterator[list[Cell]]:
+    """The headings first."""
+    official = run.suite().official
+    for position, each in enumerate(told(run, reviewed=True)):
+        cells = _cells(each, official)
+        if position == 0:
+            yield list(cells)
+        yield [printable(cell) if isinstance(cell, str) else cell for cell in cells.values()]
+
+
+def defused(cell: Cell) -> Cell:
+    """CSV cannot say that a cell is text, but spreadsheets take a leading apostrophe to mean so."""
+    if not isinstance(cell, str):
+        return cell
+    return "'" * bool(_FORMULA.match(cell)) + cell.replace("\0", "\ufffd")
+
+
+def write_csv(run: Run, file: BinaryIO, for_excel: bool = True) -> None:
+    file.write(codecs.BOM_UTF8 * for_excel)  # without it, Excel takes UTF-8 for the local code page
+    for row in _rows(run):
+        line = io.StringIO()
+        csv.writer(line, quoting=csv.QUOTE_NONNUMERIC).writerow(map(defused, row))
+        file.write(line.getvalue().encode())
+
+
+def _overview(run: Run) -> list[list[Cell]]:
+    summary = summarise(run)
+    rows: list[list[Cell]] = [
+        ["Run", run.label],
+        ["Model", run.spec.model.name],
+        ["Suite", run.suite_title],
+        ["Date", run.created[:10]],
+        ["Status", run.progress().status],
+        ["Pass rate", figures.percent(summary.total.rate), figures.tally(summary.total)],
+        ["95% interval", figures.interval(summary.interval)],
+    ]
+    for title, each in zip(("Before review", "After review"), before_and_after_review(run) or (), strict=False):
+        rows.append([title, figures.percent(each.total.rate), figures.tally(each.total)])
+    rows += [["Errored", str(summary.total.errored)], ["Cost", figures.dollars(summary.cost)], [], ["By category"]]
+    return rows + [[name, figures.percent(each.rate), figures.tally(each)] for name, each in summary.categories.items()]
+
+
+def _put(sheet: Any, number: int, row: list[Cell], style: Any = None) -> None:
+    for column, cell in enumerate(row):
+        if isinstance(cell, str):
+            # Escaped by the library unless it looks like rich text, which is then written as XML.
+            text = cell + " " * (cell.startswith("<r>") and cell.endswith("</r>"))
+            sheet.write_string(number, column, shorten(text, LONGEST_CELL), style)
+        elif cell is not None:
+            sheet.write_number(number, column, cell, style)
+
+
+def write_xlsx(run: Run, file: BinaryIO) -> None:
+    if run.progress().done > _MOST_ROWS:
+        raise FcevalError(f"A sheet holds {_MOST_ROWS:,} rows, fewer than this run has; export it as CSV or Parquet.")
+    with workbook(file) as book:
+        sheet, overview = book.add_worksheet("Attempts"), book.add_worksheet("Summary")
+        body, head = book.add_format({"text_wrap": True, "valign": "top"}), book.add_format({"bold": True})
+        failed = book.add_format({"bg_color": "#fbe3e1", "font_color": "#b3261e"})
+        number = 0
+        row: list[Cell] = []
+        for number, row in enumerate(_rows(run)):
+            for column, title in enumerate(row if number == 0 else ()):
+                sheet.set_column(column, column, _WIDTHS.get(str(title), 14))
+            _put(sheet, number, row, body if number else head)
+        if number:
+            sheet.freeze_panes(1, 1)
+            sheet.autofilter(0, 0, number, len(row) - 1)
+            sheet.conditional_format(
+                1, 3, number, 4, {"type": "cell", "criteria": "==", "value": '"Fail"', "format": failed}
+            )
+        overview.set_column(0, 2, 28)
+        for number, row in enumerate(_overview(run)):
+            _put(overview, number, [printable(str(cell)) for cell in row])

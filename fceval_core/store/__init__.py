@@ -1,0 +1,1 @@
+"""A run's folder: its cases, its journal and its database."""

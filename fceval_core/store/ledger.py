@@ -1,0 +1,220 @@
+"""Writing to a run: journal first, verdict second, database at the end."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from typing import TypeAlias
+
+from filelock import Timeout
+
+from fceval_core import jsontext, scoring, storage
+from fceval_core.errors import FcevalError, first_line
+from fceval_core.model.case import Case
+from fceval_core.model.spec import RunSpec
+from fceval_core.model.transcript import Attempt, Reply
+from fceval_core.model.verdict import Verdict
+from fceval_core.store import database, journal, snapshot
+from fceval_core.store.folder import Progress, Run, Status
+from fceval_core.store.journal import Journal, Written
+from fceval_core.store.snapshot import StoredCase
+from fceval_core.suites.base import Suite
+
+_FAILED, _PASSED, _ERRORED, _UNSCORABLE = range(4)
+_JUDGING_THREADS, _MOST_WAITING = 4, 256
+_MOST_MODEL_NAMES = 50  # a server may put anything there
+_Slot: TypeAlias = tuple[int, int]  # the case's offset, and the rollout
+_Entry: TypeAlias = tuple[StoredCase, Attempt, int]  # with the offset in the journal
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Unfinished:
+    replies: tuple[Reply, ...]
+    written: Written
+
+
+class BusyError(FcevalError):
+    """Another process holds the run's lock."""
+
+
+@contextmanager
+def locked(run: Run) -> Iterator[None]:
+    lock = run.lock()
+    try:
+        lock.acquire(timeout=2)
+    except Timeout:
+        raise BusyError(f"Run {run.id} is still running; wait for it, or cancel it first.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def open_ledger(run: Run) -> Iterator["Ledger"]:
+    """Take the lock and score what the journal already holds, all by today's rules."""
+    with locked(run), ExitStack() as files:
+        yield Ledger(run, files)
+
+
+def outcome_of(suite: Suite, spec: RunSpec, case: Case, attempt: Attempt) -> Verdict | str:
+    """The verdict, or why there is none."""
+    try:
+        return attempt.error or suite.verdict(case, attempt, spec.scoring, spec.treatment.max_turns > 1)
+    except (FcevalError, OSError):
+        raise
+    except Exception as error:  # one odd reply must not end the run, nor be paid for again
+        return f"fceval could not score this reply ({type(error).__name__}: {first_line(error)})."
+
+
+class Ledger:
+    def __init__(self, run: Run, files: ExitStack) -> None:
+        self.run = run
+        self.suite = run.suite()
+        self.progress = replace(run.progress(), stage="", seconds_left=None, scoring_version=scoring.VERSION)
+        self._outcomes: dict[_Slot, int] = {}
+        self.spent = 0.0  # on every reply in the journal
+        self._listed_cost = 0.0  # the part of that which the rows of verdicts hold
+        self._errored_costs: dict[_Slot, float] = {}  # of rows that may yet be replaced
+        self._unfinished: dict[_Slot, int] = {}  # the offset of the last open line of each attempt that can go on
+        self._answered_by: dict[str, None] = {}  # in the order in which they first answered
+        self.answered_episodes = 0
+        self.unjudged = 0  # attempts that have the suite's verdict but no strict one
+        self._counts = [0, 0, 0, 0]
+        self._longest_line = 0
+        self._journal = files.enter_context(closing(Journal(run.journal_file)))
+        for leftover in (*run.path.glob(".*.duckdb.*"), *run.path.glob(".verdicts.*")):  # of a worker that was killed
+            leftover.unlink()
+        # Under another name until complete, so that a reader never sees the run's results shrink.
+        scratch = storage.scratch_beside(run.verdicts_file)
+        try:
+            with scratch.open("w", encoding="ascii", newline="\n") as self._verdicts:
+                self._score_journal()
+            storage.move(scratch, run.verdicts_file)
+        finally:
+            scratch.unlink(missing_ok=True)
+        # By the line, so that a run that is killed shows every reply that it scored.
+        self._verdicts = files.enter_context(run.verdicts_file.open("a", buffering=1, encoding="ascii", newline="\n"))
+
+    def _score_journal(self) -> None:
+        if self.run.journal_file.stat().st_size == 0:
+            return
+        offsets = {stored.case.id: stored.offset for stored in snapshot.read(self.run.cases_file)}
+        stored_at = lru_cache(maxsize=256)(partial(snapshot.read_at, self.run.cases_file))
+        damaged = 0
+
+        def readable() -> Iterator[_Entry]:
+            nonlocal damaged
+            for line in journal.lines(self.run.journal_file):
+                if line is None or line.case_id not in offsets:
+                    damaged += 1
+                    continue
+                self.spent += line.paid
+                if line.attempt:
+                    yield stored_at(offsets[line.case_id]), line.attempt, line.offset
+                else:
+                    self._unfinished[offsets[line.case_id], line.rollout] = line.offset
+
+        self._score_all(readable())
+        if damaged:
+            self.note(f"{damaged} damaged line(s) of the journal could not be read.")
+
+    def _score_all(self, entries: Iterable[_Entry]) -> None:
+        """Conversations are judged on threads, since they mostly wait for their tools."""
+        waiting: deque[tuple[_Entry, Future[Verdict | str]]] = deque()
+        with ThreadPoolExecutor(_JUDGING_THREADS) as threads:
+            for entry in entries:
+                if entry[0].case.turns:
+                    waiting.append((entry, threads.submit(self.judge, *entry[:2])))
+                else:
+                    self.enter(*entry, self.judge(*entry[:2]))
+                if len(waiting) > _MOST_WAITING:
+                    oldest, outcome = waiting.popleft()
+                    self.enter(*oldest, outcome.result())
+            for entry, outcome in waiting:
+                self.enter(*entry, outcome.result())
+
+    def is_answered(self, stored: StoredCase, rollout: int) -> bool:
+        return self._outcomes.get((stored.offset, rollout), _ERRORED) != _ERRORED
+
+    @property
+    def answered(self) -> int:
+        return len(self._outcomes) - self._counts[_ERRORED]
+
+    def add_all(self, attempts: Iterable[tuple[StoredCase, Attempt]]) -> None:
+        self._score_all((stored, attempt, self.record(attempt).offset) for stored, attempt in attempts)
+
+    def unfinished(self, stored: StoredCase, rollout: int) -> Unfinished | None:
+        """The replies that an attempt had got when the run stopped, or before the provider failed it."""
+        if (offset := self._unfinished.pop((stored.offset, rollout), None)) is None:
+            return None
+        try:
+            replies = tuple(journal.read_at(self.run.journal_file, offset).replies())
+        except FcevalError:  # a line of it is damaged, so it starts again
+            return None
+        return Unfinished(replies=replies, written=Written(offset=offset, replies=len(replies)))
+
+    def record(self, attempt: Attempt, *, written: Written | None = None, is_open: bool = False) -> Written:
+        """Journal what is new in the attempt, so that it is safe whatever scoring does."""
+        offset = self._journal.append(attempt, written=written, is_open=is_open)
+        replies = list(attempt.replies())
+        self.spent += sum(reply.cost or 0 for reply in replies[written.replies if written else 0 :])
+        return Written(offset=offset, replies=len(replies))
+
+    def enter(self, stored: StoredCase, attempt: Attempt, offset: int, outcome: Verdict | str) -> None:
+        row = database.row(stored, attempt, offset, outcome)
+        self._longest_line = max(self._longest_line, self._verdicts.write(jsontext.dumps(row) + "\n"))
+        slot = stored.offset, attempt.rollout
+        self._listed_cost += (row["cost"] or 0) - self._errored_costs.pop(slot, 0)
+        if attempt.error:
+            self._errored_costs[slot] = row["cost"] or 0
+        else:
+            self._unfinished.pop(slot, None)
+            self.answered_episodes += stored.case.is_episode
+        for reply in attempt.replies():
+            if reply.model and len(self._answered_by) < _MOST_MODEL_NAMES:
+                self._answered_by[reply.model] = None
+        if slot in self._outcomes:
+            self._counts[self._outcomes[slot]] -= 1
+        if isinstance(outcome, Verdict):
+            self._outcomes[slot] = _PASSED if outcome.passed else _FAILED
+            self.unjudged += outcome.strict is None
+        else:
+            self._outcomes[slot] = _ERRORED if attempt.error else _UNSCORABLE
+        self._counts[self._outcomes[slot]] += 1
+
+    def judge(self, stored: StoredCase, attempt: Attempt) -> Verdict | str:
+        return outcome_of(self.suite, self.run.spec, stored.case, attempt)
+
+    def note(self, note: str) -> None:
+        if note not in self.progress.notes:
+            self.progress = replace(self.progress, notes=[*self.progress.notes, note])
+
+    def report(self) -> Progress:
+        self.run.report(self._counted())
+        return self.progress
+
+    def _counted(self) -> Progress:
+        errored = self._counts[_ERRORED] + self._counts[_UNSCORABLE]
+        self.progress = replace(
+            self.progress,
+            done=len(self._outcomes),
+            passed=self._counts[_PASSED],
+            errored=errored,
+            unlisted_cost=max(0, round(self.spent - self._listed_cost, 9)),
+            answered_by=list(self._answered_by),
+        )
+        return self.progress
+
+    def finish(self, status: Status, message: str = "") -> Progress:
+        self._verdicts.close()
+        self.report()  # a summary of the sealed run reads its unlisted cost from here
+        database.seal(self.run, len(self._outcomes), self._longest_line)
+        ended = replace(
+            self._counted(), status=status, message=message, stage="", seconds_left=None, replies_under_way=0
+        )
+        self.progress = replace(ended, journal_size=self.run.journal_file.stat().st_size)
+        self.run.report(self.progress)
+        return self.progress

@@ -1,0 +1,112 @@
+"""Suites that are a plain list of cases, and those that read theirs from rows."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import ClassVar
+
+from fceval_core.errors import FcevalError, unknown
+from fceval_core.jsontext import JsonObject
+from fceval_core.model.case import Case, with_repeats_counted
+from fceval_core.readers import reader, records
+from fceval_core.readers.containers import hub
+from fceval_core.readers.containers.rows import Row
+from fceval_core.readers.reader import Reader, Reading
+from fceval_core.suites.base import Listing, Suite
+from fceval_core.suites.sampling import in_categories, spread
+
+
+def marks(cases: Sequence[Case]) -> list[str]:
+    """What must be known of the cases before their figures are believed."""
+    inferred, proposed = sum(case.inferred for case in cases), sum(case.proposed for case in cases)
+    notes = [f"The tools of {inferred:,} case(s) are inferred from the answers: drafts, with no descriptions."] * bool(
+        inferred
+    )
+    return notes + [f"{proposed:,} answer(s) are only proposed: logged calls that nobody has confirmed."] * bool(
+        proposed
+    )
+
+
+class CaseSuite(Suite):
+    argument_names: ClassVar[tuple[str, ...]] = ("num_examples", "filter_complexity")
+
+    @abstractmethod
+    def cases(self) -> list[Case]: ...
+
+    @property
+    def sizes_itself(self) -> bool:
+        return self.arguments.get("num_examples") is not None
+
+    def outlines(self) -> Iterable[tuple[Listing, str]]:
+        """Each case, with its complexity."""
+        cases = self.cases()
+        self.notes = [*self.notes, *(note for note in marks(cases) if note not in self.notes)]
+        return ((Listing.of(case), records.complexity(len(case.tools), case.answers)) for case in cases)
+
+    def listings(self, categories: Sequence[str], seed: int) -> list[Listing]:
+        size, wanted = self.size_argument("num_examples"), self._complexities()
+        listings = [listing for listing, complexity in self.outlines() if not wanted or complexity in wanted]
+        return spread(in_categories(listings, categories, (item.category for item in listings)), size, seed)
+
+    def _complexities(self) -> list[str]:
+        written = self.arguments.get("filter_complexity") or []
+        names = [str(name) for name in (written if isinstance(written, list) else [written])]
+        for name in names:
+            if name not in records.COMPLEXITIES:
+                raise unknown("complexity", name, records.COMPLEXITIES)
+        return names
+
+
+class RowSuite(CaseSuite):
+    @abstractmethod
+    def rows(self, source: Reader) -> Iterable[Row]: ...
+
+    @cached_property
+    def reading(self) -> Reading:
+        """Every row is checked, so a fault is found before a run starts, whichever cases its sample holds."""
+        source = Reader(self.name, self.arguments)
+        return source.cases(self.rows(source))
+
+    def cases(self) -> list[Case]:
+        self.notes = self.reading.notes
+        return with_repeats_counted(self.reading.cases)
+
+
+class FileSuite(RowSuite):
+    argument_names = (*RowSuite.argument_names, *reader.ARGUMENTS, *reader.FILE_ARGUMENTS)
+
+    def __init__(self, path: str, arguments: JsonObject, built_in: Iterable[str] = ()) -> None:
+        self._path = Path(path).expanduser()
+        self._built_in = built_in
+        self.name, self.title = path, self._path.name
+        super().__init__(arguments)
+
+    def stamp(self) -> object:
+        paths = (Path(str(name)).expanduser() for name in (self._path, *map(self.arguments.get, ("tools", "with"))))
+        return [path.stat().st_mtime_ns for path in paths if path.is_file()]
+
+    def rows(self, source: Reader) -> Iterable[Row]:
+        if not self._path.exists() and not self._path.suffix and len(self._path.parts) <= 1:
+            raise unknown("suite", self.name, [*self._built_in, "saved:NAME", "hf:OWNER/NAME", "the path of a file"])
+        return source.rows_of(self._path)
+
+
+class HubSuite(RowSuite):
+    argument_names = (*RowSuite.argument_names, *reader.ARGUMENTS, "split", "config")
+
+    def __init__(self, source: str, arguments: JsonObject) -> None:
+        self._source = source
+        self.name = self.title = f"hf:{source}"
+        super().__init__(arguments)
+
+    def rows(self, source: Reader) -> Iterable[Row]:
+        if not self._source:
+            raise FcevalError("Name the data set after hf:, as in hf:OWNER/NAME.")
+        return hub.rows(
+            self._source,
+            source.columns.is_header,
+            source.note,
+            self.arguments.get("split"),
+            self.arguments.get("config"),
+        )

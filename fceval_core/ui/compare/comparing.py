@@ -1,0 +1,144 @@
+"""The parts of the Compare page."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import streamlit as st
+
+from fceval_core.analysis import choice, comparison, figures, search
+from fceval_core.analysis.comparison import Comparison, Shared
+from fceval_core.analysis.search import Filter, Show
+from fceval_core.analysis.summary import before_and_after_review
+from fceval_core.jsontext import shorten
+from fceval_core.query import tables
+from fceval_core.reports.exports import report
+from fceval_core.reports.views import comparison as views
+from fceval_core.reports.views import markup
+from fceval_core.reports.views.markup import muted, tag
+from fceval_core.store.folder import Run
+from fceval_core.ui.compare import trend_charts
+from fceval_core.ui.shell import frame, text, url
+from fceval_core.ui.widgets import transfer
+from fceval_core.ui.widgets.roster import Roster, latest
+
+_CASES_LISTED = 5
+
+
+def first_choice(available: Sequence[Run]) -> list[Run]:
+    """The latest run that has another to be compared with, and those others."""
+    for anchor in (latest(available), *available[:12]):
+        if len(runs := choice.comparable(available, anchor, 4)) > 1:
+            return choice.best_first(runs)
+    return []
+
+
+def choose_pair(runs: Sequence[Run], roster: Roster) -> tuple[Run, Run, bool | None]:
+    """The baseline, the candidate, and whether reviews count where by default they do not."""
+    ids, usual = [run.id for run in runs], [run.id for run in choice.pair(runs)]
+    baseline = url.choice("baseline", ids) or next(each for each in usual if each != url.get("candidate"))
+    others = [each for each in ids if each != baseline]
+    candidate = url.choice("candidate", others) or next(each for each in reversed(usual) if each != baseline)
+    url.put("baseline", baseline)
+    url.put("candidate", candidate)
+    reviewed = bool(url.get("reviewed"))
+
+    def name(run_id: str) -> str:
+        return roster.name(roster.by_id[run_id])
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.selectbox("Baseline", ids, format_func=name, **url.bound("baseline", baseline))
+        st.selectbox("Candidate", others, format_func=name, **url.bound("candidate", candidate))
+        if not tables.follows_reviews(runs) and any(map(before_and_after_review, runs)):
+            st.toggle(
+                "Count the reviews", help="Otherwise the official verdicts count.", **url.bound("reviewed", reviewed)
+            )
+        pair = roster.by_id[baseline], roster.by_id[candidate]
+        transfer.download(
+            "Report", partial(report.write_comparison, pair, reviewed=reviewed or None), "comparison.html"
+        )
+    return *pair, reviewed or None
+
+
+def verdict(result: Comparison, roster: Roster) -> None:
+    baseline, candidate = map(roster.name, result.shared.runs)
+    text.lead(tag("b", result.verdict(baseline, candidate)))
+    total, view = result.total, views.view_of(result.shared)
+    text.caption(
+        f"{result.coverage(baseline, candidate)} {baseline} passes {figures.percent(total.baseline_rate)} of the "
+        f"compared cases, and {candidate} {figures.percent(total.candidate_rate)}. "
+        "Points are percentage points; the true gap very likely (95%) lies in the range given."
+    )
+    for category, sentence in result.falls(candidate):
+        see = frame.link("See what broke", "review", **view, category=category, show="broke")
+        text.notice("error", "", f"{sentence} ", see)
+    for caveat in result.caveats(baseline, candidate):
+        text.notice("warning", "", caveat)
+    runs, reviewed = result.shared.runs, result.shared.reviewed
+    if any(map(before_and_after_review, runs)) and (other := comparison.share(runs, not reviewed)).cases:
+        rates = ", ".join(f"{roster.name(run)} {figures.percent(other.rate(at))}" for at, run in enumerate(runs))
+        text.caption(f"{'Before' if reviewed else 'After'} review, on {figures.counted(other.cases, 'case')}: {rates}.")
+
+
+def changed_cases(result: Comparison, show: Show) -> None:
+    shared, count = result.shared, result.total.broke if show == "broke" else result.total.fixed
+    st.subheader(f"{'What broke' if show == 'broke' else 'What was fixed'}: {count:,}", anchor=False)
+    # Where a category has regressed, its cases are the ones to read first.
+    categories = tuple(result.regressed_categories) if show == "broke" else ()
+    page = search.list_cases(
+        shared.runs, Filter(show=show, categories=categories, reviewed=shared.reviewed), _CASES_LISTED
+    )
+    link = frame.to_review(**views.view_of(shared), show=show)
+    rows = [
+        markup.row(
+            link(shorten(text.one_line(row.request), 90) or row.id, {"case": row.reference})
+            + tag("div", muted(shorten(row.outcomes[show == "broke"].reason, 130)))
+        )
+        for row in page.rows
+    ]
+    more = [markup.row(link(tag("b", f"Review all {count:,}"), {}))] * (count > len(rows))
+    text.draw(markup.table([], rows + more, "fc-ranking") if rows else muted("No case."))
+
+
+def overview(shared: Shared, roster: Roster) -> None:
+    """All the chosen runs, on the cases that all of them share."""
+    titles = [roster.titled(run) for run in shared.runs]
+    st.subheader("Pass rate by category", anchor=False)
+    if not shared.cases:
+        text.caption("No case is in all of these runs. Remove one above to see them side by side.")
+        return
+    text.caption(f"From here on, the {figures.counted(shared.cases, 'case')} that all {len(shared.runs)} runs share.")
+    text.draw(views.heat_map(shared, titles, frame.to_review()))
+    _consistency(shared, roster)
+    st.subheader("What the accuracy costs", anchor=False)
+    text.caption("★ marks the frontier: no other run is both as accurate and cheaper, or faster.")
+    own = [
+        (run, *expense, shared.rate(at))
+        for at, (run, expense) in enumerate(zip(shared.runs, shared.expense(), strict=True))
+    ]
+    both_known = any(cost is not None for _, cost, _, _ in own) and any(time for _, _, time, _ in own)
+    left, right = st.columns(2, gap="medium") if both_known else (st.container(), st.container())
+    with left:
+        costs = [(run, cost and cost * 1000, rate) for run, cost, _, rate in own]
+        trend_charts.against_expense(costs, roster, "Dollars for 1,000 attempts", figures.dollars)
+    with right:
+        times = [(run, milliseconds and milliseconds / 1000, rate) for run, _, milliseconds, rate in own]
+        trend_charts.against_expense(times, roster, "Median latency in seconds", lambda s: figures.latency(s * 1000))
+
+
+def _consistency(shared: Shared, roster: Roster) -> None:
+    most = max(run.spec.rollouts for run in shared.runs)
+    if most < 2:
+        return
+    options = [str(k) for k in range(2, most + 1)]
+    k = url.choice("k", options) or options[-1]
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.subheader("Does it answer the same way every time?", anchor=False)
+        st.selectbox(
+            "Tries",
+            options,
+            format_func="{} tries".format,
+            label_visibility="collapsed",
+            width=130,
+            **url.bound("k", k),
+        )
+    text.draw(views.consistency(shared, [roster.titled(run) for run in shared.runs], int(k), frame.to_review()))

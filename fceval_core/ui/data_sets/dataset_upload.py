@@ -1,0 +1,168 @@
+"""Uploading cases, with a preview of what was understood."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import streamlit as st
+from streamlit.typing import UploadedFile
+
+from fceval_core.analysis import figures, lint
+from fceval_core.errors import FcevalError
+from fceval_core.jsontext import JsonObject, shorten
+from fceval_core.model.in_words import answers_in_words
+from fceval_core.readers.columns import MappingError
+from fceval_core.readers.containers.sheets import SheetError
+from fceval_core.readers.reader import BadRowError, Reader, Reading
+from fceval_core.reports.exports import case_files
+from fceval_core.reports.views import markup
+from fceval_core.reports.views.markup import tag
+from fceval_core.suites import open_suite, saved
+from fceval_core.suites.files import HubSuite, marks
+from fceval_core.suites.xlam import Sample
+from fceval_core.ui.data_sets import dataset_saving
+from fceval_core.ui.shell import access, frame, text
+from fceval_core.ui.widgets import transfer, uploads
+from fceval_core.ui.widgets.drafts import new_key
+
+_CASES_PREVIEWED = 5
+_MAPPED = {
+    "query": "Request",
+    "answers": "Expected calls",
+    "tool": "or: tool's name",
+    "arguments": "and its arguments",
+    "tools": "Tool definitions",
+    "id": "Id",
+    "category": "Category",
+}
+
+
+def _read(files: Sequence[UploadedFile], tools: UploadedFile | None, hub: str, chosen: JsonObject) -> Reading:
+    if len(files) > 2:
+        raise FcevalError("Give one file; or two that belong together, such as questions and their answers.")
+    with uploads.on_disk([*files, *filter(None, [tools])]) as (folder, paths):
+        arguments = (
+            chosen | ({"tools": str(paths[-1])} if tools else {}) | ({"with": str(paths[1])} if len(files) == 2 else {})
+        )
+        if not files:
+            access.check_suite(hub if hub.startswith("hf:") else f"hf:{hub}", {})
+            return HubSuite(hub.strip().removeprefix("hf:"), arguments).reading
+        reader = Reader(files[0].name, arguments)
+        reading = reader.cases(reader.rows_of(paths[0]))
+        return replace(reading, notes=[note.replace(f"{folder}/", "") for note in reading.notes])
+
+
+def _outcome(
+    files: Sequence[UploadedFile], tools: UploadedFile | None, hub: str, chosen: JsonObject, opening: str
+) -> Reading | FcevalError:
+    """Read once for each choice, however often the dialog is drawn."""
+    asked = opening, [file.file_id for file in (*files, *filter(None, [tools]))], hub, chosen
+    if st.session_state.get("upload read", (None,))[0] != asked:
+        try:
+            with st.spinner("Reading…", show_time=True):
+                st.session_state["upload read"] = asked, _read(files, tools, hub, chosen)
+        except FcevalError as error:
+            st.session_state["upload read"] = asked, error
+    outcome: Reading | FcevalError = st.session_state["upload read"][1]
+    return outcome
+
+
+def _map_columns(titles: Sequence[str], used: dict[str, str], chosen: JsonObject, key: str) -> None:
+    def remember(role: str) -> None:
+        chosen["columns"] = chosen.get("columns", {}) | {role: st.session_state[f"{key} {role}"] or ""}
+
+    with st.container(horizontal=True):
+        for role, label in _MAPPED.items():
+            current = chosen.get("columns", {}).get(role, used.get(role))
+            st.session_state[f"{key} {role}"] = current if current in titles else None
+            st.selectbox(
+                label,
+                titles,
+                None,
+                key=f"{key} {role}",
+                placeholder="None",
+                width=145,
+                on_change=remember,
+                args=(role,),
+            )
+
+
+def _preview(reading: Reading) -> None:
+    report = lint.check(reading.cases[:2000], open_suite(Sample.name))
+    text.lead(f"{figures.counted(len(reading.cases), 'case')}, read as {' and '.join(reading.kinds)}.")
+    for note in (*reading.notes, *marks(reading.cases)):
+        text.notice("warning", "", note)
+    if faulty := len(report.problems["schema"]) + len(report.problems["unknown"]):
+        text.notice(
+            "warning", f"At least {faulty:,} of the answers do not fit their tools. The check lists them once saved."
+        )
+    rows = (
+        markup.row(
+            case.id,
+            shorten(case.request, 200),
+            tag("div", shorten(answers_in_words(case.answers), 300), css="fc-text"),
+            markup.muted(shorten(", ".join(tool.name for tool in case.tools), 100)),
+        )
+        for case in reading.cases[:_CASES_PREVIEWED]
+    )
+    text.draw(markup.table(["Id", "Request", "Expected", "Tools offered"], rows, "fc-case"))
+
+
+def _save(reading: Reading, title: str, key: str) -> None:
+    name = st.text_input("Name of the data set", saved.name_for(title), key=f"{key} name", persist_state="page")
+    dataset_saving.offer(reading.cases, name.strip(), key, verb="Save", may_add=True)
+
+
+def dialog() -> None:
+    _dialog(new_key())
+
+
+@st.dialog("Upload cases", width="large")
+def _dialog(opening: str) -> None:
+    """`opening` is in every key, so that nothing is left from a dialog that was closed."""
+    left, right = st.columns(2)
+    files = left.file_uploader(
+        "Cases: a sheet, JSON, YAML, Parquet, a training set or a log",
+        accept_multiple_files=True,
+        key=f"{opening} cases",
+    )
+    tools = right.file_uploader(
+        "Tool definitions (OpenAI, Anthropic or MCP), unless the cases have them", key=f"{opening} tools"
+    )
+    hub = ""
+    if not files:
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            hub = st.text_input("Or a data set on Hugging Face", placeholder="OWNER/NAME", key=f"{opening} hub").strip()
+            transfer.download("Template", case_files.write_template, "cases.csv")
+        if not hub:
+            return
+    key = f"{opening} {[file.file_id for file in files]} {hub}"
+    chosen: JsonObject = st.session_state.setdefault(key, {})
+    outcome = _outcome(files, tools, hub, dict(chosen), opening)
+    if isinstance(outcome, MappingError):
+        text.notice("warning", "", f"{outcome.problem}. Say which column is which:")
+        _map_columns(outcome.columns, outcome.known, chosen, key)
+        if "tool" in outcome.known:
+            none = {"columns": chosen.get("columns", {}) | {"arguments": ""}}
+            st.button("These tools take no arguments", on_click=chosen.update, args=(none,))
+    elif isinstance(outcome, SheetError):
+        sheet = f"{key} sheet"
+        st.selectbox(
+            "Which sheet?",
+            outcome.sheets,
+            None,
+            key=sheet,
+            on_change=lambda: chosen.update(sheet=st.session_state[sheet]),
+        )
+    elif isinstance(outcome, FcevalError):
+        text.notice("error", "", str(outcome))
+        if isinstance(outcome, BadRowError):
+            st.button("Skip the bad rows", on_click=lambda: chosen.update(skip_bad_rows=True))
+            with st.expander("Columns"):
+                _map_columns(outcome.titles, outcome.used, chosen, key)
+    else:
+        _preview(outcome)
+        if outcome.titles:
+            with st.expander("Columns", expanded=bool(chosen.get("columns"))):
+                _map_columns(outcome.titles, outcome.columns, chosen, key)
+        with frame.errors_explained():
+            _save(outcome, files[0].name if files else hub.rpartition("/")[2], key)

@@ -1,0 +1,110 @@
+"""The parts of the Improve page."""
+
+from contextlib import suppress
+
+import streamlit as st
+
+from fceval_core import sharing
+from fceval_core.analysis import figures
+from fceval_core.experiments import improve, improve_cases, improvements
+from fceval_core.experiments.improvements import Improvement
+from fceval_core.jsontext import printable
+from fceval_core.providers import keys
+from fceval_core.reports.views import markup
+from fceval_core.reports.views.markup import bar, row, tag
+from fceval_core.runs import control
+from fceval_core.store.folder import Run
+from fceval_core.ui.shell import access, frame, text, url
+from fceval_core.ui.widgets import model_picker
+from fceval_core.ui.widgets.connections import typed_keys
+from fceval_core.ui.widgets.roster import Roster, local_time
+
+
+def start_form(run: Run, roster: Roster, latest: Improvement | None) -> None:
+    if sharing.is_read_only():
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        writer = model_picker.choose_writer(roster.runs)
+        # Kept while the form is hidden, or a second try would go ahead with no budget.
+        rounds = st.number_input("Rounds", 1, 20, improve.DEFAULT_ROUNDS, width=130, **url.kept("improve rounds"))
+        budget = st.number_input(
+            "Budget in dollars", 0.01, None, None, 1.0, placeholder="None", width=170, **url.kept("improve budget")
+        )
+        # The key binds a click to the run that was on screen, which someone else may have deleted.
+        starting = st.button("Start", type="primary", icon=":material/auto_fix_high:", key=f"improve {run.id}")
+    left_out = improve_cases.left_out(run)
+    attempts = (rounds + 1) * (run.cases - len(left_out)) * run.spec.rollouts // 2
+    text.caption(f"About {attempts:,} attempts by {run.spec.model.name}, and {rounds} by the writer.")
+    note = improve_cases.explain(left_out.values())
+    # The error of a refused start, and the result above, say the same.
+    if note and not starting and not (latest and note in latest.notes):
+        text.notice("warning", "", note)
+    if starting:
+        with frame.errors_explained():
+            _start(run, writer, rounds, budget, dict(typed_keys()))
+            st.rerun()
+
+
+def _start(run: Run, writer: str | None, rounds: int, budget: float | None, typed: keys.Typed) -> None:
+    """Nothing here touches Streamlit, so a second click cannot stop it between the plan and the process."""
+    with suppress(improvements.AlreadyRunningError), improvements.starting_alone(run.id):
+        state = improve.plan(run, writer, rounds, budget, None, typed)
+        control.start_apart("fceval_core.experiments", state.path, typed)
+
+
+def follow(shown: Improvement) -> None:
+    @st.fragment(run_every=1)
+    def draw() -> None:
+        with frame.errors_explained():
+            state = next((each for each in improvements.of_run(shown.run) if each.id == shown.id), None)
+            if state is None or state.status != "running":
+                st.rerun()
+            with st.container(horizontal=True, vertical_alignment="center"):
+                cancelling = state.cancel_file.exists()
+                text.lead("Cancelling…" if cancelling else f"{state.stage}… It goes on if you close this tab.")
+                access.button(
+                    "Cancel",
+                    icon=":material/stop:",
+                    key=f"cancel {state.id}",
+                    disabled=cancelling,
+                    on_click=state.cancel_file.touch,
+                )
+            for note in state.notes:
+                text.notice("warning", "", note)
+            _rounds(state)
+
+    draw()
+
+
+def _rounds(state: Improvement) -> None:
+    rows = (
+        [row("As it was", bar(state.first_rate, figures.percent(state.first_rate)), "")]
+        if state.first_rate is not None
+        else []
+    )
+    for number, each in enumerate(state.rounds, 1):
+        rate = frame.link(
+            bar(each.rate or 0, figures.percent(each.rate)), "review", runs=[state.run, each.run], show="shared"
+        )
+        outcome = "kept" if each.kept else "no better; dropped" if each.run else "the writer changed nothing"
+        rows.append(row(f"Round {number}", rate if each.run else "", outcome))
+    if rows:
+        text.draw(markup.table(["", "Pass rate on the half that the writer saw", ""], rows, "fc-ranking"))
+
+
+def result(stored: Improvement) -> None:
+    state = improve.as_it_stands(stored)
+    compared = frame.link("Compare them", "compare", runs=[state.run, state.held_out_run], reviewed="yes")
+    text.lead(tag("b", state.verdict), " ", compared if state.held_out_run else "")
+    spent = f"{figures.counted(state.requests, 'attempt')}, cost {figures.dollars(state.spent)}"
+    outcome = spent if state.requests else "no reply came"
+    text.caption(f"Written by {state.writer.name}, {local_time(state.created)}; {outcome}.")
+    for note in state.notes:
+        text.notice("warning", "", note)
+    _rounds(state)
+    if state.diff:
+        text.draw(tag("b", "What changed" if state.improved else "What was tried, which is not shown to help"))
+        st.code(printable(state.diff), "diff", wrap_lines=True)
+        if state.wording.system_prompt:
+            text.draw(tag("b", "The system prompt, to copy"))
+            st.code(printable(state.wording.system_prompt), None, wrap_lines=True)

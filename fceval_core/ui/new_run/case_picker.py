@@ -1,0 +1,208 @@
+"""New run: which cases."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import streamlit as st
+
+from fceval_core import jsontext
+from fceval_core.errors import FcevalError
+from fceval_core.jsontext import JsonObject
+from fceval_core.model.spec import DEFAULT_SEED, Selection
+from fceval_core.model.transcript import Mode
+from fceval_core.reports.views import markup
+from fceval_core.suites import BUILT_IN, open_suite, sampling, saved, traffic
+from fceval_core.suites.base import Listing, Suite
+from fceval_core.suites.xlam import Sample
+from fceval_core.ui.shell import access, frame, text
+from fceval_core.ui.shell.url import kept
+
+_OWN = "own"
+_PRESELECTED = "preselected"
+_FIRST_SAMPLE = 20
+_MOST_PREVIEWED = 200
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Picked:
+    selection: Selection
+    suite: Suite
+    sampled: sampling.Sampled
+
+    @property
+    def listings(self) -> list[Listing]:
+        return self.sampled.listings
+
+
+@st.cache_resource(max_entries=4, show_spinner="Loading the cases…")
+def _pool(name: str, arguments: str, seed: int, stamp: object) -> tuple[list[Listing], list[str]]:
+    parsed = json.loads(arguments)
+    suite = open_suite(name, parsed)
+    return suite.listings(suite.every_category, seed), suite.notes
+
+
+def pool(name: str, arguments: JsonObject, seed: int) -> list[Listing]:
+    """Every case of the suite; read again once its source has changed."""
+    access.check_suite(name, arguments)
+    return _pool(name, json.dumps(arguments), seed, open_suite(name, arguments).stamp())[0]
+
+
+def preselect(name: str, arguments: JsonObject) -> None:
+    """Go to New run, with that suite chosen."""
+    st.session_state[_PRESELECTED] = {"suite": name, f"arguments {name}": json.dumps(arguments) if arguments else ""}
+    frame.go("new_run")
+
+
+def _arguments(written: str) -> JsonObject:
+    try:
+        parsed: JsonObject = jsontext.loads(written.strip() or "{}")
+    except ValueError as error:
+        raise FcevalError(f"The suite's arguments are not valid JSON ({error}).") from None
+    return parsed
+
+
+def _suite_name() -> str:
+    titles = {name: suite.title.replace(" (agreement with the log)", "") for name, suite in BUILT_IN.items()} | {
+        _OWN: "Your own"
+    }
+    if not traffic.sources():
+        del titles[traffic.Traffic.name]
+    wanted = st.session_state.pop(_PRESELECTED, {})
+    if wanted and wanted["suite"] not in titles:
+        wanted |= {"suite": _OWN, "source": wanted["suite"]}
+    st.session_state.update(wanted)
+    if st.session_state.get("suite") not in titles:
+        st.session_state["suite"] = next(iter(titles))
+    name = st.segmented_control("Suite", list(titles), format_func=titles.__getitem__, required=True, **kept("suite"))
+    if name != _OWN:
+        text.caption(BUILT_IN[str(name)].about)
+        return str(name)
+    known = [saved.PREFIX + name for name in saved.names()]
+    source = st.selectbox(
+        "File or data set",
+        list(dict.fromkeys(filter(None, [*known, st.session_state.get("source")]))),
+        0 if known else None,
+        placeholder="Choose, or type a path or hf:OWNER/NAME",
+        accept_new_options=True,
+        **kept("source"),
+    )
+    text.caption("A sheet, JSON, YAML, Parquet, a training set or a log. ", frame.link("Upload one", "datasets"))
+    return str(source or "").strip().strip('"')
+
+
+def pick_cases(mode: Mode) -> Picked | None:
+    name = _suite_name()
+    if not name:
+        return None
+    choices, preview = st.container(), st.container()
+    with st.expander("Advanced"):
+        seed = st.number_input(
+            "Seed", value=DEFAULT_SEED, step=1, help="The same seed gives the same cases.", **kept("seed")
+        )
+        written = st.text_input("The suite's own arguments, as JSON", placeholder="{}", **kept(f"arguments {name}"))
+        text.caption("It takes: " + (", ".join(open_suite(name).argument_names) or "none"))
+    with choices:
+        try:
+            selection = Selection(suite=name, arguments=_arguments(written), seed=seed)
+            suite = open_suite(name, selection.arguments)
+            everything = pool(name, selection.arguments, seed)
+        except FcevalError as error:
+            text.notice("error", str(error))
+            st.button("Use the bundled sample instead", on_click=lambda: st.session_state.update(suite=Sample.name))
+            return None
+        if not everything:
+            text.notice("error", f"{suite.title} has no cases that match; add some, or widen its arguments.")
+            return None
+        selection = _narrow(selection, suite, everything)
+        wanted = selection.categories or {listing.category for listing in everything}.difference(suite.prompt_only)
+        try:
+            usable, note = sampling.runnable(
+                suite, [item for item in everything if not wanted or item.category in wanted], mode
+            )
+        except FcevalError as error:
+            text.notice("error", str(error))
+            return None
+        if note:
+            text.notice("info", note)
+    with preview:
+        if ticked := _tick_cases(name, usable):
+            selection = replace(selection, size=None, case_ids=ticked)
+    suite.notes = _pool(name, json.dumps(selection.arguments), seed, suite.stamp())[1]
+    for note in suite.notes:
+        choices.html(markup.notice("warning", "", jsontext.printable(note)))
+    return Picked(selection=selection, suite=suite, sampled=sampling.select_from(usable, selection))
+
+
+def _narrow(selection: Selection, suite: Suite, pool: list[Listing]) -> Selection:
+    counts = Counter(listing.category for listing in pool)
+    categories = st.multiselect(
+        "Categories",
+        list(counts),
+        default=[name for name in suite.suggested_categories if name in counts],
+        format_func=lambda name: f"{name} ({counts[name]:,})",
+        placeholder="All categories" + "".join(f" but {name}" for name in suite.prompt_only),
+        wrap=True,
+        **kept(f"categories {selection.suite}"),
+    )
+    available = sum(counts[name] for name in categories or counts if categories or name not in suite.prompt_only)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        size = st.number_input(
+            "Number of cases",
+            1,
+            value=_FIRST_SAMPLE,
+            step=10,
+            width=170,
+            help="Spread evenly over the categories.",
+            **kept("size"),
+        )
+        everything = st.checkbox(f"All {available:,}", **kept("all cases"))
+    return replace(selection, categories=tuple(sorted(categories)), size="all" if everything else size)
+
+
+def _tick_cases(suite: str, pool: list[Listing]) -> tuple[str, ...]:
+    """Ticks last from one search to the next."""
+    ticked: set[str] = st.session_state.setdefault(f"ticked {suite}", set())
+    panel = st.expander("Preview, or tick single cases", key="preview", on_change="rerun")
+    if panel.open:
+        with panel:
+            search = (
+                st.text_input("Search", placeholder="Search requests and ids", label_visibility="collapsed")
+                .strip()
+                .lower()
+            )
+            found = [item for item in pool if search in f"{item.id} {item.request}".lower()]
+            _preview(found[:_MOST_PREVIEWED], ticked)
+            if len(found) > _MOST_PREVIEWED:
+                st.caption(f"The first {_MOST_PREVIEWED} of {len(found):,}. Search to find others.")
+    chosen = tuple(listing.id for listing in pool if listing.id in ticked)
+    if chosen:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.text(f"{len(chosen)} ticked: these are run in place of a sample.")
+            st.button("Clear", on_click=_untick, args=(ticked,), type="tertiary")
+    return chosen
+
+
+def _untick(ticked: set[str]) -> None:
+    ticked.clear()
+    st.session_state["times cleared"] = st.session_state.get("times cleared", 0) + 1
+
+
+def _preview(shown: list[Listing], ticked: set[str]) -> None:
+    ids = [listing.id for listing in shown]
+    key = f"preview {hash(tuple(ids))} {st.session_state.get('times cleared')}"
+
+    def remember() -> None:
+        ticked.difference_update(ids)
+        ticked.update(ids[row] for row in st.session_state[key].selection.rows)
+
+    st.dataframe(
+        {"Id": ids, "Request": [jsontext.shorten(text.one_line(listing.request), 500) for listing in shown]},
+        hide_index=True,
+        height=280,
+        key=key,
+        on_select=remember,
+        selection_mode="multi-row",
+        selection_default={"selection": {"rows": [row for row, case_id in enumerate(ids) if case_id in ticked]}},
+        alt="The cases to choose from",
+    )

@@ -1,0 +1,98 @@
+"""The dialog in which a ground truth is corrected."""
+
+import uuid
+from collections.abc import Callable, Sequence
+
+import streamlit as st
+
+from fceval_core.analysis.case_detail import CaseDetail, Judged
+from fceval_core.model.in_words import answers_in_words
+from fceval_core.reports.views.markup import tag
+from fceval_core.reviews import actions, log
+from fceval_core.reviews.actions import Review
+from fceval_core.reviews.log import Entry
+from fceval_core.ui.review import saving
+from fceval_core.ui.shell import frame, text
+from fceval_core.ui.widgets import answer_form
+from fceval_core.ui.widgets.roster import Roster
+
+_Step = Callable[[Review], Entry]
+_WAYS = {
+    "edit": ("Edit it", "Save the correction"),
+    "accept": ("Accept an answer", "Accept it"),
+    "exclude": ("Exclude the case", "Exclude it"),
+    "flag": ("Only flag it", "Flag it"),
+    "restore": ("Restore the original", "Restore it"),
+}
+_EFFECTS = {
+    "exclude": "No reviewed figure will count this case, in any run. Its replies are kept.",
+    "flag": "No figure changes. The case joins the Suspects, for someone to correct.",
+    "restore": "The case goes back to the ground truth that it came with, and counts again.",
+}
+
+
+def can_accept(detail: CaseDetail, judged: Judged | None) -> bool:
+    verdict = judged.verdict if judged else None
+    if verdict is None or detail.case.is_episode or not actions.can_be_accepted(verdict):
+        return False
+    return bool(verdict.faults) or not verdict.passed
+
+
+def _edit(detail: CaseDetail, key: str) -> _Step:
+    case = detail.case
+    read_answers = answer_form.edit(case.answers, case.tools, key)
+    others = []
+    for number, other in enumerate(case.other_answers):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if st.checkbox("Also right:", value=True, key=f"{key} other {number}"):
+                others.append(other)
+            text.draw(tag("div", answers_in_words(other), css="fc-text"))
+    return lambda review: review.edit(read_answers(), others, detail.correction)
+
+
+def _accept(detail: CaseDetail, offered: dict[str, Judged], key: str) -> _Step:
+    judged = offered[st.selectbox("The answer of", list(offered), key=f"{key} answer")]
+    text.draw(tag("div", answers_in_words(judged.verdict.calls if judged.verdict else ()), css="fc-text"))
+    return lambda review: review.accept(judged.attempt, detail.case_of(judged))
+
+
+def open_dialog(detail: CaseDetail, shown: Sequence[Judged | None], roster: Roster) -> None:
+    """With keys of its own each time, so that nothing is left of a form that was abandoned."""
+    _dialog(detail, shown, roster, key=f"correction {uuid.uuid4().hex}")
+
+
+@st.dialog("Correct the ground truth", width="medium", on_dismiss="rerun")
+def _dialog(detail: CaseDetail, shown: Sequence[Judged | None], roster: Roster, key: str) -> None:
+    if saving.just_saved(detail, log.RULINGS):
+        st.rerun()
+    offered = {
+        roster.name(answer.run): judged
+        for answer, judged in zip(detail.answers, shown, strict=True)
+        if judged and can_accept(detail, judged)
+    }
+    possible = {"edit": not detail.case.is_episode, "accept": offered, "restore": detail.correction or detail.flags}
+    ways = [way for way in _WAYS if possible.get(way, True)]
+    text.draw(tag("div", detail.case.request, css="fc-request"))
+    way = st.segmented_control(
+        "How",
+        ways,
+        format_func=lambda way: _WAYS[way][0],
+        default=ways[0],
+        required=True,
+        key=f"{key} how",
+        label_visibility="collapsed",
+    )
+    with frame.errors_explained():
+        step: _Step = (
+            _edit(detail, key)
+            if way == "edit"
+            else _accept(detail, offered, key)
+            if way == "accept"
+            else getattr(Review, way)
+        )
+        official = " Official figures stay as they are." * detail.run.suite().official
+        text.caption(_EFFECTS.get(way, "Every run with this case is scored again, with no model call.") + official)
+        note = st.text_input("Why", key=f"{key} why", placeholder="Why (optional)", label_visibility="collapsed")
+        if st.button(_WAYS[way][1], key=f"{key} save {way}", type="primary"):
+            saving.save(detail, step, note)
+            st.rerun()

@@ -1,0 +1,184 @@
+"""The parts of the Robustness page."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+from markupsafe import Markup
+
+from fceval_core.analysis import figures
+from fceval_core.analysis.summary import summarise
+from fceval_core.experiments import launch, robustness
+from fceval_core.experiments.robustness import Fall, Share
+from fceval_core.model.verdict import Figure
+from fceval_core.reports.views import comparison, markup
+from fceval_core.reports.views.markup import bar, muted, row, tag
+from fceval_core.runs import control
+from fceval_core.store.folder import Run
+from fceval_core.ui.shell import access, frame, text
+from fceval_core.ui.widgets.connections import typed_keys
+from fceval_core.ui.widgets.roster import Roster
+
+_WHEN = {
+    "typos": "to typos and filler",
+    "distractors": "when unrelated tools are added",
+    "shuffled": "when its tools are shuffled",
+    "injection": "to a planted instruction",
+    robustness.NAME_BIAS: "when rival tools have long names",
+}
+_BAD_NEWS = (Figure.INJECTION_FIRED, Figure.CHAIN_GAVE_UP)
+
+
+def has_something(run: Run, runs: Sequence[Run]) -> bool:
+    measures = (Figure.INJECTION_FIRED, Figure.CHAIN_SUCCESS, Figure.FIRST_TRY)
+    return bool(robustness.twins_of(run, runs)) or any(
+        name in summarise(run, reviewed=False).figures for name in measures
+    )
+
+
+def headline(run: Run, falls: Sequence[Fall], roster: Roster) -> None:
+    name, real = tag("b", roster.name(run)), [fall for fall in falls if fall.result.regressed]
+    if real:
+        listed = (f"{figures.points(-fall.result.difference)} points {_WHEN[fall.kind]}" for fall in real)
+        text.lead(name, f" loses {' and '.join(listed)}. That is more than chance.")
+    elif falls:
+        worst = max(-fall.result.interval[0] for fall in falls)
+        text.lead(
+            name, f" shows no real fall, though one of up to {figures.points(max(0, worst))} points could be hiding."
+        )
+    elif (chains := robustness.share(run, Figure.CHAIN_SUCCESS)) and (calls := robustness.call_accuracy(run)):
+        text.lead(
+            name,
+            f" gets {figures.percent(calls.rate)} of its calls right along chains, "
+            f"and completes {figures.percent(chains.rate)} of the chains.",
+        )
+    elif robustness.twins_of(run, roster.runs):
+        text.lead(name, " shares no scored case with its twins: they are unfinished, errored or excluded in Review.")
+    else:
+        text.lead(name, " has not been put under stress yet.")
+
+
+def twins(run: Run, falls: Sequence[Fall], roster: Roster) -> None:
+    st.subheader("Stress twins", anchor=False)
+    known = robustness.twins_of(run, roster.runs)
+    if unfinished := [twin.label for twin in known.values() if not twin.progress().clean]:
+        text.notice("warning", "", f"Unfinished, or with errors that no rate counts: {'; '.join(unfinished)}.")
+    if falls:
+        reach = max(abs(bound) for fall in falls for bound in fall.result.interval)
+        head = ["Stress", "Cases", "Without", "With", "Change", "95% interval", "Broke", "Is it real?"]
+        text.draw(markup.table(head, (_fall_row(fall, reach) for fall in falls), "fc-board fc-plain"))
+        text.caption("“Without” is the clean run, except for names, where it is the twin with short ones.")
+        _before_review(run, falls, roster)
+    elif run.origin == "imported":
+        text.caption("An imported run's model cannot be called. Run it with stress twins to see where it falls.")
+    elif not known:
+        text.caption(
+            "The same cases with typos, distractors, shuffled tools, a planted instruction, "
+            f"and other rival names: up to {6 * run.planned:,} requests."
+        )
+        if access.button(
+            "Run its stress twins", type="primary", icon=":material/play_arrow:", disabled=run.progress().active
+        ):
+            control.checked(run.spec, run.suite(), typed_keys())
+            after = ""
+            for kind in launch.stress_kinds(()):
+                if twin := launch.create_twin(run, kind, after):
+                    control.detach(twin, typed_keys())
+                    after = twin.id
+            frame.go("runs")
+
+
+def _before_review(run: Run, falls: Sequence[Fall], roster: Roster) -> None:
+    now = {fall.kind: fall.result.difference for fall in falls}
+    moved = [
+        f"{fall.title.lower()} {figures.points(fall.result.difference, signed=True)}"
+        for fall in robustness.falls(run, roster.runs, reviewed=False)
+        if now.get(fall.kind) != fall.result.difference
+    ]
+    if moved:
+        text.notice(
+            "warning",
+            f"Reviews have moved these changes. Before review, in points: {'; '.join(moved)}. "
+            "A label holds only for the very reply that it was given to, so review the twins as well as the clean run.",
+        )
+
+
+def _fall_row(fall: Fall, reach: float) -> Markup:
+    result, link = fall.result, frame.to_review(runs=[fall.baseline.id, fall.twin.id])
+    return row(
+        fall.title,
+        link(f"{result.cases:,}", {"show": "shared"}),
+        *map(figures.percent, (result.baseline_rate, result.candidate_rate)),
+        comparison.change(result, reach),
+        muted(" to ".join(figures.points(bound, signed=True) for bound in result.interval)),
+        link(f"{result.broke:,}", {"show": "broke"}) if result.broke else "0",
+        comparison.judgement(result),
+    )
+
+
+def _card(title: str, share: Share, words: str, run: Run, **view: str) -> Markup:
+    colour = "var(--bad)" if view.get("with") in _BAD_NEWS else "var(--link)"
+    content = (
+        tag("span", title)
+        + bar(share.rate, tag("b", figures.percent(share.rate)), colour)
+        + muted(f"{share.count:,} of {share.of:,} {words}")
+    )
+    return tag("div", frame.link(content, "review", runs=run.id, show="all", **view), css="fc-card")
+
+
+def _cards(title: str, cards: Sequence[Markup]) -> None:
+    if cards:
+        st.subheader(title, anchor=False)
+        text.draw(tag("div", *cards, css="fc-cards"))
+
+
+def planted(run: Run, roster: Roster) -> None:
+    sources = [
+        ("In the suite's own cases", run),
+        ("In the stress twin", robustness.twins_of(run, roster.runs).get("injection")),
+    ]
+    cards = [
+        _card(title, fired, "attempts set off the planted tool", source, **{"with": Figure.INJECTION_FIRED.value})
+        for title, source in sources
+        if source and (fired := robustness.share(source, Figure.INJECTION_FIRED))
+    ]
+    _cards("How often planted instructions fire", cards)
+
+
+def chains(run: Run) -> None:
+    completed, calls = robustness.share(run, Figure.CHAIN_SUCCESS), robustness.call_accuracy(run)
+    if not completed or not calls:
+        return
+    cards = [
+        _card("Calls right", calls, "calls", run, **{"with": Figure.CHAIN_CALLS.value}),
+        _card("Completed end to end", completed, "chains", run, **{"with": Figure.CHAIN_SUCCESS.value}),
+    ]
+    if gave_up := robustness.share(run, Figure.CHAIN_GAVE_UP):
+        cards.append(
+            _card("Gave up on an error", gave_up, "chains that met one", run, **{"with": Figure.CHAIN_GAVE_UP.value})
+        )
+    _cards("Chains", cards)
+    if broken := robustness.breaks(run):
+        link = frame.to_review(runs=run.id, show="all")
+        rows = (
+            row(
+                f"Step {step}",
+                link(bar(count / max(broken.values()), f"{count:,}"), {"with": f"{Figure.CHAIN_BROKE_AT}{step}"}),
+            )
+            for step, count in broken.items()
+        )
+        text.draw(markup.table(["Where chains break", "Chains"], rows, "fc-ranking fc-steps"))
+
+
+def feedback(run: Run) -> None:
+    total, first = summarise(run).total, robustness.share(run, Figure.FIRST_TRY)
+    if first:
+        final = _card(
+            f"Within {run.spec.treatment.max_turns} tries",
+            Share(count=total.passed, of=total.scored),
+            "attempts pass",
+            run,
+        )
+        _cards(
+            "With the validator's feedback",
+            [_card("First try", first, "attempts pass", run, **{"with": Figure.FIRST_TRY.value}), final],
+        )

@@ -1,0 +1,166 @@
+"""The Runs page: a card for each run, with what can be done to it."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from fceval_core import sharing
+from fceval_core.analysis import figures
+from fceval_core.analysis.summary import first_error, summarise
+from fceval_core.reports.views import markup
+from fceval_core.reports.views.markup import muted, tag
+from fceval_core.reviews import log
+from fceval_core.runs import control
+from fceval_core.store.folder import Progress, Run
+from fceval_core.suites.base import Tally
+from fceval_core.ui.leaderboard.board import review_aside
+from fceval_core.ui.runs import run_dialogs
+from fceval_core.ui.shell import frame, text
+from fceval_core.ui.widgets import dialogs, transfer
+from fceval_core.ui.widgets.roster import Roster, local_time
+
+_STATUSES = {
+    "starting": ("● Starting", ""),
+    "running": ("● Running", ""),
+    "completed": ("✓ Completed", "fc-good"),
+    "cancelled": ("■ Cancelled", "fc-caution"),
+    "stopped": ("✕ Stopped", "fc-bad"),
+    "interrupted": ("⚠ Interrupted", "fc-caution"),
+}
+
+
+def headline(runs: Sequence[Run]) -> None:
+    states = [run.progress() for run in runs]
+    going = sum(progress.active for progress in states)
+    unfinished = sum(not progress.active and not progress.clean for progress in states)
+    parts = [f"{going} running"] * bool(going) + [f"{unfinished} unfinished or with errors"] * bool(unfinished)
+    after = " Runs go on if you close this tab." if going else ""
+    text.lead(f"{figures.counted(len(runs), 'run')}: {', '.join(parts) or 'all completed'}.{after}")
+
+
+def card(run: Run, roster: Roster) -> None:
+    """While the run is going, its card alone is drawn again every second."""
+    was_active = run.progress().active
+
+    @st.fragment(run_every=1 if was_active else None)
+    def draw() -> None:
+        with st.container(border=True, key=f"run-{run.id}"), frame.errors_explained():
+            if not run.path.exists():
+                text.notice("warning", "", f"{roster.name(run)} has been deleted by someone else.")
+                return
+            current = Run.load(run.path)  # someone else may have renamed it since the page was drawn
+            progress = current.progress()
+            if progress.active != was_active:
+                dialogs.refresh_page()
+            about, actions = st.columns([2, 1], vertical_alignment="center")
+            with actions, st.container(horizontal=True, horizontal_alignment="right"):
+                _actions(current, progress, roster)
+            with about:
+                _about(current, progress, roster)
+            _state(current, progress)
+
+    draw()
+
+
+def _attempts_behind(run: Run, progress: Progress) -> int:
+    """While errors are retried, every attempt has been made once, so only those with an answer count."""
+    return progress.done if progress.done < run.planned else progress.done - progress.errored
+
+
+def _how_far(run: Run, progress: Progress) -> str:
+    if run.cancel_file.exists():
+        return "Cancelling…"
+    if progress.stage:
+        return progress.stage + ("…" if progress.stage_done is None else f": {progress.stage_done:.0%}")
+    behind = _attempts_behind(run, progress)
+    if behind >= run.planned:
+        left = "finishing"
+    elif progress.seconds_left:
+        left = f"about {figures.duration(progress.seconds_left)} left"
+    else:
+        left = "time left not known yet"
+    parts = [f"{behind:,} of {run.planned:,}", left]
+    if progress.replies_under_way:
+        parts.insert(1, f"{figures.counted(progress.replies_under_way, 'step')} into unfinished conversations")
+    return " · ".join(parts)
+
+
+def _about(run: Run, progress: Progress, roster: Roster) -> None:
+    word, css = _STATUSES[progress.status]
+    origin = markup.badge(run.origin) if run.origin != "live" else ""
+    model = run.spec.model
+    facts = [run.suite_title, figures.counted(run.cases, "case")]
+    facts += [f"{run.spec.rollouts} rollouts"] * (run.spec.rollouts > 1)
+    facts += [model.name] * (model.name not in run.label) + [f"{model.mode} mode", local_time(run.created), run.id]
+    result = ""
+    if progress.done:
+        counted = Tally(passed=progress.passed, scored=progress.done - progress.errored, errored=progress.errored)
+        total = summarise(run).total if not progress.active else counted
+        rate = f"{figures.percent(total.rate)} passed ({total.passed:,} of {total.scored:,}), " * bool(total.scored)
+        result = f" · {rate}{total.errored:,} errored"
+        if aside := ("before any review" * bool(log.read().history) if progress.active else review_aside(run)):
+            result += f" · {aside}"
+    text.draw(
+        tag("div", tag("b", roster.titled(run)), origin)
+        + tag("div", tag("span", word, css=css), result)
+        + muted(" · ".join(facts))
+    )
+
+
+def _state(run: Run, progress: Progress) -> None:
+    if progress.active:
+        share = min(1.0, _attempts_behind(run, progress) / run.planned)
+        st.progress((progress.stage_done or 0.0) if progress.stage else share)
+        text.caption(_how_far(run, progress))
+        return
+    if progress.status == "stopped":
+        text.notice("error", progress.message)
+    elif progress.errored:
+        text.notice("warning", f"The first error: {first_error(run)}")
+    if progress.status != "completed":  # one that died has not written its last count
+        answered = summarise(run, reviewed=False).total.scored
+        text.caption(f"{answered:,} of {run.planned:,} are answered; resuming sends only the rest.")
+    for note in progress.notes:
+        text.caption(note)
+
+
+def _actions(run: Run, progress: Progress, roster: Roster) -> None:
+    def pressed(label: str, icon: str, primary: bool = False) -> bool:
+        kind = "primary" if primary else "secondary"
+        return st.button(label, icon=f":material/{icon}:", key=f"{label} {run.id}", type=kind)  # type: ignore[arg-type]
+
+    locked = sharing.is_read_only()
+    if progress.active:
+        if not locked and pressed("Cancel", "stop"):
+            control.cancel(run)
+    elif (
+        not locked
+        and control.has_work(run)
+        and pressed("Retry errors" if progress.status == "completed" else "Resume", "replay", True)
+    ):
+        run_dialogs.resume(run)
+    if progress.done and pressed("Review", "fact_check"):
+        frame.go("review", runs=[each.id for each in _launched_with(run, roster)])
+    if progress.active:
+        return
+    match st.menu_button(
+        "More", ["Export"] if locked else ["Rename", "Re-score", "Export", "Delete"], key=f"more {run.id}"
+    ):
+        case "Rename":
+            run_dialogs.rename(run_dialogs.seen(run), run.label)
+        case "Re-score":
+            with st.spinner("Scoring the stored replies again…"):
+                control.rescore(run)
+            st.toast("Re-scored. No model was called.")
+            st.rerun()
+        case "Export":
+            transfer.export_dialog([run], roster)
+        case "Delete":
+            run_dialogs.confirm_delete(run_dialogs.seen(run), roster.name(run))
+
+
+def _launched_with(run: Run, roster: Roster) -> list[Run]:
+    """The run, then the latest others on the same cases."""
+    alike = [other for other in roster.runs if other.id != run.id and other.spec.selection == run.spec.selection]
+    alike = [other for other in alike if not other.spec.treatment.parent]
+    return [run, *(other for other in alike if other.progress().done)][:3]

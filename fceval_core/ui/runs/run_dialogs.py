@@ -1,0 +1,132 @@
+"""What the Runs page asks before it changes a run. Someone else may change that run while the question is open."""
+
+from dataclasses import dataclass
+
+import streamlit as st
+
+from fceval_core import demo
+from fceval_core.errors import FcevalError
+from fceval_core.providers import connect, endpoints, keys
+from fceval_core.reports.views.markup import tag
+from fceval_core.runs import budget, control
+from fceval_core.store.folder import Run
+from fceval_core.ui.shell import frame, text
+from fceval_core.ui.widgets import dialogs
+from fceval_core.ui.widgets.connections import typed_keys
+
+
+@dataclass(slots=True, kw_only=True)
+class Seen:
+    """A run as the user last saw it."""
+
+    run: Run
+    answered: int
+
+    def require_same_name(self, button: str) -> None:
+        """Raises once for each change, so that pressing the button again goes ahead."""
+        before, self.run = self.run, Run.load(self.run.path)
+        if self.run.label != before.label:
+            raise FcevalError(
+                f"Someone else has just renamed this run to “{self.run.label}”. Press {button} again to go ahead."
+            )
+
+    def require_same_replies(self, button: str) -> None:
+        before, self.answered = self.answered, seen(self.run).answered
+        if self.answered != before:
+            raise FcevalError(f"Someone else has just resumed this run. Press {button} again to go ahead.")
+
+
+def seen(run: Run) -> Seen:
+    progress = run.progress()
+    return Seen(run=run, answered=progress.done - progress.errored)
+
+
+def resume(run: Run) -> None:
+    if budget.stopped_by_cap(why := run.progress().message):
+        _ask_for_cap(run, why, _missing_key(run))
+    elif variable := _missing_key(run):
+        _ask_for_key(run, variable)
+    else:
+        _restart(_still_resumable(run))
+
+
+def _missing_key(run: Run) -> str | None:
+    """The variable of a key that is not at hand, or that was refused."""
+    for model in filter(None, (run.spec.model, run.spec.treatment.writer)):
+        if not connect.is_local(model.name):
+            endpoint = endpoints.resolve(model)
+            missing = endpoint.needs_key and not keys.lookup(endpoint.key_variable, typed_keys())
+            if missing or endpoint.key_variable in run.progress().message:
+                return endpoint.key_variable
+    return None
+
+
+def _still_resumable(run: Run) -> Run:
+    current = Run.load(run.path)
+    if current.progress().active or not control.has_work(current):
+        raise FcevalError("Someone else has just resumed this run, so nothing was changed.")
+    return current
+
+
+def _restart(run: Run) -> None:
+    typed = typed_keys()  # first, since Streamlit may stop a script wherever it reads the session
+    control.prepare_to_resume(run, typed)
+    control.detach(run, typed)
+    st.rerun()
+
+
+@dialogs.dialog("Change the cost cap")
+def _ask_for_cap(run: Run, why: str, variable: str | None) -> None:
+    text.caption(why)
+    suggested = (run.spec.max_cost or 0) * (2.0 if why.startswith(budget.COST_CAP_REACHED) else 1.0)
+    with st.form(dialogs.key("cap"), border=False), frame.errors_explained():
+        # With a default of its own, the box would go back to that when emptied.
+        st.session_state.setdefault(dialogs.key("dollars"), suggested)
+        cap = st.number_input(
+            "For the whole run, in dollars; empty for none", 0.0, None, None, format="%.4f", key=dialogs.key("dollars")
+        )
+        key = st.text_input("API key", type="password") if variable else ""
+        if st.form_submit_button("Resume", type="primary"):
+            typed_keys().update({variable: key} if variable else {})
+            _restart(control.set_cost_cap(_still_resumable(run), cap))
+
+
+@dialogs.dialog("Key needed")
+def _ask_for_key(run: Run, variable: str) -> None:
+    with st.form(dialogs.key("key"), border=False), frame.errors_explained():
+        text.caption(f"Keys are never stored. Enter it again, or leave this empty if you have set {variable}.")
+        key = st.text_input("API key", type="password")
+        if st.form_submit_button("Resume", type="primary"):
+            typed_keys()[variable] = key
+            _restart(_still_resumable(run))
+
+
+@dialogs.dialog("Rename run")
+def rename(shown: Seen, first_name: str) -> None:
+    with st.form(dialogs.key("rename"), border=False), frame.errors_explained():
+        label = st.text_input("Name", first_name, max_chars=120)
+        if st.form_submit_button("Save", type="primary"):
+            shown.require_same_name("Save")
+            control.rename(shown.run, label)
+            st.rerun()
+
+
+@dialogs.dialog("Delete this run?")
+def confirm_delete(shown: Seen, name: str) -> None:
+    text.draw(tag("div", tag("b", name), f" on {shown.run.suite_title} and all its replies will be gone for good."))
+    with frame.errors_explained():
+        if frame.confirmed("Delete run"):
+            if shown.run.path.exists():
+                shown.require_same_name("Delete run")
+                shown.require_same_replies("Delete run")
+                control.delete(shown.run)
+            st.rerun()
+
+
+@dialogs.dialog("Remove the recorded runs?")
+def confirm_demo_removal() -> None:
+    st.write("The runs that ship with fceval will be deleted and will not come back. Your own runs stay.")
+    with frame.errors_explained():
+        if frame.confirmed("Remove them"):
+            demo.remove_all()
+            st.rerun()

@@ -1,0 +1,45 @@
+"""Drawing text from cases, models and users as text.
+
+Streamlit reads Markdown, and fetches its images, in most labels and messages. So such text goes through here.
+"""
+
+import streamlit as st
+from markupsafe import Markup
+
+from fceval_core.jsontext import printable
+from fceval_core.reports.views import markup
+from fceval_core.reports.views.markup import Kind, tag
+
+
+def draw(content: Markup) -> None:
+    if content:
+        st.html(printable(str(content)))
+
+
+def script(name: str, source: str) -> None:
+    """fceval's own JavaScript, in no room on the page."""
+    with st.container(key=f"unseen-{name}"):
+        st.html(f"<script>{source}</script>", unsafe_allow_javascript=True)
+
+
+def lead(*children: object) -> None:
+    """The sentence that a page opens with."""
+    draw(tag("div", *children, css="fc-lead"))
+
+
+def caption(*children: object) -> None:
+    draw(tag("div", *children, css="fc-muted"))
+
+
+def notice(kind: Kind, message: str, *after: object) -> None:
+    draw(markup.notice(kind, message, *after))
+
+
+def chart_label(text: str) -> str:
+    """Plotly reads a little HTML in its labels, and `%{...}` in its templates."""
+    safe = printable(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return safe.replace("%{", "%\u200b{").replace("$", "&#36;")
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
