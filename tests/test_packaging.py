@@ -16,6 +16,8 @@ def test_the_wheel_holds_the_dashboard_and_no_secrets(tmp_path):
     (wheel,) = WheelBuilder(str(copy)).build(directory=str(tmp_path), versions=["standard"])
     names = set(zipfile.ZipFile(wheel).namelist())
     dashboard = {f"fceval_core/dashboard/{name}" for name in ("app.py", "pages/review.py", ".streamlit/config.toml")}
-    data = {f"fceval_core/{name}" for name in ("ui/style.css", "suites/sample.jsonl", "providers/local/tools.jinja")}
+    data = {
+        f"fceval_core/{name}" for name in ("ui/shell/style.css", "suites/sample.jsonl", "providers/local/tools.jinja")
+    }
     assert dashboard | data <= names
     assert not any("secrets" in name for name in names)
