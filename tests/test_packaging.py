@@ -20,4 +20,7 @@ def test_the_wheel_holds_the_dashboard_and_no_secrets(tmp_path):
         f"fceval_core/{name}" for name in ("ui/shell/style.css", "suites/sample.jsonl", "providers/local/tools.jinja")
     }
     assert dashboard | data <= names
+    templates = {path.relative_to(ROOT).as_posix() for path in (ROOT / "fceval_core").rglob("*.html")}
+    assert "fceval_core/reports/templates/macros.html" in templates
+    assert templates <= names
     assert not any("secrets" in name for name in names)

@@ -22,15 +22,6 @@ def run(fceval, dashboard):
 
 
 @pytest.fixture
-def other_page(page):
-    """In a browser context of its own, and so with other cookies."""
-    context = page.context.browser.new_context(viewport={"width": 1280, "height": 720})
-    context.set_default_timeout(60_000)
-    yield context.new_page()
-    context.close()
-
-
-@pytest.fixture
 def open_case(run, dashboard):
     def open_in(tab, number, name=None):
         tab.goto(f"{dashboard.url}/review?runs={run.id}&case=c{number}")
@@ -61,21 +52,22 @@ def actions():
     return [entry.action for history in log.read().history.values() for entry in history]
 
 
-def test_two_unnamed_reviewers_who_agree_keep_a_label_each(open_case, page, other_page):
-    for tab in (page, other_page):
+def test_two_unnamed_reviewers_who_agree_keep_a_label_each(open_case, page, colleague):
+    for tab in (page, colleague):
         open_case(tab, 0)
         tab.keyboard.press("1")
         shows(tab, 1)
-    open_case(other_page, 0)
-    expect(other_page.locator(".fc-label")).to_have_count(2)
-    other_page.keyboard.press("1")
-    expect(other_page.locator(".fc-label")).to_have_text(["Model is wrong"])
+    open_case(colleague, 0)
+    expect(colleague.locator(".fc-label")).to_have_count(2)
+    colleague.keyboard.press("1")
+    expect(colleague.locator(".fc-label")).to_have_text(["Model is wrong"])
     open_case(page, 0)
     expect(page.get_by_role("button", name="✓ Model is wrong")).to_be_visible()
 
 
-def test_an_outdated_page_hides_and_reverses_nothing(fceval, open_case, page, other_page):
-    ann, bob = page, other_page
+def test_an_outdated_page_hides_and_reverses_nothing(fceval, open_case, page, colleague):
+    ann, bob = page, colleague
+    bob.set_viewport_size({"width": 1280, "height": 720})  # a laptop, where a message could fall below the screen
     open_case(ann, 0, "Ann")
     open_case(bob, 0, "Bob")
     type_in(note_box(ann), "Negative seats")
@@ -98,13 +90,13 @@ def test_an_outdated_page_hides_and_reverses_nothing(fceval, open_case, page, ot
     expect(bob.get_by_text("1 of 1", exact=True)).to_be_visible()
 
 
-def test_an_outdated_page_does_not_overrule_a_correction(open_case, page, other_page):
+def test_an_outdated_page_does_not_overrule_a_correction(open_case, page, colleague):
     open_case(page, 0, "Ann")
-    open_case(other_page, 0, "Bob")
+    open_case(colleague, 0, "Bob")
     press(page, "Accept as an alternative")
     wait_until(actions)
-    other_page.keyboard.press("1")
-    expect(other_page.get_by_role("alert")).to_contain_text("Ann: answer accepted")
+    colleague.keyboard.press("1")
+    expect(colleague.get_by_role("alert")).to_contain_text("Ann: answer accepted")
     assert actions() == ["accepted"]
 
 

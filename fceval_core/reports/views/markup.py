@@ -7,12 +7,13 @@ from typing import Literal, TypeAlias
 
 from markupsafe import Markup, escape
 
+from fceval_core.reports import templating
+
 STYLE = Path(__file__).with_name("style.css")
 Kind: TypeAlias = Literal["info", "success", "warning", "error"]
 View: TypeAlias = dict[str, str | Sequence[str] | None]
 # Wraps content in a link to those cases in Review. A report has nowhere to link to.
 Linker: TypeAlias = Callable[[object, View], Markup]
-_SIGNS = {"info": "ℹ", "success": "✓", "warning": "⚠", "error": "✕"}
 
 
 def tag(element: str, *children: object, css: str = "", **attributes: object) -> Markup:
@@ -37,10 +38,13 @@ def folded(summary: object, *rest: object) -> Markup:
     return tag("details", tag("summary", summary), *rest)
 
 
+def bold(content: object) -> Markup:
+    return templating.macro("bold", content=content)
+
+
 def notice(kind: Kind, message: str, *after: object) -> Markup:
-    body = Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(message))))
-    role = "alert" if kind == "error" else "status"
-    return tag("div", tag("b", _SIGNS[kind]), body, *after, css=f"fc-notice {kind}", role=role)
+    """Words between backticks in `message` are set as code. What comes `after` it is shown as it is."""
+    return templating.render("notice.html", kind=kind, pieces=re.split(r"`([^`]+)`", message), after=after)
 
 
 def table(head: Iterable[object], rows: Iterable[Markup], css: str) -> Markup:

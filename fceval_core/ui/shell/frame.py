@@ -14,8 +14,9 @@ from streamlit.delta_generator import DeltaGenerator
 from fceval_core import demo, sharing, storage
 from fceval_core.errors import FcevalError, first_line
 from fceval_core.query import live
+from fceval_core.reports import templating
 from fceval_core.reports.views import markup
-from fceval_core.reports.views.markup import Linker, tag
+from fceval_core.reports.views.markup import Linker
 from fceval_core.ui.shell import access, text, url
 from fceval_core.ui.widgets import dialogs
 
@@ -114,9 +115,13 @@ def go(name: str, **view: str | Sequence[str] | None) -> None:
     st.switch_page(page(name), query_params=_parameters(view))
 
 
+def address(name: str, **view: str | Sequence[str] | None) -> str:
+    """The relative URL of a page, with the parameters that have a value."""
+    return f"{name}?{urlencode(_parameters(view), doseq=True)}"
+
+
 def link(content: object, name: str, **view: str | Sequence[str] | None) -> Markup:
-    address = f"{name}?{urlencode(_parameters(view), doseq=True)}"
-    return tag("a", content, href=address, target="_self", **{"data-page": name})
+    return templating.macro("link", address=address(name, **view), content=content)
 
 
 def to_review(**always: str | Sequence[str] | None) -> Linker:

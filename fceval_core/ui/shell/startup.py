@@ -7,6 +7,7 @@ from functools import cache
 import plotly.graph_objects as go
 
 from fceval_core import tuning, ui
+from fceval_core.reports import templating
 from fceval_core.ui.widgets import charts
 
 
@@ -17,4 +18,5 @@ def prepare() -> None:
     for name in ("duckdb", "pandas", "scipy.special", *own):
         importlib.import_module(name)
     charts.styled(go.Figure([go.Bar(), go.Scatter()]), 100).to_json()  # Plotly loads its parts as they are used
+    templating.compile_all()
     tuning.freeze_loaded_objects()

@@ -7,13 +7,19 @@ import streamlit as st
 from markupsafe import Markup
 
 from fceval_core.jsontext import printable
+from fceval_core.reports import templating
 from fceval_core.reports.views import markup
-from fceval_core.reports.views.markup import Kind, tag
+from fceval_core.reports.views.markup import Kind
 
 
 def draw(content: Markup) -> None:
     if content:
         st.html(printable(str(content)))
+
+
+def draw_template(template: str, /, **values: object) -> None:
+    """`template` is a path in reports/templates/."""
+    draw(templating.render(template, **values))
 
 
 def script(name: str, source: str) -> None:
@@ -22,13 +28,27 @@ def script(name: str, source: str) -> None:
         st.html(f"<script>{source}</script>", unsafe_allow_javascript=True)
 
 
-def lead(*children: object) -> None:
+def lead(*parts: object) -> None:
     """The sentence that a page opens with."""
-    draw(tag("div", *children, css="fc-lead"))
+    draw(templating.macro("paragraph", css="fc-lead", parts=parts))
 
 
-def caption(*children: object) -> None:
-    draw(tag("div", *children, css="fc-muted"))
+def caption(*parts: object) -> None:
+    draw(templating.macro("paragraph", css="fc-muted", parts=parts))
+
+
+def paragraph(*parts: object) -> None:
+    draw(templating.macro("paragraph", css="", parts=parts))
+
+
+def request(words: str) -> None:
+    """What a model was asked, as a heading."""
+    draw(templating.macro("paragraph", css="fc-request", parts=[words]))
+
+
+def preformatted(words: str) -> None:
+    """Text whose line breaks and spaces are kept."""
+    draw(templating.macro("paragraph", css="fc-text", parts=[words]))
 
 
 def notice(kind: Kind, message: str, *after: object) -> None:
