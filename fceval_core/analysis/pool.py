@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import fmean
 
+from fceval_core.analysis.statistics import wilson
 from fceval_core.store.folder import Run
 from fceval_core.suites.base import Tally
 
@@ -15,6 +16,7 @@ from fceval_core.suites.base import Tally
 class PoolEstimate:
     rate: float | None  # with each category weighted as in the pool; None if any is `unseen`
     lowest_rate: float  # the same, if every case of the unseen categories failed
+    interval: tuple[float, float]  # 95%, of `lowest_rate`
     unseen: tuple[str, ...]  # categories with no scored case, though large enough that a random sample would have one
 
 
@@ -31,7 +33,12 @@ def estimate(run: Run, categories: Mapping[str, Tally]) -> PoolEstimate | None:
     passes = sum(rates.get(name, usual_rate) * size for name, size in run.pool.items() if name not in unseen)
     # Rounded, so that a rate of exactly 0.9 is not a hair under a gate of 0.9.
     rate = round(passes / pool_size, 12)
-    return PoolEstimate(rate=None if unseen else rate, lowest_rate=rate, unseen=unseen)
+    # Kish's effective size: a case that stands for many counts for little more than one.
+    weight = sum(run.pool[name] for name in rates)
+    effective_cases = weight**2 / sum(run.pool[name] ** 2 / categories[name].cases for name in rates)
+    return PoolEstimate(
+        rate=None if unseen else rate, lowest_rate=rate, interval=wilson(rate, effective_cases), unseen=unseen
+    )
 
 
 def rate(run: Run, categories: Mapping[str, Tally]) -> float | None:

@@ -2,21 +2,22 @@
 
 from dataclasses import dataclass
 
-from fceval_core.model.spec import Selection
 from fceval_core.query import tables
 from fceval_core.store.folder import Run
 
-# Suites' own arguments that take only so many cases, and those that keep only some kinds.
+# Suites' own arguments that take only so many cases, and those that keep only some, whatever their category.
 _SIZE_ARGUMENTS = ("num_examples", "num_eval_examples")
-_FILTER_ARGUMENTS = ("filter_complexity", "test_categories", "domain", "model", "tool", "day", "outcome")
+_FILTER_ARGUMENTS = ("examples_per_category", "filter_complexity", "domain", "model", "tool", "day", "outcome")
 # A case that was excluded in Review counts nowhere, so it needs no partner.
 _COUNTS = """
 SELECT own.run, count(*) AS cases, count(*) FILTER (partner.case_key IS NULL) AS alone,
-    count(*) FILTER (partner.case_key IS NULL AND namesake.case_id IS NOT NULL) AS changed
-FROM (SELECT DISTINCT run, case_key, case_id FROM attempts) AS own
+    count(*) FILTER (partner.case_key IS NULL AND namesake.case_id IS NULL) AS absent,
+    count(*) FILTER (partner.case_key IS NULL AND namesake.case_id IS NULL AND kind.category IS NULL) AS of_other_kind
+FROM (SELECT DISTINCT run, case_key, case_id, category FROM attempts) AS own
 LEFT JOIN cases AS partner ON partner.run != own.run AND partner.case_key = own.case_key
 LEFT JOIN (SELECT DISTINCT run, case_id FROM cases) AS namesake
     ON namesake.run != own.run AND namesake.case_id = own.case_id
+LEFT JOIN (SELECT DISTINCT run, category FROM cases) AS kind ON kind.run != own.run AND kind.category = own.category
 GROUP BY own.run
 """
 
@@ -38,7 +39,7 @@ def count(baseline: Run, candidate: Run, reviewed: bool) -> Unpaired:
     rows = {row["run"]: row for row in tables.query([baseline, candidate], _COUNTS, reviewed=reviewed)}
     own = rows[0]
     # A case whose id the candidate has was chosen for it, so no sample or filter explains why it has no partner.
-    on_purpose = own["alone"] - own["changed"] if _is_narrowed(candidate, baseline) else 0
+    on_purpose = min(own["absent"], _most_left_out(candidate, baseline, of_other_categories=own["of_other_kind"]))
     return Unpaired(
         baseline=own["alone"],
         candidate=rows[1]["alone"],
@@ -47,24 +48,17 @@ def count(baseline: Run, candidate: Run, reviewed: bool) -> Unpaired:
     )
 
 
-def _is_narrowed(candidate: Run, baseline: Run) -> bool:
-    """Whether the user asked for a candidate that need not have all of the baseline's cases."""
-    selection = candidate.spec.selection
-    if selection.case_ids or candidate.spec.treatment.stress or _is_a_chosen_sample(candidate):
-        return True
-    return _filters(selection) not in ({}, _filters(baseline.spec.selection))
-
-
-def _is_a_chosen_sample(run: Run) -> bool:
-    """A size that is larger than the number of cases has left none out."""
-    selection = run.spec.selection
-    if selection.arguments.get("examples_per_category") not in (None, -1):
-        return True
-    return run.cases in (selection.size, *(selection.arguments.get(name) for name in _SIZE_ARGUMENTS))
-
-
-def _filters(selection: Selection) -> dict[str, object]:
-    given = {"categories": sorted(selection.categories)} | {
-        name: selection.arguments.get(name) for name in _FILTER_ARGUMENTS
-    }
-    return {name: value for name, value in given.items() if value}
+def _most_left_out(candidate: Run, baseline: Run, *, of_other_categories: int) -> int:
+    """How many of the baseline's cases the sample and the filters that the user chose for the candidate can explain."""
+    selection, arguments = candidate.spec.selection, candidate.spec.selection.arguments
+    has_own_size = any(arguments.get(name) == candidate.cases for name in _SIZE_ARGUMENTS)
+    has_own_filter = any(
+        arguments.get(name) not in (None, -1, baseline.spec.selection.arguments.get(name)) for name in _FILTER_ARGUMENTS
+    )
+    if selection.case_ids or candidate.spec.treatment.stress or has_own_size or has_own_filter:
+        return baseline.cases
+    left_out = of_other_categories if selection.categories or arguments.get("test_categories") else 0
+    if selection.size == candidate.cases:
+        # An older run has not kept the size of its pool.
+        left_out += candidate.pool_size - candidate.cases if candidate.pool_size else baseline.cases
+    return left_out

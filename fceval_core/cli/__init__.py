@@ -2,6 +2,7 @@
 
 import os
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -52,6 +53,9 @@ def _options(
 
 def main() -> None:
     tuning.collect_garbage_rarely()
+    # Python has no stream for one that the shell closed, as `>&-` does.
+    sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115
+    sys.stderr = sys.stderr or Path(os.devnull).open("w")  # noqa: SIM115
     arguments = sys.argv[1:]
     if not arguments or arguments[0].startswith(("--port", "--host", "--no-browser", "--read-only")):
         arguments = ["ui", *arguments]

@@ -25,9 +25,16 @@ def _hold_against(run: Run, least: float) -> int:
         return output.GATE_FAILED
     # Whoever did not ask for a sample means the gate to hold for all of the cases.
     estimate = pool.estimate(run, summary.categories) if run.spec.selection.size is None else None
-    if estimate is None or estimate.lowest_rate >= least:
+    if estimate is None:
         return 0
     whole = f"all {sum(run.pool.values()):,} cases"
+    if estimate.lowest_rate >= least:
+        if estimate.interval[0] < least:
+            output.tell(
+                f"Note: {run.label} passes the gate on a sample. On {whole} its pass rate may be anywhere from "
+                f"{figures.interval(estimate.interval)}; use -n all to be sure."
+            )
+        return 0
     if estimate.unseen:
         output.tell(
             f"The gate cannot pass, as {run.label} has no scored case of {shorten(', '.join(estimate.unseen), 200)}. "

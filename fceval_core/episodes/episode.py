@@ -49,6 +49,7 @@ class Step:
 
     episode: Episode
     reply: Reply | None = None  # the new one; after an error, whatever was received
+    may_be_billed: bool = False  # it errored, but the model did its work, or may have
     is_fatal: bool = False  # the attempt's error should stop the run
     notes: tuple[str, ...] = ()
     outcome: Verdict | str | None = None  # if the attempt has ended, and was judged where it was played
@@ -71,12 +72,15 @@ class Player:
         if episode.next_request is None:  # the recorded replies were enough
             return Step(episode=episode)
         try:
-            reply = await self.model.complete(episode.next_request, task.rollout)
+            reply = await self.model.complete(
+                episode.next_request, task.rollout, is_capped=self.spec.max_cost is not None
+            )
         except ProviderError as error:
             attempt = _with_reply(episode.attempt, error.reply) if error.reply else episode.attempt
             return Step(
                 episode=Episode(attempt=replace(attempt, error=str(error))),
                 reply=error.reply,
+                may_be_billed=error.may_be_billed,
                 is_fatal=isinstance(error, FatalError),
                 notes=tuple(self.model.notes),
             )

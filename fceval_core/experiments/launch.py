@@ -76,7 +76,7 @@ def create(
         notes.append(f"Pre-processing ({preprocessor.name}) changed {changed:,} of the {len(pairs):,} requests.")
     if suite.official and spec.is_treated:
         notes.append("This run does not ask as the official harness does, so its figures are not official ones.")
-    return folder.create(spec, suite, cases, label=label, notes=notes, pool=pool)
+    return folder.create(spec, suite, cases, label=label, notes=notes, pool_size=sampled.pool_size, pool=pool)
 
 
 def stress_kinds(names: Sequence[str]) -> list[str]:

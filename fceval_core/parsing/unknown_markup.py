@@ -18,11 +18,12 @@ _TOOL_USE = rf"(?:[a-z]{{1,20}}+[_:-])?(?:{_TOOL}[_▁:-]?{_USE}|{_USE}[_▁-](?
 _CALL_MARKUP = re.compile(
     r"<[|｜][\w▁ ]{0,30}?(?:tool|function|call|action|plugin|invoke)[\w▁ ]{0,30}+[|｜]?>"
     rf"|<{_TOOL_USE}(?:\s[^<>]{{0,200}}+)?>|(?<!\w)\[{_TOOL_USE}\](?![(:])|```tool_?calls?\b"
-    r"|\bAction: (?!none\b)[\w.-]++\s++Action Input:",
+    r"|✿FUNCTION✿|\bAction: (?!none\b)[\w.-]++\s++Action Input:",
     re.IGNORECASE,
 )
 _NO_CALL_BEGINS = re.compile(r"(?<![a-z])end|response|result|output|^<\|call\|>", re.IGNORECASE)
 _NOTHING_INSIDE = re.compile(r"\s*+(?:\[\s*+\]|</|\[/)")
+_NAMED_AS_A_TAG = re.compile(r" (?:tag|token|block|marker|element)s?\b")
 _TYPE_ARGUMENT = re.compile(r"(?<=\w)<(?:[A-Z][a-z]+)+>")
 
 _WORD = re.compile(r"\w[\w-]*+(?:\.\w[\w-]*+)*+")
@@ -33,6 +34,16 @@ _MARKUP_BEFORE = re.compile(
     r"""(?:\s++\w++\s*+=\s*+(?:"[^"]*+"|'[^']*+'))*+(?:\s++\w++\s*+=)?[^\w<]{0,12}+(?:<name>\s*+)?\Z""",
     re.IGNORECASE,
 )
+# Such as <|use|>NAME, <act name="NAME and "TOOL_CALL: NAME". No prose has these before a tool's name.
+_UNMISTAKABLE_BEFORE = re.compile(
+    r"<[|｜](?!im_|start|message|end|eot|assistant)[\w▁]{1,30}+[|｜]>\Z"
+    r"""|<(?!a |input|button|option|meta|select|textarea|label|param)[\w:-]++ (?:name|fn|tool|function)=["']\Z"""
+    rf"|(?:^|\n)(?:{_TOOL}_{_USE}|{_USE}_{_TOOL}): *+\Z",
+    re.IGNORECASE,
+)
+_IN_AN_ADDRESS = re.compile(r"https?://\S*\Z")
+# Such as "[Function: NAME] is not suitable here": the sentence goes on, so it speaks of the tool.
+_SENTENCE_GOES_ON = re.compile(r"\] +(?:is|isn't|was|does|doesn't|can|cannot|can't|would|won't|needs|requires)\b")
 # A form's address and fields may well be spelled like a tool and its parameters.
 _HTML_FORM = re.compile(r"<form\b[^<>]*+\Z", re.IGNORECASE)
 # Such as "Action: NAME" at the start of a line.
@@ -51,8 +62,10 @@ _EMPTY_ELEMENT = re.compile(r"\s*+(?:/>|>\s*+</)")
 
 
 def is_only_mentioned(markup: re.Match[str]) -> bool:
-    """Markup that stands alone between backticks, or as the type in a program's List<ToolCall>."""
+    """Markup that a sentence calls a tag, that stands alone between backticks, or that is a type: List<ToolCall>."""
     text, start, end = markup.string, markup.start(), markup.end()
+    if text[start - 1 : start] == " " and _NAMED_AS_A_TAG.match(text, end):
+        return True
     is_quoted = text[start - 1 : start] == "`" and text[end : end + 1] == "`" and text[end : end + 2] != "``"
     return is_quoted or bool(_TYPE_ARGUMENT.fullmatch(text, start, end))
 
@@ -82,9 +95,9 @@ def _unreadable(name: str, prose: str, start: int) -> Call:
 def _is_called(reading: Reading, name: str, word: re.Match[str]) -> bool:
     before = word.string[max(0, word.start() - _BEFORE) : word.start()]
     after = word.string[word.end() : word.end() + _AFTER]
-    if _HTML_FORM.search(before):
+    if _HTML_FORM.search(before) or _IN_AN_ADDRESS.search(before) or _SENTENCE_GOES_ON.match(after):
         return False
-    if _MARKUP_BEFORE.search(before) or _INPUT_FOLLOWS.match(after):
+    if _MARKUP_BEFORE.search(before) or _UNMISTAKABLE_BEFORE.search(before) or _INPUT_FOLLOWS.match(after):
         return True
     # A tool with a plain word for its name may share it with an element of HTML.
     if before.endswith("<") and not (name.isalpha() and name.islower()) and _EMPTY_ELEMENT.match(after):

@@ -41,6 +41,7 @@ class ProviderError(Exception):
     def __init__(self, message: str, reply: Reply | None = None) -> None:
         super().__init__(message)
         self.reply = reply  # whatever was sent and received, which may still have been paid for
+        self.may_be_billed = False  # the model did its work, or may have, whether or not a cost is known
 
 
 class TransientError(ProviderError):

@@ -83,7 +83,7 @@ def replayable(function: JsonObject, call: Call) -> JsonObject:
 
 def _tool_calls(message: JsonObject) -> list[JsonObject]:
     items = message.get("tool_calls") or [{"function": message.get("function_call") or {}}]
-    return [item for item in items if not is_placeholder(item["function"])]
+    return [item for item in items if not is_placeholder(item["function"] or {})]
 
 
 def is_placeholder(function: JsonObject) -> bool:

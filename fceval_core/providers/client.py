@@ -57,8 +57,11 @@ class Model:
     async def aclose(self) -> None:
         await self._transport.aclose()
 
-    async def complete(self, request: Request, rollout: int = 0) -> Reply:
-        """The model's reply. Raises ProviderError when there is none, and FatalError to stop the run."""
+    async def complete(self, request: Request, rollout: int = 0, *, is_capped: bool = False) -> Reply:
+        """The model's reply. Raises ProviderError when there is none, and FatalError to stop the run.
+
+        A cost cap admits one paid try at a time, so under one a failure that may be billed is not tried again.
+        """
         aliases = Aliases(request, rename_parameters=self.endpoint.api == "messages")
         outgoing = aliases.request()
         retries = 0
@@ -76,7 +79,8 @@ class Model:
                 error.reply = replace(_with_cost_of(paid_failures, failed), request=body, retries=retries)
                 if failed.usage:
                     paid_failures.append(failed)
-                await self._back_off_or_raise(error, retries)
+                may_retry = not (is_capped and (failed.usage or error.may_be_billed))
+                await self._back_off_or_raise(error, retries, may_retry=may_retry)
                 retries += 1
                 continue
             if reply is None:
@@ -139,11 +143,11 @@ class Model:
         error.reply = self._reader.failure(refusal.body, latency_ms)
         raise error
 
-    async def _back_off_or_raise(self, error: ProviderError, retries: int) -> None:
+    async def _back_off_or_raise(self, error: ProviderError, retries: int, *, may_retry: bool) -> None:
         if not isinstance(error, TransientError):
             raise error
         # A rate limit passes if we wait, so it gets twice the patience.
-        if retries < self._max_retries * (2 if error.rate_limited else 1):
+        if may_retry and retries < self._max_retries * (2 if error.rate_limited else 1):
             backoff = min(_LONGEST_BACKOFF, _FIRST_BACKOFF * 2**retries) * random.uniform(0.5, 1)
             if error.rate_limited and error.wait:
                 self._quiet_until = max(self._quiet_until, time.monotonic() + error.wait)

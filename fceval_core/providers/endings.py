@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from fceval_core.model.transcript import Reply
+from fceval_core.parsing.formats import thinking
 from fceval_core.providers import rejections
 from fceval_core.providers.base import ProviderError, TransientError
 
@@ -16,12 +17,11 @@ _SERVER_FAILED = {
     *("abort", "aborted", "cancelled", "queued", "in_progress"),
 }
 _FILTERED = re.compile("filter|safety|prohibited|block|recitation|spii|sensitive|guardrail|moderation|toxic|armor")
-_THINKING_OPENS = re.compile(
-    r"<(?:\w+:)?(?:think|thinking|thought)>|\[THINK\]|<\|channel\|?>(?:analysis|thought)", re.I
-)
-_THINKING_CLOSES = re.compile(
-    r"</(?:\w+:)?(?:think|thinking|thought)>|\[/THINK\]|<channel\|>|<\|end\|>(?=<\|start\|>)", re.I
-)
+# Besides the tags that the reader of calls knows: harmony's channel, and tags that prompts ask models to think in.
+_THINKING_OPENS = re.compile(rf"{thinking.BEGINS.pattern}|<(?i:thought|reasoning)>|<\|channel\|>analysis")
+_THINKING_CLOSES = re.compile(rf"{thinking.ENDS.pattern}|</(?i:thought|reasoning)>|<\|end\|>(?=<\|start\|>)")
+_HARMONY_HEADERS = re.compile(r"<\|start\|>\w*|<\|channel\|>(?:final|commentary)?|<\|message\|>")
+_CALL_TAG = re.compile(r"<tool_call>|<function=")
 CUT_OFF = "The token limit was reached before any answer began; raise it."
 
 
@@ -50,6 +50,9 @@ def settle(reply: Reply, *reasons: object) -> Reply:
         return replace(reply, finish="refusal") if "refusal" in given else reply
     if given & CALLED:
         return with_calls_rejected(reply, f"the reply ended with {shown}, but held no call")
+    # Some models write their call inside thinking that they never close. That is their own mistake, and is scored.
+    if _ends_in_thinking(reply) and not _CALL_TAG.search(reply.text):
+        raise ProviderError("The reply ended inside its thinking; the server may have a token limit.", reply)
     if given and given <= _FINISHED:
         return reply
     raise ProviderError(f"The reply ended with no answer ({shown or 'no reason was given'}).", reply)
@@ -57,7 +60,7 @@ def settle(reply: Reply, *reasons: object) -> Reply:
 
 def cut_off(reply: Reply) -> Reply:
     reply = replace(reply, finish="length")
-    if not has_answer(reply):
+    if not has_answer(reply) or _ends_in_thinking(reply):
         raise ProviderError(CUT_OFF, reply)
     return reply
 
@@ -71,7 +74,12 @@ def with_calls_rejected(reply: Reply, servers_words: str) -> Reply:
 def has_answer(reply: Reply) -> bool:
     """Whether there is a call, or any text besides thinking."""
     after_thinking = _THINKING_CLOSES.split(reply.text)[-1]
-    return bool(reply.calls or _THINKING_OPENS.split(after_thinking, maxsplit=1)[0].strip())
+    said = _THINKING_OPENS.split(after_thinking, maxsplit=1)[0]
+    return bool(reply.calls or _HARMONY_HEADERS.sub("", said).strip())
+
+
+def _ends_in_thinking(reply: Reply) -> bool:
+    return not reply.calls and bool(_THINKING_OPENS.search(_THINKING_CLOSES.split(reply.text)[-1]))
 
 
 def shows_end_of_thinking(text: str) -> bool:

@@ -24,6 +24,7 @@ class Reader:
             reply = self._checked_for_cut_off(self._wire.read(raw))
         except ProviderError as error:
             error.reply = self.failure(raw, latency_ms, error.reply)
+            error.may_be_billed = not isinstance(error, TransientError)
             raise
         except (LookupError, TypeError, AttributeError):
             message = f"The server's answer is not a {self._endpoint.api} reply: {jsontext.show(raw, 120)}"

@@ -20,24 +20,29 @@ BAD_CALL_CODE = re.compile(
 )
 # Gateways may pass on Groq's message without its code. What follows these words is about the model's call.
 _BLAMES_MODEL = re.compile(
-    rf"{BAD_CALL_CODE.pattern}|failed to call a function|tool call validation failed|but model called a tool",
+    rf"{BAD_CALL_CODE.pattern}|failed to call a function(?!:)|tool call validation failed|but model called a tool"
+    r"|see 'failed_generation'",
     re.IGNORECASE,
 )
 _BAD_CALL_WORDINGS = (
-    r"(?:error|failed|unable) (?:\w+ )?(?:pars|extract|generat)\w* (?:an? |the |valid )*(?:tool|function).call",
+    r"(?:error|failed|unable|could not|couldn't|cannot|can't) (?:\w+ )?(?:pars|extract|generat|decod)\w* "
+    r"(?:an? |the |valid )*(?:tool|function).calls?\b(?! (?:schema|grammar|example|id)s?\b)",
+    r"(?:invalid|malformed) (?:tool|function).call.{0,30}\bmodel\b|invalid diff: now finding less tool calls",
+    r"model (?:generated|produced|made|returned) (?:an? )?(?:(?:invalid|malformed|unknown) )?(?:tool|function).call",
     r"(?:tool|function).call parsing (?:failed|error)|malformed function call",
     r"xml syntax error|expected element type <|element <\w+> closed by",  # Ollama, for models that call in XML
-    r"failed to parse input(?: at pos|\W*$|: [<{\[])",  # llama.cpp, whose parser's input is the model's output
+    r"failed to parse input(?: at pos|\W*$|: [\w.-]*[<{\[(])",  # llama.cpp, whose parser's input is the model's output
     r"model produced output that does not match the expected (?!content-only)",  # llama.cpp
     r"unexpected tokens remaining in message header|unexpected token \d+ while expecting start token",  # vLLM
     r"model produced invalid sequence as part of tooluse",  # Bedrock
     r"invalid[ _]tool[ _]generation",  # Cohere
 )
 _BAD_CALL = re.compile("|".join(_BAD_CALL_WORDINGS), re.IGNORECASE)
-# The same words can be said of the request, or of another server's response.
+# The same words can be said of the request, of another server's response, or of an outage.
 _ABOUT_SOMETHING_ELSE = re.compile(
     r"request body|in (?:the|your) request|(?:messages|tools|input)[\[.]\d|'loc'|history|template"
-    r"|(?:assistant|previous|prior) message|upstream(?:'s)? response|response from",
+    r"|(?:assistant|previous|prior) message|upstream(?:'s)? response|response from (?!(?:the )?model)"
+    r"|overloaded|timed out|manifest",
     re.IGNORECASE,
 )
 _QUOTED_OUTPUT = re.compile(
@@ -59,6 +64,8 @@ def in_error(status: int | None, body: Json, history: Iterable[Message | Reply] 
         return None
     sent_broken_call = any(isinstance(item, Message) and not all(c.readable for c in item.calls) for item in history)
     for layer in reversed(error_bodies.layers(body)):
+        if status == 400 and layer.words.lower().rstrip(". ") == "failed to parse input":
+            continue  # llama.cpp says this with a 500. With a 400, the input is the request
         if _has_bad_call_code(layer) or _has_bad_call_wording(layer.words, sent_broken_call):
             return call_from(_output_in(layer), layer.words)
     return None

@@ -26,7 +26,9 @@ _DEMANDS = {
     r"missing.{0,20}reasoning.content|reasoning.content.{0,60}(?:missing|required|must be)": Respelling(
         setting="padded_reasoning"
     ),
-    r"tool.call.id.{0,300}(?:length of 9|9 char)|(?:\.id|call_id)': string too long": Respelling(setting="short_ids"),
+    r"tool.call.id.{0,300}(?:length (?:of )?9|9 char)|(?:\.id|call_id)': string too long": Respelling(
+        setting="short_ids"
+    ),
     r"unexpected role 'user' after role 'tool'": Respelling(
         setting="reply_after_results",
         note="The server refused a user's message directly after a tool's result, so 'OK.' was put between them.",

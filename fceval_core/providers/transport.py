@@ -138,7 +138,9 @@ class Transport:
         except self._sdk.APIStatusError as error:
             response = error.response
         except TimeoutError:
-            raise TransientError(f"No reply came within the time-out of {self._timeout:g} s.") from None
+            timed_out = TransientError(f"No reply came within the time-out of {self._timeout:g} s.")
+            timed_out.may_be_billed = True
+            raise timed_out from None
         except self._sdk.APIConnectionError as error:
             raise self._connection_failure(error) from None
         text = response.content.decode(errors="replace")  # JSON is UTF-8, whatever a header says

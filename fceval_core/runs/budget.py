@@ -6,8 +6,8 @@ from fceval_core.model.transcript import Reply
 
 COST_CAP_REACHED = "The cost cap has been reached"
 COST_CAP_CANNOT_HOLD = "The cost cap cannot hold"
-# A server that refuses a bad call seldom says what the request cost. So many may come before one that does.
-_MOST_UNPRICED_REFUSALS = 10
+# A rejected call, a filtered reply or a time-out seldom says what it cost. So many may come before a reply that does.
+_MOST_UNPRICED_REJECTIONS, _MOST_UNPRICED_FAILURES = 10, 3
 
 
 def stopped_by_cap(message: str) -> bool:
@@ -29,7 +29,7 @@ class Budget:
         self._is_shared = is_shared  # between a run and its stress twins
         self._dearest = 0.0
         self._priced_replies = 0
-        self._unpriced_refusals = 0
+        self._unpriced_replies = 0
         self._in_flight = 0
         self._settled = asyncio.Event()
 
@@ -42,7 +42,7 @@ class Budget:
         if self._cap is None:
             return True
         while not self.stop_reason:
-            reckoned = self._spent + self._unpriced_refusals * self._dearest
+            reckoned = self._spent + self._unpriced_replies * self._dearest
             if reckoned >= self._cap:
                 scope = " for the run and its stress twins together" if self._is_shared else ""
                 self.stop_reason = f"{COST_CAP_REACHED} (${self._cap:,g}{scope}); resume the run with a higher one."
@@ -53,8 +53,8 @@ class Budget:
                 await self._settled.wait()
         return False
 
-    def settle(self, reply: Reply | None, *, errored: bool = False) -> None:
-        """An admitted request has ended. A provider's failure that names no cost is taken to have had none."""
+    def settle(self, reply: Reply | None, *, errored: bool = False, may_be_billed: bool = False) -> None:
+        """An admitted request has ended. A failure that names no cost is taken to be free, unless it may be billed."""
         if self._cap is None:
             return
         self._in_flight -= 1
@@ -66,9 +66,10 @@ class Budget:
             self._spent += reply.cost
             self._dearest = max(self._dearest, reply.cost)
             self._priced_replies += 1
-        elif reply.rejected:
-            self._unpriced_refusals += 1
-            if not self._priced_replies and self._unpriced_refusals >= _MOST_UNPRICED_REFUSALS:
+        elif reply.rejected or (may_be_billed and not _counts_tokens(reply)):
+            self._unpriced_replies += 1
+            most = _MOST_UNPRICED_REJECTIONS if reply.rejected else _MOST_UNPRICED_FAILURES
+            if not self._priced_replies and self._unpriced_replies >= most:
                 self._stop_for_want_of_a_price(reply)
         elif not errored or _counts_tokens(reply):
             self._stop_for_want_of_a_price(reply)
@@ -77,6 +78,8 @@ class Budget:
         if _counts_tokens(reply):
             model = f"'{reply.model}', which answered," if reply.model else "the model"
             why = f"the price of {model} is unknown; put the model's price in prices.toml, or"
+        elif reply.raw is None:
+            why = "requests time out before the server says what they cost; raise the time-out, or"
         else:
             why = "the server does not say how many tokens a reply used (it has no usage); have it do so, or"
         self.stop_reason = self.stop_reason or f"{COST_CAP_CANNOT_HOLD}, as {why} resume the run with no cap."

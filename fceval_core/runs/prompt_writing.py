@@ -39,11 +39,12 @@ async def write_missing(
     async def write_one(model: Model, key: str) -> None:
         report("Writing system prompts", len(book.replies) / len(toolsets))
         try:
-            reply = await model.complete(prompt_book.brief(snapshot.read_at(run.cases_file, toolsets[key]).case.tools))
+            brief = prompt_book.brief(snapshot.read_at(run.cases_file, toolsets[key]).case.tools)
+            reply = await model.complete(brief, is_capped=run.spec.max_cost is not None)
         except FatalError as error:
             raise FcevalError(f"The writer failed. {error}") from None
         except ProviderError as error:
-            budget.settle(error.reply, errored=True)
+            budget.settle(error.reply, errored=True, may_be_billed=error.may_be_billed)
             if error.reply and error.reply.cost:
                 book.add(key, Reply(cost=error.reply.cost))
             failures[key] = f"The writer gave no system prompt. {error}"

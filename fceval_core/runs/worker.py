@@ -229,7 +229,7 @@ class _Worker:
         finally:
             self._in_flight -= 1
         error = step.episode.attempt.error
-        self._budget.settle(step.reply, errored=error is not None)
+        self._budget.settle(step.reply, errored=error is not None, may_be_billed=step.may_be_billed)
         for note in step.notes:
             self._ledger.note(note)
         if step.is_fatal and not self._stop_reason:

@@ -82,6 +82,7 @@ class Run:
     after: str = ""  # a run of the same launch, whose end this one waits for
     inherited: str = ""  # the date of cases that are older than the run: another run's, or an old version's
     episodes: int = 0  # how many of its cases are conversations or chains
+    pool_size: int = 0  # the cases that it was sampled from, if it is known
     pool: dict[str, int] = field(default_factory=dict, hash=False)  # of a sample: its pool's cases, by category
 
     @property
@@ -214,6 +215,7 @@ def create(
     after: str = "",
     taken_from: Run | None = None,
     notes: Sequence[str] = (),
+    pool_size: int = 0,
     pool: Mapping[str, int] | None = None,
     fill: Callable[[Run], None] = lambda run: None,
 ) -> Run:
@@ -238,6 +240,7 @@ def create(
             origin=origin,
             after=after,
             episodes=count.episodes,
+            pool_size=pool_size,
             pool=dict(pool or {}),
         )
         if taken_from:

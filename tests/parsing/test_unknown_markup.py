@@ -7,6 +7,11 @@ from tests.parsing.support import qwen, read
     "text",
     [
         '<|call_tool|>book_ferry<|args|>{"seats": 2}<|done|>',
+        "<|use|>book_ferry<|/use|>",
+        '<act name="book_ferry"></act>',
+        '<request fn="book_ferry"><a k="seats">1</a></request>',
+        "TOOL_CALL: book_ferry",
+        "✿FUNCTION✿: book_ferry\n✿ARGS✿: {}",
         "<|action_start|>reserve two seats<|action_end|>",
         "<｜function▁begin｜>fly",
         "<tool_use><name>fly</name></tool_use>",
@@ -84,6 +89,9 @@ def test_what_looks_like_a_call_is_unreadable(text):
         "<think><tool_use>book_ferry</tool_use></think>Hello.",
         "<|channel|>analysis<|message|>book_ferry(seats=2)?<|end|><|start|>assistant<|channel|>final<|message|>Hi.",
         "analysisMaybe book_ferry(seats=2).assistantfinalHi.",
+        "See [book_ferry](https://ferries.example/book_ferry?seats=1).",
+        "[Function: book_ferry] is not suitable here.",
+        "I won't write a <tool_call> tag here, as no tool fits.",
     ],
 )
 def test_prose_documents_and_programs_are_no_call(text):

@@ -196,3 +196,25 @@ def test_the_record_names_the_models_that_answered(fceval, provider, arguments):
     run = fceval(*arguments, "-n", 3, "-c", 1).record
     assert run["answered_by"] == ["m-2026-01-01", "m-2026-06-01"]
     assert fceval("rescore", run["run_id"], "--json").record["answered_by"] == run["answered_by"]
+
+
+def failing(reason, usage):
+    return Http(200, {"choices": [{"message": {"content": ""}, "finish_reason": reason}], "usage": usage})
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [failing("insufficient_system_resource", {"prompt_tokens": 1, "completion_tokens": 20}), failing("length", None)],
+    ids=["billed and worth another try", "cut off with no usage"],
+)
+def test_failures_that_are_billed_spend_from_the_cap(fceval, provider, arguments, failure):
+    provider.answer = lambda seen: right_ride(seen) if len(provider.seen) == 1 else failure
+    assert fceval(*arguments, "--max-cost", 0.09).record["status"] == "stopped"
+    assert len(provider.seen) == 5
+
+
+def test_time_outs_spend_from_the_cap(fceval, provider, arguments):
+    provider.answer = lambda seen: time.sleep(30) or right_ride(seen)
+    stopped = fceval(*arguments, "--max-cost", 1, "--timeout", 0.3).record
+    assert "requests time out" in stopped["message"]
+    assert stopped["errored"] == 3

@@ -171,3 +171,27 @@ def test_a_closed_pipe_changes_no_exit_status(fceval, provider):
     model = ["-m", "openai:m", "--base-url", provider.url]
     assert into_a_closed_pipe("run", "cases.jsonl", *model, "--fail-under", 0.9) == 0
     assert len(provider.seen) == 20
+
+
+@pytest.mark.parametrize("options", [["-n", 20], ["--category", "odd", "--category", "even"]], ids=str)
+def test_a_size_or_filter_that_leaves_nothing_out_excuses_nothing(fceval, run, options):
+    write_lines("cases.jsonl", ride_cases(20))
+    run("before")
+    changed = [case | {"id": f"new {case['id']}"} for case in with_other_requests(ride_cases(20), 18)]
+    write_lines("cases.jsonl", changed)
+    run("after", *options)
+    assert gate(fceval).code == 3
+
+
+def test_a_floor_that_may_have_passed_by_luck_says_so(run, lopsided, provider):
+    provider.answer = right_ride
+    finished = run("a", "--fail-under", 0.9)
+    assert finished.code == 0
+    assert "On all 500 cases its pass rate may be anywhere from 78" in finished.err
+
+
+def test_a_closed_standard_output_changes_no_exit_status(fceval):
+    write_lines("cases.jsonl", ride_cases(2))
+    scored(fceval, "a", rides(count=2))
+    command = [*COMMAND, "compare", "a", "a", "--fail-on-regression"]
+    assert subprocess.run(command, preexec_fn=lambda: os.close(1)).returncode == 0

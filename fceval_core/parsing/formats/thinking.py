@@ -5,15 +5,15 @@ import re
 from fceval_core.parsing.reading import Format, Reading
 
 _TAG = r"(?i:(?:seed:|mm:)?think(?:ing)?)"
-_BEGINS = re.compile(rf"<{_TAG}>|\[THINK\]|<\|channel>|<\|START_THINKING\|>|◁think▷")
-_ENDS = re.compile(rf"</{_TAG}>|\[/THINK\]|<channel\|>|<\|END_THINKING\|>|◁/think▷")
+BEGINS = re.compile(rf"<{_TAG}>|\[THINK\]|<\|channel>|<\|START_THINKING\|>|◁think▷")
+ENDS = re.compile(rf"</{_TAG}>|\[/THINK\]|<channel\|>|<\|END_THINKING\|>|◁/think▷")
 
 
 def _read(reading: Reading, opening: re.Match[str]) -> int:
-    if _ENDS.fullmatch(opening[0]):  # the chat template opened the block
+    if ENDS.fullmatch(opening[0]):  # the chat template opened the block
         return reading.start_again(opening.end())
-    end = _ENDS.search(reading.text, opening.end())
+    end = ENDS.search(reading.text, opening.end())
     return reading.set_aside(opening.start(), end.end() if end else len(reading.text))
 
 
-FORMAT = Format(opening=f"{_BEGINS.pattern}|{_ENDS.pattern}", read=_read)
+FORMAT = Format(opening=f"{BEGINS.pattern}|{ENDS.pattern}", read=_read)
