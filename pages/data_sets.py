@@ -3,26 +3,27 @@
 import streamlit as st
 
 from fceval_core.suites import saved
-from fceval_core.ui.data_sets import dataset_dialogs, dataset_upload, dataset_view, datasets
+from fceval_core.ui.data_sets import case_browser, case_check, case_upload, suite_dialogs, suite_view
 from fceval_core.ui.shell import access, frame, text
-from fceval_core.ui.widgets.roster import Roster
+from fceval_core.ui.widgets import data_set_notice
+from fceval_core.ui.widgets.stored_runs import StoredRuns
 
 with frame.title_bar("Datasets"):
-    name, arguments = datasets.choose_suite()
+    name, arguments = suite_view.choose_suite()
     if access.button("Upload cases", type="primary", icon=":material/upload:"):
-        dataset_upload.dialog()
+        case_upload.dialog()
     if access.button("New", icon=":material/add:", help="An empty data set, to fill in a form."):
-        dataset_dialogs.new()
+        suite_dialogs.new()
 if not saved.names():
     text.notice("info", "To test models on your own tools, upload a sheet of requests and the calls that you expect.")
 
 notices = st.container()
-shown = datasets.load(name, arguments)
-datasets.headline(shown, Roster())
+shown = suite_view.load(name, arguments)
+suite_view.headline(shown, StoredRuns())
 if shown.listings:
-    datasets.check(shown)
-if listing := datasets.browse(shown):
-    datasets.show_case(listing.load(), shown)
+    case_check.check(shown)
+if listing := case_browser.browse(shown):
+    case_browser.show_case(listing.load(), shown)
 with notices:
-    dataset_view.draw_notice()
-datasets.open_dialog()
+    data_set_notice.draw_notice()
+suite_view.open_dialog()

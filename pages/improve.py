@@ -5,9 +5,9 @@ import streamlit as st
 from fceval_core.experiments import improvements
 from fceval_core.ui.improve import improving
 from fceval_core.ui.shell import frame, text
-from fceval_core.ui.widgets.roster import Roster, choose_run, local_time, primary
+from fceval_core.ui.widgets.stored_runs import StoredRuns, choose_run, local_time, primary
 
-roster = Roster()
+roster = StoredRuns()
 available = [run for run in primary(roster.with_results()) if run.origin != "imported"]
 header = frame.title_bar("Improve")
 roster.warn()

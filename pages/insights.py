@@ -8,35 +8,37 @@ from fceval_core.analysis.summary import summarise
 from fceval_core.reports.views import insights as views
 from fceval_core.reports.views.markup import tag
 from fceval_core.ui.shell import frame, text
-from fceval_core.ui.widgets import transfer
-from fceval_core.ui.widgets.roster import Roster, choose_run
+from fceval_core.ui.widgets import downloads
+from fceval_core.ui.widgets.stored_runs import StoredRuns, choose_run
 
 MOST_ROWS = 8
 
-roster = Roster()
-available = roster.with_results()
+stored_runs = StoredRuns()
+available = stored_runs.with_results()
 header = frame.title_bar("Insights")
-roster.warn()
+stored_runs.warn()
 if not available:
     frame.stop_as_empty("No results yet. Run a model, and this page will say where it goes wrong.")
 
 with header:
-    run = choose_run(roster, available)
-    transfer.export_button([run], roster)
+    run = choose_run(stored_runs, available)
+    downloads.export_button([run], stored_runs)
 summary, link = summarise(run, reviewed=True), frame.to_review(runs=run.id)
 total, groups = summary.total, insights.groups(run)
 causes = groups["cause"]
 aside = f" ({total.errored:,} more errored)" * bool(total.errored) + ", after review" * bool(summary.reviewed)
 if not total.scored:
     why = "its attempts errored, and the Runs page says why" if total.errored else "its cases are excluded in Review"
-    text.lead(tag("b", roster.name(run)), f" has nothing to learn from: {why}.")
+    text.lead(tag("b", stored_runs.name(run)), f" has nothing to learn from: {why}.")
     st.stop()
 if not causes:
-    text.lead(tag("b", roster.name(run)), f" has no failures in {figures.counted(total.scored, 'attempt')}{aside}.")
+    text.lead(
+        tag("b", stored_runs.name(run)), f" has no failures in {figures.counted(total.scored, 'attempt')}{aside}."
+    )
     st.stop()
 
 text.lead(
-    tag("b", roster.name(run)),
+    tag("b", stored_runs.name(run)),
     " fails ",
     link(f"{total.scored - total.passed:,} of {figures.counted(total.scored, 'attempt')}", {}),
     f"{aside}. The commonest cause, in {causes[0].failures:,} of them: ",

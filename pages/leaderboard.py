@@ -2,19 +2,18 @@
 
 import streamlit as st
 
-from fceval_core.ui.leaderboard import board, summaries
+from fceval_core.ui.leaderboard import bar_charts, demo_status, headline, ranking, run_table, suite_figures
 from fceval_core.ui.shell import frame, text, url
-from fceval_core.ui.widgets import charts
-from fceval_core.ui.widgets.roster import Roster, primary, suites_of
+from fceval_core.ui.widgets.stored_runs import StoredRuns, primary, suites_of
 
-roster = Roster()
-runs = primary(roster.with_results())
+stored_runs = StoredRuns()
+runs = primary(stored_runs.with_results())
 title, picker = st.columns([3, 1], vertical_alignment="bottom")
 title.title("Leaderboard", anchor=False)
-roster.warn()
+stored_runs.warn()
 if not runs:
     frame.nothing_yet("No results yet. Run a model on a suite, and it will be ranked here.")
-    board.demo_status()
+    demo_status.show()
     st.stop()
 
 suites = suites_of(runs)
@@ -24,19 +23,19 @@ of_suite = [run for run in runs if run.suite_title == suite]
 chosen = [run for run in of_suite if run.id in url.get_list("runs")]
 shown = chosen or of_suite
 
-same_cases = board.cover_same_cases(shown)
-shared_only = not same_cases and board.wants_shared_only(shown)
-standings = board.rank(shown, roster, shared_only)
-board.headline(standings, comparable=same_cases or shared_only)
+same_cases = ranking.cover_same_cases(shown)
+shared_only = not same_cases and ranking.wants_shared_only(shown)
+standings = ranking.rank(shown, stored_runs, shared_only)
+headline.show(standings, comparable=same_cases or shared_only)
 if not same_cases:
-    board.warn_of_different_cases(standings, shared_only)
-board.table(standings, roster)
-board.demo_status()
+    ranking.warn_of_different_cases(standings, shared_only)
+run_table.show(standings, stored_runs)
+demo_status.show()
 if len(of_suite) > 2:
     st.multiselect(
         "Runs shown",
         [run.id for run in of_suite],
-        format_func=lambda run_id: roster.name(roster.by_id[run_id]),
+        format_func=lambda run_id: stored_runs.name(stored_runs.by_id[run_id]),
         placeholder="All runs are shown; choose some to narrow it down",
         label_visibility="collapsed",
         **url.bound("runs", [run.id for run in chosen]),
@@ -44,9 +43,9 @@ if len(of_suite) > 2:
 
 if not any(standing.summary.total.scored for standing in standings):
     st.stop()
-summaries.official_table(standings, roster)
+suite_figures.official_table(standings, stored_runs)
 
-leaders = standings[: charts.MOST_RUNS]
+leaders = standings[: bar_charts.MOST_RUNS]
 if len(standings) > len(leaders):
     text.caption(f"The charts show the best {len(leaders)} of these runs. Choose runs above to chart others.")
 # With many categories, their chart needs the whole width.
@@ -55,11 +54,11 @@ left, right = st.columns([2, 3], gap="medium")
 below = st.container()
 with left:
     st.subheader("Pass rate", anchor=False, help="Lines show the 95% interval. Click a bar to see its cases.")
-    charts.by_model(leaders)
+    bar_charts.by_model(leaders)
 with below if crowded else right:
     st.subheader("By category", anchor=False, help="⚠ counts errored attempts. Click a bar to see its cases.")
-    charts.by_category(leaders)
+    bar_charts.by_category(leaders)
 with right if crowded else below:
     st.subheader("What went wrong", anchor=False, help="One attempt can have several faults. Click a bar to see them.")
-    charts.by_fault(leaders)
-summaries.prompt_spread(standings)
+    bar_charts.by_fault(leaders)
+suite_figures.prompt_spread(standings)

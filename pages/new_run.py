@@ -6,11 +6,11 @@ from fceval_core.ui.new_run.case_picker import pick_cases
 from fceval_core.ui.new_run.launch import launch_bar
 from fceval_core.ui.shell import frame
 from fceval_core.ui.widgets.model_picker import pick_models
-from fceval_core.ui.widgets.roster import Roster
+from fceval_core.ui.widgets.stored_runs import StoredRuns
 
 st.title("New run", anchor=False)
 frame.stop_if_read_only("no run can be launched")
-earlier = Roster().runs
+earlier = StoredRuns().runs
 bar = st.container(border=True)
 left, right = st.columns(2, gap="large")
 with right:

@@ -4,30 +4,30 @@ import streamlit as st
 
 from fceval_core import sharing
 from fceval_core.analysis import case_detail, choice, search
-from fceval_core.ui.review import case_filter, case_list, case_view, labelling, saving
+from fceval_core.ui.review import case_filter, case_list, case_view, labelling, save_and_undo
 from fceval_core.ui.shell import frame, text
-from fceval_core.ui.widgets import reviewer, transfer
-from fceval_core.ui.widgets.roster import Roster, choose_runs, latest
+from fceval_core.ui.widgets import downloads, reviewer
+from fceval_core.ui.widgets.stored_runs import StoredRuns, choose_runs, latest
 
-roster = Roster()
-available = roster.with_results()
+stored_runs = StoredRuns()
+available = stored_runs.with_results()
 header = frame.title_bar("Review")
-roster.warn()
+stored_runs.warn()
 if not available:
     frame.stop_as_empty("Nothing to review yet. Run a model, and its calls will show here beside the expected ones.")
 
 with header:
     runs = choose_runs(
-        roster, available, lambda: choice.best_first(choice.comparable(available, latest(available), 3)), 6
+        stored_runs, available, lambda: choice.best_first(choice.comparable(available, latest(available), 3)), 6
     )
     reviewer.ask_name()
-    transfer.export_button(runs, roster)
+    downloads.export_button(runs, stored_runs)
 if not runs:
     text.lead("Choose one or more runs above.")
     st.stop()
 
 kept = case_filter.choose_filter(runs)
-case_filter.explain(kept, runs, roster)
+case_filter.explain(kept, runs, stored_runs)
 case_list.keep_arrows_for_stepping()
 labelling.guard_against_slips()
 
@@ -39,16 +39,16 @@ def cases() -> None:
     page, key = case_list.find_page(runs, kept)
     if key is None:
         case_filter.say_nothing_matches(kept, runs)
-        saving.show_outcome(None)
+        save_and_undo.show_outcome(None)
         return
     try:  # before anything is drawn: the browser lays the page out again for each batch that it is sent
         (detail,) = case_detail.load(runs, [key], page.nearby)
         agreeing = search.models_against_truth(runs, key, page.nearby)
     finally:  # a case that cannot be read can still be stepped past
         if page.rows:
-            case_list.show_list(page, runs, roster)
+            case_list.show_list(page, runs, stored_runs)
         case_list.show_stepper(page, runs)
-    rollout = case_view.show_case(detail, agreeing, roster)
+    rollout = case_view.show_case(detail, agreeing, stored_runs)
     if not sharing.is_read_only():
-        labelling.show_buttons(detail, rollout, page, roster)
-    case_view.show_details(detail, rollout, roster)
+        labelling.show_buttons(detail, rollout, page, stored_runs)
+    case_view.show_details(detail, rollout, stored_runs)

@@ -3,9 +3,9 @@
 from fceval_core.experiments.robustness import falls
 from fceval_core.ui.robustness import robustness
 from fceval_core.ui.shell import frame
-from fceval_core.ui.widgets.roster import Roster, choose_run, primary
+from fceval_core.ui.widgets.stored_runs import StoredRuns, choose_run, primary
 
-roster = Roster()
+roster = StoredRuns()
 available = primary(roster.with_results())
 header = frame.title_bar("Robustness")
 roster.warn()

@@ -3,28 +3,28 @@
 import streamlit as st
 
 from fceval_core.analysis import summary
-from fceval_core.ui.runs import run_cards, run_dialogs
+from fceval_core.ui.runs import action_dialogs, cards, result_import
 from fceval_core.ui.shell import frame
-from fceval_core.ui.widgets import dialogs, transfer
-from fceval_core.ui.widgets.roster import Roster
+from fceval_core.ui.widgets import dialogs
+from fceval_core.ui.widgets.stored_runs import StoredRuns
 
 PAGE_SIZE = 10
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     st.title("Runs", anchor=False)
-    dialogs.button("Import results", transfer.import_dialog, icon=":material/upload:")
-roster = Roster()
-roster.warn()
-if not roster.runs:
+    dialogs.button("Import results", result_import.import_dialog, icon=":material/upload:")
+stored_runs = StoredRuns()
+stored_runs.warn()
+if not stored_runs.runs:
     frame.stop_as_empty("No runs yet. Launch one, and its progress will show here.")
 
-run_cards.headline(roster.runs)
-cards = st.container()
-pages = -(-len(roster.runs) // PAGE_SIZE)
+cards.headline(stored_runs.runs)
+listing = st.container()
+pages = -(-len(stored_runs.runs) // PAGE_SIZE)
 page = st.pagination(pages, key="page", bind="query-params") if pages > 1 else 1
-summary.prepare(shown := roster.runs[(page - 1) * PAGE_SIZE : page * PAGE_SIZE])
-with cards:
+summary.prepare(shown := stored_runs.runs[(page - 1) * PAGE_SIZE : page * PAGE_SIZE])
+with listing:
     for run in shown:
-        run_cards.card(run, roster)
-if any(run.origin == "recorded" for run in roster.runs):
-    dialogs.button("Remove the recorded runs", run_dialogs.confirm_demo_removal, type="tertiary")
+        cards.card(run, stored_runs)
+if any(run.origin == "recorded" for run in stored_runs.runs):
+    dialogs.button("Remove the recorded runs", action_dialogs.confirm_demo_removal, type="tertiary")

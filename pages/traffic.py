@@ -5,28 +5,28 @@ import streamlit as st
 from fceval_core.analysis import traffic as analysis
 from fceval_core.suites.traffic import sources
 from fceval_core.ui.shell import text
-from fceval_core.ui.traffic import traffic, traffic_imports
+from fceval_core.ui.traffic import log_browser, log_import, overview
 from fceval_core.ui.widgets import dialogs
-from fceval_core.ui.widgets.roster import Roster
+from fceval_core.ui.widgets.stored_runs import StoredRuns
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Traffic", anchor=False)
-    dialogs.button("Import logs", traffic_imports.dialog, type="primary", icon=":material/upload:")
-traffic_imports.show_report()
+    dialogs.button("Import logs", log_import.dialog, type="primary", icon=":material/upload:")
+log_import.show_report()
 if not sources():
     text.lead("Import your application's logs to see how well formed its real tool calls are.")
     text.caption("If it keeps none, one line makes its OpenAI or Anthropic client write one:")
-    st.code(traffic.WRAPPER)
+    st.code(overview.WRAPPER)
     st.stop()
 
 answer = st.container(gap="xsmall")
-kept = traffic.choose_filter()
+kept = overview.choose_filter()
 # An outcome narrows the list alone: rates among the failures would say nothing.
 scope = {name: value for name, value in kept.items() if name != "outcome"}
 counts = analysis.totals(scope)
 with answer:
-    traffic.headline(counts, scope)
+    overview.headline(counts, scope)
 if "outcome" not in kept:
-    traffic.mixes(counts, scope, Roster())
-    traffic.breakdown(scope)
-traffic.browse(kept)
+    overview.mixes(counts, scope, StoredRuns())
+    overview.breakdown(scope)
+log_browser.browse(kept)

@@ -11,17 +11,20 @@ from fceval_core.store.folder import Run
 from fceval_core.ui.shell import frame, text
 from fceval_core.ui.shell.text import chart_label
 from fceval_core.ui.widgets import charts
-from fceval_core.ui.widgets.roster import Roster, local_time, primary
+from fceval_core.ui.widgets.stored_runs import StoredRuns, local_time, primary
 
 _GREY = "#7f8ba3"
 
 
 def against_expense(
-    points: Sequence[tuple[Run, float | None, float]], roster: Roster, axis: str, in_words: Callable[[float], str]
+    points: Sequence[tuple[Run, float | None, float]],
+    stored_runs: StoredRuns,
+    axis: str,
+    in_words: Callable[[float], str],
 ) -> None:
     """`points` are a run, its expense if that is known, and its pass rate."""
     known = [(run, expense, rate) for run, expense, rate in points if expense is not None]
-    if unknown := [roster.name(run) for run, expense, _ in points if expense is None]:
+    if unknown := [stored_runs.name(run) for run, expense, _ in points if expense is None]:
         text.caption(f"{axis}: not known for {', '.join(unknown) if known else 'these runs'}.")
     if not known:
         return
@@ -34,9 +37,9 @@ def against_expense(
         figure.add_scatter(
             x=[expense],
             y=[rate],
-            name=chart_label(shorten(roster.name(run), 40)),
+            name=chart_label(shorten(stored_runs.name(run), 40)),
             mode="markers",
-            marker={"color": roster.colour(run), "symbol": "star" if position in best else "circle"},
+            marker={"color": stored_runs.colour(run), "symbol": "star" if position in best else "circle"},
             marker_size=17 if position in best else 11,
             customdata=[[run.id]],
             hovertemplate=f"{figures.percent(rate)} at {chart_label(in_words(expense))}",
@@ -48,7 +51,7 @@ def against_expense(
         frame.go("review", runs=clicked, show="all")
 
 
-def histories(runs: Sequence[Run], available: Sequence[Run], roster: Roster) -> None:
+def histories(runs: Sequence[Run], available: Sequence[Run], stored_runs: StoredRuns) -> None:
     """Every run of each of these models on its suite."""
 
     def lineage(run: Run) -> tuple[str, str, str]:
@@ -70,7 +73,7 @@ def histories(runs: Sequence[Run], available: Sequence[Run], roster: Roster) -> 
             y=rates,
             name=chart_label(shorten(chosen.spec.model.name, 50)),
             mode="lines+markers",
-            line={"color": roster.colour(chosen)},
+            line={"color": stored_runs.colour(chosen)},
             marker={
                 "size": 10,
                 "symbol": ["circle" if each.coverage == coverage else "circle-open" for _, each, _ in points],
@@ -81,7 +84,7 @@ def histories(runs: Sequence[Run], available: Sequence[Run], roster: Roster) -> 
                 "thickness": 1,
             },
             customdata=[[run.id] for run, *_ in points],
-            hovertext=[f"{chart_label(roster.name(run))}: {figures.tally(each.total)}" for run, each, _ in points],
+            hovertext=[f"{chart_label(stored_runs.name(run))}: {figures.tally(each.total)}" for run, each, _ in points],
             hovertemplate="%{hovertext}<extra></extra>",
             showlegend=True,
         )

@@ -19,9 +19,9 @@ from fceval_core.reviews.log import Entry, Reviews
 from fceval_core.suites import merging, saved, tool_changes
 from fceval_core.suites.merging import CaseChangedError, CaseGoneError, Edit
 from fceval_core.suites.tool_changes import ToolChange
-from fceval_core.ui.data_sets import dataset_view
+from fceval_core.ui.data_sets import navigation
 from fceval_core.ui.shell import frame, text
-from fceval_core.ui.widgets import reviewer
+from fceval_core.ui.widgets import data_set_notice, reviewer
 from fceval_core.ui.widgets.answer_form import AnswerForm
 from fceval_core.ui.widgets.drafts import Box, Rows, TextBox, new_key
 from fceval_core.ui.widgets.tool_form import ToolForm
@@ -162,7 +162,7 @@ class CaseForm:
 
     def _finish(self, case: Case) -> NoReturn:
         _supersede_correction(case)
-        dataset_view.go_to_newest(self._data_set, case.id)
+        navigation.go_to_newest(self._data_set, case.id)
         st.rerun()
 
 
@@ -214,8 +214,8 @@ def edit(data_set: str, case_id: str) -> None:
     if case := next((case for case in saved.newest_cases(data_set) if case.id == case_id), None):
         _dialog(CaseForm(data_set, _corrected(log.read(), case), is_new=False))
     else:
-        dataset_view.tell("warning", f"Someone else has just removed case {case_id} or changed its id.")
-        dataset_view.go_to_newest(data_set, case_id)
+        data_set_notice.tell("warning", f"Someone else has just removed case {case_id} or changed its id.")
+        navigation.go_to_newest(data_set, case_id)
         st.rerun()
 
 

@@ -17,10 +17,10 @@ from fceval_core.store.folder import Run
 from fceval_core.ui.shell import access, frame, text, url
 from fceval_core.ui.widgets import model_picker
 from fceval_core.ui.widgets.connections import typed_keys
-from fceval_core.ui.widgets.roster import Roster, local_time
+from fceval_core.ui.widgets.stored_runs import StoredRuns, local_time
 
 
-def start_form(run: Run, roster: Roster, latest: Improvement | None) -> None:
+def start_form(run: Run, roster: StoredRuns, latest: Improvement | None) -> None:
     if sharing.is_read_only():
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -1,6 +1,5 @@
 """New run: which cases."""
 
-import json
 from collections import Counter
 from dataclasses import dataclass, replace
 
@@ -15,11 +14,11 @@ from fceval_core.reports.views import markup
 from fceval_core.suites import BUILT_IN, open_suite, sampling, saved, traffic
 from fceval_core.suites.base import Listing, Suite
 from fceval_core.suites.xlam import Sample
-from fceval_core.ui.shell import access, frame, text
+from fceval_core.ui.shell import frame, text
 from fceval_core.ui.shell.url import kept
+from fceval_core.ui.widgets import suite_cases
 
 _OWN = "own"
-_PRESELECTED = "preselected"
 _FIRST_SAMPLE = 20
 _MOST_PREVIEWED = 200
 
@@ -33,25 +32,6 @@ class Picked:
     @property
     def listings(self) -> list[Listing]:
         return self.sampled.listings
-
-
-@st.cache_resource(max_entries=4, show_spinner="Loading the cases…")
-def _pool(name: str, arguments: str, seed: int, stamp: object) -> tuple[list[Listing], list[str]]:
-    parsed = json.loads(arguments)
-    suite = open_suite(name, parsed)
-    return suite.listings(suite.every_category, seed), suite.notes
-
-
-def pool(name: str, arguments: JsonObject, seed: int) -> list[Listing]:
-    """Every case of the suite; read again once its source has changed."""
-    access.check_suite(name, arguments)
-    return _pool(name, json.dumps(arguments), seed, open_suite(name, arguments).stamp())[0]
-
-
-def preselect(name: str, arguments: JsonObject) -> None:
-    """Go to New run, with that suite chosen."""
-    st.session_state[_PRESELECTED] = {"suite": name, f"arguments {name}": json.dumps(arguments) if arguments else ""}
-    frame.go("new_run")
 
 
 def _arguments(written: str) -> JsonObject:
@@ -68,7 +48,7 @@ def _suite_name() -> str:
     }
     if not traffic.sources():
         del titles[traffic.Traffic.name]
-    wanted = st.session_state.pop(_PRESELECTED, {})
+    wanted = suite_cases.take_preselected()
     if wanted and wanted["suite"] not in titles:
         wanted |= {"suite": _OWN, "source": wanted["suite"]}
     st.session_state.update(wanted)
@@ -106,7 +86,7 @@ def pick_cases(mode: Mode) -> Picked | None:
         try:
             selection = Selection(suite=name, arguments=_arguments(written), seed=seed)
             suite = open_suite(name, selection.arguments)
-            everything = pool(name, selection.arguments, seed)
+            everything = suite_cases.pool(name, selection.arguments, seed)
         except FcevalError as error:
             text.notice("error", str(error))
             st.button("Use the bundled sample instead", on_click=lambda: st.session_state.update(suite=Sample.name))
@@ -128,7 +108,7 @@ def pick_cases(mode: Mode) -> Picked | None:
     with preview:
         if ticked := _tick_cases(name, usable):
             selection = replace(selection, size=None, case_ids=ticked)
-    suite.notes = _pool(name, json.dumps(selection.arguments), seed, suite.stamp())[1]
+    suite.notes = suite_cases.notes(name, selection.arguments, seed)
     for note in suite.notes:
         choices.html(markup.notice("warning", "", jsontext.printable(note)))
     return Picked(selection=selection, suite=suite, sampled=sampling.select_from(usable, selection))

@@ -11,7 +11,7 @@ from fceval_core.analysis.search import PROBLEM_FIELDS, Filter, Show, State
 from fceval_core.analysis.summary import census
 from fceval_core.store.folder import Run
 from fceval_core.ui.shell import text, url
-from fceval_core.ui.widgets.roster import Roster
+from fceval_core.ui.widgets.stored_runs import StoredRuns
 
 _SHOWS = {
     "failures": "Failures",
@@ -110,11 +110,11 @@ def choose_filter(runs: Sequence[Run]) -> Filter:
     return kept
 
 
-def explain(kept: Filter, runs: Sequence[Run], roster: Roster) -> None:
+def explain(kept: Filter, runs: Sequence[Run], stored_runs: StoredRuns) -> None:
     """Says what the list holds, where the controls do not."""
     if kept.show in ("broke", "fixed"):
         how = "less" if kept.show == "broke" else "more"
-        text.caption(f"Cases that {roster.name(runs[1])} passes {how} often than {roster.name(runs[0])}.")
+        text.caption(f"Cases that {stored_runs.name(runs[1])} passes {how} often than {stored_runs.name(runs[0])}.")
     elif kept.show == "suspects":
         text.caption(
             "The ground truth may be wrong here: it breaks its own schema, a reviewer has flagged it, "

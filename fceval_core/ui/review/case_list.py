@@ -15,7 +15,7 @@ from fceval_core.reviews.log import TITLES
 from fceval_core.store.folder import Run
 from fceval_core.ui.shell import frame, text, url
 from fceval_core.ui.widgets import clickable
-from fceval_core.ui.widgets.roster import Roster
+from fceval_core.ui.widgets.stored_runs import StoredRuns
 
 PAGE_SIZE = 5
 _GIVE_UP_FOCUS = """document.onpointerup = event => {
@@ -110,8 +110,13 @@ def _row(row: Listed, position: int, is_current: bool, runs: int) -> Markup:
     )
 
 
-def show_list(page: Page, runs: Sequence[Run], roster: Roster) -> None:
-    head = ["Case", "Request", *(tag("th", roster.titled(run), title=roster.name(run)) for run in runs), "Review"]
+def show_list(page: Page, runs: Sequence[Run], stored_runs: StoredRuns) -> None:
+    head = [
+        "Case",
+        "Request",
+        *(tag("th", stored_runs.titled(run), title=stored_runs.name(run)) for run in runs),
+        "Review",
+    ]
     rows = [_row(row, at, at == page.current, len(runs)) for at, row in enumerate(page.rows, page.start)]
     clickable.table(markup.table(head, rows, "fc-list"), "cases", lambda position: _open(position, page))
 

@@ -18,12 +18,12 @@ from fceval_core.reports.views.markup import muted, tag
 from fceval_core.reviews.log import Entry
 from fceval_core.store.prompt_book import PromptBook, key_of
 from fceval_core.ui.shell import frame, text, url
-from fceval_core.ui.widgets.roster import Roster, local_time
+from fceval_core.ui.widgets.stored_runs import StoredRuns, local_time
 
 _LONGEST_RAW = 200_000
 
 
-def show_case(detail: CaseDetail, agreeing: int, roster: Roster) -> int | None:
+def show_case(detail: CaseDetail, agreeing: int, stored_runs: StoredRuns) -> int | None:
     """Returns the rollout that was chosen, if one was."""
     runs, case = [answer.run for answer in detail.answers], detail.case
     links = [frame.link("link to this case", "review", runs=[run.id for run in runs], case=case.id, show="all")]
@@ -36,7 +36,7 @@ def show_case(detail: CaseDetail, agreeing: int, roster: Roster) -> int | None:
         text.notice("info", f"{agreeing} models give the very same answer, so check the ground truth.")
     rollout = _choose_rollout(detail.answers)
     # Where there are buttons, the labels stand below them, so that a new one does not move a button from under a click.
-    titles = [roster.titled(run) for run in runs]
+    titles = [stored_runs.titled(run) for run in runs]
     text.draw(case_sheet.table(detail, titles, rollout, with_labels=sharing.is_read_only()))
     return rollout
 
@@ -60,20 +60,22 @@ def _choose_rollout(answers: Sequence[Answer]) -> int | None:
     return None if chosen is None else int(chosen)
 
 
-def show_details(detail: CaseDetail, rollout: int | None, roster: Roster) -> None:
+def show_details(detail: CaseDetail, rollout: int | None, stored_runs: StoredRuns) -> None:
     case, answers = detail.case, detail.answers
     titles = ["Tools offered", "Conversation", "Raw request and reply", "Review history"]
     titles += ["System prompt"] * any(
         a.run.spec.treatment.writer or a.run.spec.treatment.system_prompt for a in answers
     )
     tools, conversation, raw, history, *prompts = st.tabs(titles, key="detail", on_change="rerun")
-    picked = [(roster.titled(answer.run), judged.attempt) for answer in answers if (judged := answer.pick(rollout))]
+    picked = [
+        (stored_runs.titled(answer.run), judged.attempt) for answer in answers if (judged := answer.pick(rollout))
+    ]
     if tools.open:
         with tools:
             offers: dict[str, tuple[Case, list[str]]] = {}  # a twin has tools of its own
             for answer in (answer for answer in answers if answer.stored):
                 own = answer.stored.case if answer.stored else case
-                offers.setdefault(key_of(own.tools), (own, []))[1].append(roster.name(answer.run))
+                offers.setdefault(key_of(own.tools), (own, []))[1].append(stored_runs.name(answer.run))
             for own, names in offers.values():
                 text.draw(tag("b", f"To {', '.join(names)}" * (len(offers) > 1)) + case_parts.tools(own.offered_tools))
     if conversation.open:
@@ -87,31 +89,31 @@ def show_details(detail: CaseDetail, rollout: int | None, roster: Roster) -> Non
         with tab:
             text.draw(
                 markup.table(
-                    [], [row for answer in answers for row in _prompt_rows(answer, roster)], "fc-case fc-messages"
+                    [], [row for answer in answers for row in _prompt_rows(answer, stored_runs)], "fc-case fc-messages"
                 )
             )
     if history.open:
         with history:
-            rows = [_history_row(entry, answers, roster) for entry in reversed(detail.history)]
+            rows = [_history_row(entry, answers, stored_runs) for entry in reversed(detail.history)]
             text.draw(markup.table(["When", "What", "On"], rows, "fc-case") if rows else muted("Nothing yet."))
 
 
-def _prompt_rows(answer: Answer, roster: Roster) -> Iterator[Markup]:
+def _prompt_rows(answer: Answer, stored_runs: StoredRuns) -> Iterator[Markup]:
     run, treatment = answer.run, answer.run.spec.treatment
     if treatment.system_prompt:
-        yield case_parts.said(roster.titled(run), treatment.system_prompt, ())
+        yield case_parts.said(stored_runs.titled(run), treatment.system_prompt, ())
     if (
         treatment.writer
         and answer.stored
         and (reply := PromptBook(run.prompts_file).replies.get(key_of(answer.stored.case.tools)))
     ):
         about = muted(f" written by {treatment.writer.name}, cost {figures.dollars(reply.cost)}")
-        yield case_parts.said(roster.titled(run) + about, reply.text, ())
+        yield case_parts.said(stored_runs.titled(run) + about, reply.text, ())
 
 
-def _history_row(entry: Entry, answers: Sequence[Answer], roster: Roster) -> Markup:
+def _history_row(entry: Entry, answers: Sequence[Answer], stored_runs: StoredRuns) -> Markup:
     runs = [a.run for a in answers if any(each.attempt.fingerprint() == entry.reply_key for each in a.rollouts)]
-    reply = f"The reply of {', '.join(map(roster.name, runs)) or 'another run'}"
+    reply = f"The reply of {', '.join(map(stored_runs.name, runs)) or 'another run'}"
     return markup.row(local_time(entry.at), entry_in_words(entry), reply if entry.reply_key else "The case")
 
 

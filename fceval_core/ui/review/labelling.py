@@ -11,10 +11,10 @@ from fceval_core.analysis.search import Page
 from fceval_core.reports.views.case_table import opinion_lines
 from fceval_core.reviews import opinions
 from fceval_core.reviews.log import LABELS, NOBODY, TITLES, Label
-from fceval_core.ui.review import case_list, correcting, saving
+from fceval_core.ui.review import case_list, correction_dialog, save_and_undo
 from fceval_core.ui.shell import frame, text
 from fceval_core.ui.widgets import reviewer
-from fceval_core.ui.widgets.roster import Roster
+from fceval_core.ui.widgets.stored_runs import StoredRuns
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -53,7 +53,7 @@ def guard_against_slips() -> None:
     text.script("labelling", Path(__file__).with_name("labelling.js").read_text())
 
 
-def show_buttons(detail: CaseDetail, rollout: int | None, page: Page, roster: Roster) -> None:
+def show_buttons(detail: CaseDetail, rollout: int | None, page: Page, stored_runs: StoredRuns) -> None:
     shown = [answer.pick(rollout) for answer in detail.answers]
     replies = [
         _Reply(detail=detail, judged=judged, position=position)
@@ -70,14 +70,14 @@ def show_buttons(detail: CaseDetail, rollout: int | None, page: Page, roster: Ro
             wrap=True,
             on_click=frame.opening_dialog,
         ):
-            correcting.open_dialog(detail, shown, roster)
+            correction_dialog.open_dialog(detail, shown, stored_runs)
         for reply in replies:
             with columns[reply.position]:
                 _label_buttons(reply, page if _is_last_to_label(reply, replies) else None, has_keys=reply is keyed)
                 _note_box(reply)
                 _further_buttons(reply)
                 text.draw(opinion_lines(reply.judged.opinions))
-    saving.show_outcome(detail.stored.key)
+    save_and_undo.show_outcome(detail.stored.key)
 
 
 def _turn_for_the_keys(reply: _Reply) -> tuple[bool, ...]:
@@ -103,15 +103,15 @@ def _label_buttons(reply: _Reply, move_on_in: Page | None, has_keys: bool) -> No
                 type="primary" if is_own else "secondary",
                 wrap=True,
                 shortcut=frame.key(str(number)) if has_keys else None,
-                on_click=saving.guarded,
+                on_click=save_and_undo.guarded,
                 args=(_label, reply, None if is_own else option, move_on_in),
             )
 
 
 def _label(reply: _Reply, label: Label | None, move_on_in: Page | None) -> None:
-    if saving.just_saved(reply.detail, [label or "cleared"], reply.key):
+    if save_and_undo.just_saved(reply.detail, [label or "cleared"], reply.key):
         return
-    news = saving.save(reply.detail, lambda review: review.label(reply.judged.attempt, label))
+    news = save_and_undo.save(reply.detail, lambda review: review.label(reply.judged.attempt, label))
     contradicts_news = any(entry.action in LABELS and entry.action != label for entry in news)
     if label and move_on_in and not contradicts_news:
         case_list.move_on(move_on_in)
@@ -126,7 +126,7 @@ def _note_box(reply: _Reply) -> None:
 
     def save() -> None:
         typed = st.session_state[key]
-        saving.save(reply.detail, lambda review: review.save_note(reply.judged.attempt), typed)
+        save_and_undo.save(reply.detail, lambda review: review.save_note(reply.judged.attempt), typed)
         st.session_state[f"{key} as saved"] = typed.strip()
 
     st.text_input(
@@ -134,7 +134,7 @@ def _note_box(reply: _Reply) -> None:
         key=key,
         placeholder="Note, saved with or without a label",
         label_visibility="collapsed",
-        on_change=saving.guarded,
+        on_change=save_and_undo.guarded,
         args=(save,),
     )
 
@@ -142,9 +142,11 @@ def _note_box(reply: _Reply) -> None:
 def _further_buttons(reply: _Reply) -> None:
     def offer(title: str, *, icon: str, action: Callable[[_Reply], None]) -> None:
         key = reply.button_key(title)
-        st.button(title, key=key, type="tertiary", wrap=True, icon=icon, on_click=saving.guarded, args=(action, reply))
+        st.button(
+            title, key=key, type="tertiary", wrap=True, icon=icon, on_click=save_and_undo.guarded, args=(action, reply)
+        )
 
-    if correcting.can_accept(reply.detail, reply.judged):
+    if correction_dialog.can_accept(reply.detail, reply.judged):
         offer("Accept as an alternative", icon=":material/add:", action=_accept)
     if any(opinion.label and opinion.author == NOBODY for opinion in reply.judged.opinions):
         offer("Remove the label that has no owner", icon=":material/delete:", action=_remove_ownerless_label)
@@ -152,13 +154,15 @@ def _further_buttons(reply: _Reply) -> None:
 
 def _accept(reply: _Reply) -> None:
     detail, judged = reply.detail, reply.judged
-    if not saving.just_saved(detail, ["accepted"], reply.key):
+    if not save_and_undo.just_saved(detail, ["accepted"], reply.key):
         own = opinions.own(judged.opinions, reviewer.author())
         why = own.note if own else ""
-        saving.save(detail, lambda review: review.accept(judged.attempt, detail.case_of(judged)), why)
+        save_and_undo.save(detail, lambda review: review.accept(judged.attempt, detail.case_of(judged)), why)
 
 
 def _remove_ownerless_label(reply: _Reply) -> None:
     """Nothing tells who gave it, so no reviewer could remove it as their own."""
     attempt = reply.judged.attempt
-    saving.save(reply.detail, lambda review: replace(review, reviewer="", browser="", account="").label(attempt, None))
+    save_and_undo.save(
+        reply.detail, lambda review: replace(review, reviewer="", browser="", account="").label(attempt, None)
+    )

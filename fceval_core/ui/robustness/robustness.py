@@ -16,7 +16,7 @@ from fceval_core.runs import control
 from fceval_core.store.folder import Run
 from fceval_core.ui.shell import access, frame, text
 from fceval_core.ui.widgets.connections import typed_keys
-from fceval_core.ui.widgets.roster import Roster
+from fceval_core.ui.widgets.stored_runs import StoredRuns
 
 _WHEN = {
     "typos": "to typos and filler",
@@ -35,7 +35,7 @@ def has_something(run: Run, runs: Sequence[Run]) -> bool:
     )
 
 
-def headline(run: Run, falls: Sequence[Fall], roster: Roster) -> None:
+def headline(run: Run, falls: Sequence[Fall], roster: StoredRuns) -> None:
     name, real = tag("b", roster.name(run)), [fall for fall in falls if fall.result.regressed]
     if real:
         listed = (f"{figures.points(-fall.result.difference)} points {_WHEN[fall.kind]}" for fall in real)
@@ -57,7 +57,7 @@ def headline(run: Run, falls: Sequence[Fall], roster: Roster) -> None:
         text.lead(name, " has not been put under stress yet.")
 
 
-def twins(run: Run, falls: Sequence[Fall], roster: Roster) -> None:
+def twins(run: Run, falls: Sequence[Fall], roster: StoredRuns) -> None:
     st.subheader("Stress twins", anchor=False)
     known = robustness.twins_of(run, roster.runs)
     if unfinished := [twin.label for twin in known.values() if not twin.progress().clean]:
@@ -87,7 +87,7 @@ def twins(run: Run, falls: Sequence[Fall], roster: Roster) -> None:
             frame.go("runs")
 
 
-def _before_review(run: Run, falls: Sequence[Fall], roster: Roster) -> None:
+def _before_review(run: Run, falls: Sequence[Fall], roster: StoredRuns) -> None:
     now = {fall.kind: fall.result.difference for fall in falls}
     moved = [
         f"{fall.title.lower()} {figures.points(fall.result.difference, signed=True)}"
@@ -131,7 +131,7 @@ def _cards(title: str, cards: Sequence[Markup]) -> None:
         text.draw(tag("div", *cards, css="fc-cards"))
 
 
-def planted(run: Run, roster: Roster) -> None:
+def planted(run: Run, roster: StoredRuns) -> None:
     sources = [
         ("In the suite's own cases", run),
         ("In the stress twin", robustness.twins_of(run, roster.runs).get("injection")),

@@ -1,22 +1,15 @@
-"""Result files into the browser, and out of it."""
+"""The dialog that imports result files as runs."""
 
-import re
-from collections.abc import Callable, Sequence
-from functools import partial
-from typing import BinaryIO
+from collections.abc import Sequence
 
 import streamlit as st
 from streamlit.typing import UploadedFile
 
 from fceval_core.model.spec import ScoringOptions, Selection
-from fceval_core.reports.exports import corrected, formats, layout
-from fceval_core.reviews import log
 from fceval_core.runs import imported
-from fceval_core.store.folder import Run
 from fceval_core.suites import BUILT_IN
 from fceval_core.ui.shell import frame, text
 from fceval_core.ui.widgets import dialogs, result_uploads
-from fceval_core.ui.widgets.roster import Roster
 
 _SOURCES = {"directory": "A folder", "files": "Files or an archive"}
 
@@ -74,25 +67,3 @@ def _ask_whose(uploads: Sequence[UploadedFile]) -> dict[str, str]:
                 "Model", models[upload.file_id], key=f"model of {upload.file_id}", label_visibility="collapsed"
             )
     return models
-
-
-def download(label: str, write: Callable[[BinaryIO], None], name: str) -> None:
-    """The file is made only when it is asked for."""
-    st.download_button(label, partial(formats.as_bytes, write), name, icon=":material/download:", on_click="ignore")
-
-
-def export_button(runs: Sequence[Run], roster: Roster) -> None:
-    if st.button("Export", icon=":material/download:", disabled=not runs, on_click=frame.opening_dialog):
-        export_dialog(runs, roster)
-
-
-@dialogs.dialog("Export")
-def export_dialog(runs: Sequence[Run], roster: Roster) -> None:
-    run = st.selectbox("Run", runs, format_func=roster.name) if len(runs) > 1 else runs[0]
-    stem = re.sub(r"[^A-Za-z0-9.]+", "-", f"{run.label[:60]} {run.id}").strip("-.")
-    for each in formats.FORMATS.values():
-        download(each.title, partial(each.write, run), f"{stem}.{each.suffix}")
-    if (name := run.suite().layout) and not run.spec.is_treated:
-        download(f"Official {name.upper()} result folder, zipped", partial(layout.write_zip, run), f"{stem}.zip")
-    if log.read().ruled:
-        download("The suite, with its corrections", partial(corrected.write_suite, run), "corrected-cases.jsonl")

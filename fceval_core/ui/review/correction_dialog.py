@@ -11,10 +11,10 @@ from fceval_core.reports.views.markup import tag
 from fceval_core.reviews import actions, log
 from fceval_core.reviews.actions import Review
 from fceval_core.reviews.log import Entry
-from fceval_core.ui.review import saving
+from fceval_core.ui.review import save_and_undo
 from fceval_core.ui.shell import frame, text
 from fceval_core.ui.widgets import answer_form
-from fceval_core.ui.widgets.roster import Roster
+from fceval_core.ui.widgets.stored_runs import StoredRuns
 
 _Step = Callable[[Review], Entry]
 _WAYS = {
@@ -56,17 +56,17 @@ def _accept(detail: CaseDetail, offered: dict[str, Judged], key: str) -> _Step:
     return lambda review: review.accept(judged.attempt, detail.case_of(judged))
 
 
-def open_dialog(detail: CaseDetail, shown: Sequence[Judged | None], roster: Roster) -> None:
+def open_dialog(detail: CaseDetail, shown: Sequence[Judged | None], stored_runs: StoredRuns) -> None:
     """With keys of its own each time, so that nothing is left of a form that was abandoned."""
-    _dialog(detail, shown, roster, key=f"correction {uuid.uuid4().hex}")
+    _dialog(detail, shown, stored_runs, key=f"correction {uuid.uuid4().hex}")
 
 
 @st.dialog("Correct the ground truth", width="medium", on_dismiss="rerun")
-def _dialog(detail: CaseDetail, shown: Sequence[Judged | None], roster: Roster, key: str) -> None:
-    if saving.just_saved(detail, log.RULINGS):
+def _dialog(detail: CaseDetail, shown: Sequence[Judged | None], stored_runs: StoredRuns, key: str) -> None:
+    if save_and_undo.just_saved(detail, log.RULINGS):
         st.rerun()
     offered = {
-        roster.name(answer.run): judged
+        stored_runs.name(answer.run): judged
         for answer, judged in zip(detail.answers, shown, strict=True)
         if judged and can_accept(detail, judged)
     }
@@ -94,5 +94,5 @@ def _dialog(detail: CaseDetail, shown: Sequence[Judged | None], roster: Roster, 
         text.caption(_EFFECTS.get(way, "Every run with this case is scored again, with no model call.") + official)
         note = st.text_input("Why", key=f"{key} why", placeholder="Why (optional)", label_visibility="collapsed")
         if st.button(_WAYS[way][1], key=f"{key} save {way}", type="primary"):
-            saving.save(detail, step, note)
+            save_and_undo.save(detail, step, note)
             st.rerun()

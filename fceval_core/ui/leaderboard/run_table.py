@@ -1,22 +1,19 @@
-"""The leaderboard's opening sentence, its table and its notices."""
+"""The leaderboard's table, with the notes under it."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-import streamlit as st
 from markupsafe import Markup
 
-from fceval_core import demo, scoring, storage
-from fceval_core.analysis import comparison, figures, overlap, pool
-from fceval_core.analysis.summary import before_and_after_review, prepare, summarise
-from fceval_core.errors import FcevalError
+from fceval_core import scoring
+from fceval_core.analysis import figures, pool
+from fceval_core.analysis.summary import summarise
 from fceval_core.reports.views import markup
 from fceval_core.reports.views.markup import tag
-from fceval_core.store.folder import Run
 from fceval_core.suites.base import Suite
-from fceval_core.ui.shell import frame, text, url
-from fceval_core.ui.widgets.charts import Standing
-from fceval_core.ui.widgets.roster import Roster, local_time
+from fceval_core.ui.leaderboard.ranking import Standing
+from fceval_core.ui.shell import frame, text
+from fceval_core.ui.widgets.stored_runs import StoredRuns, local_time
 
 _EXPLANATIONS = {
     "Pass rate": "The share of scored attempts that were wholly right.",
@@ -38,92 +35,6 @@ _EXPLANATIONS = {
     "Cost": "What the attempts cost at list prices, those at excluded cases too.",
     "Latency": "The median time for one attempt, those at excluded cases too.",
 }
-
-
-def rank(runs: Sequence[Run], roster: Roster, shared_only: bool) -> list[Standing]:
-    if shared_only:
-        versions = [overlap.summaries(runs, reviewed) for reviewed in (None, False, True)]
-    else:
-        prepare(runs)
-        versions = [[summarise(run, reviewed) for run in runs] for reviewed in (None, False, True)]
-    standings = [
-        Standing(
-            run=run,
-            name=roster.name(run),
-            colour=roster.colour(run),
-            summary=main,
-            review=(before, after) if after.reviewed else None,
-            progress=run.progress(),
-        )
-        for run, main, before, after in zip(runs, *versions, strict=True)
-    ]
-    return sorted(standings, key=lambda each: (each.summary.total.rate is None, -(each.summary.total.rate or 0)))
-
-
-def cover_same_cases(runs: Sequence[Run]) -> bool:
-    return len({summarise(run, reviewed=False).coverage for run in runs}) == 1
-
-
-def wants_shared_only(runs: Sequence[Run]) -> bool:
-    return bool(url.get("shared") and overlap.size(runs))
-
-
-def warn_of_different_cases(standings: Sequence[Standing], shared_only: bool) -> None:
-    shared = overlap.size([standing.run for standing in standings])
-    if shared_only:
-        excluded = shared - standings[0].summary.cases
-        less = f", less {excluded:,} excluded in Review" * bool(excluded)
-        text.notice("info", f"These runs cover different cases. Only the {shared:,} that they share are counted{less}.")
-    else:
-        cure = "" if shared else f" They have none in common: {comparison.HOW_TO_SHARE_CASES}."
-        text.notice("warning", f"These runs cover different cases, so their figures cannot be compared.{cure}")
-    if shared:
-        st.toggle(
-            f"Count only the {figures.counted(shared, 'case')} that they share", **url.bound("shared", shared_only)
-        )
-
-
-def headline(standings: Sequence[Standing], comparable: bool) -> None:
-    best, *others = standings
-    total = best.summary.total
-    if total.rate is None or best.summary.interval is None:
-        if any(standing.summary.total.errored for standing in standings):
-            text.lead("Every attempt errored, so there is no pass rate yet. The Runs page says why.")
-        else:
-            text.lead("Every case has been excluded, so there is no pass rate. Review can restore them.")
-        return
-    unit = "cases" if total.scored + total.errored == best.summary.cases else "attempts"
-    errored = f"; {total.errored:,} more errored" if total.errored else ""
-    result = f"{figures.percent(total.rate)} ({total.passed:,} of {total.scored:,} {unit}{errored})"
-    name = tag("b", best.name)
-    compare = frame.link("Compare them", "compare", runs=[each.run.id for each in standings[: 4 if comparable else 2]])
-    if not others or others[0].summary.interval is None:
-        text.lead(name, f" passes {result}.")
-    elif not comparable:
-        text.lead(name, f" has the highest pass rate, {result}, but not on the same cases as the others. ", compare)
-    elif others[0].summary.total.rate == total.rate:
-        level = [each.name for each in others if each.summary.total.rate == total.rate]
-        rest = tag("b", level[0]) if len(level) == 1 else f"{len(level)} other runs"
-        text.lead(name, " and ", rest, f" are level at {result}. ", compare)
-    else:
-        caveat = "The gap is real." if _leads_for_sure(best.run, others[0].run) else "The gap may be chance."
-        second = f"{others[0].name} at {figures.percent(others[0].summary.total.rate)}"
-        text.lead(name, f" leads with {result}, ahead of {second}. {caveat} ", compare)
-
-
-def _leads_for_sure(first: Run, second: Run) -> bool:
-    try:
-        return comparison.compare(first, second).total.regressed
-    except FcevalError:  # each has only errors where the other has results
-        return False
-
-
-def review_aside(run: Run) -> str:
-    """The figure that stands beside the run's main one, once a review has touched it."""
-    if not (both := before_and_after_review(run)):
-        return ""
-    official = run.suite().official
-    return f"{figures.percent(both[official].total.rate)} {'after' if official else 'before'} review"
 
 
 def _pool_rate(standing: Standing) -> float | None:
@@ -166,7 +77,7 @@ def _beside(standing: Standing, suite: Suite) -> Markup:
     return frame.link(shown, "review", runs=standing.run.id, show="all", state="done") if standing.review else shown
 
 
-def table(standings: Sequence[Standing], roster: Roster) -> None:
+def show(standings: Sequence[Standing], stored_runs: StoredRuns) -> None:
     suite = standings[0].run.suite()
     titles = figures.figure_titles(suite, [standing.summary for standing in standings])
     cells = partial(
@@ -183,7 +94,11 @@ def table(standings: Sequence[Standing], roster: Roster) -> None:
         marks += [markup.badge(f"{standing.summary.cached:,} cached")] * bool(standing.summary.cached)
         marks += [markup.badge(status)] if status != "completed" else []
         name = tag(
-            "th", roster.titled(run), *marks, scope="row", title=f"{run.spec.model.name}, {local_time(run.created)}"
+            "th",
+            stored_runs.titled(run),
+            *marks,
+            scope="row",
+            title=f"{run.spec.model.name}, {local_time(run.created)}",
         )
         rows.append(tag("tr", name, *(tag("td", cell) for cell in cells(standing).values())))
     head = [
@@ -221,19 +136,3 @@ def _warn_of_different_rules(standings: Sequence[Standing]) -> None:
         text.notice("warning", "The ground truth changed between some of these runs. Compare judges them by the same.")
     if any(0 < standing.progress.scoring_version < scoring.VERSION for standing in standings):
         text.notice("warning", "Some of these runs were scored by older rules; re-score them on the Runs page.")
-
-
-def demo_status() -> None:
-    """Says that more demo runs are coming, and shows them when they have."""
-    installation: demo.Installation = frame.demo_installation(storage.home())
-
-    @st.fragment(run_every=1)
-    def wait() -> None:
-        if not installation.busy:
-            st.rerun()
-        text.caption("Fetching BFCL's cases (2 MB) for three more recorded runs…")
-
-    if installation.busy:
-        wait()
-    elif installation.problem:
-        text.caption(f"Some of the recorded runs could not be added. {installation.problem}")

@@ -10,10 +10,10 @@ from fceval_core.analysis.summary import headlines_of
 from fceval_core.reports.views import markup
 from fceval_core.reports.views.markup import muted, tag
 from fceval_core.suites.base import Headline
+from fceval_core.ui.leaderboard import bar_charts
+from fceval_core.ui.leaderboard.ranking import Standing
 from fceval_core.ui.shell import frame, text, url
-from fceval_core.ui.widgets import charts
-from fceval_core.ui.widgets.charts import Standing
-from fceval_core.ui.widgets.roster import Roster
+from fceval_core.ui.widgets.stored_runs import StoredRuns
 
 _MOST_GAPS_NAMED = 3
 
@@ -38,7 +38,7 @@ def _gaps(missing: Sequence[str]) -> Markup:
     )
 
 
-def official_table(standings: Sequence[Standing], roster: Roster) -> None:
+def official_table(standings: Sequence[Standing], stored_runs: StoredRuns) -> None:
     standings = [standing for standing in standings if headlines_of(standing.run, standing.summary)]
     summed_up = [headlines_of(standing.run, standing.summary) for standing in standings]
     if not summed_up:
@@ -56,7 +56,11 @@ def official_table(standings: Sequence[Standing], roster: Roster) -> None:
         rows = [
             tag(
                 "tr",
-                tag("th", roster.titled(standing.run), tag("div", _gaps(figures.missing_from({scheme: own[scheme]})))),
+                tag(
+                    "th",
+                    stored_runs.titled(standing.run),
+                    tag("div", _gaps(figures.missing_from({scheme: own[scheme]}))),
+                ),
                 tag("td", figures.percent(standing.summary.total.rate), muted(figures.tally(standing.summary.total))),
                 *(_cell(figure, standing) for figure in own[scheme].values()),
             )
@@ -84,4 +88,4 @@ def prompt_spread(standings: Sequence[Standing]) -> None:
                 f" ranges over {(best[1] - worst[1]) * 100:.1f} points across {len(own)} formats: from "
                 f"{figures.percent(worst[1])} ({worst[0]}) to {figures.percent(best[1])} ({best[0]}).",
             )
-        charts.by_variant(spreads)
+        bar_charts.by_variant(spreads)

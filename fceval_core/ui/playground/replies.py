@@ -1,4 +1,4 @@
-"""The parts of the Playground."""
+"""Sends the Playground's case to the models, shows their replies, and saves one as a test case."""
 
 import asyncio
 from collections.abc import Sequence
@@ -6,32 +6,22 @@ from dataclasses import dataclass, replace
 
 import streamlit as st
 from markupsafe import Markup
-from streamlit.delta_generator import DeltaGenerator
 
-from fceval_core import scoring
-from fceval_core.analysis import case_detail, figures, search
+from fceval_core.analysis import figures
 from fceval_core.episodes import trial
 from fceval_core.episodes.trial import Trial
-from fceval_core.errors import FcevalError
 from fceval_core.jsontext import shorten, show
 from fceval_core.model.case import Answers, Call, Case
 from fceval_core.model.in_words import answers_in_words
-from fceval_core.model.spec import DEFAULT_SEED, ModelSpec
+from fceval_core.model.spec import ModelSpec
 from fceval_core.reports.views import markup
 from fceval_core.reports.views.markup import muted, tag
-from fceval_core.suites import BUILT_IN, saved
+from fceval_core.suites import saved
 from fceval_core.suites.merging import SameRequestError
-from fceval_core.suites.xlam import Sample
-from fceval_core.ui.new_run import case_picker
-from fceval_core.ui.shell import frame, text, url
+from fceval_core.ui.shell import frame, text
 from fceval_core.ui.widgets.connections import typed_keys
-from fceval_core.ui.widgets.drafts import TextBox
-from fceval_core.ui.widgets.roster import Roster
-from fceval_core.ui.widgets.tool_form import ToolForm
 
 DATASET = "playground"
-_MOST_OFFERED = 5000
-_START = ("run", "suite", "case")
 _SENT, _REPLACEMENT = "playground sent", "playground replacement"
 
 
@@ -40,95 +30,6 @@ class Sent:
     case: Case
     has_truth: bool
     trials: list[Trial]
-
-
-def _linked_case(roster: Roster) -> Case | None:
-    run = roster.by_id.get(url.get("run") or "")
-    key = search.key_of([run], url.get("case") or "") if run else None
-    return case_detail.load([run], [key])[0].case if run and key else None
-
-
-def _leave_run() -> None:
-    url.drop("run", "case")
-    url.put("suite", Sample.name)
-
-
-def starting_case(roster: Roster) -> Case:
-    """The case that the URL names, in a run or in a suite."""
-    if not any(map(url.get, _START)):  # back from another page
-        for parameter, value in st.session_state.get("playground start", {}).items():
-            url.put(parameter, value)
-    st.session_state["playground start"] = {parameter: url.get(parameter) for parameter in _START}
-    if case := _linked_case(roster):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            text.caption(f"Started from {case.id} of {roster.by_id[str(url.get('run'))].suite_title}.")
-            st.button("Start from another case", on_click=_leave_run, type="tertiary")
-        return case
-    titles = {name: suite.title for name, suite in BUILT_IN.items()} | {
-        saved.PREFIX + n: saved.PREFIX + n for n in saved.names()
-    }
-    name = url.choice("suite", list(titles)) or Sample.name
-    left, right = st.columns([1, 2], gap="xsmall")
-    left.selectbox(
-        "Start from", list(titles), format_func=titles.__getitem__, **url.bound("suite", name, ["case", "run"])
-    )
-    pool = {listing.id: listing for listing in case_picker.pool(name, {}, DEFAULT_SEED)}
-    if not pool:
-        raise FcevalError(f"{name} has no cases; start from another suite.")
-    chosen = url.choice("case", list(pool)) or next(iter(pool))
-    right.selectbox(
-        "Case",
-        list(dict.fromkeys([*list(pool)[:_MOST_OFFERED], chosen])),
-        format_func=lambda case_id: f"{case_id}: {shorten(text.one_line(pool[case_id].request), 90)}",
-        **url.bound("case", chosen, ["run"]),
-    )
-    return pool[chosen].load()
-
-
-class _Draft:
-    """What has been typed over one starting case. It lasts for the visit, from page to page."""
-
-    def __init__(self, start: Case) -> None:
-        self.start, self.request, self.tools = start, TextBox(start.request), ToolForm(start.tools)
-
-    @property
-    def is_edited(self) -> bool:
-        try:
-            return self.request.is_edited or not self.tools.read().is_empty
-        except FcevalError:
-            return True
-
-
-def _draft_for(start: Case) -> _Draft:
-    """Someone else's change to the starting case replaces a draft only if nothing has been typed into it."""
-    key = f"playground {url.get('run') or url.get('suite') or Sample.name} {url.get('case') or start.id}"
-    draft: _Draft | None = st.session_state.get(key)
-    if draft is None or (draft.start != start and not draft.is_edited):
-        draft = st.session_state[key] = _Draft(start)
-    with st.container():
-        if draft.start != start:
-            text.notice("info", "The case that you started from has been changed or removed. What you typed is kept.")
-            st.button("Discard it and start again", on_click=st.session_state.pop, args=(key, None))
-    return draft
-
-
-def edit_case(start: Case, place_for_tools: DeltaGenerator) -> tuple[Case, bool]:
-    """The case as edited, and whether its ground truth still belongs to it."""
-    draft = _draft_for(start)
-    start = draft.start
-    draft.request.draw(st.text_area, "Request", height=68)
-    if len(start.messages) > 1:
-        text.caption(f"Sent along with the case's {figures.counted(len(start.messages) - 1, 'other message')}.")
-    with place_for_tools:
-        draft.tools.draw()
-    request = draft.request.text()
-    if not request.strip():
-        raise FcevalError("Type a request.")
-    case = draft.tools.read().applied_to(start.asking(request))
-    case = replace(case, turns=(), variant="", steps=(), read_only=(), source_key="", source_names=())
-    still_fits = set(scoring.truth_conflicts(case)) <= set(scoring.truth_conflicts(start))
-    has_truth = request == start.request and still_fits and not start.is_episode
-    return (case if has_truth else replace(case, answers=(), other_answers=())), has_truth
 
 
 def send(case: Case, has_truth: bool, models: Sequence[ModelSpec]) -> None:

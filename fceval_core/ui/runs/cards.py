@@ -6,18 +6,17 @@ import streamlit as st
 
 from fceval_core import sharing
 from fceval_core.analysis import figures
-from fceval_core.analysis.summary import first_error, summarise
+from fceval_core.analysis.summary import before_and_after_review, first_error, summarise
 from fceval_core.reports.views import markup
 from fceval_core.reports.views.markup import muted, tag
 from fceval_core.reviews import log
 from fceval_core.runs import control
 from fceval_core.store.folder import Progress, Run
 from fceval_core.suites.base import Tally
-from fceval_core.ui.leaderboard.board import review_aside
-from fceval_core.ui.runs import run_dialogs
+from fceval_core.ui.runs import action_dialogs
 from fceval_core.ui.shell import frame, text
-from fceval_core.ui.widgets import dialogs, transfer
-from fceval_core.ui.widgets.roster import Roster, local_time
+from fceval_core.ui.widgets import dialogs, downloads
+from fceval_core.ui.widgets.stored_runs import StoredRuns, local_time
 
 _STATUSES = {
     "starting": ("● Starting", ""),
@@ -38,7 +37,7 @@ def headline(runs: Sequence[Run]) -> None:
     text.lead(f"{figures.counted(len(runs), 'run')}: {', '.join(parts) or 'all completed'}.{after}")
 
 
-def card(run: Run, roster: Roster) -> None:
+def card(run: Run, stored_runs: StoredRuns) -> None:
     """While the run is going, its card alone is drawn again every second."""
     was_active = run.progress().active
 
@@ -46,7 +45,7 @@ def card(run: Run, roster: Roster) -> None:
     def draw() -> None:
         with st.container(border=True, key=f"run-{run.id}"), frame.errors_explained():
             if not run.path.exists():
-                text.notice("warning", "", f"{roster.name(run)} has been deleted by someone else.")
+                text.notice("warning", "", f"{stored_runs.name(run)} has been deleted by someone else.")
                 return
             current = Run.load(run.path)  # someone else may have renamed it since the page was drawn
             progress = current.progress()
@@ -54,9 +53,9 @@ def card(run: Run, roster: Roster) -> None:
                 dialogs.refresh_page()
             about, actions = st.columns([2, 1], vertical_alignment="center")
             with actions, st.container(horizontal=True, horizontal_alignment="right"):
-                _actions(current, progress, roster)
+                _actions(current, progress, stored_runs)
             with about:
-                _about(current, progress, roster)
+                _about(current, progress, stored_runs)
             _state(current, progress)
 
     draw()
@@ -85,7 +84,7 @@ def _how_far(run: Run, progress: Progress) -> str:
     return " · ".join(parts)
 
 
-def _about(run: Run, progress: Progress, roster: Roster) -> None:
+def _about(run: Run, progress: Progress, stored_runs: StoredRuns) -> None:
     word, css = _STATUSES[progress.status]
     origin = markup.badge(run.origin) if run.origin != "live" else ""
     model = run.spec.model
@@ -98,10 +97,10 @@ def _about(run: Run, progress: Progress, roster: Roster) -> None:
         total = summarise(run).total if not progress.active else counted
         rate = f"{figures.percent(total.rate)} passed ({total.passed:,} of {total.scored:,}), " * bool(total.scored)
         result = f" · {rate}{total.errored:,} errored"
-        if aside := ("before any review" * bool(log.read().history) if progress.active else review_aside(run)):
+        if aside := ("before any review" * bool(log.read().history) if progress.active else _review_aside(run)):
             result += f" · {aside}"
     text.draw(
-        tag("div", tag("b", roster.titled(run)), origin)
+        tag("div", tag("b", stored_runs.titled(run)), origin)
         + tag("div", tag("span", word, css=css), result)
         + muted(" · ".join(facts))
     )
@@ -124,7 +123,7 @@ def _state(run: Run, progress: Progress) -> None:
         text.caption(note)
 
 
-def _actions(run: Run, progress: Progress, roster: Roster) -> None:
+def _actions(run: Run, progress: Progress, stored_runs: StoredRuns) -> None:
     def pressed(label: str, icon: str, primary: bool = False) -> bool:
         kind = "primary" if primary else "secondary"
         return st.button(label, icon=f":material/{icon}:", key=f"{label} {run.id}", type=kind)  # type: ignore[arg-type]
@@ -138,29 +137,37 @@ def _actions(run: Run, progress: Progress, roster: Roster) -> None:
         and control.has_work(run)
         and pressed("Retry errors" if progress.status == "completed" else "Resume", "replay", True)
     ):
-        run_dialogs.resume(run)
+        action_dialogs.resume(run)
     if progress.done and pressed("Review", "fact_check"):
-        frame.go("review", runs=[each.id for each in _launched_with(run, roster)])
+        frame.go("review", runs=[each.id for each in _launched_with(run, stored_runs)])
     if progress.active:
         return
     match st.menu_button(
         "More", ["Export"] if locked else ["Rename", "Re-score", "Export", "Delete"], key=f"more {run.id}"
     ):
         case "Rename":
-            run_dialogs.rename(run_dialogs.seen(run), run.label)
+            action_dialogs.rename(action_dialogs.seen(run), run.label)
         case "Re-score":
             with st.spinner("Scoring the stored replies again…"):
                 control.rescore(run)
             st.toast("Re-scored. No model was called.")
             st.rerun()
         case "Export":
-            transfer.export_dialog([run], roster)
+            downloads.export_dialog([run], stored_runs)
         case "Delete":
-            run_dialogs.confirm_delete(run_dialogs.seen(run), roster.name(run))
+            action_dialogs.confirm_delete(action_dialogs.seen(run), stored_runs.name(run))
 
 
-def _launched_with(run: Run, roster: Roster) -> list[Run]:
+def _launched_with(run: Run, stored_runs: StoredRuns) -> list[Run]:
     """The run, then the latest others on the same cases."""
-    alike = [other for other in roster.runs if other.id != run.id and other.spec.selection == run.spec.selection]
+    alike = [other for other in stored_runs.runs if other.id != run.id and other.spec.selection == run.spec.selection]
     alike = [other for other in alike if not other.spec.treatment.parent]
     return [run, *(other for other in alike if other.progress().done)][:3]
+
+
+def _review_aside(run: Run) -> str:
+    """The figure that stands beside the run's main one, once a review has touched it."""
+    if not (both := before_and_after_review(run)):
+        return ""
+    official = run.suite().official
+    return f"{figures.percent(both[official].total.rate)} {'after' if official else 'before'} review"

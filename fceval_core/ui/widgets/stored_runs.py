@@ -44,7 +44,7 @@ def _in_order_seen(models: Sequence[str]) -> list[str]:
     return known
 
 
-class Roster:
+class StoredRuns:
     def __init__(self) -> None:
         runs, self.problems = folder.list_runs()
         # The user's own runs first, however recently the demo was recorded.
@@ -102,7 +102,9 @@ def latest(runs: Sequence[Run]) -> Run:
     return choice.latest([run for run in primary(runs) if run.suite_title == suites_of(runs)[0]])
 
 
-def choose_runs(roster: Roster, available: Sequence[Run], default: Callable[[], Sequence[Run]], most: int) -> list[Run]:
+def choose_runs(
+    stored_runs: StoredRuns, available: Sequence[Run], default: Callable[[], Sequence[Run]], most: int
+) -> list[Run]:
     """A box that holds the runs named in the URL."""
     ids = [run.id for run in available]
     linked = url.get_list("runs")
@@ -115,17 +117,17 @@ def choose_runs(roster: Roster, available: Sequence[Run], default: Callable[[], 
     st.multiselect(
         "Runs",
         ids,
-        format_func=lambda run_id: roster.with_suite(roster.by_id[run_id]),
+        format_func=lambda run_id: stored_runs.with_suite(stored_runs.by_id[run_id]),
         max_selections=most,
         select_all=False,
         placeholder="Choose runs",
         label_visibility="collapsed",
         **url.bound("runs", chosen),
     )
-    return [roster.by_id[run_id] for run_id in chosen]
+    return [stored_runs.by_id[run_id] for run_id in chosen]
 
 
-def choose_run(roster: Roster, available: Sequence[Run], default: Run | None = None) -> Run:
+def choose_run(stored_runs: StoredRuns, available: Sequence[Run], default: Run | None = None) -> Run:
     ids = [run.id for run in available]
     if url.get("run") not in (None, *ids):
         text.notice("warning", "The run in this link has been deleted, or has no results yet.")
@@ -134,8 +136,8 @@ def choose_run(roster: Roster, available: Sequence[Run], default: Run | None = N
     st.selectbox(
         "Run",
         ids,
-        format_func=lambda run_id: roster.with_suite(roster.by_id[run_id]),
+        format_func=lambda run_id: stored_runs.with_suite(stored_runs.by_id[run_id]),
         label_visibility="collapsed",
         **url.bound("run", chosen),
     )
-    return roster.by_id[chosen]
+    return stored_runs.by_id[chosen]

@@ -10,7 +10,7 @@ from fceval_core.reports.views.markup import Kind, tag
 from fceval_core.suites import traffic
 from fceval_core.ui.shell import frame, text
 from fceval_core.ui.widgets import dialogs, uploads
-from fceval_core.ui.widgets.roster import local_time
+from fceval_core.ui.widgets.stored_runs import local_time
 
 _REPORT = "what the last import did"
 

@@ -11,11 +11,11 @@ from fceval_core.reports.exports.corrected import corrected_cases
 from fceval_core.reports.views.markup import tag
 from fceval_core.suites import saved
 from fceval_core.suites.base import Listing, Suite
-from fceval_core.ui.data_sets import dataset_saving, dataset_view
+from fceval_core.ui.data_sets import navigation, save_as
 from fceval_core.ui.shell import frame, text
-from fceval_core.ui.widgets import transfer
+from fceval_core.ui.widgets import downloads
 from fceval_core.ui.widgets.drafts import new_key
-from fceval_core.ui.widgets.roster import Roster
+from fceval_core.ui.widgets.stored_runs import StoredRuns
 
 
 def _name_from(suite: Suite) -> str:
@@ -23,9 +23,11 @@ def _name_from(suite: Suite) -> str:
 
 
 @st.dialog("Export cases")
-def export(suite: Suite, listed: list[Listing], roster: Roster) -> None:
+def export(suite: Suite, listed: list[Listing], stored_runs: StoredRuns) -> None:
     runs = {
-        f"Those that {roster.name(run)} fails": run for run in roster.with_results() if run.suite_title == suite.title
+        f"Those that {stored_runs.name(run)} fails": run
+        for run in stored_runs.with_results()
+        if run.suite_title == suite.title
     }
     which = st.selectbox("Cases", [f"The {len(listed):,} listed", *runs])
     loaded = (listing.load() for listing in listed)
@@ -33,7 +35,7 @@ def export(suite: Suite, listed: list[Listing], roster: Roster) -> None:
     text.caption(f"{figures.counted(len(cases), 'case')}, with any corrections made in Review.")
     for name, each in case_files.FORMATS.items():
         stem = f"{_name_from(suite)}-finetune" if name == "finetune" else _name_from(suite)
-        transfer.download(each.title, partial(each.write, [*filter(each.holds, cases)]), f"{stem}.{each.suffix}")
+        downloads.download(each.title, partial(each.write, [*filter(each.holds, cases)]), f"{stem}.{each.suffix}")
         if note := each.note(cases):
             text.caption(note)
 
@@ -50,7 +52,7 @@ def _copy_dialog(cases: list[Case], suggested_name: str, key: str) -> None:
     text.caption(f"{figures.counted(len(cases), 'case')}: those listed, without conversations and excluded cases.")
     name = st.text_input("Name", suggested_name, key=key).strip()
     with frame.errors_explained():
-        dataset_saving.offer(cases, name, key, verb="Copy", may_add=False)
+        save_as.offer(cases, name, key, verb="Copy", may_add=False)
 
 
 def delete(name: str, seen: saved.Version | None) -> None:
@@ -82,4 +84,4 @@ def _new_dialog(key: str) -> None:
     if st.button("Create", type="primary"):
         with frame.errors_explained():
             saved.replace_seen(name, [], None)
-            dataset_view.open_afresh(name)
+            navigation.open_afresh(name)

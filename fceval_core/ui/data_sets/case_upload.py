@@ -19,9 +19,9 @@ from fceval_core.reports.views.markup import tag
 from fceval_core.suites import open_suite, saved
 from fceval_core.suites.files import HubSuite, marks
 from fceval_core.suites.xlam import Sample
-from fceval_core.ui.data_sets import dataset_saving
+from fceval_core.ui.data_sets import save_as
 from fceval_core.ui.shell import access, frame, text
-from fceval_core.ui.widgets import transfer, uploads
+from fceval_core.ui.widgets import downloads, uploads
 from fceval_core.ui.widgets.drafts import new_key
 
 _CASES_PREVIEWED = 5
@@ -109,7 +109,7 @@ def _preview(reading: Reading) -> None:
 
 def _save(reading: Reading, title: str, key: str) -> None:
     name = st.text_input("Name of the data set", saved.name_for(title), key=f"{key} name", persist_state="page")
-    dataset_saving.offer(reading.cases, name.strip(), key, verb="Save", may_add=True)
+    save_as.offer(reading.cases, name.strip(), key, verb="Save", may_add=True)
 
 
 def dialog() -> None:
@@ -132,7 +132,7 @@ def _dialog(opening: str) -> None:
     if not files:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             hub = st.text_input("Or a data set on Hugging Face", placeholder="OWNER/NAME", key=f"{opening} hub").strip()
-            transfer.download("Template", case_files.write_template, "cases.csv")
+            downloads.download("Template", case_files.write_template, "cases.csv")
         if not hub:
             return
     key = f"{opening} {[file.file_id for file in files]} {hub}"

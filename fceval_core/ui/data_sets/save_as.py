@@ -9,8 +9,9 @@ from fceval_core.jsontext import shorten
 from fceval_core.model.case import Case
 from fceval_core.suites import merging, saved
 from fceval_core.suites.merging import Addition, OnClash
-from fceval_core.ui.data_sets import dataset_view
+from fceval_core.ui.data_sets import navigation
 from fceval_core.ui.shell import text
+from fceval_core.ui.widgets import data_set_notice
 from fceval_core.ui.widgets.drafts import bound_button
 
 _ON_CLASH: dict[OnClash, str] = {
@@ -44,7 +45,7 @@ def offer(cases: Sequence[Case], name: str, key: str, *, verb: str, may_add: boo
     if version is None:
         if st.button(verb, f"{key} create", type="primary"):
             saved.replace_seen(name, cases, None)
-            dataset_view.open_afresh(name)
+            navigation.open_afresh(name)
         return
     existing = saved.cases_of(name, version.number)
     lost = len(merging.displaced(existing, cases))
@@ -57,7 +58,7 @@ def offer(cases: Sequence[Case], name: str, key: str, *, verb: str, may_add: boo
     )
     if press := bound_button(f"{verb} as its next version", version, f"{key} replace {name}", type="primary"):
         saved.replace_seen(name, cases, press.seen)
-        dataset_view.open_afresh(name)
+        navigation.open_afresh(name)
     if may_add:
         _offer_to_add(cases, name, existing, version, f"{key} add {name}")
 
@@ -71,5 +72,5 @@ def _offer_to_add(cases: Sequence[Case], name: str, existing: list[Case], versio
     if press := bound_button("Add to its cases", version, key):
         done = saved.extend(name, cases, on_clash, press.seen)
         choice = f" For those that differ, the choice was “{_ON_CLASH[on_clash]}”." if done.clashes else ""
-        dataset_view.tell("warning" if done.clashes else "success", f"Added to {name}: {_in_words(done)}{choice}")
-        dataset_view.open_afresh(name)
+        data_set_notice.tell("warning" if done.clashes else "success", f"Added to {name}: {_in_words(done)}{choice}")
+        navigation.open_afresh(name)

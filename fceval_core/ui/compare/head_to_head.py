@@ -1,4 +1,4 @@
-"""The parts of the Compare page."""
+"""A candidate against a baseline: choosing the two, the verdict, and the cases that changed."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from fceval_core.analysis import choice, comparison, figures, search
-from fceval_core.analysis.comparison import Comparison, Shared
+from fceval_core.analysis.comparison import Comparison
 from fceval_core.analysis.search import Filter, Show
 from fceval_core.analysis.summary import before_and_after_review
 from fceval_core.jsontext import shorten
@@ -16,10 +16,9 @@ from fceval_core.reports.views import comparison as views
 from fceval_core.reports.views import markup
 from fceval_core.reports.views.markup import muted, tag
 from fceval_core.store.folder import Run
-from fceval_core.ui.compare import trend_charts
 from fceval_core.ui.shell import frame, text, url
-from fceval_core.ui.widgets import transfer
-from fceval_core.ui.widgets.roster import Roster, latest
+from fceval_core.ui.widgets import downloads
+from fceval_core.ui.widgets.stored_runs import StoredRuns, latest
 
 _CASES_LISTED = 5
 
@@ -32,7 +31,7 @@ def first_choice(available: Sequence[Run]) -> list[Run]:
     return []
 
 
-def choose_pair(runs: Sequence[Run], roster: Roster) -> tuple[Run, Run, bool | None]:
+def choose_pair(runs: Sequence[Run], stored_runs: StoredRuns) -> tuple[Run, Run, bool | None]:
     """The baseline, the candidate, and whether reviews count where by default they do not."""
     ids, usual = [run.id for run in runs], [run.id for run in choice.pair(runs)]
     baseline = url.choice("baseline", ids) or next(each for each in usual if each != url.get("candidate"))
@@ -43,7 +42,7 @@ def choose_pair(runs: Sequence[Run], roster: Roster) -> tuple[Run, Run, bool | N
     reviewed = bool(url.get("reviewed"))
 
     def name(run_id: str) -> str:
-        return roster.name(roster.by_id[run_id])
+        return stored_runs.name(stored_runs.by_id[run_id])
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.selectbox("Baseline", ids, format_func=name, **url.bound("baseline", baseline))
@@ -52,15 +51,15 @@ def choose_pair(runs: Sequence[Run], roster: Roster) -> tuple[Run, Run, bool | N
             st.toggle(
                 "Count the reviews", help="Otherwise the official verdicts count.", **url.bound("reviewed", reviewed)
             )
-        pair = roster.by_id[baseline], roster.by_id[candidate]
-        transfer.download(
+        pair = stored_runs.by_id[baseline], stored_runs.by_id[candidate]
+        downloads.download(
             "Report", partial(report.write_comparison, pair, reviewed=reviewed or None), "comparison.html"
         )
     return *pair, reviewed or None
 
 
-def verdict(result: Comparison, roster: Roster) -> None:
-    baseline, candidate = map(roster.name, result.shared.runs)
+def verdict(result: Comparison, stored_runs: StoredRuns) -> None:
+    baseline, candidate = map(stored_runs.name, result.shared.runs)
     text.lead(tag("b", result.verdict(baseline, candidate)))
     total, view = result.total, views.view_of(result.shared)
     text.caption(
@@ -75,7 +74,7 @@ def verdict(result: Comparison, roster: Roster) -> None:
         text.notice("warning", "", caveat)
     runs, reviewed = result.shared.runs, result.shared.reviewed
     if any(map(before_and_after_review, runs)) and (other := comparison.share(runs, not reviewed)).cases:
-        rates = ", ".join(f"{roster.name(run)} {figures.percent(other.rate(at))}" for at, run in enumerate(runs))
+        rates = ", ".join(f"{stored_runs.name(run)} {figures.percent(other.rate(at))}" for at, run in enumerate(runs))
         text.caption(f"{'Before' if reviewed else 'After'} review, on {figures.counted(other.cases, 'case')}: {rates}.")
 
 
@@ -97,48 +96,3 @@ def changed_cases(result: Comparison, show: Show) -> None:
     ]
     more = [markup.row(link(tag("b", f"Review all {count:,}"), {}))] * (count > len(rows))
     text.draw(markup.table([], rows + more, "fc-ranking") if rows else muted("No case."))
-
-
-def overview(shared: Shared, roster: Roster) -> None:
-    """All the chosen runs, on the cases that all of them share."""
-    titles = [roster.titled(run) for run in shared.runs]
-    st.subheader("Pass rate by category", anchor=False)
-    if not shared.cases:
-        text.caption("No case is in all of these runs. Remove one above to see them side by side.")
-        return
-    text.caption(f"From here on, the {figures.counted(shared.cases, 'case')} that all {len(shared.runs)} runs share.")
-    text.draw(views.heat_map(shared, titles, frame.to_review()))
-    _consistency(shared, roster)
-    st.subheader("What the accuracy costs", anchor=False)
-    text.caption("★ marks the frontier: no other run is both as accurate and cheaper, or faster.")
-    own = [
-        (run, *expense, shared.rate(at))
-        for at, (run, expense) in enumerate(zip(shared.runs, shared.expense(), strict=True))
-    ]
-    both_known = any(cost is not None for _, cost, _, _ in own) and any(time for _, _, time, _ in own)
-    left, right = st.columns(2, gap="medium") if both_known else (st.container(), st.container())
-    with left:
-        costs = [(run, cost and cost * 1000, rate) for run, cost, _, rate in own]
-        trend_charts.against_expense(costs, roster, "Dollars for 1,000 attempts", figures.dollars)
-    with right:
-        times = [(run, milliseconds and milliseconds / 1000, rate) for run, _, milliseconds, rate in own]
-        trend_charts.against_expense(times, roster, "Median latency in seconds", lambda s: figures.latency(s * 1000))
-
-
-def _consistency(shared: Shared, roster: Roster) -> None:
-    most = max(run.spec.rollouts for run in shared.runs)
-    if most < 2:
-        return
-    options = [str(k) for k in range(2, most + 1)]
-    k = url.choice("k", options) or options[-1]
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.subheader("Does it answer the same way every time?", anchor=False)
-        st.selectbox(
-            "Tries",
-            options,
-            format_func="{} tries".format,
-            label_visibility="collapsed",
-            width=130,
-            **url.bound("k", k),
-        )
-    text.draw(views.consistency(shared, [roster.titled(run) for run in shared.runs], int(k), frame.to_review()))

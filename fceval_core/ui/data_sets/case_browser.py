@@ -1,0 +1,137 @@
+"""The list of a suite's cases, and the one that is open."""
+
+from collections import Counter
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from fceval_core.errors import FcevalError
+from fceval_core.jsontext import digest, shorten, show
+from fceval_core.model.case import Case
+from fceval_core.model.in_words import answers_in_words
+from fceval_core.reports.views import case_parts, markup
+from fceval_core.reports.views.markup import muted, tag
+from fceval_core.reviews import actions, force, log
+from fceval_core.suites import saved
+from fceval_core.suites.base import Listing, Suite
+from fceval_core.suites.merging import CaseGoneError
+from fceval_core.ui.data_sets import case_form, navigation
+from fceval_core.ui.data_sets.suite_view import PLACE, Shown, dialog_button, matching
+from fceval_core.ui.shell import frame, text, url
+from fceval_core.ui.widgets import data_set_notice, paging
+
+
+def browse(shown: Shown) -> Listing | None:
+    counts = Counter(listing.category for listing in shown.listings)
+    with st.container(horizontal=True):
+        st.text_input(
+            "Search",
+            placeholder="Search requests and ids",
+            icon=":material/search:",
+            label_visibility="collapsed",
+            **url.bound("search", url.get("search") or "", PLACE),
+        )
+        st.multiselect(
+            "Category",
+            list(counts),
+            format_func=lambda name: f"{name} ({counts[name]:,})",
+            placeholder="Any category",
+            label_visibility="collapsed",
+            **url.bound("category", [name for name in url.get_list("category") if name in counts], PLACE),
+        )
+    linked = url.get("case")
+    is_gone = linked is not None and all(listing.id != linked for listing in shown.listings)
+    if not (found := matching(shown)):
+        text.lead("No case matches. Clear the search or the category." if shown.listings else "Add a case to begin.")
+        return None
+    start = paging.page_start(len(found), next((at for at, listing in enumerate(found) if listing.id == linked), None))
+    page = found[start : start + paging.PAGE_SIZE]
+    cases = [_corrected(listing.load(), shown.suite)[0] for listing in page]
+    columns = {
+        "Id": [case.id for case in cases],
+        "Category": [case.category for case in cases],
+        "Request": [shorten(text.one_line(case.request), 300) for case in cases],
+        "Expected": [
+            "Proposed: " * case.proposed + shorten(text.one_line(answers_in_words(case.answers)), 100) for case in cases
+        ],
+    }
+    opened = paging.show(columns, [case.id for case in cases], "case", start, len(found), highlight=not is_gone)
+    if is_gone:  # no other case takes its place, where a second click on Remove would land
+        text.notice("info", "", f"Case {linked} is not in this version. Click a row to open another.")
+        return None
+    return page[opened]
+
+
+def _corrected(case: Case, suite: Suite) -> tuple[Case, log.Entry | None]:
+    correction = force.correction_for(log.read(), suite.key(case), force.Edition.of(case))
+    return actions.corrected(case, correction), correction
+
+
+def show_case(stored: Case, shown: Shown) -> None:
+    case, correction = _corrected(stored, shown.suite)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        playground = frame.link("try it in the Playground", "playground", suite=shown.suite.name, case=case.id)
+        text.draw(tag("div", case.request, css="fc-request") + muted(f"{case.id} · {case.category} · ", playground))
+        if name := shown.editable:
+            _case_buttons(name, stored, case)
+    if correction:
+        text.notice("info", "", f"In Review: {log.TITLES[correction.action].lower()}.")
+    if case.inferred:
+        text.notice(
+            "info", "These tools are drafts, inferred from the answers. Describe them, and models will do better."
+        )
+    truths = [answers_in_words(answers) for answers in (case.answers, *case.other_answers)]
+    messages = [message for turn in case.turns for message in turn.messages] or case.messages
+    rows = case_parts.message_rows(messages) * (len(messages) > 1)
+    rows.append(case_parts.said(tag("b", "Proposed" if case.proposed else "Expected"), "\nor\n".join(truths), ()))
+    if case.steps:
+        rows[-1:] = [
+            case_parts.said(f"Step {number}", f"{answers_in_words((step.call,))}\n→ {show(step.returns, 600)}", ())
+            for number, step in enumerate(case.steps, 1)
+        ]
+    text.draw(markup.table([], rows, "fc-case fc-messages"))
+    text.draw(case_parts.tools(case.offered_tools))
+
+
+def _case_buttons(name: str, stored: Case, corrected: Case) -> None:
+    subject = f"{name} {digest(stored.record())}"
+    if corrected.proposed:
+        st.button(
+            "Confirm the answer",
+            f"Confirm {subject}",
+            type="primary",
+            icon=":material/check:",
+            on_click=_change,
+            args=(name, stored, replace(stored, proposed=False)),
+        )
+    dialog_button(
+        "Edit",
+        f"{name} {stored.id}",
+        partial(case_form.edit, name, stored.id),
+        icon=":material/edit:",
+        disabled=bool(stored.steps),
+        help="A chain is edited in its file." if stored.steps else None,
+    )
+    st.button(
+        "Remove",
+        f"Remove {subject}",
+        icon=":material/close:",
+        help="The earlier version keeps it.",
+        on_click=_change,
+        args=(name, stored, None),
+    )
+
+
+def _change(name: str, seen: Case, after: Case | None) -> None:
+    """The callback of a button that changes, or with None removes, the case beside which it was drawn."""
+    try:
+        version = saved.update(name, seen, after)
+    except CaseGoneError:
+        data_set_notice.tell("info", f"Case {seen.id} has already been removed. No other case was changed.")
+    except (FcevalError, OSError) as error:
+        data_set_notice.tell("error", f"{frame.explanation(error)} Look at the case, and try again.")
+    else:
+        if after is None:
+            data_set_notice.tell("success", f"Removed case {seen.id}. Version {version - 1} still has it.")
+    navigation.go_to_newest(name, seen.id)

@@ -1,0 +1,45 @@
+"""The sentence that the leaderboard opens with."""
+
+from collections.abc import Sequence
+
+from fceval_core.analysis import comparison, figures
+from fceval_core.errors import FcevalError
+from fceval_core.reports.views.markup import tag
+from fceval_core.store.folder import Run
+from fceval_core.ui.leaderboard.ranking import Standing
+from fceval_core.ui.shell import frame, text
+
+
+def show(standings: Sequence[Standing], comparable: bool) -> None:
+    best, *others = standings
+    total = best.summary.total
+    if total.rate is None or best.summary.interval is None:
+        if any(standing.summary.total.errored for standing in standings):
+            text.lead("Every attempt errored, so there is no pass rate yet. The Runs page says why.")
+        else:
+            text.lead("Every case has been excluded, so there is no pass rate. Review can restore them.")
+        return
+    unit = "cases" if total.scored + total.errored == best.summary.cases else "attempts"
+    errored = f"; {total.errored:,} more errored" if total.errored else ""
+    result = f"{figures.percent(total.rate)} ({total.passed:,} of {total.scored:,} {unit}{errored})"
+    name = tag("b", best.name)
+    compare = frame.link("Compare them", "compare", runs=[each.run.id for each in standings[: 4 if comparable else 2]])
+    if not others or others[0].summary.interval is None:
+        text.lead(name, f" passes {result}.")
+    elif not comparable:
+        text.lead(name, f" has the highest pass rate, {result}, but not on the same cases as the others. ", compare)
+    elif others[0].summary.total.rate == total.rate:
+        level = [each.name for each in others if each.summary.total.rate == total.rate]
+        rest = tag("b", level[0]) if len(level) == 1 else f"{len(level)} other runs"
+        text.lead(name, " and ", rest, f" are level at {result}. ", compare)
+    else:
+        caveat = "The gap is real." if _leads_for_sure(best.run, others[0].run) else "The gap may be chance."
+        second = f"{others[0].name} at {figures.percent(others[0].summary.total.rate)}"
+        text.lead(name, f" leads with {result}, ahead of {second}. {caveat} ", compare)
+
+
+def _leads_for_sure(first: Run, second: Run) -> bool:
+    try:
+        return comparison.compare(first, second).total.regressed
+    except FcevalError:  # each has only errors where the other has results
+        return False

@@ -1,0 +1,65 @@
+"""Puts the runs in order, on all their cases or on those that they share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import streamlit as st
+
+from fceval_core.analysis import comparison, figures, overlap
+from fceval_core.analysis.summary import Summary, prepare, summarise
+from fceval_core.store.folder import Progress, Run
+from fceval_core.ui.shell import text, url
+from fceval_core.ui.widgets.stored_runs import StoredRuns
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Standing:
+    run: Run
+    name: str
+    colour: str
+    summary: Summary
+    review: tuple[Summary, Summary] | None  # before and after it
+    progress: Progress
+
+
+def rank(runs: Sequence[Run], stored_runs: StoredRuns, shared_only: bool) -> list[Standing]:
+    if shared_only:
+        versions = [overlap.summaries(runs, reviewed) for reviewed in (None, False, True)]
+    else:
+        prepare(runs)
+        versions = [[summarise(run, reviewed) for run in runs] for reviewed in (None, False, True)]
+    standings = [
+        Standing(
+            run=run,
+            name=stored_runs.name(run),
+            colour=stored_runs.colour(run),
+            summary=main,
+            review=(before, after) if after.reviewed else None,
+            progress=run.progress(),
+        )
+        for run, main, before, after in zip(runs, *versions, strict=True)
+    ]
+    return sorted(standings, key=lambda each: (each.summary.total.rate is None, -(each.summary.total.rate or 0)))
+
+
+def cover_same_cases(runs: Sequence[Run]) -> bool:
+    return len({summarise(run, reviewed=False).coverage for run in runs}) == 1
+
+
+def wants_shared_only(runs: Sequence[Run]) -> bool:
+    return bool(url.get("shared") and overlap.size(runs))
+
+
+def warn_of_different_cases(standings: Sequence[Standing], shared_only: bool) -> None:
+    shared = overlap.size([standing.run for standing in standings])
+    if shared_only:
+        excluded = shared - standings[0].summary.cases
+        less = f", less {excluded:,} excluded in Review" * bool(excluded)
+        text.notice("info", f"These runs cover different cases. Only the {shared:,} that they share are counted{less}.")
+    else:
+        cure = "" if shared else f" They have none in common: {comparison.HOW_TO_SHARE_CASES}."
+        text.notice("warning", f"These runs cover different cases, so their figures cannot be compared.{cure}")
+    if shared:
+        st.toggle(
+            f"Count only the {figures.counted(shared, 'case')} that they share", **url.bound("shared", shared_only)
+        )

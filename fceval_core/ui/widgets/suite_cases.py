@@ -1,0 +1,54 @@
+"""A suite's cases as several pages list them, and the way from such a page to New run."""
+
+import json
+from dataclasses import dataclass
+
+import streamlit as st
+
+from fceval_core.jsontext import JsonObject
+from fceval_core.suites import open_suite
+from fceval_core.suites.base import Listing
+from fceval_core.ui.shell import access, frame
+
+_PRESELECTED = "preselected"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Loaded:
+    listings: list[Listing]
+    notes: list[str]
+
+
+@st.cache_resource(max_entries=4, show_spinner="Loading the cases…")
+def _load_version(name: str, arguments: str, seed: int, stamp: object) -> _Loaded:
+    """`stamp` only keys the cache, so that a suite is read again once its source has changed."""
+    suite = open_suite(name, json.loads(arguments))
+    listings = suite.listings(suite.every_category, seed)
+    return _Loaded(listings=listings, notes=suite.notes)
+
+
+def _load(name: str, arguments: JsonObject, seed: int) -> _Loaded:
+    access.check_suite(name, arguments)
+    return _load_version(name, json.dumps(arguments), seed, open_suite(name, arguments).stamp())
+
+
+def pool(name: str, arguments: JsonObject, seed: int) -> list[Listing]:
+    """Every case of the suite."""
+    return _load(name, arguments, seed).listings
+
+
+def notes(name: str, arguments: JsonObject, seed: int) -> list[str]:
+    """What the suite had to say about its source when it was read."""
+    return _load(name, arguments, seed).notes
+
+
+def preselect(name: str, arguments: JsonObject) -> None:
+    """Go to New run, with that suite chosen."""
+    st.session_state[_PRESELECTED] = {"suite": name, f"arguments {name}": json.dumps(arguments) if arguments else ""}
+    frame.go("new_run")
+
+
+def take_preselected() -> dict[str, str]:
+    """The values, by their keys, that `preselect` left for New run's widgets."""
+    values: dict[str, str] = st.session_state.pop(_PRESELECTED, {})
+    return values
