@@ -104,7 +104,9 @@ def first_requests() -> Iterator[tuple[str, str, list[str]]]:
     suite = open_suite("bfcl")
     for listing in suite.listings(["all"], 0):
         case = listing.load()
-        messages = [[message.role, message.content] for message in suite.prompts(case, "prompt")[0].history]
+        messages = [
+            [message.role, message.content] for message in suite.harness.prompter.prompts(case, "prompt")[0].history
+        ]
         tools = [tool.record() | {"name": tool.name.replace(".", "_")} for tool in case.tools]
         yield (
             case.id,

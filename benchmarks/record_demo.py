@@ -12,7 +12,7 @@ from fceval_core import demo, evaluate, jsontext
 from fceval_core.store import folder, journal
 from fceval_core.suites.bfcl import Bfcl
 
-BFCL = {"suite": "bfcl", "num_examples": 60, "categories": Bfcl.suggested_categories}
+BFCL = {"suite": "bfcl", "num_examples": 60, "categories": Bfcl.info.suggested_categories}
 RUNS = [
     {"suite": "sample", "model": "local:smollm2-1.7b"},
     {"suite": "sample", "model": "local:smollm2-360m"},

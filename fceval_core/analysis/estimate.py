@@ -32,7 +32,7 @@ def estimate(spec: RunSpec, suite: Suite, listings: Sequence[Listing], earlier: 
     for case in measured:
         # A conversation takes about a request for each call, and one more to end each turn.
         own_steps = len(case.expected_calls) + len(case.turns) if case.turns else len(case.steps) + 1
-        prompts = suite.prompts(case, "native" if spec.model.mode == "native" else "prompt")
+        prompts = suite.harness.prompter.prompts(case, "native" if spec.model.mode == "native" else "prompt")
         words = sum(len(entry.content) for prompt in prompts for entry in prompt.history if isinstance(entry, Message))
         words += len(spec.treatment.system_prompt)
         steps += own_steps

@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 
 from fceval_core.analysis.summary import CALL_ACCURACY, Summary
+from fceval_core.model.tally import Tally
 from fceval_core.model.verdict import Fault, Figure
 from fceval_core.query.sums import OWN_VERDICT_ONLY
 from fceval_core.store.folder import Run
-from fceval_core.suites.base import Headline, Suite, Tally
+from fceval_core.suites.base import Suite
+from fceval_core.suites.official import FormatRate, Headline
 
 FAULT_TITLES: dict[str, str] = {
     Fault.FUNCTION_NAME_MISMATCH: "Wrong tool",
@@ -34,7 +36,7 @@ def figure_titles(suite: Suite, summaries: Sequence[Summary]) -> dict[str, str]:
     present = {
         str(name): title for name, title in _FIGURE_TITLES.items() if any(name in each.figures for each in summaries)
     }
-    return {**suite.figure_titles, **present}
+    return {**suite.info.figure_titles, **present}
 
 
 def percent(rate: float | None) -> str:
@@ -68,6 +70,11 @@ def roughly(number: int) -> int:
 def distinct_names(runs: Sequence[Run]) -> list[str]:
     labels = [run.label for run in runs]
     return [f"{run.label} #{run.id[-4:]}" if labels.count(run.label) > 1 else run.label for run in runs]
+
+
+def format_rates(suite: Suite, summary: Summary) -> dict[str, FormatRate]:
+    """The pass rate under each format of the prompt, for a suite that asks in several."""
+    return suite.official_results.format_rates(summary.figures) if suite.official_results else {}
 
 
 def tally(counts: Tally) -> str:

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from fceval_core.analysis.statistics import wilson
+from fceval_core.model.tally import Tally
 from fceval_core.store.folder import Run
-from fceval_core.suites.base import Tally
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from fceval_core.analysis import statistics
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject
+from fceval_core.model.tally import Tally
 from fceval_core.model.verdict import Figure
 from fceval_core.query import engine, sums, tables, upkeep
 from fceval_core.query.sums import UNIT, Sums
@@ -20,7 +21,7 @@ from fceval_core.reviews import log
 from fceval_core.reviews.log import Reviews
 from fceval_core.store.folder import Run
 from fceval_core.store.prompt_book import PromptBook
-from fceval_core.suites.base import Headline, Tally
+from fceval_core.suites.official import Headline
 
 CALL_ACCURACY = "chain_call_accuracy"
 
@@ -171,4 +172,5 @@ def assemble(run: Run, amounts: Sums, facts: JsonObject | None = None) -> Summar
 
 def headlines_of(run: Run, summary: Summary) -> dict[str, dict[str, Headline]]:
     """The suite's own summaries, which only a run that asks as the suite does may claim."""
-    return {} if run.spec.is_treated else run.suite().summaries(summary.categories)
+    official = run.suite().official_results
+    return official.summaries(summary.categories) if official and not run.spec.is_treated else {}

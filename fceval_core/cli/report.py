@@ -13,7 +13,7 @@ from fceval_core.experiments import robustness
 from fceval_core.model.verdict import Figure
 from fceval_core.runs import budget, control
 from fceval_core.store.folder import Progress, Run
-from fceval_core.suites.base import Headline
+from fceval_core.suites.official import Headline
 
 _SECONDS_BETWEEN_LINES = 10
 
@@ -101,7 +101,7 @@ def show(runs: Sequence[Run], as_json: bool) -> None:
         others = [summarise(run, reviewed=suite.official).total for run in runs]
         title = "After review" if suite.official else "Before review"
         rows.append([title, *(f"{figures.percent(other.rate)} ({figures.tally(other)})" for other in others)])
-    if suite.own_verdict:
+    if suite.info.own_verdict:
         rows.append(["Strict pass rate", *(figures.percent(summary.strict_rate) for summary in summaries)])
     for name, title in figures.figure_titles(suite, summaries).items():
         rows.append([title, *(figures.percent(summary.figures.get(name)) for summary in summaries)])
@@ -114,7 +114,7 @@ def show(runs: Sequence[Run], as_json: bool) -> None:
         rows.append([f"- {category}", *(figures.tally(tally) if tally else figures.NOTHING for tally in tallies)])
     summed_up = [headlines_of(run, summary) for run, summary in zip(runs, summaries, strict=True)]
     rows += _headline_rows(summed_up)
-    spreads = [[rate for _, rate in suite.spread(summary.figures).values()] for summary in summaries]
+    spreads = [[each.rate for each in figures.format_rates(suite, summary).values()] for summary in summaries]
     if any(len(rates) > 1 for rates in spreads):
         rows.append(["Across prompt formats", *(figures.interval((min(r), max(r)) if r else None) for r in spreads)])
     output.table([runs[0].suite_title, *(run.label for run in runs)], rows)

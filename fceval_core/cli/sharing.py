@@ -92,7 +92,9 @@ def export(
     found = folder.find(run)
     by_suffix = {f".{each.suffix}": name for name, each in FORMATS.items()}
     format = format or by_suffix.get(target.suffix.lower() if target else "", "jsonl")
-    if format not in (formats := [*FORMATS, *filter(None, [found.suite().layout])]):
+    official = found.suite().official_results
+    formats = [*FORMATS, official.layout] if official else [*FORMATS]
+    if format not in formats:
         raise unknown("format for this run", format, formats)
     if (raw or original) and format != "jsonl":
         raise FcevalError("--raw and --original go only with --format jsonl.")

@@ -31,7 +31,7 @@ class Recording:
 
     def needs_download(self) -> bool:
         with self.path.open("rb") as file:
-            return open_suite(json.loads(file.readline())["spec"]["selection"]["suite"]).needs_download
+            return open_suite(json.loads(file.readline())["spec"]["selection"]["suite"]).info.needs_download
 
     def install(self) -> None:
         head, *lines = map(json.loads, self.path.read_bytes().splitlines())

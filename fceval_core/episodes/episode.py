@@ -6,15 +6,14 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from fceval_core.episodes import feedback
+from fceval_core.episodes import feedback, prompting
+from fceval_core.episodes.harness import Harness, Reaction
 from fceval_core.model.case import Case, Message
 from fceval_core.model.spec import RunSpec
 from fceval_core.model.transcript import Attempt, Reply
 from fceval_core.model.verdict import Verdict
 from fceval_core.providers.base import FatalError, ProviderError, Request
 from fceval_core.providers.client import Model
-from fceval_core.suites import prompting
-from fceval_core.suites.base import Reaction, Suite
 
 _Result = TypeVar("_Result")
 
@@ -62,7 +61,7 @@ def _with_reply(attempt: Attempt, reply: Reply) -> Attempt:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Player:
     spec: RunSpec
-    suite: Suite
+    harness: Harness
     model: Model
     threads: Executor
 
@@ -115,9 +114,9 @@ class Player:
     def _prompts(self, case: Case, written: str) -> list[Request]:
         mode, own = self.spec.model.mode, self.spec.treatment.system_prompt
         if mode == "generated":
-            first, *later = [prompting.under(written, case)]
+            first, *later = [prompting.with_written_prompt(written, case)]
         else:
-            first, *later = self.suite.prompts(case, mode, self.model.endpoint.takes_extra_tool_fields)
+            first, *later = self.harness.prompter.prompts(case, mode, self.model.endpoint.takes_extra_tool_fields)
         if own:
             messages = [message for message in first.history if isinstance(message, Message)]
             first = replace(first, history=prompting.with_system_prompt(own, messages).history)
@@ -125,9 +124,11 @@ class Player:
 
     def _react(self, case: Case, so_far: Attempt) -> Reaction:
         if case.is_episode:
-            return self.suite.react(case, so_far)
+            return self.harness.environment.react(case, so_far)
         may_retry = len(so_far.turns[0]) < self.spec.treatment.max_turns
         objections = (
-            feedback.on(so_far.reply, self.suite.checked_tools(case, so_far.mode), so_far.mode) if may_retry else ()
+            feedback.on(so_far.reply, self.harness.prompter.checked_tools(case, so_far.mode), so_far.mode)
+            if may_retry
+            else ()
         )
         return Reaction(messages=objections, then="ask again" if objections else "end")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from fceval_core import scoring
+from fceval_core.episodes import prompting
 from fceval_core.errors import FcevalError
 from fceval_core.model.case import Call, Case
 from fceval_core.model.spec import ModelSpec, ScoringOptions
@@ -12,10 +13,9 @@ from fceval_core.model.transcript import Reply
 from fceval_core.model.verdict import Verdict
 from fceval_core.parsing import read_calls
 from fceval_core.providers import connect, diagnosis, keys
-from fceval_core.providers.base import ProviderError, Request
+from fceval_core.providers.base import ProviderError
 from fceval_core.scoring.pairing import Toolbox
 from fceval_core.scoring.suspects import undeclared
-from fceval_core.suites import prompting
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -46,10 +46,7 @@ async def ask_all(case: Case, has_truth: bool, models: Sequence[ModelSpec], type
 async def _ask(spec: ModelSpec, case: Case, has_truth: bool, typed: keys.Typed) -> Trial:
     prepared = connect.prepare(replace(spec, max_retries=1), typed)
     async with connect.open_model(prepared, lambda stage, done: None, typed) as model:
-        native = spec.mode == "native"
-        reply = await model.complete(
-            Request(history=case.messages, tools=case.tools) if native else prompting.request(case)
-        )
+        reply = await model.complete(prompting.request(case, spec.mode))
     return replace(_judged(spec, case, has_truth, reply), notes=tuple(model.notes))
 
 

@@ -37,14 +37,14 @@ def authorship_warnings(spec: RunSpec, suite: Suite, reworded_by: str = "") -> l
 
 
 def slowness_warning(specs: Sequence[RunSpec], listings: Sequence[Listing]) -> str | None:
-    """A BFCL conversation takes dozens of requests with long prompts, which a laptop reads slowly."""
-    if not any(spec.selection.suite == "bfcl" and connect.is_local(spec.model.name) for spec in specs):
-        return None
-    if not (conversations := sum(listing.category.startswith("multi_turn") for listing in listings)):
+    """A conversation takes dozens of requests with long prompts, which a laptop reads slowly."""
+    conversations = [listing for listing in listings if listing.conversation_group]
+    if not conversations or not any(connect.is_local(spec.model.name) for spec in specs):
         return None
     return (
-        f"These cases include {conversations:,} conversation(s), and each can take the embedded model a quarter of an "
-        "hour or more. For a quick run, choose categories other than multi_turn."
+        f"These cases include {len(conversations):,} conversation(s), and each can take the embedded model a "
+        "quarter of an hour or more. For a quick run, choose categories other than "
+        f"{conversations[0].conversation_group}."
     )
 
 

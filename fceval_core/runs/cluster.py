@@ -44,6 +44,7 @@ class _Hand:
             spec,
             partial(Model, endpoint, endpoints.split(spec.model.name)[1], key, spec.model, price),
         )
+        self._suite = open_suite(spec.selection.suite, spec.selection.arguments)
         self._player: episode.Player | None = None
 
     async def is_up(self) -> bool:
@@ -52,13 +53,14 @@ class _Hand:
     async def step(self, task: Task, so_far: Episode | None) -> Step:
         spec = self._spec
         if self._player is None:  # inside the actor's own event loop
-            suite = open_suite(spec.selection.suite, spec.selection.arguments)
-            self._player = episode.Player(spec=spec, suite=suite, model=self._model(), threads=ThreadPoolExecutor(8))
+            self._player = episode.Player(
+                spec=spec, harness=self._suite.harness, model=self._model(), threads=ThreadPoolExecutor(8)
+            )
         player = self._player
         step = await player.step(task, so_far)
         if step.episode.next_request:
             return step
-        judge = partial(outcome_of, player.suite, spec, task.case, step.episode.attempt)
+        judge = partial(outcome_of, self._suite, spec, task.case, step.episode.attempt)
         return replace(step, outcome=await episode.aside(task.case, player.threads, judge))
 
 

@@ -31,8 +31,8 @@ def checked(spec: RunSpec, suite: Suite, typed: keys.Typed | None = None) -> Run
     """`spec` as it will be stored. Raises if the model cannot be called, before anything is created."""
     model = spec.model
     if model.temperature is None:
-        model = replace(model, temperature=suite.temperature)
-    selection = replace(spec.selection, seed=spec.selection.effective_seed, arguments=suite.pinned_arguments())
+        model = replace(model, temperature=suite.info.temperature)
+    selection = replace(spec.selection, seed=spec.selection.effective_seed, arguments=suite.source().pinned_arguments)
     treatment = spec.treatment
     if model.mode == "generated":
         treatment = replace(treatment, writer=connect.prepare(treatment.writer or as_writer(model), typed))

@@ -15,7 +15,8 @@ from fceval_core.store import folder, snapshot
 from fceval_core.store.folder import Origin, Run
 from fceval_core.store.ledger import open_ledger
 from fceval_core.suites import open_suite
-from fceval_core.suites.base import Listing, Recorded, Suite
+from fceval_core.suites.base import Listing, Suite
+from fceval_core.suites.official import Recorded
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -37,7 +38,7 @@ def score_sources(
 ) -> list[Run]:
     """All are read before any is stored, so that trying again after a bad file does not import the others twice."""
     suite = open_suite(selection.suite, selection.arguments)
-    pool = {listing.id: listing for listing in suite.listings(suite.every_category, selection.effective_seed)}
+    pool = {listing.id: listing for listing in suite.listings(suite.info.every_category, selection.effective_seed)}
     sets = [recorded for source in sources for recorded in _read(source, suite, pool)]
     runs = []
     for recorded in sets:
@@ -49,7 +50,7 @@ def score_sources(
             selection=selection, model=ModelSpec(name=name, mode=mode), rollouts=max(rollouts.values()), scoring=options
         )
         answered = [listing for listing in pool.values() if listing.id in rollouts]
-        unscored = set(suite.prompt_only) - {listing.category for listing in answered}
+        unscored = set(suite.info.prompt_only) - {listing.category for listing in answered}
         asked = sum(listing.category not in unscored for listing in pool.values())
         partial = f"The replies cover {len(answered):,} of the suite's {asked:,} cases; the rest are not counted."
         notes = [partial, *recorded.notes] if len(answered) < asked else recorded.notes
@@ -59,7 +60,8 @@ def score_sources(
 
 def _read(source: Source, suite: Suite, pool: dict[str, Listing]) -> Iterator[Recorded]:
     """Each model's replies to the cases of the pool, with their rollouts numbered."""
-    sets = suite.read_results(source.path) or [_read_replies(source.path, suite, pool)]
+    published = suite.official_results.read_results(source.path) if suite.official_results else None
+    sets = published or [_read_replies(source.path, suite, pool)]
     for recorded in sets:
         rollouts: Counter[str] = Counter()
         attempts = []
@@ -83,7 +85,9 @@ def _read_replies(path: Path, suite: Suite, pool: dict[str, Listing]) -> Recorde
         attempt = records.reading(row, _attempt)
         if attempt.case_id not in pool:
             raise row.error(f"{suite.title} has no case '{attempt.case_id}'; `fceval cases` lists the ids")
-        attempts.append(suite.adopt(pool[attempt.case_id].category, attempt))
+        if suite.official_results:
+            attempt = suite.official_results.adopt(pool[attempt.case_id].category, attempt)
+        attempts.append(attempt)
     return Recorded(model=path.name.partition(".")[0] or path.name, attempts=attempts)
 
 

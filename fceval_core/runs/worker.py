@@ -165,7 +165,7 @@ class _Worker:
                 yield hands.step, None
             return
         async with connect.open_model(spec.model, self._set_stage) as model:
-            player = episode.Player(spec=spec, suite=self._ledger.suite, model=model, threads=self._threads)
+            player = episode.Player(spec=spec, harness=self._ledger.suite.harness, model=model, threads=self._threads)
             yield player.step, model.most_concurrent
 
     async def _wait_for_turn(self) -> None:

@@ -245,7 +245,7 @@ def create(
         )
         if taken_from:
             run = replace(run, inherited=taken_from.cases_read)
-        elif written := suite.dated():
+        elif written := suite.source().dated:
             run = replace(run, inherited=written.isoformat(timespec="milliseconds"))
         run.save()
         run.journal_file.touch()

@@ -4,7 +4,6 @@ from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar
 
 from fceval_core.errors import FcevalError, unknown
 from fceval_core.jsontext import JsonObject
@@ -13,8 +12,10 @@ from fceval_core.readers import reader, records
 from fceval_core.readers.containers import hub
 from fceval_core.readers.containers.rows import Row
 from fceval_core.readers.reader import Reader, Reading
-from fceval_core.suites.base import Listing, Suite
+from fceval_core.suites.base import CaseSource, Listing, Suite, SuiteInfo, count_argument
 from fceval_core.suites.sampling import in_categories, spread
+
+CASE_ARGUMENTS = ("num_examples", "filter_complexity")
 
 
 def marks(cases: Sequence[Case]) -> list[str]:
@@ -29,7 +30,7 @@ def marks(cases: Sequence[Case]) -> list[str]:
 
 
 class CaseSuite(Suite):
-    argument_names: ClassVar[tuple[str, ...]] = ("num_examples", "filter_complexity")
+    info = SuiteInfo(argument_names=CASE_ARGUMENTS)
 
     @abstractmethod
     def cases(self) -> list[Case]: ...
@@ -45,7 +46,7 @@ class CaseSuite(Suite):
         return ((Listing.of(case), records.complexity(len(case.tools), case.answers)) for case in cases)
 
     def listings(self, categories: Sequence[str], seed: int) -> list[Listing]:
-        size, wanted = self.size_argument("num_examples"), self._complexities()
+        size, wanted = count_argument(self.arguments, "num_examples"), self._complexities()
         listings = [listing for listing, complexity in self.outlines() if not wanted or complexity in wanted]
         return spread(in_categories(listings, categories, (item.category for item in listings)), size, seed)
 
@@ -74,7 +75,7 @@ class RowSuite(CaseSuite):
 
 
 class FileSuite(RowSuite):
-    argument_names = (*RowSuite.argument_names, *reader.ARGUMENTS, *reader.FILE_ARGUMENTS)
+    info = SuiteInfo(argument_names=(*CASE_ARGUMENTS, *reader.ARGUMENTS, *reader.FILE_ARGUMENTS))
 
     def __init__(self, path: str, arguments: JsonObject, built_in: Iterable[str] = ()) -> None:
         self._path = Path(path).expanduser()
@@ -82,9 +83,11 @@ class FileSuite(RowSuite):
         self.name, self.title = path, self._path.name
         super().__init__(arguments)
 
-    def stamp(self) -> object:
-        paths = (Path(str(name)).expanduser() for name in (self._path, *map(self.arguments.get, ("tools", "with"))))
-        return [path.stat().st_mtime_ns for path in paths if path.is_file()]
+    def source(self) -> CaseSource:
+        beside = [self.arguments.get("tools"), self.arguments.get("with")]
+        paths = [self._path, *(Path(str(name)).expanduser() for name in beside if name)]
+        modified = [path.stat().st_mtime_ns for path in paths if path.is_file()]
+        return CaseSource(pinned_arguments=self.arguments, stamp=modified)
 
     def rows(self, source: Reader) -> Iterable[Row]:
         if not self._path.exists() and not self._path.suffix and len(self._path.parts) <= 1:
@@ -93,7 +96,7 @@ class FileSuite(RowSuite):
 
 
 class HubSuite(RowSuite):
-    argument_names = (*RowSuite.argument_names, *reader.ARGUMENTS, "split", "config")
+    info = SuiteInfo(argument_names=(*CASE_ARGUMENTS, *reader.ARGUMENTS, "split", "config"))
 
     def __init__(self, source: str, arguments: JsonObject) -> None:
         self._source = source

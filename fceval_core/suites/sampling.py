@@ -49,7 +49,7 @@ class Sampled:
 
 
 def select(suite: Suite, selection: Selection, default_size: int | None = None, mode: Mode | None = None) -> Sampled:
-    categories = selection.categories or (suite.every_category if selection.case_ids else ())
+    categories = selection.categories or (suite.info.every_category if selection.case_ids else ())
     pool = suite.listings(categories, selection.effective_seed)
     if not pool:
         raise FcevalError(f"{suite.title} has no cases that match; widen the categories or the arguments.")
@@ -62,7 +62,7 @@ def select(suite: Suite, selection: Selection, default_size: int | None = None, 
 def runnable(suite: Suite, pool: list[Listing], mode: Mode | None) -> tuple[list[Listing], str]:
     """The cases that can be run in `mode`, and a note if some cannot."""
     unfit = {listing.category for listing in pool}.intersection(
-        suite.prompt_only if mode not in (None, "prompt") else ()
+        suite.info.prompt_only if mode not in (None, "prompt") else ()
     )
     usable = [listing for listing in pool if listing.category not in unfit]
     if not usable:

@@ -18,7 +18,8 @@ from fceval_core.model.case import Case, with_repeats_counted
 from fceval_core.readers import records
 from fceval_core.readers.containers import lines
 from fceval_core.suites import merging, tool_changes
-from fceval_core.suites.files import CaseSuite
+from fceval_core.suites.base import CaseSource, SuiteInfo, count_argument
+from fceval_core.suites.files import CASE_ARGUMENTS, CaseSuite
 from fceval_core.suites.merging import Addition, Corrector, Edit, OnClash
 from fceval_core.suites.tool_changes import ToolChange
 
@@ -209,7 +210,7 @@ def cases_of(name: str, version: int) -> list[Case]:
 
 
 class SavedSuite(CaseSuite):
-    argument_names = (*CaseSuite.argument_names, "version")
+    info = SuiteInfo(argument_names=(*CASE_ARGUMENTS, "version"))
 
     def __init__(self, name: str, arguments: JsonObject) -> None:
         self._name = name
@@ -220,20 +221,19 @@ class SavedSuite(CaseSuite):
     def version(self) -> int:
         if not (known := versions(self._name)):
             raise unknown("data set", self._name, names())
-        version = self.size_argument("version") or known[-1]
+        version = count_argument(self.arguments, "version") or known[-1]
         if version not in known:
             raise unknown(f"version of {self._name}", str(version), map(str, known))
         return version
 
-    def stamp(self) -> object:
-        return self.version, _file(self._name, self.version).stat().st_mtime_ns
-
-    def dated(self) -> datetime | None:
-        written = datetime.fromtimestamp(_file(self._name, self.version).stat().st_mtime, UTC)
-        return written if self.version < max(versions(self._name)) else None
-
-    def pinned_arguments(self) -> JsonObject:
-        return self.arguments | {"version": self.version}
+    def source(self) -> CaseSource:
+        status = _file(self._name, self.version).stat()
+        is_newest = self.version >= max(versions(self._name))
+        return CaseSource(
+            pinned_arguments=self.arguments | {"version": self.version},
+            stamp=(self.version, status.st_mtime_ns),
+            dated=None if is_newest else datetime.fromtimestamp(status.st_mtime, UTC),
+        )
 
     def cases(self) -> list[Case]:
         return with_repeats_counted(cases_of(self._name, self.version))

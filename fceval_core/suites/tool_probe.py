@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, islice
-from typing import Any, ClassVar
+from typing import Any
 
 from fceval_core.errors import first_line, unknown
 from fceval_core.jsontext import Json, show
@@ -12,7 +12,7 @@ from fceval_core.model.spec import ScoringOptions
 from fceval_core.model.transcript import Attempt
 from fceval_core.model.verdict import Fault, Finding, Verdict
 from fceval_core.scoring.pairing import Toolbox
-from fceval_core.suites.base import Listing, Suite
+from fceval_core.suites.base import Listing, Suite, SuiteInfo, count_argument
 from fceval_core.suites.sampling import in_categories, rank
 
 _WORDS = ("anchor", "birch", "cobalt", "dune", "ember", "fjord", "garnet", "heron", "indigo", "juniper")
@@ -129,10 +129,12 @@ def _failure_of(call: Call) -> str | None:
 class ToolProbe(Suite):
     name = "tool-test"
     title = "tool-test"
-    about = "A generated sanity check: call exactly the dummy tools named. A low score points to the set-up."
-    argument_names = ("num_train_examples", "num_eval_examples", "split")
-    own_verdict = "The set of tools called"
-    figure_titles: ClassVar = {"execution_success": "Execution success", "format_adherence": "Format adherence"}
+    info = SuiteInfo(
+        about="A generated sanity check: call exactly the dummy tools named. A low score points to the set-up.",
+        argument_names=("num_train_examples", "num_eval_examples", "split"),
+        own_verdict="The set of tools called",
+        figure_titles={"execution_success": "Execution success", "format_adherence": "Format adherence"},
+    )
 
     @property
     def _split(self) -> str:
@@ -146,7 +148,10 @@ class ToolProbe(Suite):
         return f"num_{self._split}_examples" in self.arguments
 
     def listings(self, categories: Sequence[str], seed: int) -> list[Listing]:
-        sizes = {split: self.size_argument(f"num_{split}_examples") or size for split, size in _DEFAULT_SIZES.items()}
+        sizes = {
+            split: count_argument(self.arguments, f"num_{split}_examples") or size
+            for split, size in _DEFAULT_SIZES.items()
+        }
         cases = islice(_generate(self._split, seed), sizes[self._split])
         return in_categories(map(Listing.of, cases), categories, _CATEGORIES)
 

@@ -22,7 +22,8 @@ from fceval_core.readers.containers import detect
 from fceval_core.readers.logs.bodies import UNREADABLE_SCHEMA
 from fceval_core.readers.logs.exchange import Exchange
 from fceval_core.readers.reader import Reader
-from fceval_core.suites.files import CaseSuite
+from fceval_core.suites.base import CaseSource, SuiteInfo
+from fceval_core.suites.files import CASE_ARGUMENTS, CaseSuite
 
 FORMAT = 1
 VALID, UNCHECKED, NO_CALL, FAILED = "valid", "unchecked", "no_call", "failed"  # outcomes, beside the faults
@@ -246,14 +247,18 @@ def cases_from(lines: list[JsonObject]) -> list[Case]:
 class Traffic(CaseSuite):
     name = "traffic"
     title = "Traffic (agreement with the log)"
-    about = "Your imported logs, replayed. A pass means that the model did as the logged one did, which may be wrong."
-    argument_names = (*CaseSuite.argument_names, *FILTERS)
+    info = SuiteInfo(
+        about=(
+            "Your imported logs, replayed. A pass means that the model did as the logged one did, which may be wrong."
+        ),
+        argument_names=(*CASE_ARGUMENTS, *FILTERS),
+    )
 
     def authors(self) -> list[str]:
         return sorted({line["model"] for source in sources() for line in source.index()})
 
-    def stamp(self) -> object:
-        return [source.path.name for source in sources()]
+    def source(self) -> CaseSource:
+        return CaseSource(pinned_arguments=self.arguments, stamp=[source.path.name for source in sources()])
 
     def cases(self) -> list[Case]:
         lines = every = [line for source in sources() for line in source.index() if line["tested"]]

@@ -12,8 +12,8 @@ from fceval_core.readers import literals, records
 from fceval_core.readers.containers import hub, lines
 from fceval_core.readers.containers.rows import Row
 from fceval_core.readers.reader import Reader
-from fceval_core.suites.base import Listing
-from fceval_core.suites.files import RowSuite
+from fceval_core.suites.base import Listing, SuiteInfo
+from fceval_core.suites.files import CASE_ARGUMENTS, RowSuite
 
 HUB_ID = "Salesforce/xlam-function-calling-60k"
 
@@ -31,9 +31,11 @@ def _outline(row: Row, fields: JsonObject) -> tuple[Listing, str]:
 class Xlam(RowSuite):
     name = "xlam"
     title = "xLAM"
-    about = "Salesforce's 60,000 function-calling cases (CC-BY-4.0). Needs a Hugging Face token."
-    argument_names = (*RowSuite.argument_names, "dataset")
-    needs_download = True
+    info = SuiteInfo(
+        about="Salesforce's 60,000 function-calling cases (CC-BY-4.0). Needs a Hugging Face token.",
+        argument_names=(*CASE_ARGUMENTS, "dataset"),
+        needs_download=True,
+    )
 
     def __init__(self, arguments: JsonObject) -> None:
         super().__init__(arguments)
@@ -68,7 +70,10 @@ class Xlam(RowSuite):
 class Sample(RowSuite):
     name = "sample"
     title = "Bundled sample (model-written)"
-    about = "A few model-written cases in xLAM's format, for trying fceval with no network. Not a benchmark."
+    info = SuiteInfo(
+        about="A few model-written cases in xLAM's format, for trying fceval with no network. Not a benchmark.",
+        argument_names=CASE_ARGUMENTS,
+    )
 
     def authors(self) -> list[str]:
         return ["claude"]

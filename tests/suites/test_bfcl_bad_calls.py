@@ -48,7 +48,7 @@ def test_a_rejected_call_is_not_exported_as_a_sound_one():
         name="calculate_triangle_area", arguments='{"base": 10, "height": 5}', id="c1", slip="rejected by the server"
     )
     attempt = Attempt(case_id="simple_python_0", rollout=0, mode="native", turns=((Reply(calls=(call,)),),))
-    ((_, line),) = open_suite("bfcl").write_results("m", [("simple_python", attempt)])
+    ((_, line),) = open_suite("bfcl").official_results.write_results("m", [("simple_python", attempt)])
     assert not Call.read(call.name, json.loads(line)["result"][0][call.name]).readable
 
 
@@ -67,7 +67,7 @@ def test_raw_text_in_a_result_file_is_typed_under_the_name_that_was_offered(tmp_
     folder.mkdir()
     text = glm("math_hypot", {"x": "04", "y": "5"})
     write_lines(folder / "BFCL_v4_simple_python_result.json", [{"id": "simple_python_2", "result": text}])
-    (recorded,) = open_suite("bfcl").read_results(folder)
+    (recorded,) = open_suite("bfcl").official_results.read_results(folder)
     assert recorded.attempts[0].reply.calls == (Call(name="math.hypot", arguments={"x": 4, "y": 5}),)
 
 

@@ -53,13 +53,13 @@ def test_the_truth_passes_twice_at_concurrency_64(fceval, provider, size):
     """The model is told which case it is on, as several conversations begin with the same words."""
     from fceval_core.model.case import Message
     from fceval_core.providers.base import Request
-    from fceval_core.suites.bfcl import Bfcl
+    from fceval_core.suites.bfcl.wording import OfficialPrompter
 
     cases = {listing.id: listing.load() for listing in open_suite("bfcl").listings(["multi_turn"], 42)}
-    own_prompts = Bfcl.prompts
+    own_prompts = OfficialPrompter.prompts
 
-    def labelled(suite, case, *rest):
-        first, *later = own_prompts(suite, case, *rest)
+    def labelled(prompter, case, *rest):
+        first, *later = own_prompts(prompter, case, *rest)
         return [Request(history=[Message(role="system", content=case.id), *first.history], tools=first.tools), *later]
 
     def answer(seen):
@@ -70,7 +70,7 @@ def test_the_truth_passes_twice_at_concurrency_64(fceval, provider, size):
 
     provider.answer = answer
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Bfcl, "prompts", labelled)
+        patch.setattr(OfficialPrompter, "prompts", labelled)
         command = "run", "bfcl", "--category=multi_turn", "-n", size, "-c", 64, "--base-url", provider.url, "--json"
         runs = fceval(*command, "-m", "openai:first", "-m", "openai:second").records
     assert [(run["passed"], run["strict_rate"], run["errored"]) for run in runs] == [(size, 1, 0)] * 2

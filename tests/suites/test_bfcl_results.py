@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from fceval_core.suites.base import Tally
+from fceval_core.model.tally import Tally
 from fceval_core.suites.bfcl import catalog
 from fceval_core.suites.bfcl.summaries import official_summaries
 from tests.suites.bfcl_support import truth_turns

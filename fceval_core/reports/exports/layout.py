@@ -21,7 +21,9 @@ def _files(run: Run) -> dict[str, str]:
         for row in attempt_rows(run, reviewed=False)
     )
     lines: dict[str, list[str]] = {}
-    for name, line in run.suite().write_results(run.label, attempts):
+    official = run.suite().official_results
+    assert official, "the layout is offered only for a suite that has one"
+    for name, line in official.write_results(run.label, attempts):
         lines.setdefault(name, []).append(line + "\n")
     return {name: "".join(content) for name, content in lines.items()}
 

@@ -11,12 +11,12 @@ from fceval_core.analysis import advice, case_detail, comparison, figures, insig
 from fceval_core.analysis.search import Filter
 from fceval_core.analysis.summary import before_and_after_review, summarise
 from fceval_core.jsontext import printable
+from fceval_core.model.tally import Tally
 from fceval_core.reports.views import case_sheet, markup
 from fceval_core.reports.views import comparison as comparison_views
 from fceval_core.reports.views import insights as insight_views
 from fceval_core.reports.views.markup import bar, folded, muted, notice, row, tag, unlinked
 from fceval_core.store.folder import Run
-from fceval_core.suites.base import Tally
 
 _MOST_CASES, _CASES_UNFOLDED = 500, 20
 _PAGE = Markup("""<!doctype html>

@@ -17,7 +17,9 @@ def heading(detail: CaseDetail, *links: object) -> Markup:
     request = f"A conversation of {figures.counted(len(case.turns), 'turn')}" if case.turns else case.request
     earlier = sum(message.role != "system" for message in case.messages) - 1
     history = f" · with {figures.counted(earlier, 'other message')}" * (earlier > 0)
-    after = (part for link in filter(None, [detail.run.suite().variant_title(case), *links]) for part in (" · ", link))
+    official = detail.run.suite().official_results
+    variant = official.variant_title(case) if official else ""
+    after = (part for link in filter(None, [variant, *links]) for part in (" · ", link))
     return tag("div", request, css="fc-request") + muted(f"{case.id} · {case.category}{history}", *after)
 
 

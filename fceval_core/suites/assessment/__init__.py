@@ -7,17 +7,20 @@ from fceval_core.errors import unknown
 from fceval_core.readers.containers import detect
 from fceval_core.readers.containers.rows import Row
 from fceval_core.readers.reader import Reader
-from fceval_core.suites.files import RowSuite
+from fceval_core.suites.base import SuiteInfo
+from fceval_core.suites.files import CASE_ARGUMENTS, RowSuite
 
 
 class Assessment(RowSuite):
     name = "assessment"
     title = "Assessment (model-written)"
-    about = (
-        "Model-written cases of what breaks in production: messy requests, overlapping tools, missing details, "
-        "date ranges, nested arguments, planted instructions and chains. Needs no network."
+    info = SuiteInfo(
+        about=(
+            "Model-written cases of what breaks in production: messy requests, overlapping tools, missing details, "
+            "date ranges, nested arguments, planted instructions and chains. Needs no network."
+        ),
+        argument_names=(*CASE_ARGUMENTS, "domain"),
     )
-    argument_names = (*RowSuite.argument_names, "domain")
 
     def rows(self, source: Reader) -> Iterable[Row]:
         files = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.yaml"))}

@@ -7,6 +7,7 @@ from functools import cache
 
 from fceval_core.errors import FcevalError, unknown
 from fceval_core.jsontext import Json, JsonObject
+from fceval_core.model.case import Case
 from fceval_core.suites.bfcl import official, wheel
 
 # The cases in each category of the pinned version, so that a stored run is summed up without the wheel.
@@ -89,6 +90,10 @@ def entries(category: str) -> dict[str, Entry]:
     build = _conversation if category in _MULTI_TURN else _single_turn
     pairs = zip(questions, truths or [[]] * len(questions), strict=True)
     return {record["id"]: build(record, category, truth) for record, truth in pairs}
+
+
+def entry_of(case: Case) -> Entry:
+    return entries(case.category)[case.id]
 
 
 def _single_turn(record: JsonObject, category: str, truth: list[Json]) -> Entry:

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from fceval_core.model.case import Message
+from fceval_core.episodes.harness import Reaction
+from fceval_core.model.case import Case, Message
 from fceval_core.model.transcript import Attempt, Mode, Reply
-from fceval_core.suites.base import Reaction
-from fceval_core.suites.bfcl import decoding, official
+from fceval_core.suites.bfcl import catalog, decoding, official
 from fceval_core.suites.bfcl.catalog import Entry
 from fceval_core.suites.bfcl.simulation import pool
 
@@ -39,7 +39,14 @@ def _nested(value: Any) -> str:
     return f"{name}({', '.join(f'{key}={_nested(item)}' for key, item in arguments.items())})"
 
 
-def react(entry: Entry, so_far: Attempt) -> Reaction:
+class Simulators:
+    """BFCL's `ToolEnvironment`."""
+
+    def react(self, case: Case, so_far: Attempt) -> Reaction:
+        return _run_last_reply(catalog.entry_of(case), so_far) if case.turns else Reaction()
+
+
+def _run_last_reply(entry: Entry, so_far: Attempt) -> Reaction:
     reply, newest = so_far.reply, executable(so_far.reply, so_far.mode)
     if not newest:
         # The turn is over. Services refuse a history in which a call has no result.

@@ -19,9 +19,9 @@ from fceval_core.model.transcript import Attempt, Mode, Reply, Usage
 from fceval_core.parsing import read_calls
 from fceval_core.readers.containers import lines
 from fceval_core.readers.containers.rows import Row
-from fceval_core.suites.base import Recorded
 from fceval_core.suites.bfcl import catalog, convert
 from fceval_core.suites.bfcl.catalog import Entry
+from fceval_core.suites.official import Recorded
 
 ERROR_PREFIX = "Error during inference"  # how the harness records a failed request
 _FILE_NAME = re.compile(

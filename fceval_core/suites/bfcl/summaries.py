@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from urllib.parse import parse_qsl
 
-from fceval_core.suites.base import Headline, Tally
+from fceval_core.model.tally import Tally
 from fceval_core.suites.bfcl.catalog import GROUPS, SCORED_SIZES
+from fceval_core.suites.official import Headline
 
 _AGENTIC = "at most 60%: its agentic 40% was not run"
 _CALL_KINDS = ("multiple", "parallel", "parallel_multiple")

@@ -1,15 +1,28 @@
 """What is sent to the model, in the official harness's own words."""
 
+from collections.abc import Sequence
+
+from fceval_core.episodes import prompting
 from fceval_core.jsontext import JsonObject
 from fceval_core.model.case import Case, Message, Tool
 from fceval_core.model.transcript import Mode
 from fceval_core.providers.base import Request
-from fceval_core.suites import prompting
-from fceval_core.suites.bfcl import official
+from fceval_core.suites.bfcl import catalog, official, single_turn
 from fceval_core.suites.bfcl.catalog import Entry
 
 
-def prompts(entry: Entry, case: Case, mode: Mode, extra_tool_fields: bool) -> list[Request]:
+class OfficialPrompter:
+    """BFCL's `Prompter`."""
+
+    def prompts(self, case: Case, mode: Mode, extra_tool_fields: bool = True) -> list[Request]:
+        return _prompts(catalog.entry_of(case), case, mode, extra_tool_fields)
+
+    def checked_tools(self, case: Case, mode: Mode) -> Sequence[Tool]:
+        """In its own prompts the tools have their authors' types; offered natively, many of those become text."""
+        return single_turn.with_typed_tools(catalog.entry_of(case), case).tools if mode == "prompt" else case.tools
+
+
+def _prompts(entry: Entry, case: Case, mode: Mode, extra_tool_fields: bool) -> list[Request]:
     openings = [turn.messages for turn in case.turns] or [case.messages]
     if mode == "prompt":
         first = prompting.with_system_prompt(_system_prompt(entry, case), case.messages)

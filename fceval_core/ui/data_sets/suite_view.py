@@ -112,8 +112,8 @@ def headline(shown: Shown, stored_runs: StoredRuns) -> None:
         elif not sharing.is_read_only():
             copy = partial(suite_dialogs.copy, shown.suite, listed)
             dialog_button("Copy, to edit", shown.suite.name, copy, icon=":material/content_copy:")
-    if shown.suite.about:
-        text.caption(shown.suite.about)
+    if shown.suite.info.about:
+        text.caption(shown.suite.info.about)
 
 
 def matching(shown: Shown) -> list[Listing]:

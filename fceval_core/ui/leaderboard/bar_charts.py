@@ -7,6 +7,7 @@ import streamlit as st
 
 from fceval_core.analysis import figures
 from fceval_core.jsontext import shorten
+from fceval_core.suites.official import FormatRate
 from fceval_core.ui.leaderboard.ranking import Standing
 from fceval_core.ui.shell import frame
 from fceval_core.ui.shell.text import chart_label
@@ -102,11 +103,11 @@ def by_fault(standings: Sequence[Standing]) -> None:
         frame.go("review", runs=clicked[0], fault=clicked[1])
 
 
-def by_variant(spreads: Sequence[tuple[Standing, Mapping[str, tuple[str, float]]]]) -> None:
+def by_variant(spreads: Sequence[tuple[Standing, Mapping[str, FormatRate]]]) -> None:
     figure = go.Figure()
     for row, (standing, own) in enumerate(spreads):
-        ordered = sorted(own.items(), key=lambda variant: variant[1][1])
-        rates = [rate for _, (_, rate) in ordered]
+        ordered = sorted(own.items(), key=lambda variant: variant[1].rate)
+        rates = [variant.rate for _, variant in ordered]
         figure.add_shape(
             type="rect",
             x0=rates[0],
@@ -126,7 +127,7 @@ def by_variant(spreads: Sequence[tuple[Standing, Mapping[str, tuple[str, float]]
             mode="markers",
             marker={"color": standing.colour, "size": 8, "opacity": 0.8},
             customdata=[[standing.run.id, mark] for mark, _ in ordered],
-            hovertext=[chart_label(title) for _, (title, _) in ordered],
+            hovertext=[chart_label(variant.title) for _, variant in ordered],
             hovertemplate="%{hovertext}: %{x:.1%}<extra></extra>",
             showlegend=False,
         )

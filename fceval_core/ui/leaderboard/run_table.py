@@ -58,7 +58,7 @@ def _cells(
         "Failed": link(f"{total.scored - total.passed:,}", "failures"),
         "Errored": link(f"⚠ {total.errored:,}", "errors") if total.errored else "0",
     }
-    if suite.own_verdict:
+    if suite.info.own_verdict:
         strict = figures.percent(summary.strict_rate)
         cells["Strict"] = link(strict, "differences") if summary.differing else strict
     cells["Score"] = tag("b", figures.percent(summary.score))
@@ -107,8 +107,8 @@ def show(standings: Sequence[Standing], stored_runs: StoredRuns) -> None:
     ]
     text.draw(markup.table(head, rows, "fc-board"))
     notes = (
-        [f"{suite.own_verdict} decides the pass rate; Strict and Score are by fceval's rules."]
-        if suite.own_verdict
+        [f"{suite.info.own_verdict} decides the pass rate; Strict and Score are by fceval's rules."]
+        if suite.info.own_verdict
         else []
     )
     if any(_pool_rate(standing) is not None for standing in standings):

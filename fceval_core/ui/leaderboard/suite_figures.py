@@ -9,7 +9,7 @@ from fceval_core.analysis import figures
 from fceval_core.analysis.summary import headlines_of
 from fceval_core.reports.views import markup
 from fceval_core.reports.views.markup import muted, tag
-from fceval_core.suites.base import Headline
+from fceval_core.suites.official import Headline
 from fceval_core.ui.leaderboard import bar_charts
 from fceval_core.ui.leaderboard.ranking import Standing
 from fceval_core.ui.shell import frame, text, url
@@ -76,16 +76,16 @@ def official_table(standings: Sequence[Standing], stored_runs: StoredRuns) -> No
 
 def prompt_spread(standings: Sequence[Standing]) -> None:
     suite = standings[0].run.suite()
-    spreads = [(standing, own) for standing in standings if (own := suite.spread(standing.summary.figures))]
+    spreads = [(standing, own) for standing in standings if (own := figures.format_rates(suite, standing.summary))]
     if spreads:
         st.subheader(
             "Sensitivity to the prompt's format", anchor=False, help="One dot a format. Click it to see its cases."
         )
         for standing, own in spreads:
-            worst, best = (pick(own.values(), key=lambda variant: variant[1]) for pick in (min, max))
+            worst, best = (pick(own.values(), key=lambda variant: variant.rate) for pick in (min, max))
             text.caption(
                 tag("b", standing.name),
-                f" ranges over {(best[1] - worst[1]) * 100:.1f} points across {len(own)} formats: from "
-                f"{figures.percent(worst[1])} ({worst[0]}) to {figures.percent(best[1])} ({best[0]}).",
+                f" ranges over {(best.rate - worst.rate) * 100:.1f} points across {len(own)} formats: from "
+                f"{figures.percent(worst.rate)} ({worst.title}) to {figures.percent(best.rate)} ({best.title}).",
             )
         bar_charts.by_variant(spreads)

@@ -56,7 +56,7 @@ def _suite_name() -> str:
         st.session_state["suite"] = next(iter(titles))
     name = st.segmented_control("Suite", list(titles), format_func=titles.__getitem__, required=True, **kept("suite"))
     if name != _OWN:
-        text.caption(BUILT_IN[str(name)].about)
+        text.caption(BUILT_IN[str(name)].info.about)
         return str(name)
     known = [saved.PREFIX + name for name in saved.names()]
     source = st.selectbox(
@@ -81,7 +81,7 @@ def pick_cases(mode: Mode) -> Picked | None:
             "Seed", value=DEFAULT_SEED, step=1, help="The same seed gives the same cases.", **kept("seed")
         )
         written = st.text_input("The suite's own arguments, as JSON", placeholder="{}", **kept(f"arguments {name}"))
-        text.caption("It takes: " + (", ".join(open_suite(name).argument_names) or "none"))
+        text.caption("It takes: " + (", ".join(open_suite(name).info.argument_names) or "none"))
     with choices:
         try:
             selection = Selection(suite=name, arguments=_arguments(written), seed=seed)
@@ -95,7 +95,7 @@ def pick_cases(mode: Mode) -> Picked | None:
             text.notice("error", f"{suite.title} has no cases that match; add some, or widen its arguments.")
             return None
         selection = _narrow(selection, suite, everything)
-        wanted = selection.categories or {listing.category for listing in everything}.difference(suite.prompt_only)
+        wanted = selection.categories or {listing.category for listing in everything}.difference(suite.info.prompt_only)
         try:
             usable, note = sampling.runnable(
                 suite, [item for item in everything if not wanted or item.category in wanted], mode
@@ -119,13 +119,13 @@ def _narrow(selection: Selection, suite: Suite, pool: list[Listing]) -> Selectio
     categories = st.multiselect(
         "Categories",
         list(counts),
-        default=[name for name in suite.suggested_categories if name in counts],
+        default=[name for name in suite.info.suggested_categories if name in counts],
         format_func=lambda name: f"{name} ({counts[name]:,})",
-        placeholder="All categories" + "".join(f" but {name}" for name in suite.prompt_only),
+        placeholder="All categories" + "".join(f" but {name}" for name in suite.info.prompt_only),
         wrap=True,
         **kept(f"categories {selection.suite}"),
     )
-    available = sum(counts[name] for name in categories or counts if categories or name not in suite.prompt_only)
+    available = sum(counts[name] for name in categories or counts if categories or name not in suite.info.prompt_only)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         size = st.number_input(
             "Number of cases",

@@ -46,7 +46,7 @@ def _shows(runs: Sequence[Run]) -> list[str]:
         "broke": len(runs) == 2,
         "fixed": len(runs) == 2,
         "flaky": any(run.spec.rollouts > 1 for run in runs),
-        "differences": any(run.suite().own_verdict for run in runs),
+        "differences": any(run.suite().info.own_verdict for run in runs),
         "shared": url.get("show") == "shared",
     }
     return [show for show in _SHOWS if offered.get(show, True)]

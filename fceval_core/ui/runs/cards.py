@@ -7,12 +7,12 @@ import streamlit as st
 from fceval_core import sharing
 from fceval_core.analysis import figures
 from fceval_core.analysis.summary import before_and_after_review, first_error, summarise
+from fceval_core.model.tally import Tally
 from fceval_core.reports.views import markup
 from fceval_core.reports.views.markup import muted, tag
 from fceval_core.reviews import log
 from fceval_core.runs import control
 from fceval_core.store.folder import Progress, Run
-from fceval_core.suites.base import Tally
 from fceval_core.ui.runs import action_dialogs
 from fceval_core.ui.shell import frame, text
 from fceval_core.ui.widgets import dialogs, downloads

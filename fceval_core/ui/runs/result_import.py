@@ -16,7 +16,7 @@ _SOURCES = {"directory": "A folder", "files": "Files or an archive"}
 
 @dialogs.dialog("Import results", width="medium")
 def import_dialog() -> None:
-    suites = [name for name, suite in BUILT_IN.items() if suite.layout]
+    suites = [name for name, suite in BUILT_IN.items() if suite.official_results]
     suite = suites[0] if len(suites) == 1 else st.selectbox("Suite", suites)
     text.caption(
         f"{BUILT_IN[suite].title} result files as they are published, of one model or several. "

@@ -31,7 +31,8 @@ def export_dialog(runs: Sequence[Run], stored_runs: StoredRuns) -> None:
     stem = re.sub(r"[^A-Za-z0-9.]+", "-", f"{run.label[:60]} {run.id}").strip("-.")
     for each in formats.FORMATS.values():
         download(each.title, partial(each.write, run), f"{stem}.{each.suffix}")
-    if (name := run.suite().layout) and not run.spec.is_treated:
+    if (official := run.suite().official_results) and not run.spec.is_treated:
+        name = official.layout
         download(f"Official {name.upper()} result folder, zipped", partial(layout.write_zip, run), f"{stem}.zip")
     if log.read().ruled:
         download("The suite, with its corrections", partial(corrected.write_suite, run), "corrected-cases.jsonl")

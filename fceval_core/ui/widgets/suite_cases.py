@@ -23,13 +23,13 @@ class _Loaded:
 def _load_version(name: str, arguments: str, seed: int, stamp: object) -> _Loaded:
     """`stamp` only keys the cache, so that a suite is read again once its source has changed."""
     suite = open_suite(name, json.loads(arguments))
-    listings = suite.listings(suite.every_category, seed)
+    listings = suite.listings(suite.info.every_category, seed)
     return _Loaded(listings=listings, notes=suite.notes)
 
 
 def _load(name: str, arguments: JsonObject, seed: int) -> _Loaded:
     access.check_suite(name, arguments)
-    return _load_version(name, json.dumps(arguments), seed, open_suite(name, arguments).stamp())
+    return _load_version(name, json.dumps(arguments), seed, open_suite(name, arguments).source().stamp)
 
 
 def pool(name: str, arguments: JsonObject, seed: int) -> list[Listing]:

@@ -1,10 +1,10 @@
-"""Prompt mode: the tools are described in text, for models that are served without tool calling."""
+"""How fceval puts a case to a model. Prompt mode describes the tools in text, for servers without tool calling."""
 
 import json
 from collections.abc import Sequence
 
-from fceval_core.model.case import Case, Message
-from fceval_core.model.transcript import Reply
+from fceval_core.model.case import Case, Message, Tool
+from fceval_core.model.transcript import Mode, Reply
 from fceval_core.providers.base import Request
 
 _INSTRUCTIONS = """\
@@ -21,7 +21,19 @@ To call tools, answer with nothing but JSON: [{"name": "tool_name", "arguments":
 To make no call, answer in plain words."""
 
 
-def request(case: Case) -> Request:
+class DefaultPrompter:
+    """The `Prompter` of every suite that has no wording of its own."""
+
+    def prompts(self, case: Case, mode: Mode, extra_tool_fields: bool = True) -> list[Request]:
+        return [request(case, mode)]
+
+    def checked_tools(self, case: Case, mode: Mode) -> Sequence[Tool]:
+        return case.tools
+
+
+def request(case: Case, mode: Mode) -> Request:
+    if mode == "native":
+        return Request(history=case.messages, tools=case.tools)
     tools = json.dumps([tool.record() for tool in case.tools], ensure_ascii=False)
     return with_system_prompt(_INSTRUCTIONS.format(tools=tools), [_as_text(m) for m in case.messages])
 
@@ -51,6 +63,6 @@ def results(reply: Reply, texts: Sequence[str]) -> tuple[Message, ...]:
     return (Message(role="user", content="\n".join(f"The tool returned: {text}" for text in texts)),)
 
 
-def under(prompt: str, case: Case) -> Request:
+def with_written_prompt(prompt: str, case: Case) -> Request:
     """Generated mode: the written prompt alone tells of the tools. Only the form of an answer is fixed."""
     return with_system_prompt(f"{prompt.strip()}\n\n{_ANSWER_FORM}", [_as_text(message) for message in case.messages])
