@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fceval_core.analysis import figures, paired, statistics, unpaired
+from fceval_core.analysis import figures, paired, pool, statistics, unpaired
 from fceval_core.analysis.paired import Outcome, Paired
+from fceval_core.analysis.summary import summarise
 from fceval_core.analysis.unpaired import Unpaired
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject
@@ -136,6 +137,11 @@ class Comparison:
         gap = f"{figures.points(abs(total.difference))} points ({figures.points(low)} to {figures.points(high)})"
         if total.significant:
             return f"{ahead} is better than {behind} by {gap}."
+        if self.unpaired.too_many_for_a_gate:
+            return (
+                f"No verdict: only {total.cases:,} of the {self.unpaired.expected:,} cases of {baseline} could be "
+                f"compared with {candidate}, and those show no clear difference."
+            )
         if total.more_cases is None or total.more_cases > _MOST_CASES_WORTH_ADDING:
             most = max(-low, high)
             more = " Run more cases to narrow that down." * (most > _NARROW_ENOUGH)
@@ -170,6 +176,20 @@ class Comparison:
             return f"{compared}; no case is without a partner."
         return f"{compared}. Unpaired, as the other run has no partner for them: {' and '.join(alone)}."
 
+    def _reversal_in_the_pool(self, baseline: str, candidate: str) -> str | None:
+        """A sample gives small categories more than their weight, which can put the worse run ahead."""
+        runs, reviewed = self.shared.runs, self.shared.reviewed
+        if not runs[0].pool or runs[0].pool != runs[1].pool:
+            return None
+        before, after = (pool.rate(run, summarise(run, reviewed).categories) for run in runs)
+        if before is None or after is None or (after - before) * self.total.difference >= 0:
+            return None
+        return (
+            f"This is a sample that takes evenly from each category. Weighted as in the whole suite, the order "
+            f"is the other way round: {baseline} passes about {figures.percent(before)}, and {candidate} about "
+            f"{figures.percent(after)}. Run all the cases to be sure."
+        )
+
     def caveats(self, baseline: str, candidate: str) -> list[str]:
         shared, notes = self.shared, []
         if self.unpaired.too_many_for_a_gate:
@@ -177,6 +197,8 @@ class Comparison:
                 f"This comparison leaves out {self.unpaired.missed:,} of the {self.unpaired.expected:,} cases of "
                 f"{baseline}. {candidate} has no result for them, or has them with another request or other tools."
             )
+        if reversal := self._reversal_in_the_pool(baseline, candidate):
+            notes.append(reversal)
         for run, name, errored in zip(shared.runs, (baseline, candidate), shared.errored, strict=True):
             if errored:
                 notes.append(f"{name} has {figures.counted(errored, 'errored attempt')}, which no rate counts.")

@@ -45,7 +45,10 @@ class Budget:
             reckoned = self._spent + self._unpriced_replies * self._dearest
             if reckoned >= self._cap:
                 scope = " for the run and its stress twins together" if self._is_shared else ""
-                self.stop_reason = f"{COST_CAP_REACHED} (${self._cap:,g}{scope}); resume the run with a higher one."
+                self.stop_reason = (
+                    f"{COST_CAP_REACHED} (${self._cap:,g}{scope}, with ${round(reckoned, 4):,g} spent); "
+                    "resume the run with a higher one."
+                )
             elif self._in_flight <= self._priced_replies and reckoned + self._in_flight * self._dearest < self._cap:
                 self._in_flight += 1
                 return True

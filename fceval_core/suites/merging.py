@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import digest
 from fceval_core.model.case import Case
-from fceval_core.suites import tool_changes
+from fceval_core.suites import tool_changes, tool_merge
 from fceval_core.suites.tool_changes import ToolChange, TracedTool, same_tools
 
 # What to do with a new case that has the request and tools of a saved one, and differs from it otherwise.
@@ -129,11 +129,16 @@ def _expected_but_not_offered(case: Case) -> set[str]:
 def _merged_tools(
     start: Sequence[TracedTool], mine: Sequence[TracedTool], theirs: Sequence[TracedTool]
 ) -> list[TracedTool]:
-    started = {each.origin: each.tool for each in start}
+    started = {each.origin: each for each in start}
     removed = started.keys() - {each.origin for each in mine}
     merged = {each.origin: each for each in theirs if each.origin not in removed}
     for each in mine:
-        if each.origin not in started or not same_tools([each.tool], [started[each.origin]]):
+        before, other = started.get(each.origin), merged.get(each.origin)
+        if before and same_tools([each.tool], [before.tool]):
+            continue
+        if before and other and not same_tools([other.tool], [before.tool]):
+            merged[each.origin] = tool_merge.merged(before, each, other)
+        else:
             merged[each.origin] = each
     if name := tool_changes.newly_repeated_name([each.tool for each in mine], [each.tool for each in merged.values()]):
         raise FcevalError(f"Someone else has also named a tool {name}; give yours another name, or remove it.")

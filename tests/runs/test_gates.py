@@ -195,3 +195,20 @@ def test_a_closed_standard_output_changes_no_exit_status(fceval):
     scored(fceval, "a", rides(count=2))
     command = [*COMMAND, "compare", "a", "a", "--fail-on-regression"]
     assert subprocess.run(command, preexec_fn=lambda: os.close(1)).returncode == 0
+
+
+def test_a_comparison_of_few_of_the_cases_calls_nothing_level(fceval):
+    write_lines("cases.jsonl", ride_cases(100))
+    scored(fceval, "before", rides(count=100))
+    scored(fceval, "after", rides(count=10))
+    assert gate(fceval).record["verdict"].startswith("No verdict: only 10 of the 100 cases of before")
+
+
+def test_a_comparison_says_when_the_pool_turns_the_order_round(fceval, run, lopsided, provider):
+    provider.answer = lambda seen: Says(text="No.") if seats(seen) < 400 else right_ride(seen)
+    run("before")
+    provider.answer = lambda seen: Says(text="No.") if seats(seen) >= 400 and seats(seen) % 10 < 3 else right_ride(seen)
+    run("after")
+    finished = gate(fceval)
+    assert finished.record["difference"] < 0
+    assert "before passes about 20.0%, and after about 94.0%" in finished.err

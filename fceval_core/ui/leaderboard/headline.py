@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fceval_core.analysis import comparison, figures
+from fceval_core.analysis import comparison, figures, pool
 from fceval_core.errors import FcevalError
 from fceval_core.reports.views.markup import tag
 from fceval_core.store.folder import Run
@@ -28,6 +28,10 @@ def show(standings: Sequence[Standing], comparable: bool) -> None:
         text.lead(name, f" passes {result}.")
     elif not comparable:
         text.lead(name, f" has the highest pass rate, {result}, but not on the same cases as the others. ", compare)
+    elif (ahead := _ahead_in_the_pool(standings)) is not best:
+        rates = " against ".join(f"about {figures.percent(_pool_rate(each))}" for each in (ahead, best))
+        weighted = f"but with the categories weighted by their real sizes, {ahead.name} is ahead: {rates}. "
+        text.lead(name, f" passes the most of this sample, {result}, {weighted}", compare)
     elif others[0].summary.total.rate == total.rate:
         level = [each.name for each in others if each.summary.total.rate == total.rate]
         rest = tag("b", level[0]) if len(level) == 1 else f"{len(level)} other runs"
@@ -36,6 +40,17 @@ def show(standings: Sequence[Standing], comparable: bool) -> None:
         caveat = "The gap is real." if _leads_for_sure(best.run, others[0].run) else "The gap may be chance."
         second = f"{others[0].name} at {figures.percent(others[0].summary.total.rate)}"
         text.lead(name, f" leads with {result}, ahead of {second}. {caveat} ", compare)
+
+
+def _pool_rate(standing: Standing) -> float | None:
+    return pool.rate(standing.run, standing.summary.categories)
+
+
+def _ahead_in_the_pool(standings: Sequence[Standing]) -> Standing:
+    """The first, unless these are samples and another does better on the cases that they were drawn from."""
+    if _pool_rate(standings[0]) is None:
+        return standings[0]
+    return max(standings, key=lambda standing: _pool_rate(standing) or 0)
 
 
 def _leads_for_sure(first: Run, second: Run) -> bool:

@@ -8,6 +8,7 @@ from markupsafe import Markup
 from fceval_core import scoring
 from fceval_core.analysis import figures, pool
 from fceval_core.analysis.summary import summarise
+from fceval_core.jsontext import shorten
 from fceval_core.reports.views import markup
 from fceval_core.reports.views.markup import tag
 from fceval_core.suites.base import Suite
@@ -19,7 +20,7 @@ _EXPLANATIONS = {
     "Pass rate": "The share of scored attempts that were wholly right.",
     "95% interval": "Where the pass rate would likely lie on many more such cases.",
     "All cases": "A sample gives small categories as many cases as large ones. This is its pass rate with each "
-    "category weighted by its real size: an estimate for all the cases that it was drawn from.",
+    "category weighted by its real size: an estimate for all the cases that it was drawn from, with its 95% interval.",
     "Before review": "The pass rate as first scored, before any label or correction.",
     "After review": "The pass rate with the labels and corrections made in Review. The official one never changes.",
     "Errored": "The provider gave no usable reply. No rate counts these.",
@@ -37,10 +38,6 @@ _EXPLANATIONS = {
 }
 
 
-def _pool_rate(standing: Standing) -> float | None:
-    return pool.rate(standing.run, standing.summary.categories)
-
-
 def _cells(
     standing: Standing, suite: Suite, titles: Mapping[str, str], *, any_reviewed: bool, any_weighted: bool
 ) -> dict[str, object]:
@@ -52,7 +49,7 @@ def _cells(
     cells: dict[str, object] = {
         "Pass rate": link(tag("b", figures.percent(total.rate)), "all"),
         "95% interval": markup.muted(figures.interval(summary.interval)),
-        **({"All cases": _estimated(_pool_rate(standing))} if any_weighted else {}),
+        **({"All cases": _estimated(standing)} if any_weighted else {}),
         **({"After review" if suite.official else "Before review": _beside(standing, suite)} if any_reviewed else {}),
         "Passed": link(f"{total.passed:,}", "passes"),
         "Failed": link(f"{total.scored - total.passed:,}", "failures"),
@@ -67,8 +64,14 @@ def _cells(
     return cells | {"Cost": figures.dollars(summary.cost), "Latency": figures.latency(summary.latency_ms)}
 
 
-def _estimated(rate: float | None) -> str:
-    return figures.NOTHING if rate is None else f"≈ {figures.percent(rate)}"
+def _estimated(standing: Standing) -> str:
+    estimate = pool.estimate(standing.run, standing.summary.categories)
+    if estimate is None:
+        return figures.NOTHING
+    if estimate.rate is None:
+        return f"unknown: no scored case of {shorten(', '.join(estimate.unseen), 40)}"
+    low, high = estimate.interval
+    return f"≈ {figures.percent(estimate.rate)} ({low * 100:.0f} to {high * 100:.0f}%)"
 
 
 def _beside(standing: Standing, suite: Suite) -> Markup:
@@ -85,7 +88,7 @@ def show(standings: Sequence[Standing], stored_runs: StoredRuns) -> None:
         suite=suite,
         titles=titles,
         any_reviewed=any(standing.review for standing in standings),
-        any_weighted=any(_pool_rate(standing) is not None for standing in standings),
+        any_weighted=any(standing.run.pool for standing in standings),
     )
     rows = []
     for standing in standings:
@@ -111,7 +114,7 @@ def show(standings: Sequence[Standing], stored_runs: StoredRuns) -> None:
         if suite.info.own_verdict
         else []
     )
-    if any(_pool_rate(standing) is not None for standing in standings):
+    if any(standing.run.pool for standing in standings):
         notes.append("A sample takes evenly from each category; “All cases” weights them by their real sizes.")
     if any(standing.run.origin == "recorded" for standing in standings):
         notes.append("Runs marked “recorded” are real replies that ship with fceval; the Runs page can remove them.")

@@ -57,6 +57,7 @@ def starting_case(stored_runs: StoredRuns) -> Case:
     if not pool:
         raise FcevalError(f"{name} has no cases; start from another suite.")
     chosen = url.choice("case", list(pool)) or next(iter(pool))
+    url.put("case", url.get("case") or chosen)  # or the draft would be lost once another case came first
     right.selectbox(
         "Case",
         list(dict.fromkeys([*list(pool)[:_MOST_OFFERED], chosen])),

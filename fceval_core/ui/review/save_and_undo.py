@@ -110,4 +110,9 @@ def _show_messages(tab: _Tab) -> None:
         text.notice("error", tab.problem)
     if tab.news:
         lead = f"Someone got there first, on {tab.news[0].case_id}. Yours is saved as well."
+        if any(entry.action not in log.RULINGS and entry.author == tab.done[-1].author for entry in tab.news):
+            lead = (
+                f"This was saved under your name on {tab.news[0].case_id}, from another tab or browser. Yours has "
+                "taken its place, and it stays in the Review history."
+            )
         text.notice("warning", "", lead, *(tag("div", entry_in_words(entry), css="fc-text") for entry in tab.news))

@@ -12,6 +12,21 @@
     hasActed = false;
   };
 
+  // A box sends what was typed a moment after it is left. A tap on a link is quicker, and would leave the text behind.
+  const SENDING_MS = 250;
+  let leftABoxAt = -Infinity;
+  addEventListener("focusout", event => {
+    if (event.target.matches?.("input, textarea")) leftABoxAt = performance.now();
+  }, true);
+  addEventListener("click", event => {
+    const link = event.target.closest?.("a[data-page], a[data-testid=stTopNavLink]");
+    const opensElsewhere = event.ctrlKey || event.metaKey || event.shiftKey || event.altKey;
+    if (!link || opensElsewhere || !event.isTrusted || performance.now() - leftABoxAt > SENDING_MS) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+    setTimeout(() => link.click(), SENDING_MS);
+  }, true);
+
   // Loading a link afresh would take twice as long, and end the session with its typed keys and its Undo.
   addEventListener("click", event => {
     const link = event.target.closest?.("a[data-page]");

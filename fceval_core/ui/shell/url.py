@@ -34,6 +34,8 @@ def bound(name: str, value: object, resets: Sequence[str] = ()) -> dict[str, Any
     st.session_state[key] = value
 
     def write() -> None:
+        if key not in st.session_state:  # its page was left in the same instant
+            return
         chosen = st.session_state[key]
         put(name, "yes" if chosen is True else chosen)
         drop(*resets)

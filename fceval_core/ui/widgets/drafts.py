@@ -4,6 +4,8 @@ Streamlit's own state outlives a closed dialog, forgets a widget that is hidden 
 on the next run, when the page may show something else.
 """
 
+import math
+import time
 import uuid
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -14,6 +16,7 @@ import streamlit as st
 from fceval_core.jsontext import printable
 
 _Value = TypeVar("_Value")
+_DOUBLE_CLICK_SECONDS = 0.6
 
 
 def new_key() -> str:
@@ -67,6 +70,7 @@ class Rows(Generic[_Value]):
     def __init__(self, start: Iterable[_Value]) -> None:
         self.key = new_key()
         self.by_key = {new_key(): row for row in start}
+        self._last_removal = -math.inf
 
     def add(self, row: _Value) -> None:
         self.by_key[new_key()] = row
@@ -79,7 +83,10 @@ class Rows(Generic[_Value]):
 
     def remove_button(self, label: str, key: str) -> None:
         def remove() -> None:
-            self.by_key.pop(key, None)  # a double click asks twice
+            # The second half of a double click lands on the button of the row that has moved up.
+            if time.monotonic() - self._last_removal > _DOUBLE_CLICK_SECONDS:
+                self.by_key.pop(key, None)
+                self._last_removal = time.monotonic()
 
         st.button(label, key, icon=":material/delete:", type="tertiary", on_click=remove)
 
