@@ -1,4 +1,4 @@
-"""One attempt at one case, played a request at a time, so that each reply is recorded before the next is sent."""
+"""One attempt at one case, played a request at a time, so that each reply and each tool result is recorded at once."""
 
 import asyncio
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from fceval_core.episodes import feedback, prompting
 from fceval_core.episodes.harness import Harness, Reaction
 from fceval_core.model.case import Case, Message
 from fceval_core.model.spec import RunSpec
-from fceval_core.model.transcript import Attempt, Reply
+from fceval_core.model.transcript import Attempt, FollowUp, Reply
 from fceval_core.model.verdict import Verdict
 from fceval_core.providers.base import FatalError, ProviderError, Request
 from fceval_core.providers.client import Model
@@ -30,7 +30,7 @@ class Task:
     case: Case
     rollout: int
     written_prompt: str = ""  # in generated mode
-    recorded: tuple[Reply, ...] = ()  # paid for before the run last stopped, and so not asked for again
+    recorded: Attempt | None = None  # how far it had got when the run last stopped; none of that is done again
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -38,13 +38,18 @@ class Episode:
     """How far an attempt has got."""
 
     attempt: Attempt
-    next_request: Request | None = None  # None once the attempt has ended
+    request: Request | None = None  # the next to send or, with `awaits_tools`, the last sent; None after the end
     later_turns: tuple[Request, ...] = ()  # the messages that open each, and the tools then on offer
+    awaits_tools: bool = False  # the latest reply has come, and its calls are still to be run
+
+    @property
+    def has_ended(self) -> bool:
+        return self.request is None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Step:
-    """What came of one request."""
+    """What came of sending one request, or of running one reply's tools."""
 
     episode: Episode
     reply: Reply | None = None  # the new one; after an error, whatever was received
@@ -58,6 +63,32 @@ def _with_reply(attempt: Attempt, reply: Reply) -> Attempt:
     return replace(attempt, turns=(*attempt.turns[:-1], (*attempt.turns[-1], reply)))
 
 
+def _answered(episode: Episode, reply: Reply) -> Episode:
+    return replace(episode, attempt=_with_reply(episode.attempt, reply), awaits_tools=True)
+
+
+def _followed(episode: Episode, asked: Request, follow_up: FollowUp) -> Episode:
+    """The episode with its next request made ready. `asked` is the request that its latest reply answered."""
+    attempt = episode.attempt
+    if follow_up.then != "end" or follow_up.results:
+        attempt = replace(attempt, follow_ups=(*attempt.follow_ups, follow_up))
+    if follow_up.then == "end":
+        return Episode(attempt=attempt)
+    history = (*asked.history, attempt.reply, *follow_up.results, *follow_up.user_turn)
+    if follow_up.then == "ask again":
+        request = Request(history=history, tools=asked.tools)
+        return Episode(attempt=attempt, request=request, later_turns=episode.later_turns)
+    return Episode(
+        attempt=replace(attempt, turns=(*attempt.turns, ())),
+        request=Request(history=history, tools=episode.later_turns[0].tools),
+        later_turns=episode.later_turns[1:],
+    )
+
+
+def _messages_in(request: Request) -> tuple[Message, ...]:
+    return tuple(message for message in request.history if isinstance(message, Message))
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Player:
     spec: RunSpec
@@ -66,14 +97,17 @@ class Player:
     threads: Executor
 
     async def step(self, task: Task, episode: Episode | None) -> Step:
-        """Send the attempt's next request. `episode` is what the last step returned, or None for the first."""
+        """Send the next request, or run the tools that the episode awaits.
+
+        `episode` is what the last step returned, or None for the first.
+        """
         episode = episode or await self._begin(task)
-        if episode.next_request is None:  # the recorded replies were enough
+        if episode.request is None:  # what was recorded was enough
             return Step(episode=episode)
+        if episode.awaits_tools:
+            return Step(episode=await self._run_tools(task.case, episode, episode.request))
         try:
-            reply = await self.model.complete(
-                episode.next_request, task.rollout, is_capped=self.spec.max_cost is not None
-            )
+            reply = await self.model.complete(episode.request, task.rollout, is_capped=self.spec.max_cost is not None)
         except ProviderError as error:
             attempt = _with_reply(episode.attempt, error.reply) if error.reply else episode.attempt
             return Step(
@@ -83,33 +117,36 @@ class Player:
                 is_fatal=isinstance(error, FatalError),
                 notes=tuple(self.model.notes),
             )
-        return Step(episode=await self._follow(task.case, episode, reply), reply=reply, notes=tuple(self.model.notes))
+        answered = _answered(episode, reply)
+        if not task.case.is_episode:  # no tool is run, so one line of the journal will do
+            answered = await self._run_tools(task.case, answered, episode.request)
+        return Step(episode=answered, reply=reply, notes=tuple(self.model.notes))
 
     async def _begin(self, task: Task) -> Episode:
         first, *later = self._prompts(task.case, task.written_prompt)
         attempt = Attempt(case_id=task.case.id, rollout=task.rollout, mode=self.spec.model.mode, turns=((),))
-        episode = Episode(attempt=attempt, next_request=first, later_turns=tuple(later))
-        for reply in task.recorded:
-            episode = await self._follow(task.case, episode, reply)
+        episode = Episode(attempt=attempt, request=first, later_turns=tuple(later))
+        if task.recorded is None:
+            return episode
+        follow_ups = iter(task.recorded.follow_ups)
+        for reply in task.recorded.replies():
+            if episode.request and episode.awaits_tools:  # the journal has the reply before, but not its results
+                episode = await self._run_tools(task.case, episode, episode.request)
+            episode = _answered(episode, reply)
+            if episode.request and (follow_up := next(follow_ups, None)):
+                episode = _followed(episode, episode.request, follow_up)
         return episode
 
-    async def _follow(self, case: Case, episode: Episode, reply: Reply) -> Episode:
-        """The episode after `reply`: its tools are run, and the next request is made ready."""
-        attempt, asked = _with_reply(episode.attempt, reply), episode.next_request
-        if asked is None:
-            return Episode(attempt=attempt)
-        reaction = await aside(case, self.threads, lambda: self._react(case, attempt))
-        history = (*asked.history, reply, *reaction.messages)
-        if reaction.then == "ask again":
-            return replace(episode, attempt=attempt, next_request=Request(history=history, tools=asked.tools))
-        if reaction.then == "end" or not episode.later_turns:
-            return Episode(attempt=attempt)
-        turn = episode.later_turns[0]
-        return Episode(
-            attempt=replace(attempt, turns=(*attempt.turns, ())),
-            next_request=Request(history=(*history, *turn.history), tools=turn.tools),
-            later_turns=episode.later_turns[1:],
-        )
+    async def _run_tools(self, case: Case, episode: Episode, asked: Request) -> Episode:
+        reaction = await aside(case, self.threads, lambda: self._react(case, episode.attempt))
+        if reaction.then != "next turn":
+            follow_up = FollowUp(results=reaction.messages, then=reaction.then)
+        elif episode.later_turns:
+            user_turn = _messages_in(episode.later_turns[0])
+            follow_up = FollowUp(results=reaction.messages, user_turn=user_turn, then="next turn")
+        else:
+            follow_up = FollowUp(results=reaction.messages, then="end")
+        return _followed(episode, asked, follow_up)
 
     def _prompts(self, case: Case, written: str) -> list[Request]:
         mode, own = self.spec.model.mode, self.spec.treatment.system_prompt
@@ -118,8 +155,7 @@ class Player:
         else:
             first, *later = self.harness.prompter.prompts(case, mode, self.model.endpoint.takes_extra_tool_fields)
         if own:
-            messages = [message for message in first.history if isinstance(message, Message)]
-            first = replace(first, history=prompting.with_system_prompt(own, messages).history)
+            first = replace(first, history=prompting.with_system_prompt(own, _messages_in(first)).history)
         return [first, *later]
 
     def _react(self, case: Case, so_far: Attempt) -> Reaction:

@@ -1,4 +1,4 @@
-"""What a model answered."""
+"""What a model answered, and what was sent back to it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Literal, Self, TypeAlias
 
 from fceval_core.jsontext import Json, JsonObject, digest, printable
-from fceval_core.model.case import Call
+from fceval_core.model.case import Call, Message
 
 Mode: TypeAlias = Literal["native", "prompt", "generated"]
 Finish: TypeAlias = Literal["stop", "length", "refusal"]
@@ -86,6 +86,28 @@ def model_named_in(response: Json) -> str:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class FollowUp:
+    """What came after a reply."""
+
+    results: tuple[Message, ...] = ()  # of its calls, or the objections to them, as they were sent back
+    user_turn: tuple[Message, ...] = ()  # what opened the next turn
+    then: Literal["ask again", "next turn", "end"]
+
+    def record(self) -> JsonObject:
+        parts = {"results": self.results, "user_turn": self.user_turn}
+        said = {name: [message.record() for message in messages] for name, messages in parts.items() if messages}
+        return said | {"then": self.then}
+
+    @classmethod
+    def from_record(cls, record: JsonObject) -> Self:
+        return cls(
+            results=tuple(map(Message.from_record, record.get("results", ()))),
+            user_turn=tuple(map(Message.from_record, record.get("user_turn", ()))),
+            then=record["then"],
+        )
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Attempt:
     """One try at one case: for each user turn, the model's replies in order."""
 
@@ -94,6 +116,8 @@ class Attempt:
     mode: Mode
     turns: tuple[tuple[Reply, ...], ...]
     error: str | None = None  # the provider's failure; such an attempt is never scored
+    # One for each reply, in order. A last reply that was sent nothing has none, nor has an imported or a format 1 one.
+    follow_ups: tuple[FollowUp, ...] = ()
 
     def replies(self) -> Iterator[Reply]:
         return (reply for turn in self.turns for reply in turn)
@@ -112,8 +136,12 @@ class Attempt:
         turns = [[reply.record() for reply in turn] for turn in self.turns]
         for earlier, later in reversed(list(pairwise(_with_requests(turns)))):
             later["request"] = _changes(earlier["request"], later["request"])
-        record = {"case_id": self.case_id, "rollout": self.rollout, "mode": self.mode, "turns": turns}
-        return record if self.error is None else record | {"error": self.error}
+        record: JsonObject = {"case_id": self.case_id, "rollout": self.rollout, "mode": self.mode, "turns": turns}
+        if self.follow_ups:
+            record["follow_ups"] = [follow_up.record() for follow_up in self.follow_ups]
+        if self.error is not None:
+            record["error"] = self.error
+        return record
 
     @classmethod
     def from_record(cls, record: JsonObject) -> Self:
@@ -127,6 +155,7 @@ class Attempt:
             mode=record["mode"],
             turns=turns,
             error=record.get("error"),
+            follow_ups=tuple(map(FollowUp.from_record, record.get("follow_ups", ()))),
         )
 
 

@@ -58,7 +58,7 @@ class _Hand:
             )
         player = self._player
         step = await player.step(task, so_far)
-        if step.episode.next_request:
+        if not step.episode.has_ended:
             return step
         judge = partial(outcome_of, self._suite, spec, task.case, step.episode.attempt)
         return replace(step, outcome=await episode.aside(task.case, player.threads, judge))

@@ -203,15 +203,18 @@ class _Worker:
                 return True
             written_prompt = self._book.replies[key].text
         unfinished = ledger.unfinished(stored, rollout)
-        written, recorded = (unfinished.written, unfinished.replies) if unfinished else (None, ())
+        written, recorded = (unfinished.written, unfinished.attempt) if unfinished else (None, None)
         task = Task(case=case, rollout=rollout, written_prompt=written_prompt, recorded=recorded)
         so_far: Episode | None = None
         replies = 0
         while await self._admit():
             step = await self._send(take_step, task, so_far)
+            if step.episode.awaits_tools:  # the reply is paid for, and must outlive whatever its tools do
+                written = ledger.record(step.episode.attempt, written=written, is_open=True)
+                step = await take_step(task, step.episode)
             so_far, attempt = step.episode, step.episode.attempt
-            written = ledger.record(attempt, written=written, is_open=so_far.next_request is not None)
-            if so_far.next_request is None:
+            written = ledger.record(attempt, written=written, is_open=not so_far.has_ended)
+            if so_far.has_ended:
                 self._replies_under_way -= replies
                 outcome = step.outcome or await episode.aside(
                     case, self._threads, partial(ledger.judge, stored, attempt)

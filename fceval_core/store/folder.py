@@ -23,7 +23,7 @@ from fceval_core.store import locks, snapshot
 from fceval_core.suites import open_suite
 from fceval_core.suites.base import Suite
 
-FORMAT = 1
+FORMAT = 2  # whatever format 1 holds is read by the same code; it only lacks `repeats` and `follow_ups`
 # live: fceval called the model. imported: replies from a file. recorded: shipped with fceval as a demo.
 Origin: TypeAlias = Literal["live", "imported", "recorded"]
 Status: TypeAlias = Literal["starting", "running", "completed", "cancelled", "stopped", "interrupted"]
@@ -182,6 +182,11 @@ class Run:
         own = {each.name: getattr(self, each.name) for each in fields(self) if each.name not in ("path", "spec")}
         record = {"format": FORMAT, **own, "spec": self.spec.record()}
         storage.replace_text(self.path / "run.json", json.dumps(record, indent=2))
+
+    def raise_format(self) -> None:
+        """Before anything is added to the journal, so that an older fceval refuses the run rather than misread it."""
+        if json.loads((self.path / "run.json").read_bytes())["format"] < FORMAT:
+            self.load(self.path).save()  # afresh, as it may have been renamed
 
     @classmethod
     def load(cls, path: Path) -> Self:

@@ -14,7 +14,7 @@ from fceval_core import jsontext, scoring, storage
 from fceval_core.errors import FcevalError, first_line
 from fceval_core.model.case import Case
 from fceval_core.model.spec import RunSpec
-from fceval_core.model.transcript import Attempt, Reply
+from fceval_core.model.transcript import Attempt
 from fceval_core.model.verdict import Verdict
 from fceval_core.store import database, journal, snapshot
 from fceval_core.store.folder import Progress, Run, Status
@@ -31,7 +31,7 @@ _Entry: TypeAlias = tuple[StoredCase, Attempt, int]  # with the offset in the jo
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Unfinished:
-    replies: tuple[Reply, ...]
+    attempt: Attempt
     written: Written
 
 
@@ -84,6 +84,7 @@ class Ledger:
         self.unjudged = 0  # attempts that have the suite's verdict but no strict one
         self._counts = [0, 0, 0, 0]
         self._longest_line = 0
+        self._is_format_current = False
         self._journal = files.enter_context(closing(Journal(run.journal_file)))
         for leftover in (*run.path.glob(".*.duckdb.*"), *run.path.glob(".verdicts.*")):  # of a worker that was killed
             leftover.unlink()
@@ -103,15 +104,16 @@ class Ledger:
             return
         offsets = {stored.case.id: stored.offset for stored in snapshot.read(self.run.cases_file)}
         stored_at = lru_cache(maxsize=256)(partial(snapshot.read_at, self.run.cases_file))
-        damaged = 0
+        damaged = incomplete = 0
 
         def readable() -> Iterator[_Entry]:
-            nonlocal damaged
-            for line in journal.lines(self.run.journal_file):
+            nonlocal damaged, incomplete
+            for line in self._journal.replay():
                 if line is None or line.case_id not in offsets:
                     damaged += 1
                     continue
                 self.spent += line.paid
+                incomplete += line.has_lost_parts
                 if line.attempt:
                     yield stored_at(offsets[line.case_id]), line.attempt, line.offset
                 else:
@@ -120,6 +122,11 @@ class Ledger:
         self._score_all(readable())
         if damaged:
             self.note(f"{damaged} damaged line(s) of the journal could not be read.")
+        if incomplete:
+            self.note(
+                f"The journal is damaged where it held the tools or the system prompt of {incomplete} request(s). "
+                "Those requests are shown without them; their replies and verdicts are whole."
+            )
 
     def _score_all(self, entries: Iterable[_Entry]) -> None:
         """Conversations are judged on threads, since they mostly wait for their tools."""
@@ -147,21 +154,24 @@ class Ledger:
         self._score_all((stored, attempt, self.record(attempt).offset) for stored, attempt in attempts)
 
     def unfinished(self, stored: StoredCase, rollout: int) -> Unfinished | None:
-        """The replies that an attempt had got when the run stopped, or before the provider failed it."""
+        """How far an attempt had got when the run stopped, or before the provider failed it."""
         if (offset := self._unfinished.pop((stored.offset, rollout), None)) is None:
             return None
         try:
-            replies = tuple(journal.read_at(self.run.journal_file, offset).replies())
+            attempt = journal.read_at(self.run.journal_file, offset)
         except FcevalError:  # a line of it is damaged, so it starts again
             return None
-        return Unfinished(replies=replies, written=Written(offset=offset, replies=len(replies)))
+        return Unfinished(attempt=attempt, written=Written.all_of(attempt, offset))
 
     def record(self, attempt: Attempt, *, written: Written | None = None, is_open: bool = False) -> Written:
         """Journal what is new in the attempt, so that it is safe whatever scoring does."""
+        if not self._is_format_current:
+            self.run.raise_format()
+            self._is_format_current = True
         offset = self._journal.append(attempt, written=written, is_open=is_open)
         replies = list(attempt.replies())
         self.spent += sum(reply.cost or 0 for reply in replies[written.replies if written else 0 :])
-        return Written(offset=offset, replies=len(replies))
+        return Written.all_of(attempt, offset)
 
     def enter(self, stored: StoredCase, attempt: Attempt, offset: int, outcome: Verdict | str) -> None:
         row = database.row(stored, attempt, offset, outcome)

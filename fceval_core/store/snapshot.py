@@ -1,6 +1,7 @@
 """A run's own copy of its cases, so that it opens whole after the data set has changed or gone.
 
 It is JSON Lines, gzipped in small blocks: any gzip reader opens it, and one case is read without those before it.
+Tools and system prompts are written only once: see `repeats`.
 """
 
 import gzip
@@ -9,15 +10,20 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import NamedTuple
 
-from fceval_core import jsontext
 from fceval_core.errors import FcevalError
+from fceval_core.jsontext import JsonObject
 from fceval_core.model.case import Case
+from fceval_core.store import repeats
+from fceval_core.store.repeats import Place
 from fceval_core.suites.base import Suite
 
 _BLOCK_BYTES, _BLOCK_LINES = 65_536, 256
+# The address of a byte is where its block begins in the file, times this, plus its position in the unzipped block.
+_ADDRESSES_IN_BLOCK = 2**32
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -44,60 +50,103 @@ def keyed(cases: Iterable[Case], suite: Suite) -> Iterator[tuple[str, Case]]:
 
 
 def write(path: Path, cases: Iterable[Case], suite: Suite) -> CaseCount:
-    count = episodes = lines = 0
-    block = bytearray()
+    count = episodes = lines_in_block = block_start = 0
+    block, index = bytearray(), repeats.Index()
     with path.open("wb") as file:
         for key, case in keyed(cases, suite):
-            if len(block) >= _BLOCK_BYTES or lines == _BLOCK_LINES:
-                file.write(gzip.compress(block, compresslevel=6))
-                lines, block = 0, bytearray()
-            record = {"key": key, "doubts": suite.doubts(case), "case": case.record()}
-            block += jsontext.dumps(record | {"repeated": True} if case.is_repeated else record).encode() + b"\n"
-            count, lines = count + 1, lines + 1
+            if len(block) >= _BLOCK_BYTES or lines_in_block == _BLOCK_LINES:
+                block_start += file.write(gzip.compress(block, compresslevel=6))
+                lines_in_block, block = 0, bytearray()
+            record: JsonObject = {"key": key, "doubts": suite.doubts(case), "case": case.record()}
+            if case.is_repeated:
+                record["repeated"] = True
+            packed = index.pack(record, _tools_and_prompts(record["case"]))
+            line = packed.line()
+            index.remember(packed, line, block_start * _ADDRESSES_IN_BLOCK + len(block))
+            block += line
+            lines_in_block += 1
+            count += 1
             episodes += case.is_episode
         file.write(gzip.compress(block, compresslevel=6))
     return CaseCount(cases=count, episodes=episodes)
+
+
+def _tools_and_prompts(case: JsonObject) -> Iterator[Place]:
+    yield "case", "tools"
+    yield from (("case", "messages", *place) for place in repeats.system_prompts(case.get("messages")))
+    for number, turn in enumerate(case.get("turns", ())):
+        yield "case", "turns", number, "new_tools"
+        yield from (("case", "turns", number, "messages", *place) for place in repeats.system_prompts(turn["messages"]))
 
 
 def _damaged(path: Path) -> FcevalError:
     return FcevalError(f"{path} is damaged; restore it from a backup or delete the run.")
 
 
-def _block(file: BinaryIO, path: Path) -> list[bytes]:
-    """The lines of the block that begins here. The file is left at the next one."""
-    inflater, text = zlib.decompressobj(16 + zlib.MAX_WBITS), b""
+class _File(NamedTuple):
+    """A file as it is now, so that no block is remembered of one that has been replaced."""
+
+    path: Path
+    size: int
+    changed: int
+
+
+def _as_it_is(path: Path) -> _File:
     try:
-        while not inflater.eof and (chunk := file.read(_BLOCK_BYTES)):
-            text += inflater.decompress(chunk)
-    except zlib.error:
+        status = path.stat()
+    except FileNotFoundError:
         raise _damaged(path) from None
-    if not inflater.eof:
-        raise _damaged(path)
-    file.seek(file.tell() - len(inflater.unused_data))
-    return text.splitlines()
+    return _File(path=path, size=status.st_size, changed=status.st_mtime_ns)
 
 
-def _stored(lines: list[bytes], offset: int, path: Path) -> StoredCase:
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Block:
+    text: bytes
+    lines: list[bytes]
+    end: int  # where the next block begins in the file
+
+
+@lru_cache(maxsize=32)  # many cases point to the few blocks in which their tools first stand
+def _block(source: _File, start: int) -> _Block:
+    inflater, text = zlib.decompressobj(16 + zlib.MAX_WBITS), b""
+    with source.path.open("rb") as file:
+        file.seek(start)
+        try:
+            while not inflater.eof and (chunk := file.read(_BLOCK_BYTES)):
+                text += inflater.decompress(chunk)
+        except zlib.error:
+            raise _damaged(source.path) from None
+        if not inflater.eof:
+            raise _damaged(source.path)
+        return _Block(text=text, lines=text.splitlines(), end=file.tell() - len(inflater.unused_data))
+
+
+def _read_span(source: _File, address: int, length: int) -> bytes:
+    block_start, position = divmod(address, _ADDRESSES_IN_BLOCK)
+    return _block(source, block_start).text[position : position + length]
+
+
+def _stored(source: _File, block: _Block, offset: int) -> StoredCase:
     try:
-        record = json.loads(lines[offset % _BLOCK_LINES])
+        record = json.loads(block.lines[offset % _BLOCK_LINES])
+        if repeats.restore(record, partial(_read_span, source)):
+            raise _damaged(source.path)
         case = Case.from_record(record["case"])
         case = replace(case, is_repeated=True) if record.get("repeated") else case
         return StoredCase(case=case, key=record["key"], doubts=record["doubts"], offset=offset)
-    except (ValueError, LookupError, TypeError):
-        raise _damaged(path) from None
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise _damaged(source.path) from None
 
 
 def read(path: Path) -> Iterator[StoredCase]:
-    with path.open("rb") as file:
-        while file.peek(1):
-            first, lines = file.tell() * _BLOCK_LINES, _block(file, path)
-            for offset in range(first, first + len(lines)):
-                yield _stored(lines, offset, path)
+    source, start = _as_it_is(path), 0
+    while start < source.size:
+        block = _block(source, start)
+        for line_number in range(len(block.lines)):
+            yield _stored(source, block, start * _BLOCK_LINES + line_number)
+        start = block.end
 
 
 def read_at(path: Path, offset: int) -> StoredCase:
-    if not path.exists():
-        raise _damaged(path)
-    with path.open("rb") as file:
-        file.seek(offset // _BLOCK_LINES)
-        return _stored(_block(file, path), offset, path)
+    source = _as_it_is(path)
+    return _stored(source, _block(source, offset // _BLOCK_LINES), offset)

@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Iterator
+from itertools import chain, repeat
 from typing import BinaryIO
 
 from fceval_core import jsontext
 from fceval_core.jsontext import JsonObject
+from fceval_core.model.transcript import Attempt, FollowUp
 from fceval_core.query import revision, tables
 from fceval_core.reviews.opinions import Opinion, open_flags
 from fceval_core.store import journal
@@ -72,6 +74,24 @@ def _review(row: JsonObject) -> JsonObject | None:
     }
 
 
+def _steps(attempt: Attempt) -> list[JsonObject] | None:
+    """Each reply with what was sent back to it. None unless something was, and was recorded."""
+    if not attempt.follow_ups:
+        return None
+    replies = [(number, reply) for number, turn in enumerate(attempt.turns) for reply in turn]
+    follow_ups = chain(attempt.follow_ups, repeat(FollowUp(then="end")))
+    return [
+        {
+            "turn": turn,
+            "calls": [{"name": call.name, "arguments": call.arguments, "id": call.id} for call in reply.calls],
+            "text": reply.text,
+            "tool_results": [{"call_id": result.call_id, "content": result.content} for result in follow_up.results],
+            "user_turn": [message.record() for message in follow_up.user_turn],
+        }
+        for (turn, reply), follow_up in zip(replies, follow_ups, strict=False)
+    ]
+
+
 def _record(run: Run, row: JsonObject, raw: bool) -> JsonObject:
     attempt = journal.read_at(run.journal_file, row["journal_offset"])
     record = {name: row[name] for name in ("case_id", "rollout", "category")}
@@ -93,6 +113,7 @@ def _record(run: Run, row: JsonObject, raw: bool) -> JsonObject:
     ]
     record |= {name: row[name] for name in ("suspect", "cached", "input_tokens", "output_tokens", "latency_ms", "cost")}
     record["figures"] = row["figures"] or {}
+    record["steps"] = _steps(attempt)
     record["review"] = _review(row["review"])
     if raw:
         record["exchanges"] = [{"request": reply.request, "response": reply.raw} for reply in attempt.replies()]

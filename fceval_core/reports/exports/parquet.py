@@ -28,13 +28,17 @@ def _schema() -> Any:
         | {"buckets": pa.list_(text), "findings": pa.list_(finding), "suspect": truth, "cached": truth}
         | {"score_parts": pa.struct(dict.fromkeys(("function", "parameters", "validity"), number))}
         | {"input_tokens": whole, "output_tokens": whole, "latency_ms": number, "cost": number}
-        | {"figures": pa.map_(text, number), "review": pa.struct(review)}
+        | {"figures": pa.map_(text, number), "steps": text, "review": pa.struct(review)}
     )
 
 
 def _storable(record: Json) -> Json:
-    """Calls stay JSON text: their arguments have no one type, and long integers keep every digit."""
-    return record | {"calls": jsontext.dumps(record["calls"]), "text": jsontext.printable(record["text"])}
+    """Calls and steps stay JSON text: arguments have no one type, and long integers keep every digit."""
+    return record | {
+        "calls": jsontext.dumps(record["calls"]),
+        "steps": jsontext.dumps(record["steps"]) if record["steps"] else None,
+        "text": jsontext.printable(record["text"]),
+    }
 
 
 def write(run: Run, file: BinaryIO) -> None:
