@@ -52,7 +52,7 @@ def add(
     """Save a server, so that its models can be written NAME:MODEL."""
     from fceval_core.providers import endpoints
 
-    saved = endpoints.save(name, base_url, kind, api, key_variable)
+    saved = endpoints.save(name, base_url, kind=kind, api=api, key_variable=key_variable)
     output.tell(f"Saved. Write its models as {name}:MODEL; a key, if it needs one, goes in {saved.key_variable}.")
 
 

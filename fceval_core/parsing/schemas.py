@@ -1,15 +1,17 @@
 """Finding the part of a tool's schema that governs a value. Reading a call and judging it both need this."""
 
 from collections.abc import Iterator
-from urllib.parse import unquote
 
 import regex
+from referencing import Registry, Resource
+from referencing.exceptions import Unresolvable
 
 from fceval_core.jsontext import Json, JsonObject
 
 _COMBINERS = ("$ref", "allOf", "anyOf", "oneOf")
 _MOST_BRANCHES = 64
 _PATTERN_SECONDS = 0.25
+_NO_OTHER_DOCUMENTS = Registry[Json]().resolver()
 
 
 def matches(pattern: str, text: str) -> bool:
@@ -35,15 +37,12 @@ def follow_reference(root: JsonObject, reference: str) -> Json:
     if not reference.startswith("#"):
         return None
     if reference != "#" and not reference.startswith("#/"):
+        # referencing looks for an anchor only under keywords that it knows, and so not in OpenAPI's `components`.
         return next((node for node in objects_in(root) if node.get("$anchor") == reference[1:]), None)
-    node: Json = root
-    for step in unquote(reference).split("/")[1:]:
-        name = step.replace("~1", "/").replace("~0", "~")
-        try:
-            node = node[int(name)] if isinstance(node, list) else node[name]
-        except (LookupError, TypeError, ValueError):
-            return None
-    return node
+    try:
+        return Resource.opaque(root).pointer(reference[1:], _NO_OTHER_DOCUMENTS).contents
+    except (Unresolvable, TypeError, ValueError):  # the last two: a step into a number, or a word for a list's index
+        return None
 
 
 def json_type(value: Json) -> str:

@@ -73,10 +73,12 @@ def is_only_mentioned(markup: re.Match[str]) -> bool:
 def find_call(reading: Reading) -> Call | None:
     """An unreadable call for the first thing in the prose that looks like one, and that no call accounts for."""
     prose = reading.prose()
-    not_called = reading.tools.keys() - {call.name for call in reading.calls}
-    for word in _WORD.finditer(prose) if not_called else ():
+    called = {call.name for call in reading.calls}
+    # Most replies name no other tool, and then need not be gone through word by word.
+    only_named = {name for name in reading.tools if name not in called and name in prose}
+    for word in _WORD.finditer(prose) if only_named else ():
         name = reading.tool_name(word[0])
-        if name in not_called and _is_called(reading, name, word):
+        if name in only_named and _is_called(reading, name, word):
             line_start = prose.rfind("\n", max(0, word.start() - _BEFORE), word.start()) + 1
             return _unreadable(name, prose, max(line_start, word.start() - _BEFORE))
     if reading.calls:  # they stood inside whatever markup there is

@@ -37,7 +37,7 @@ _MOST_FAILURES_IN_A_ROW = 25
 
 
 class Model:
-    def __init__(self, endpoint: Endpoint, name: str, key: str | None, spec: ModelSpec, price: Pricer) -> None:
+    def __init__(self, endpoint: Endpoint, name: str, *, key: str | None, spec: ModelSpec, price: Pricer) -> None:
         self.endpoint = endpoint
         self.notes: list[str] = []  # ways in which requests or replies differed from what was asked
         self.most_concurrent: int | None = None
@@ -70,10 +70,12 @@ class Model:
         while True:
             settings = self._settings
             body = self._wire.body(history.acceptable(outgoing, settings), settings)
-            kept = reply_cache.place(self.endpoint, body, rollout) if self._caches else None
+            cache_file = reply_cache.place(self.endpoint, body, rollout) if self._caches else None
             try:
-                reply = kept and reply_cache.read(kept)
-                reply = reply or await self._paced(body, partial(self._reply_in, request, settings, respellings))
+                reply = reply_cache.read(cache_file) if cache_file else None
+                if reply is None:
+                    read = partial(self._reply_in, request=request, settings=settings, respellings=respellings)
+                    reply = await self._paced(body, read)
             except ProviderError as error:
                 failed = error.reply or Reply()
                 error.reply = replace(_with_cost_of(paid_failures, failed), request=body, retries=retries)
@@ -83,10 +85,10 @@ class Model:
                 await self._back_off_or_raise(error, retries, may_retry=may_retry)
                 retries += 1
                 continue
-            if reply is None:
+            if reply is None:  # the settings have changed
                 continue
-            if kept and not reply.cached:
-                reply_cache.write(kept, reply)
+            if cache_file and not reply.cached:
+                reply_cache.write(cache_file, reply)
             self._has_answered, self._failures_in_a_row = True, 0
             self._note(cautions(self.endpoint, body, reply))
             calls = tuple(aliases.restore(call) for call in reply.calls)
@@ -97,12 +99,15 @@ class Model:
 
     async def _paced(self, body: JsonObject, read: Callable[[Response, float], Reply | None]) -> Reply | None:
         """All waiting is done here, before the clock of latency starts."""
-        entered, rate_limited, guess = await self.window.enter(), False, 0
+        entered = await self.window.enter()
+        rate_limited = False
+        guessed_tokens = 0
         try:
             while (pause := self._quiet_until - time.monotonic()) > 0:
                 await asyncio.sleep(pause)
             if self._quota:
-                await self._quota.wait(guess := len(jsontext.dumps(body)) // _CHARACTERS_PER_TOKEN)
+                guessed_tokens = len(jsontext.dumps(body)) // _CHARACTERS_PER_TOKEN
+                await self._quota.wait(guessed_tokens)
             reply = read(*await self._exchange(body))
         except TransientError as error:
             rate_limited = error.rate_limited
@@ -110,7 +115,7 @@ class Model:
         finally:
             self.window.leave(entered, rate_limited)
         if self._quota and reply and reply.usage:
-            self._quota.correct(reply.usage.input + reply.usage.output - guess)
+            self._quota.correct(reply.usage.input + reply.usage.output - guessed_tokens)
         return reply
 
     async def _exchange(self, body: JsonObject) -> tuple[Response, float]:
@@ -123,7 +128,7 @@ class Model:
         return response, latency_ms
 
     def _reply_in(
-        self, request: Request, settings: Settings, respellings: set[str], response: Response, latency_ms: float
+        self, response: Response, latency_ms: float, *, request: Request, settings: Settings, respellings: set[str]
     ) -> Reply | None:
         """None means that the settings have changed, and the request should be sent again."""
         if (raw := _answer_in(response)) is not None:

@@ -56,13 +56,14 @@ async def open_model(spec: ModelSpec, report: Report, typed: keys.Typed | None =
     if is_local(spec.name):
         async with (
             server.serving(catalog.find(name), spec.mode, report) as (endpoint, key),
-            aclosing(Model(endpoint, name, key, replace(spec, max_retries=0), pricer(spec))) as model,
+            aclosing(Model(endpoint, name, key=key, spec=replace(spec, max_retries=0), price=pricer(spec))) as model,
         ):
             model.most_concurrent = 1  # more would only queue, and count the queue as latency
             yield model
         return
     endpoint = endpoints.resolve(spec)
-    async with aclosing(Model(endpoint, name, endpoints.key_for(endpoint, typed), spec, pricer(spec))) as model:
+    remote_key = endpoints.key_for(endpoint, typed)
+    async with aclosing(Model(endpoint, name, key=remote_key, spec=spec, price=pricer(spec))) as model:
         yield model
 
 

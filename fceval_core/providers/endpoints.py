@@ -1,12 +1,12 @@
 """Where models are served: the presets, the endpoints a user has saved, and ENDPOINT:NAME."""
 
-import json
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from filelock import FileLock
+from pydantic import BaseModel, field_validator
 
 from fceval_core import sharing, storage
 from fceval_core.errors import FcevalError, unknown
@@ -64,7 +64,7 @@ class Endpoint:
         return sharing.is_loopback(urlsplit(self.base_url).hostname)
 
 
-def _hosted(name: str, title: str, url: str, prefix: str, price_list: str, api: str = "chat") -> Endpoint:
+def _hosted(name: str, title: str, url: str, *, prefix: str, price_list: str, api: str = "chat") -> Endpoint:
     url_variable = f"{prefix}_ENDPOINT" if name == "azure" else f"{prefix}_BASE_URL"
     return Endpoint(
         name=name,
@@ -83,9 +83,7 @@ def _self_hosted(name: str, title: str, url: str) -> Endpoint:
         name=name,
         title=title,
         base_url=url,
-        api="chat",
         key_variable=f"{name.upper()}_API_KEY",
-        needs_key=False,
         url_variable=f"{name.upper()}_BASE_URL",
     )
 
@@ -93,11 +91,26 @@ def _self_hosted(name: str, title: str, url: str) -> Endpoint:
 PRESETS = {
     endpoint.name: endpoint
     for endpoint in (
-        _hosted("openai", "OpenAI", "https://api.openai.com/v1", "OPENAI", "openai", "responses"),
-        _hosted("anthropic", "Anthropic", "https://api.anthropic.com", "ANTHROPIC", "anthropic", "messages"),
-        _hosted("azure", "Azure OpenAI", "", "AZURE_OPENAI", "azure"),
-        _hosted("gemini", "Gemini", "https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI", "google"),
-        _hosted("openrouter", "OpenRouter", "https://openrouter.ai/api/v1", "OPENROUTER", "openrouter"),
+        _hosted("openai", "OpenAI", "https://api.openai.com/v1", prefix="OPENAI", price_list="openai", api="responses"),
+        _hosted(
+            "anthropic",
+            "Anthropic",
+            "https://api.anthropic.com",
+            prefix="ANTHROPIC",
+            price_list="anthropic",
+            api="messages",
+        ),
+        _hosted("azure", "Azure OpenAI", "", prefix="AZURE_OPENAI", price_list="azure"),
+        _hosted(
+            "gemini",
+            "Gemini",
+            "https://generativelanguage.googleapis.com/v1beta/openai",
+            prefix="GEMINI",
+            price_list="google",
+        ),
+        _hosted(
+            "openrouter", "OpenRouter", "https://openrouter.ai/api/v1", prefix="OPENROUTER", price_list="openrouter"
+        ),
         _self_hosted("ollama", "Ollama", "http://localhost:11434/v1"),
         _self_hosted("vllm", "vLLM", "http://localhost:8000/v1"),
         _self_hosted("lmstudio", "LM Studio", "http://localhost:1234/v1"),
@@ -106,29 +119,53 @@ PRESETS = {
 }
 
 
+class _SavedEndpoint(BaseModel, extra="forbid", defer_build=True):
+    """Whatever an entry leaves out is as in the preset that `kind` names."""
+
+    kind: str
+    base_url: str | None = None
+    api: str | None = None
+    key_variable: str | None = None
+    needs_key: bool | None = None
+    price_list: str | None = None
+
+    @field_validator("kind")
+    @classmethod
+    def _names_a_preset(cls, kind: str) -> str:
+        if kind not in PRESETS:
+            raise ValueError("no such preset")
+        return kind
+
+
+class _EndpointsFile(BaseModel, defer_build=True):
+    format: int = 1
+    endpoints: dict[str, _SavedEndpoint]
+
+
 def _file() -> Path:
     return storage.home() / "endpoints.json"
 
 
-def _saved_records() -> dict[str, dict[str, str]]:
+def _saved_records() -> dict[str, _SavedEndpoint]:
     try:
-        records: dict[str, dict[str, str]] = json.loads(_file().read_text("utf-8"))["endpoints"]
+        return _EndpointsFile.model_validate_json(_file().read_bytes()).endpoints
     except FileNotFoundError:
         return {}
-    except (ValueError, LookupError, TypeError):
+    except ValueError:
         raise FcevalError(f"{_file()} is damaged; mend it, or delete it and add the endpoints again.") from None
-    return records
 
 
 def saved() -> dict[str, Endpoint]:
     return {
-        name: replace(PRESETS[record["kind"]], name=name, title=name, url_variable="", **record)  # type: ignore[arg-type]
+        name: replace(
+            PRESETS[record.kind], name=name, title=name, url_variable="", **record.model_dump(exclude_none=True)
+        )
         for name, record in _saved_records().items()
     }
 
 
 def save(
-    name: str, base_url: str, kind: str = "compatible", api: str | None = None, key_variable: str = ""
+    name: str, base_url: str, *, kind: str = "compatible", api: str | None = None, key_variable: str = ""
 ) -> Endpoint:
     """Remember an endpoint under `name`. Only the name of its key's variable is stored, never a key."""
     if not re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", name):
@@ -139,12 +176,12 @@ def save(
         raise unknown("kind of endpoint", kind, PRESETS)
     if key_variable and not re.fullmatch(r"[A-Z][A-Z0-9_]{0,63}", key_variable):
         raise FcevalError("Give the name of the variable that holds the key, such as MY_API_KEY, not the key.")
-    record = {
-        "kind": kind,
-        "base_url": checked_url(base_url),
-        "api": _checked_api(api or PRESETS[kind].api, kind),
-        "key_variable": key_variable or f"FCEVAL_{name.upper().replace('-', '_')}_API_KEY",
-    }
+    record = _SavedEndpoint(
+        kind=kind,
+        base_url=checked_url(base_url),
+        api=_checked_api(api or PRESETS[kind].api, kind),
+        key_variable=key_variable or f"FCEVAL_{name.upper().replace('-', '_')}_API_KEY",
+    )
     _update(name, record)
     return saved()[name]
 
@@ -155,12 +192,13 @@ def remove(name: str) -> None:
     _update(name, None)
 
 
-def _update(name: str, record: dict[str, str] | None) -> None:
+def _update(name: str, record: _SavedEndpoint | None) -> None:
+    """Save the record under `name`, or with None remove that endpoint."""
     sharing.require_writable()
     storage.home().mkdir(parents=True, exist_ok=True)
     with FileLock(_file().with_suffix(".lock")):
         records = {other: value for other, value in (_saved_records() | {name: record}).items() if value}
-        storage.replace_text(_file(), json.dumps({"format": 1, "endpoints": records}, indent=2))
+        storage.replace_text(_file(), _EndpointsFile(endpoints=records).model_dump_json(indent=2, exclude_none=True))
 
 
 def checked_url(url: str) -> str:

@@ -5,6 +5,8 @@ import tomllib
 from functools import lru_cache
 from typing import Protocol
 
+from pydantic import BaseModel, TypeAdapter
+
 from fceval_core import storage
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import Json
@@ -18,6 +20,13 @@ _CLOSED_MODELS = {
     "anthropic": re.compile(r"claude-"),
     "google": re.compile(r"gemini-"),
 }
+
+
+class OwnPrice(BaseModel, defer_build=True):
+    """A line of the user's prices.toml, in dollars per million tokens."""
+
+    input: float
+    output: float
 
 
 class Pricer(Protocol):
@@ -39,7 +48,7 @@ class Listed:
     def __call__(self, usage: Usage, answered_by: str = "", billed: float | None = None) -> float | None:
         for name in (answered_by, self._model):
             if own := self._own.get(f"{self._endpoint.name}:{name}"):
-                return (usage.input * own[0] + usage.output * own[1]) / 1e6
+                return (usage.input * own.input + usage.output * own.output) / 1e6
         if billed is not None:
             return billed
         listing = _listing(self._endpoint, answered_by)
@@ -98,14 +107,13 @@ def _listed_price(usage: Usage, model: str, provider: str) -> float | None:
         return None
 
 
-def _own_prices() -> dict[str, tuple[float, float]]:
-    """Dollars per million input and output tokens, from the user's prices.toml."""
+def _own_prices() -> dict[str, OwnPrice]:
     path = storage.home() / "prices.toml"
     try:
         table = tomllib.loads(path.read_text("utf-8-sig"))
-        return {model: (float(price["input"]), float(price["output"])) for model, price in table.items()}
+        return TypeAdapter(dict[str, OwnPrice]).validate_python(table)
     except (FileNotFoundError, NotADirectoryError):
         return {}
-    except (ValueError, LookupError, TypeError):
+    except ValueError:
         example = '"ollama:qwen3" = { input = 0.1, output = 0.4 }'
         raise FcevalError(f"{path} cannot be read; each line should look like {example}.") from None

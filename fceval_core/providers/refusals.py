@@ -78,7 +78,9 @@ class Refusal:
             return f"{model} takes tools only on the Responses API", "use --api responses"
         if status in (400, 403, 404) and _UNKNOWN_MODEL.search(text):
             elsewhere = endpoint.name in PRESETS and PRESETS[endpoint.name].base_url != who
-            listing = f"fceval models {endpoint.name}" + f" --base-url {who}" * elsewhere
+            listing = f"fceval models {endpoint.name}"
+            if elsewhere:
+                listing += f" --base-url {who}"
             return f"{who} does not know the model '{model}'", f"`{listing}` lists its models"
         moderated = "moderation" in text or "flagged" in text
         if status == 401 or (status == 403 and not moderated) or (status == 400 and _BAD_KEY.search(text)):

@@ -50,9 +50,11 @@ def _tools_in(prompt: str) -> tuple[str, list[Tool]]:
             entries = tools.entries(prompt[start.start() : end])
         except ValueError:
             entries = []
-        is_tools = bool(entries) and all(map(tools.is_definition, entries))
-        rest.append(prompt[position : start.start() if is_tools else end] + "\n" * is_tools)
-        found += map(tools.tool, entries) if is_tools else ()
+        if entries and all(map(tools.is_definition, entries)):
+            rest.append(prompt[position : start.start()] + "\n")
+            found += map(tools.tool, entries)
+        else:
+            rest.append(prompt[position:end])
         position = end
     if not found:
         return prompt, []
@@ -116,7 +118,8 @@ def read(written: Json, system: str, offered: Sequence[Tool]) -> tuple[tuple[Mes
         if message.role == "system":
             prompt, embedded = _tools_in(message.content)
             offered = offered or embedded
-            conversation += [Message(role="system", content=prompt)] * bool(prompt)
+            if prompt:
+                conversation.append(Message(role="system", content=prompt))
         elif message.role == "assistant" and not message.calls:
             conversation.append(_with_calls_read(message, [tool.name for tool in offered]))
         elif message.role == "tool" or message.content.lstrip().startswith("<tool_response>"):
@@ -126,17 +129,17 @@ def read(written: Json, system: str, offered: Sequence[Tool]) -> tuple[tuple[Mes
     return transcripts.replayable(conversation, forgiving=True), tuple(offered)
 
 
-def untaught(written: Json) -> list[tuple[str, list[str]]]:
+def zero_weight_turns(written: Json) -> list[tuple[str, list[str]]]:
     """Turns of weight 0 are in a fine-tuning chat as mistakes to recover from, not as answers."""
     entries = (
         [each for each in written if isinstance(each, dict) and each.get("weight") == 0]
         if isinstance(written, list)
         else []
     )
-    return [gist(message) for entry in entries for message in transcripts.read([entry])]
+    return [text_and_calls(message) for entry in entries for message in transcripts.read([entry])]
 
 
-def gist(message: Message) -> tuple[str, list[str]]:
+def text_and_calls(message: Message) -> tuple[str, list[str]]:
     return message.content, [call.written() for call in message.calls]
 
 

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 from fceval_core.jsontext import JsonObject
 from fceval_core.readers import bfcl_style
@@ -12,16 +13,25 @@ from fceval_core.readers.containers.rows import Row
 _COUNTERPARTS = (("input", "output"), ("requests", "results"), ("request", "results"), ("question", "answer"))
 
 
-def side(fields: JsonObject) -> tuple[str, str] | None:
-    """For a half: "asking" or "answering", and the id that the two share."""
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Half:
+    side: Literal["asking", "answering"]
+    id: str  # which the two halves share
+
+
+def half_of(fields: JsonObject) -> Half | None:
+    """None for a row that is whole."""
     if "custom_id" in fields:
-        asks, answers = fields.keys() & {"body", "params"}, fields.keys() & {"response", "result", "error"}
-        return None if bool(asks) == bool(answers) else ("asking" if asks else "answering", str(fields["custom_id"]))
+        asks = bool(fields.keys() & {"body", "params"})
+        answers = bool(fields.keys() & {"response", "result", "error"})
+        if asks == answers:
+            return None
+        return Half(side="asking" if asks else "answering", id=str(fields["custom_id"]))
     if bfcl_style.is_answer(fields):
-        return "answering", str(fields["id"])
-    return (
-        ("asking", str(fields.get("id"))) if bfcl_style.is_question(fields) and "ground_truth" not in fields else None
-    )
+        return Half(side="answering", id=str(fields["id"]))
+    if bfcl_style.is_question(fields) and "ground_truth" not in fields:
+        return Half(side="asking", id=str(fields.get("id")))
+    return None
 
 
 def counterpart(path: Path) -> Path | None:
@@ -42,13 +52,13 @@ def joined(rows: Iterable[Row]) -> Iterator[Row]:
     asking: list[tuple[str, Row]] = []
     answering: dict[str, Row] = {}
     for row in rows:
-        match side(row.fields):
-            case ("asking", shared):
-                asking.append((shared, row))
-            case (_, shared):
-                answering[shared] = row
-            case None:
-                yield row
+        half = half_of(row.fields)
+        if half is None:
+            yield row
+        elif half.side == "asking":
+            asking.append((half.id, row))
+        else:
+            answering[half.id] = row
     for shared, row in asking:
         yield replace(row, fields=(answering[shared].fields if shared in answering else {}) | row.fields)
     asked = {shared for shared, _ in asking}

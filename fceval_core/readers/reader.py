@@ -21,7 +21,8 @@ from fceval_core.readers.records import Draft
 
 ARGUMENTS = ("tools", "columns", "skip_bad_rows")
 FILE_ARGUMENTS = ("with", "sheet")
-MOST_CASES, _BAD_ROWS_NAMED = 1_000_000, 5
+MOST_CASES = 1_000_000
+_BAD_ROWS_NAMED = 5
 # The header of fceval's own sheets, in which a ' stands before whatever looks like a formula.
 SHEET_COLUMNS: tuple[str, ...] = ("id", "category", "query", "answers", "tools", "messages", "other_answers")
 SHEET_COLUMNS += ("steps", "read_only", "forbidden", "proposed", "inferred")
@@ -44,12 +45,15 @@ class Reader:
     def __init__(self, name: str, arguments: JsonObject) -> None:
         self._name, self._arguments = name, arguments
         self.columns = Columns(arguments.get("columns"))
-        self._shared = tools.read_file(str(arguments["tools"])) if arguments.get("tools") else ()
+        self._given_tools = tools.read_file(str(arguments["tools"])) if arguments.get("tools") else ()
         self._bodies = bodies.Bodies()
         self._reading = Reading()
         self._skipped: list[FcevalError] = []
-        self._rows = self._barren = self._blank = self._unanswered = 0
-        self._defined: list[Tool] = []
+        self._row_count = 0
+        self._rows_without_case = 0
+        self._blank_answers = 0
+        self._failed_requests = 0
+        self._defined_tools: list[Tool] = []
         self._seen_tools: dict[str, Tool] = {}
         self._wants_other_half = False
 
@@ -68,44 +72,45 @@ class Reader:
         ):
             raise too_large(self._name, f"{MOST_CASES:,} rows")
         other = Path(str(self._arguments["with"])).expanduser() if self._arguments.get("with") else None
-        if other is None and first and halves.side(first.fields):
+        if other is None and first and halves.half_of(first.fields):
             other = halves.counterpart(path)
-            self._reading.notes += [f"Read together with {other}."] * bool(other)
+            if other:
+                self.note(f"Read together with {other}.")
         return chain([first] if first else [], rows, detect.rows(other, str(other)) if other else ())
 
-    def _bad(self, error: FcevalError) -> None:
+    def _skip_or_raise(self, error: FcevalError) -> None:
         if not self._arguments.get("skip_bad_rows"):
             raise BadRowError(str(error), self._reading.titles, self.columns.used)
         self._skipped.append(error)
 
     def _items(self, rows: Iterable[Row]) -> Iterator[tuple[Row, list[Draft] | list[Exchange]]]:
         for row in halves.joined(rows):
-            self._rows += 1
+            self._row_count += 1
             try:
-                yield row, records.reading(row, partial(self._understood, row))
+                yield row, records.reading(row, partial(self._read_row, row))
             except MappingError:
                 raise
             except FcevalError as error:
-                self._bad(error)
+                self._skip_or_raise(error)
 
-    def _taken_for(self, kind: str) -> None:
+    def _note_kind(self, kind: str) -> None:
         if kind not in self._reading.kinds:
             self._reading.kinds.append(kind)
 
-    def _understood(self, row: Row, fields: JsonObject) -> list[Draft] | list[Exchange]:
-        default_id = str(self._rows)
+    def _read_row(self, row: Row, fields: JsonObject) -> list[Draft] | list[Exchange]:
+        default_id = str(self._row_count)
         if "answers" not in fields and ((traced := spans.is_trace(fields)) or bodies.is_logged(fields)):
-            self._taken_for("OpenTelemetry spans" if traced else "a log of requests and responses")
-            self._wants_other_half |= halves.side(fields) is not None
+            self._note_kind("OpenTelemetry spans" if traced else "a log of requests and responses")
+            self._wants_other_half |= halves.half_of(fields) is not None
             clean = redaction.without_keys(fields, redaction.secrets_in(fields))
             return spans.read(clean) if traced else self._bodies.read(clean)
         if bfcl_style.is_question(fields):
-            self._taken_for("BFCL-style questions and answers")
+            self._note_kind("BFCL-style questions and answers")
             return [records.plain(bfcl_style.as_plain_row(fields), default_id)]
         if bfcl_style.is_answer(fields):
             raise ValueError("this is an answer without its question; give the file of questions with --with")
         if tools.is_definition(fields):
-            self._defined += tools.read(fields)
+            self._defined_tools += tools.read(fields)
             return []
         if isinstance(fields.get("turns"), list) and fields["turns"]:
             raise ValueError("a case with 'turns' needs the tools of its own suite, so run it from there")
@@ -117,11 +122,13 @@ class Reader:
             own = tuple(titles) == SHEET_COLUMNS
             fields = {title: _cell(value, own) for title, value in fields.items()}
         roles = records.with_tool_column_settled(self.columns.by_role(fields, row.place))
-        is_first, self._reading.titles = not self._reading.titles, self._reading.titles or titles
+        is_first = not self._reading.titles
+        if is_first:
+            self._reading.titles = titles
         has_answer = roles.keys() & {"answers", "tool", "steps"}
         if not has_answer and roles.get("messages"):
-            self._taken_for("conversations")
-            return records.chat(roles, default_id, self._shared)
+            self._note_kind("conversations")
+            return records.chat(roles, default_id, self._given_tools)
         if is_first and not roles.keys() & {"query", "messages"}:
             raise MappingError(
                 f"{self._name}: no column is known to hold the request", "query", titles, self.columns.used
@@ -137,22 +144,22 @@ class Reader:
         ):
             problem = f"{self._name}: beside the tool column, none is known to hold its arguments (NAME may be empty)"
             raise MappingError(problem, "arguments", titles, self.columns.used)
-        self._taken_for("requests with their expected calls")
+        self._note_kind("requests with their expected calls")
         draft = records.plain(roles, default_id)
-        known = {tool.name for tool in self._shared}
+        known = {tool.name for tool in self._given_tools}
         odd = (
             call.name for call in draft.case.expected_calls if _NOT_A_NAME.search(call.name) and call.name not in known
         )
         if row.from_sheet and not draft.has_tools and (name := next(odd, None)):
             raise ValueError(f'"{name}" is not the name of a tool; write only the calls, as in name(argument="value")')
-        self._blank += all(roles.get(role) in ("", None) for role in ("answers", "tool", "steps"))
+        self._blank_answers += all(roles.get(role) in ("", None) for role in ("answers", "tool", "steps"))
         return [draft]
 
     def exchanges(self, rows: Iterable[Row]) -> tuple[list[Exchange], list[str]]:
         whole = list(halves.joined(rows))
-        halved = [row for row in whole if "custom_id" in row.fields and halves.side(row.fields)]
+        halved = [row for row in whole if "custom_id" in row.fields and halves.half_of(row.fields)]
         # Stored now, half a request would be counted again once its other half came.
-        rest = (row for row in whole if not ("custom_id" in row.fields and halves.side(row.fields)))
+        rest = (row for row in whole if not ("custom_id" in row.fields and halves.half_of(row.fields)))
         found = [item for _, items in self._items(rest) for item in items if isinstance(item, Exchange)]
         if halved and not found:
             raise FcevalError(f"{self._name} is one half of a batch; import its input and its output together.")
@@ -161,8 +168,10 @@ class Reader:
             raise FcevalError(
                 f"{self._name} logs no model calls: it holds {kinds}. Test cases go on the Datasets page."
             )
-        left_out = [f"{len(halved):,} row(s) of the batch lack their other half, and are left out."] * bool(halved)
-        return found, self._reading.notes + self._skip_notes() + left_out
+        notes = self._reading.notes + self._skip_notes()
+        if halved:
+            notes.append(f"{len(halved):,} row(s) of the batch lack their other half, and are left out.")
+        return found, notes
 
     def cases(self, rows: Iterable[Row]) -> Reading:
         drafts: dict[str, tuple[Row, Draft]] = {}
@@ -171,35 +180,37 @@ class Reader:
             logged = [item for item in items if isinstance(item, Exchange)]
             logged_calls |= any(each.calls or each.tools for each in logged)
             own = self._from_log(logged) if logged else [item for item in items if isinstance(item, Draft)]
-            self._barren += not own and not any(each.error for each in logged)
+            self._rows_without_case += not own and not any(each.error for each in logged)
             for draft in own:
                 self._keep(drafts, replace(row, fields={}), draft)
             if len(drafts) > MOST_CASES:
                 raise FcevalError(f"{self._name} is over the limit of {MOST_CASES:,} cases; split it.")
-        self._reading.cases = list(self._completed(list(drafts.values())))
+        self._reading.cases = list(self._with_tools(list(drafts.values())))
         if not self._reading.cases:
             raise FcevalError(self._why_empty(logged_calls))
         return replace(self._reading, columns=self.columns.used, notes=self._reading.notes + self._notes())
 
     def _from_log(self, logged: list[Exchange]) -> list[Draft]:
         tested = [each for each in logged if each.is_tested]
-        self._unanswered += sum(bool(each.error) for each in logged)
+        self._failed_requests += sum(bool(each.error) for each in logged)
         ids = (
-            [f"{self._rows}.{number}" for number in range(1, len(tested) + 1)] if len(tested) > 1 else [str(self._rows)]
+            [f"{self._row_count}.{number}" for number in range(1, len(tested) + 1)]
+            if len(tested) > 1
+            else [str(self._row_count)]
         )
         return [
             Draft(case=each.as_case(case_id), has_tools=bool(each.tools))
             for each, case_id in zip(tested, ids, strict=False)
         ]
 
-    def _once(self, tool: Tool) -> Tool:
+    def _shared_copy(self, tool: Tool) -> Tool:
         """Tools are most of a case, and many cases offer the same ones."""
         return self._seen_tools.setdefault(digest(jsontext.dumps(tool.record())), tool)
 
     def _keep(self, drafts: dict[str, tuple[Row, Draft]], row: Row, draft: Draft) -> None:
         case = draft.case
         if case.id not in drafts:
-            drafts[case.id] = row, replace(draft, case=replace(case, tools=tuple(map(self._once, case.tools))))
+            drafts[case.id] = row, replace(draft, case=replace(case, tools=tuple(map(self._shared_copy, case.tools))))
             return
         first, earlier = drafts[case.id]
         calls = earlier.case.expected_calls, case.expected_calls
@@ -207,10 +218,14 @@ class Reader:
         if "tool" in self.columns.used and earlier.case.messages == case.messages and all(calls):
             drafts[case.id] = first, replace(earlier, case=replace(earlier.case, answers=calls[0] + calls[1]))
         else:
-            self._bad(row.error(f"the id '{case.id}' is taken by {first.place.rpartition(', ')[2]}; ids must differ"))
+            self._skip_or_raise(
+                row.error(f"the id '{case.id}' is taken by {first.place.rpartition(', ')[2]}; ids must differ")
+            )
 
-    def _completed(self, drafts: list[tuple[Row, Draft]]) -> Iterator[Case]:
-        shared, lacking = self._shared or tuple(self._defined), [draft for _, draft in drafts if not draft.has_tools]
+    def _with_tools(self, drafts: list[tuple[Row, Draft]]) -> Iterator[Case]:
+        """The cases. Those with no tools of their own get the shared ones, or else tools inferred from the answers."""
+        shared = self._given_tools or tuple(self._defined_tools)
+        lacking = [draft for _, draft in drafts if not draft.has_tools]
         infers = not shared and (len(lacking) == len(drafts) or all(draft.case.proposed for draft in lacking))
         if infers:
             truths = (truth for draft in lacking for truth in (draft.case.answers, *draft.case.other_answers))
@@ -223,9 +238,13 @@ class Reader:
             if draft.has_tools:
                 yield records.categorised(draft.case)
             elif not shared:
-                self._bad(row.error("it has no tools, though other rows do; give them here, or once with --tools"))
+                self._skip_or_raise(
+                    row.error("it has no tools, though other rows do; give them here, or once with --tools")
+                )
             elif stray := [name for name in draft.tool_names if name not in by_name]:
-                self._bad(row.error(f"it offers the tool '{stray[0]}', which the file of tools does not define"))
+                self._skip_or_raise(
+                    row.error(f"it offers the tool '{stray[0]}', which the file of tools does not define")
+                )
             else:
                 offered = tuple(by_name[name] for name in draft.tool_names) or shared
                 yield records.categorised(replace(draft.case, tools=offered, inferred=infers))
@@ -234,15 +253,15 @@ class Reader:
         name = self._name
         if self._skipped:
             return f"{name} has no good row. The first bad one: {self._skipped[0]}"
-        if self._defined:
-            return f"{name} holds no tool calls, only {len(self._defined)} tool definitions; give it as --tools."
-        if not self._rows:
+        if self._defined_tools:
+            return f"{name} holds no tool calls, only {len(self._defined_tools)} tool definitions; give it as --tools."
+        if not self._row_count:
             return f"{name} holds no cases; write one on each row, under a header or as a JSON object."
         if self._wants_other_half and logged_calls:
             return f"{name} is one half of a batch; give the file with the other half as --with."
         if logged_calls:
             return f"{name} gives no cases: it lacks the requests that its calls answer, or holds no tool calls."
-        return f"{name} holds no tool calls, so it gives no cases ({self._rows:,} rows were read)."
+        return f"{name} holds no tool calls, so it gives no cases ({self._row_count:,} rows were read)."
 
     def _skip_notes(self) -> list[str]:
         return (
@@ -253,9 +272,11 @@ class Reader:
 
     def _notes(self) -> list[str]:
         counts = {
-            "row(s) have an empty answer, which is taken to mean that no call is right": self._blank,
-            "row(s) give no case, as they neither call a tool nor are a first turn that declines one": self._barren,
-            "logged request(s) have no reply, or failed": self._unanswered,
+            "row(s) have an empty answer, which is taken to mean that no call is right": self._blank_answers,
+            "row(s) give no case, as they neither call a tool nor are a first turn that declines one": (
+                self._rows_without_case
+            ),
+            "logged request(s) have no reply, or failed": self._failed_requests,
         }
         return self._skip_notes() + [f"{count:,} {what}." for what, count in counts.items() if count]
 

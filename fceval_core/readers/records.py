@@ -52,7 +52,9 @@ def identifier(fields: JsonObject, default: str | None = None) -> str:
 def complexity(offered: int, expected: Answers | Sequence[Json]) -> str:
     if expected == ANY_CALL or not expected:
         return "relevance" if expected else "irrelevance"
-    return COMPLEXITIES[(offered > 1) + 2 * (len(expected) > 1)]
+    if len(expected) > 1:
+        return "parallel_multiple" if offered > 1 else "parallel"
+    return "multiple" if offered > 1 else "simple"
 
 
 def categorised(case: Case) -> Case:
@@ -202,11 +204,11 @@ def chat(fields: JsonObject, default_id: str, shared: Sequence[Tool]) -> list[Dr
     """A conversation whose assistant turns are the answers."""
     own = _offered(fields)[0]
     conversation, offered = chat_sets.read(fields["messages"], _text(fields, "system"), own or ())
-    untaught, tested = (
-        chat_sets.untaught(fields["messages"]),
+    mistakes, tested = (
+        chat_sets.zero_weight_turns(fields["messages"]),
         chat_sets.tested_turns(conversation, bool(offered or shared)),
     )
-    positions = [position for position in tested if chat_sets.gist(conversation[position]) not in untaught]
+    positions = [position for position in tested if chat_sets.text_and_calls(conversation[position]) not in mistakes]
     named, category = identifier(fields, default_id), jsontext.printable(_text(fields, "category").strip())
     return [
         Draft(

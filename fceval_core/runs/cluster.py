@@ -42,7 +42,7 @@ class _Hand:
     def __init__(self, spec: RunSpec, endpoint: Endpoint, key: str | None, price: Pricer) -> None:
         self._spec, self._model = (
             spec,
-            partial(Model, endpoint, endpoints.split(spec.model.name)[1], key, spec.model, price),
+            partial(Model, endpoint, endpoints.split(spec.model.name)[1], key=key, spec=spec.model, price=price),
         )
         self._suite = open_suite(spec.selection.suite, spec.selection.arguments)
         self._player: episode.Player | None = None

@@ -1,7 +1,7 @@
 """Which call made answers which call expected."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from fceval_core import jsontext
 from fceval_core.model.case import Call, Tool
@@ -9,13 +9,18 @@ from fceval_core.model.spec import ScoringOptions
 from fceval_core.scoring.assignment import best_pairs
 from fceval_core.scoring.values import Comparer, Difference
 
+# These only break ties between pairings, so each is far smaller than the one before it.
+_WHOLLY_RIGHT_BONUS = 1e-5
+_NEAR_MISS_BONUS = 1e-8
+_READABLE_BONUS = 1e-11
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Pair:
     expected: int | None
     made: int | None
     # Set only when the name is right and the arguments could be read.
-    arguments: dict[str, list[Difference]] | None = field(default=None)
+    arguments: dict[str, list[Difference]] | None = None
 
     @property
     def share_right(self) -> float:
@@ -62,7 +67,7 @@ def pair_calls(expected: Sequence[Call], made: Sequence[Call], toolbox: Toolbox)
     for name in dict.fromkeys(call.name for call in expected):
         wanted = [index for index, call in enumerate(expected) if call.name == name]
         given = [index for index in free if made[index].name == name]
-        grid = [[_compare(e, m, expected[e], made[m], toolbox) for m in given] for e in wanted]
+        grid = [[_compare(expected[e], made[m], toolbox, expected_at=e, made_at=m) for m in given] for e in wanted]
         for row, column in best_pairs([[_weight(pair) for pair in row] for row in grid]):
             pairs[wanted[row]] = grid[row][column]
             free.remove(given[column])
@@ -76,7 +81,7 @@ def pair_calls(expected: Sequence[Call], made: Sequence[Call], toolbox: Toolbox)
     return answered + [Pair(expected=None, made=index) for index in range(len(made)) if index not in used]
 
 
-def _compare(expected_at: int, made_at: int, expected: Call, made: Call, toolbox: Toolbox) -> Pair:
+def _compare(expected: Call, made: Call, toolbox: Toolbox, *, expected_at: int, made_at: int) -> Pair:
     if not made.readable:
         return Pair(expected=expected_at, made=made_at)
     outcomes = (comparer.arguments(expected.values, made.values) for comparer in toolbox.comparers(made.name))
@@ -89,4 +94,6 @@ def _weight(pair: Pair) -> float:
     if pair.arguments is None:
         return 0
     near_misses = sum(each.is_near_miss for differences in pair.arguments.values() for each in differences)
-    return pair.share_right + 1e-5 * (pair.share_right == 1) + 1e-8 * near_misses + 1e-11
+    share_right = pair.share_right
+    wholly_right = _WHOLLY_RIGHT_BONUS if share_right == 1 else 0
+    return share_right + wholly_right + _NEAR_MISS_BONUS * near_misses + _READABLE_BONUS

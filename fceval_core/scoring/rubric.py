@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from fceval_core import jsontext
 from fceval_core.model.case import ANY_CALL, Call, Case
@@ -12,6 +12,17 @@ from fceval_core.model.verdict import Bucket, Cause, Fault, Finding, Verdict
 from fceval_core.parsing import read_calls
 from fceval_core.scoring import causes, wording
 from fceval_core.scoring.pairing import Pair, Toolbox, pair_calls
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _ScoreParts:
+    function: float  # the share of calls that name the right tool
+    parameters: float  # the share of arguments that are right
+    validity: float  # the share of calls that fit their schema
+
+
+_FULL_SCORE = _ScoreParts(function=1, parameters=1, validity=1)
+_NO_SCORE = _ScoreParts(function=0, parameters=0, validity=0)
 
 
 def judge_reply(case: Case, reply: Reply, mode: Mode, options: ScoringOptions) -> Verdict:
@@ -38,19 +49,25 @@ def judge(case: Case, made: Sequence[Call], options: ScoringOptions) -> Verdict:
     findings = [
         finding
         for index, pair in enumerate(pairs)
-        for finding in _findings(index, pair, expected, made, toolbox, is_repeated=pair.made in repeated)
+        for finding in _findings(
+            index, pair, expected=expected, made=made, toolbox=toolbox, is_repeated=pair.made in repeated
+        )
     ]
     if not any(finding.fault for finding in findings):
-        return _verdict((1, 1, 1), _praise(len(expected)), made, pairs, findings)
+        return _verdict(_FULL_SCORE, _reason_for_pass(len(expected)), made=made, pairs=pairs, findings=findings)
     if not expected or not made:
-        return _verdict((0, 0, 0), _reason(findings), made, pairs, findings)
+        return _verdict(_NO_SCORE, _reason_for_failure(findings), made=made, pairs=pairs, findings=findings)
     named = sum(
         p.expected is not None and p.made is not None and expected[p.expected].name == made[p.made].name for p in pairs
     )
     # A call that equals the truth is valid even where the truth breaks its schema.
     valid = sum(p.share_right == 1 or not toolbox.problem(made[p.made]) for p in pairs if p.made is not None)
-    parts = (named / len(pairs), sum(p.share_right for p in pairs) / len(pairs), valid / len(made))
-    return _verdict(parts, _reason(findings), made, pairs, findings)
+    parts = _ScoreParts(
+        function=named / len(pairs),
+        parameters=sum(p.share_right for p in pairs) / len(pairs),
+        validity=valid / len(made),
+    )
+    return _verdict(parts, _reason_for_failure(findings), made=made, pairs=pairs, findings=findings)
 
 
 def _repeated(made: Sequence[Call]) -> set[int]:
@@ -61,21 +78,16 @@ def _repeated(made: Sequence[Call]) -> set[int]:
 
 
 def _verdict(
-    parts: tuple[float, float, float],
-    reason: str,
-    made: Sequence[Call],
-    pairs: Sequence[Pair],
-    findings: Sequence[Finding],
+    parts: _ScoreParts, reason: str, *, made: Sequence[Call], pairs: Sequence[Pair], findings: Sequence[Finding]
 ) -> Verdict:
     strict = not any(finding.fault for finding in findings)
     positions = tuple((pair.expected, pair.made) for pair in pairs)
-    function, parameters, validity = parts
     return Verdict(
         passed=strict,
         strict=strict,
-        function=function,
-        parameters=parameters,
-        validity=validity,
+        function=parts.function,
+        parameters=parts.parameters,
+        validity=parts.validity,
         reason=reason,
         calls=tuple(made),
         pairs=positions,
@@ -83,18 +95,19 @@ def _verdict(
     )
 
 
-def _praise(expected: int) -> str:
+def _reason_for_pass(expected: int) -> str:
     if expected == 0:
         return "Rightly made no call."
     return "Made the expected call." if expected == 1 else f"Made the {expected} expected calls."
 
 
-def _reason(findings: Sequence[Finding]) -> str:
+def _reason_for_failure(findings: Sequence[Finding]) -> str:
     """The gravest problem, and how many others there are."""
     order = list(Fault)
     problems = sorted((f for f in findings if f.fault), key=lambda f: order.index(f.fault or order[0]))
     others = len({problem.sentence for problem in problems}) - 1
-    more = f", with {others} more problem{'s' * (others > 1)}" if others else ""
+    noun = "problems" if others > 1 else "problem"
+    more = f", with {others} more {noun}" if others else ""
     return wording.as_sentence(problems[0].sentence + more)
 
 
@@ -115,9 +128,9 @@ def _unreadable(index: int, call: Call) -> Finding:
 
 
 def _findings(
-    index: int, pair: Pair, expected: Sequence[Call], made: Sequence[Call], toolbox: Toolbox, *, is_repeated: bool
+    index: int, pair: Pair, *, expected: Sequence[Call], made: Sequence[Call], toolbox: Toolbox, is_repeated: bool
 ) -> Iterator[Finding]:
-    def selection(tool: str, fault: Fault, note: str, sentence: str, cause: Cause | None) -> Finding:
+    def wrong_choice(tool: str, fault: Fault, *, note: str, sentence: str, cause: Cause | None) -> Finding:
         return Finding(
             pair=index,
             tool=tool,
@@ -135,18 +148,29 @@ def _findings(
             sentence = f"missed a call to {wanted} ({len(made)} made, {len(expected)} expected)"
         else:
             sentence = f"made no call; expected {', '.join(dict.fromkeys(call.name for call in expected))}"
-        yield selection(wanted or "", Fault.MISSING_CALL, "call missing", sentence, None if made else Cause.NO_CALL)
+        cause = None if made else Cause.NO_CALL
+        yield wrong_choice(wanted or "", Fault.MISSING_CALL, note="call missing", sentence=sentence, cause=cause)
         return
     call = made[pair.made]
     if wanted is None:
         where = f"as well ({len(made)} made, {len(expected)} expected)" if expected else "when no call was needed"
-        cause = Cause.NEEDLESS_CALL if not expected else Cause.REPEATED_CALL if is_repeated else None
+        if not expected:
+            cause = Cause.NEEDLESS_CALL
+        elif is_repeated:
+            cause = Cause.REPEATED_CALL
+        else:
+            cause = None
         sentence = f"called {call.name or 'a tool'} {where}"
-        yield selection(call.name, Fault.UNEXPECTED_CALL, "not expected", sentence, cause)
+        yield wrong_choice(call.name, Fault.UNEXPECTED_CALL, note="not expected", sentence=sentence, cause=cause)
     elif call.name and call.name != wanted:
-        note, aside = ("wrong tool", "") if toolbox.offers(call.name) else ("no such tool", ", which does not exist,")
-        sentence, cause = f"called {call.name}{aside} instead of {wanted}", Cause.INVENTED_TOOL if aside else None
-        yield replace(selection(wanted, Fault.FUNCTION_NAME_MISMATCH, note, sentence, cause), called=call.name)
+        if toolbox.offers(call.name):
+            note, cause = "wrong tool", None
+            sentence = f"called {call.name} instead of {wanted}"
+        else:
+            note, cause = "no such tool", Cause.INVENTED_TOOL
+            sentence = f"called {call.name}, which does not exist, instead of {wanted}"
+        finding = wrong_choice(wanted, Fault.FUNCTION_NAME_MISMATCH, note=note, sentence=sentence, cause=cause)
+        yield replace(finding, called=call.name)
     if not call.readable:
         yield _unreadable(index, call)
     yield from _argument_findings(index, call, pair)
@@ -194,8 +218,10 @@ def _judge_any_call(made: Sequence[Call], toolbox: Toolbox) -> Verdict:
             )
         ]
     if findings:
-        return _verdict((0, 0, 0), _reason(findings), made, pairs, findings)
-    return _verdict((1, 1, 1), "Made a well-formed call, which is all that this case asks.", made, pairs, [])
+        return _verdict(_NO_SCORE, _reason_for_failure(findings), made=made, pairs=pairs, findings=findings)
+    return _verdict(
+        _FULL_SCORE, "Made a well-formed call, which is all that this case asks.", made=made, pairs=pairs, findings=[]
+    )
 
 
 def _form_findings(index: int, call: Call, toolbox: Toolbox) -> Iterator[Finding]:
@@ -249,4 +275,4 @@ def _unparsed_by_server(case: Case, written: Sequence[Call]) -> Verdict:
         cause=cause,
     )
     pairs = [Pair(expected=index, made=None) for index in range(len(case.expected_calls))]
-    return _verdict((0, 0, 0), wording.as_sentence(sentence), (), pairs, [finding])
+    return _verdict(_NO_SCORE, wording.as_sentence(sentence), made=(), pairs=pairs, findings=[finding])

@@ -84,13 +84,13 @@ class Comparer:
         members = {}
         for name in expected | actual:
             inner = place.step(name, property_schema(branch, name), branch)
-            differences = self._member(name, expected, actual, branch, inner)
+            differences = self._member(name, expected, actual, branch=branch, place=inner)
             if differences is not None:
                 members[name] = differences
         return members
 
     def _member(
-        self, name: str, expected: JsonObject, actual: JsonObject, branch: JsonObject, place: _Place
+        self, name: str, expected: JsonObject, actual: JsonObject, *, branch: JsonObject, place: _Place
     ) -> list[Difference] | None:
         """None when, in effect, neither side has this argument."""
         optional = is_optional(branch, name)
@@ -102,36 +102,26 @@ class Comparer:
         if name not in actual or (value is None and optional):
             if skippable:
                 return None
-            if any(not self._value(truth, default, place) for default in defaults):
+            if any(not self._against_alternatives(truth, default, place) for default in defaults):
                 return []
-            return [
-                Difference(
-                    path=place.path, fault=Fault.MISSING_PARAMETERS, expected=truth, detail="optional" * optional
-                )
-            ]
+            detail = "optional" if optional else ""
+            return [Difference(path=place.path, fault=Fault.MISSING_PARAMETERS, expected=truth, detail=detail)]
         if value is None and name in required_names(branch) and None not in accepted:
             return [Difference(path=place.path, fault=Fault.MISSING_PARAMETERS, expected=truth, detail="null")]
-        if skippable and any(not self._value(default, value, place) for default in defaults):
+        if skippable and any(not self._against_alternatives(default, value, place) for default in defaults):
             return []
         if not accepted or (optional and accepted == [None]):
             declared = name in branch.get("properties", {name: {}})
-            return [
-                Difference(
-                    path=place.path,
-                    fault=Fault.EXTRA_PARAMETERS,
-                    expected=None,
-                    actual=value,
-                    detail="" if declared else "unknown",
-                )
-            ]
-        return self._value(truth, value, place)
+            detail = "" if declared else "unknown"
+            return [Difference(path=place.path, fault=Fault.EXTRA_PARAMETERS, actual=value, detail=detail)]
+        return self._against_alternatives(truth, value, place)
 
-    def _value(self, truth: Json, actual: Json, place: _Place) -> list[Difference]:
+    def _against_alternatives(self, truth: Json, actual: Json, place: _Place) -> list[Difference]:
         """The differences from the nearest of the alternatives."""
         outcomes = []
         for expected in alternatives(truth):
             for branch in self._branches(expected, actual, place):
-                differences = self._plain(expected, actual, branch, place)
+                differences = self._against_one(expected, actual, branch, place)
                 if not differences:
                     return []
                 outcomes.append(differences)
@@ -139,8 +129,10 @@ class Comparer:
             return [Difference(path=place.path, fault=Fault.PARAMETER_VALUE_MISMATCH, expected=truth, actual=actual)]
 
         def distance(differences: list[Difference]) -> tuple[bool, bool, int]:
-            outright = differences[0].path == place.path
-            return outright and differences[0].fault == Fault.TYPE_MISMATCH, outright, len(differences)
+            """A sort key: another type is furthest, then another value as a whole, then more wrong parts."""
+            differs_as_a_whole = differences[0].path == place.path
+            is_another_type = differs_as_a_whole and differences[0].fault == Fault.TYPE_MISMATCH
+            return is_another_type, differs_as_a_whole, len(differences)
 
         nearest = min(outcomes, key=distance)
         if nearest[0].path == place.path:  # name every alternative, not just the nearest
@@ -151,7 +143,7 @@ class Comparer:
             ]
         return nearest
 
-    def _plain(self, expected: Json, actual: Json, branch: JsonObject, place: _Place) -> list[Difference]:
+    def _against_one(self, expected: Json, actual: Json, branch: JsonObject, place: _Place) -> list[Difference]:
         def differs(fault: Fault, detail: str = "") -> list[Difference]:
             return [Difference(path=place.path, fault=fault, expected=expected, actual=actual, detail=detail)]
 
@@ -172,7 +164,7 @@ class Comparer:
         if expected == actual:
             return []
         if kind == "string":
-            broken_rule = self._string(expected, actual, branch, place)
+            broken_rule = self._broken_string_rule(expected, actual, branch, place)
             return [] if broken_rule is None else differs(Fault.PARAMETER_VALUE_MISMATCH, broken_rule)
         tolerance = 0 if "enum" in branch or "const" in branch else self._options.tolerance
         if kind == "number" and scalars.same_number(expected, actual, tolerance):
@@ -186,7 +178,7 @@ class Comparer:
 
         def compare(wanted: int, given: int) -> list[Difference]:
             inner = place.step(given, item_schema(branch, given), branch)
-            return self._value(expected[wanted], actual[given], inner)
+            return self._against_alternatives(expected[wanted], actual[given], inner)
 
         indices = range(len(actual))
         differences = [difference for index in indices for difference in compare(index, index)]
@@ -198,7 +190,7 @@ class Comparer:
             return [Difference(path=place.path, fault=whole.fault, expected=expected, actual=actual, detail="order")]
         return differences
 
-    def _string(self, expected: str, actual: str, branch: JsonObject, place: _Place) -> str | None:
+    def _broken_string_rule(self, expected: str, actual: str, branch: JsonObject, place: _Place) -> str | None:
         """None when two unequal strings count as the same; otherwise the rule broken, or ""."""
         if "enum" in branch or "const" in branch:
             allowed = branch.get("enum", [branch.get("const")])

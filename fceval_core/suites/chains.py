@@ -3,20 +3,23 @@
 from dataclasses import replace
 
 from fceval_core import scoring
-from fceval_core.episodes.scripted import OPTIONS, Walk, calls_of, result_text
+from fceval_core.episodes.scripted import CHAIN_SCORING, ChainProgress, calls_of, result_text
 from fceval_core.model.case import Case
 from fceval_core.model.transcript import Attempt
 from fceval_core.model.verdict import Cause, Fault, Figure, Finding, TurnReport, Verdict
 from fceval_core.scoring.wording import as_sentence
 
+_LONGEST_SAID = 2000  # characters
 
-def _findings(case: Case, attempt: Attempt, walk: Walk) -> list[Finding]:
+
+def _findings(case: Case, attempt: Attempt, progress: ChainProgress) -> list[Finding]:
     """What broke the chain."""
-    last = walk.harm or (walk.moves[-1] if walk.moves else None)
-    step, name = last.step if last and walk.harm else walk.due, case.steps[walk.due].call.name
+    last = progress.harmful_call or (progress.answered[-1] if progress.answered else None)
+    step = progress.harmful_call.step if progress.harmful_call else progress.next_step
+    name = case.steps[progress.next_step].call.name
     if last and last.kind in ("stray", "harmful"):
-        found = [each for each in walk.against(step, [last.call]).findings if each.fault]
-        if (step in walk.done and last.call.readable) or not found:
+        found = [each for each in progress.judge_step(step, [last.call]).findings if each.fault]
+        if (step in progress.steps_done and last.call.readable) or not found:
             sentence = f"called {last.call.name}, which changes something and was not asked for"
             found = [
                 Finding(
@@ -31,7 +34,7 @@ def _findings(case: Case, attempt: Attempt, walk: Walk) -> list[Finding]:
             ]
     elif attempt.mode == "native" and not attempt.reply.calls and calls_of(case, attempt.reply, "prompt"):
         expecting = replace(case, answers=(case.steps[step].call,))
-        found = list(scoring.judge_reply(expecting, attempt.reply, "native", OPTIONS).findings)
+        found = list(scoring.judge_reply(expecting, attempt.reply, "native", CHAIN_SCORING).findings)
     else:
         cause, how = (Cause.SKIPPED_STEP, "stopped") if last else (Cause.NO_CALL, "made no call")
         if last and case.steps[last.step].fails:
@@ -52,30 +55,30 @@ def _findings(case: Case, attempt: Attempt, walk: Walk) -> list[Finding]:
 
 
 def judge(case: Case, attempt: Attempt) -> Verdict:
-    walk = Walk(case, attempt)
-    passed = not walk.harm and not walk.owed
-    findings = [] if passed else _findings(case, attempt, walk)
+    progress = ChainProgress(case, attempt)
+    passed = not progress.harmful_call and not progress.steps_left
+    findings = [] if passed else _findings(case, attempt, progress)
     broke_at = findings[0].turn if findings else None
     problem = as_sentence(findings[0].sentence) if findings else ""
-    counted = [move for move in walk.moves if move.kind != "again"]
+    counted = [each for each in progress.answered if each.kind != "again"]
     figures: dict[str, float] = {
         Figure.CHAIN_SUCCESS: passed,
-        Figure.CHAIN_RIGHT_CALLS: len(walk.done),
+        Figure.CHAIN_RIGHT_CALLS: len(progress.steps_done),
         # Stopping short counts as one wrong call: the one that was not made.
         Figure.CHAIN_CALLS: len(counted) + any(each.fault == Fault.MISSING_CALL for each in findings),
     }
     if broke_at is not None:
         figures[f"{Figure.CHAIN_BROKE_AT}{broke_at + 1}"] = 1
-    if any(case.steps[at].fails for at in walk.done if at < len(case.steps) - 1):
+    if any(case.steps[at].fails for at in progress.steps_done if at < len(case.steps) - 1):
         figures[Figure.CHAIN_GAVE_UP] = any(each.cause == Cause.GAVE_UP for each in findings)
-    last = len(case.steps) - 1 if broke_at is None else max([broke_at, *(move.step for move in walk.moves)])
-    said = attempt.reply.text.strip() * (not calls_of(case, attempt.reply, attempt.mode))
+    last = len(case.steps) - 1 if broke_at is None else max([broke_at, *(each.step for each in progress.answered)])
+    said = "" if calls_of(case, attempt.reply, attempt.mode) else attempt.reply.text.strip()
     reports = tuple(
         TurnReport(
-            made=[(move.call.written(), move.result) for move in walk.moves if move.step == at],
+            made=[(each.call.written(), each.result) for each in progress.answered if each.step == at],
             expected_results=[result_text(case.steps[at].returns)],
-            said=said[:2000] * (at == last),
-            problem=problem * (at == broke_at),
+            said=said[:_LONGEST_SAID] if at == last else "",
+            problem=problem if at == broke_at else "",
         )
         for at in range(last + 1)
     )
@@ -87,7 +90,7 @@ def judge(case: Case, attempt: Attempt) -> Verdict:
         parameters=float(passed),
         validity=float(passed),
         reason=reason,
-        calls=tuple(move.call for move in walk.moves),
+        calls=tuple(each.call for each in progress.answered),
         findings=tuple(findings),
         figures={name: float(value) for name, value in figures.items()},
         turns=reports,

@@ -20,13 +20,12 @@ CASE_ARGUMENTS = ("num_examples", "filter_complexity")
 
 def marks(cases: Sequence[Case]) -> list[str]:
     """What must be known of the cases before their figures are believed."""
-    inferred, proposed = sum(case.inferred for case in cases), sum(case.proposed for case in cases)
-    notes = [f"The tools of {inferred:,} case(s) are inferred from the answers: drafts, with no descriptions."] * bool(
-        inferred
-    )
-    return notes + [f"{proposed:,} answer(s) are only proposed: logged calls that nobody has confirmed."] * bool(
-        proposed
-    )
+    notes = []
+    if inferred := sum(case.inferred for case in cases):
+        notes.append(f"The tools of {inferred:,} case(s) are inferred from the answers: drafts, with no descriptions.")
+    if proposed := sum(case.proposed for case in cases):
+        notes.append(f"{proposed:,} answer(s) are only proposed: logged calls that nobody has confirmed.")
+    return notes
 
 
 class CaseSuite(Suite):
@@ -110,6 +109,6 @@ class HubSuite(RowSuite):
             self._source,
             source.columns.is_header,
             source.note,
-            self.arguments.get("split"),
-            self.arguments.get("config"),
+            split=self.arguments.get("split"),
+            config=self.arguments.get("config"),
         )

@@ -80,7 +80,12 @@ def select_from(pool: Sequence[Listing], selection: Selection, default_size: int
         if missing := wanted - {listing.id for listing in chosen}:
             raise FcevalError(f"There is no case '{min(missing)}' among those chosen; `fceval cases` lists the ids.")
     by_default = selection.size is None and not selection.case_ids and default_size is not None
-    size = default_size if by_default else None if selection.size == "all" else selection.size
+    if by_default:
+        size = default_size
+    elif selection.size == "all":
+        size = None
+    else:
+        size = selection.size
     taken = spread(chosen, size, selection.effective_seed)
     return Sampled(listings=taken, pool_size=len(pool), by_default=by_default, pool=_mix_if_other(chosen, taken))
 

@@ -190,7 +190,8 @@ def shortfall(outcomes: Sequence[Imported | Rejected]) -> str:
 def _side(path: Path) -> str:
     with suppress(FcevalError):  # reported when the file is imported
         for row in detect.rows(path, path.name):
-            return (halves.side(row.fields) or ("",))[0]
+            half = halves.half_of(row.fields)
+            return half.side if half else ""
     return ""
 
 

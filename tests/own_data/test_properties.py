@@ -175,7 +175,9 @@ def test_export_then_import_gives_the_same_cases(name):
 
 def test_written_calls_are_parsed_back_in_every_syntax():
     rng = random.Random(4)
-    for calls in filter(None, (some_calls(rng) for _ in range(1500))):
+    call_lists = list(filter(None, (some_calls(rng) for _ in range(1500))))
+    assert len(call_lists) > 1000
+    for calls in call_lists:
         records = [call.record() for call in calls]
         python = ", ".join(f"{call.name}({', '.join(f'{k}={v!r}' for k, v in call.values.items())})" for call in calls)
         tagged = "".join(f"<tool_call>{json.dumps(record)}</tool_call>" for record in records)

@@ -229,6 +229,7 @@ def test_conflicts_in_the_truth_are_found_by_a_general_check(shared):
 
 def test_the_shared_replies_get_the_official_verdicts(shared, fceval):
     rows = read_lines(shared / "bfcl/verdicts.jsonl.gz")
+    assert len(rows) == 25_666
     attempts = score(fceval, rows)
     assert [row for row, got in zip(rows, attempts, strict=True) if got["passed"] != row["official"]["valid"]] == []
 
@@ -243,7 +244,11 @@ def test_requests_equal_the_official_ones(shared, fceval, provider):
         return Http(200, {"choices": [{"message": message}]}) if seen.tools else Says(text="[pwd()]")
 
     provider.answer = as_captured
-    for name, wanted in json.loads((shared / "bfcl/official_requests.json").read_text()).items():
+    captured = json.loads((shared / "bfcl/official_requests.json").read_text())
+    assert len(captured) == 20
+    for name, wanted in captured.items():
         mode, case = name.split(":")
-        fceval("run", "bfcl", "--case", case, "--mode", mode, "-m", "openai:m", "--base-url", provider.url)
+        provider.seen.clear()
+        finished = fceval("run", "bfcl", "--case", case, "--mode", mode, "-m", "openai:m", "--base-url", provider.url)
+        assert finished.code == 0, finished.err
         assert provider.seen[-1].body == wanted, name

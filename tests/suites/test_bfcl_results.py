@@ -144,6 +144,7 @@ def test_a_partial_run_has_no_overall_score(tally, missing):
         if name != "parallel"
     }
     summed_up = official_summaries(tallies | ({"parallel": tally} if tally else {}))
+    assert list(summed_up) == ["v4", "v3"]
     for scheme in summed_up.values():
         assert (scheme["Overall Acc"].rate, scheme["Overall Acc"].missing, scheme["Live Acc"].rate) == (
             None,
@@ -154,7 +155,9 @@ def test_a_partial_run_has_no_overall_score(tally, missing):
 
 def test_the_published_folders(shared, fceval):
     unpack(shared / "bfcl/result_files.tar.gz", "published")
-    for name, wanted in json.loads(Path("published/expected.json").read_text()).items():
+    expected = json.loads(Path("published/expected.json").read_text())
+    assert len(expected) == 6
+    for name, wanted in expected.items():
         run = fceval("score", "bfcl", Path("published", name), "--json").record
         failed = {attempt["case_id"] for attempt in fceval("export", run["run_id"]).records if not attempt["passed"]}
         assert failed == {case for each in wanted["categories"].values() for case in each["failed_ids"]}, name

@@ -26,7 +26,12 @@ class UnavailableError(FcevalError):
 
 
 def rows(
-    source: str, is_header: IsHeader, note: Callable[[str], None], split: str | None = None, config: str | None = None
+    source: str,
+    is_header: IsHeader,
+    note: Callable[[str], None],
+    *,
+    split: str | None = None,
+    config: str | None = None,
 ) -> Iterable[Row]:
     path = Path(source).expanduser()
     if not path.exists() and (source.count("/") > 1 or path.suffix in (".json", ".jsonl", ".gz", ".parquet")):

@@ -7,6 +7,7 @@ import re
 import warnings
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import chain, islice
 from typing import IO, Any, TypeAlias
 
@@ -34,21 +35,29 @@ def _titles(cells: list[Json] | str) -> list[str]:
     return [] if isinstance(cells, str) else [str(cell).strip() for cell in cells]
 
 
-def _header(head: Sequence[_Line], is_header: IsHeader) -> tuple[bool, int, int]:
-    """Whether a line has known column names; its width; its position. Else the first as full as any other."""
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Header:
+    position: int
+    width: int
+    has_known_names: bool
+
+
+def _header(head: Sequence[_Line], is_header: IsHeader) -> _Header:
+    """The first line with known column names, or else the first that is as full as most lines are."""
     widths = [sum(map(bool, _titles(cells))) for _, cells in head]
     known = next((at for at, (_, cells) in enumerate(head) if widths[at] > 1 and is_header(_titles(cells))), None)
     if known is not None:
-        return True, widths[known], known
+        return _Header(position=known, width=widths[known], has_known_names=True)
     usual = max(widths, key=lambda width: (width > 1, widths.count(width), width), default=0)
-    return False, usual, next((at for at, width in enumerate(widths) if width >= usual), 0)
+    position = next((at for at, width in enumerate(widths) if width >= usual), 0)
+    return _Header(position=position, width=usual, has_known_names=False)
 
 
 def _rows(lines: Iterator[_Line], is_header: IsHeader) -> Iterator[Row]:
     head = list(islice(lines, _ROWS_SEARCHED))
     if not head:
         return
-    position = _header(head, is_header)[2]
+    position = _header(head, is_header).position
     written = _titles(head[position][1])
     # A second column of one name is kept apart, so that the choice between them is not made silently.
     titles = [
@@ -90,7 +99,8 @@ def read_text(lines: Iterator[str], name: str, is_header: IsHeader) -> Iterator[
     start = list(islice(lines, 4 * _ROWS_SEARCHED))
 
     def fit(delimiter: str) -> tuple[bool, int]:
-        return _header(list(islice(_records(start, delimiter, name), _ROWS_SEARCHED)), is_header)[:2]
+        header = _header(list(islice(_records(start, delimiter, name), _ROWS_SEARCHED)), is_header)
+        return header.has_known_names, header.width
 
     return _rows(_records(chain(start, lines), max(_DELIMITERS, key=fit), name), is_header)
 
@@ -147,7 +157,7 @@ def _choose(sheets: dict[str, Any], name: str, is_header: IsHeader, wanted: str 
     found = {
         title: _header(list(islice(_cells(sheet, name), _ROWS_SEARCHED)), is_header) for title, sheet in sheets.items()
     }
-    known = [title for title in found if found[title][0]]
+    known = [title for title in found if found[title].has_known_names]
     if len(known) > 1:
         raise SheetError(name, known)
-    return known[0] if known else max(found, key=lambda title: found[title][1])
+    return known[0] if known else max(found, key=lambda title: found[title].width)

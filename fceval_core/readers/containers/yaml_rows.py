@@ -1,4 +1,8 @@
-"""YAML, with JSON's types: 007, no, 12:30 and 2027-03-04 stay the text that was written."""
+"""YAML, with JSON's types: 007, no, 12:30 and 2027-03-04 stay the text that was written.
+
+Values are built from PyYAML's events, since its loaders refuse an anchor's name that is used again, as happens when two
+generated files are joined. They also let a repeated key replace the first in silence, and set no limit to aliases.
+"""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +10,7 @@ from typing import Any
 
 from fceval_core import jsontext
 from fceval_core.errors import FcevalError
-from fceval_core.jsontext import Json
+from fceval_core.jsontext import Json, JsonObject
 from fceval_core.readers.containers.rows import COMMON_KEYS, DEEPEST, LIST_KEYS, Row, row_of
 
 _NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?")
@@ -72,9 +76,9 @@ def _scalar(written: str) -> Json:
     return jsontext.loads(written) if _NUMBER.fullmatch(written) and written.isascii() else written
 
 
-def _mapping(items: list[Json]) -> Json:
+def _mapping(keys_and_values: list[Json]) -> Json:
     own, merged = {}, {}
-    for key, value in zip(items[::2], items[1::2], strict=True):
+    for key, value in zip(keys_and_values[::2], keys_and_values[1::2], strict=True):
         name = key if isinstance(key, str) else jsontext.dumps(key)
         if name == "<<":
             for other in reversed(value if isinstance(value, list) else [value]):
@@ -101,9 +105,16 @@ def read(text: str, name: str) -> Iterator[Row]:
         return f"{name}, line {builder.lines[id(value)]}" if id(value) in builder.lines else name
 
     for document in filter(None, documents):
-        listed = next(
-            (key for key in LIST_KEYS if isinstance(document, dict) and isinstance(document.get(key), list)), None
-        )
-        common = {key: value for key, value in document.items() if key in COMMON_KEYS} if listed else {}
-        for value in document[listed] if listed else document if isinstance(document, list) else [document]:
+        values, common = _rows_in(document)
+        for value in values:
             yield row_of(common | value if isinstance(value, dict) else value, place(value))
+
+
+def _rows_in(document: Json) -> tuple[list[Json], JsonObject]:
+    """A document's rows, and the fields that it gives for all of them."""
+    if isinstance(document, list):
+        return document, {}
+    for list_key in LIST_KEYS if isinstance(document, dict) else ():
+        if isinstance(document.get(list_key), list):
+            return document[list_key], {key: value for key, value in document.items() if key in COMMON_KEYS}
+    return [document], {}

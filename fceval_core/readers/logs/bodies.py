@@ -174,15 +174,13 @@ class Bodies:
     def _history(self, request: JsonObject) -> tuple[Sequence[Message], Sequence[Message]]:
         prompt = transcripts.text_of(request.get("system") or request.get("instructions"))
         written = request.get("messages") or request.get("input") or []
-        own = (
-            [Message(role="user", content=written)]
-            if isinstance(written, str)
-            else transcripts.read(written)
-            if _is_chat(written)
-            else []
-        )
+        if isinstance(written, str):
+            own = [Message(role="user", content=written)]
+        else:
+            own = transcripts.read(written) if _is_chat(written) else []
         earlier = self._after.get(request.get("previous_response_id") or "-", [])
-        return [Message(role="system", content=prompt)] * bool(prompt.strip()), [*earlier, *own]
+        system = [Message(role="system", content=prompt)] if prompt.strip() else []
+        return system, [*earlier, *own]
 
 
 def _is_chat(written: Json) -> bool:

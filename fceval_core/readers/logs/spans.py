@@ -118,7 +118,8 @@ def _exchange(span: JsonObject) -> Exchange | None:
     if not asked and not said:
         return None
     prompt = transcripts.text_of(_maybe_json(attributes.get("gen_ai.system_instructions")))
-    messages = [Message(role="system", content=prompt)] * bool(prompt) + transcripts.read(asked)
+    system = [Message(role="system", content=prompt)] if prompt else []
+    messages = system + transcripts.read(asked)
     definitions = (
         attributes.get("gen_ai.tool.definitions")
         or _indexed(attributes, "llm.request.functions")

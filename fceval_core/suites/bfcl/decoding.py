@@ -29,7 +29,7 @@ def decode_reply(reply: Reply, mode: Mode, syntax: str = "python", tagged: bool 
     if not all(call.readable and call.slip != "blank arguments" for call in reply.calls):
         return None
     # A name that was not offered must not match the tool whose own name it is.
-    return [{call.name + " (not offered)" * bool(call.slip): call.values} for call in reply.calls]
+    return [{f"{call.name} (not offered)" if call.slip else call.name: call.values} for call in reply.calls]
 
 
 def as_calls(decoded: Decoded) -> list[Call]:
@@ -45,8 +45,10 @@ def _as_json(arguments: dict[Any, Any]) -> str:
 
 def decode(text: str, syntax: str = "python", tagged: bool = False) -> Decoded | None:
     source = text.strip("`\n ")
-    source = "[" * (not source.startswith("[")) + source
-    source += "]" * (not source.endswith("]"))
+    if not source.startswith("["):
+        source = "[" + source
+    if not source.endswith("]"):
+        source += "]"
     try:
         calls = _parse(_between(source, "<TOOLCALL>", "</TOOLCALL>").strip() if tagged else source, syntax)
     except Exception as error:  # the harness counts any exception as a failure to decode

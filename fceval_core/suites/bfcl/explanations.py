@@ -18,31 +18,31 @@ _MARKS |= {"'": "the kind of quotes", '"': "the kind of quotes", "-": "hyphens",
 _NUMERIC_MARKS = {"-": (r"(?<![\w-])-\s?(?:[\d.(]|[a-z]\b)", "the minus sign"), ".": (r"\d\.\d", "the decimal point")}
 
 
-def _said(clause: str) -> str:
+def _sentence(clause: str) -> str:
     return f"The official checker {clause}."
 
 
 def of_conversation(outcome: JsonObject, *, has_bad_call: bool) -> str:
     if outcome["official"] == "execution_response_mismatch":
-        return _said("compares results as text, so that 5 and 5.0 differ")
+        return _sentence("compares results as text, so that 5 and 5.0 differ")
     if outcome["official"]:
-        return _said("rewrites text that looks like a call, or lets its two simulators share data")
+        return _sentence("rewrites text that looks like a call, or lets its two simulators share data")
     if has_bad_call:
-        return _said("takes a call that it cannot read for no call")
+        return _sentence("takes a call that it cannot read for no call")
     if any(seen["changing"] for seen in outcome["turns"]):
-        return _said("does not look at a turn that should have no call")
-    return _said("lets its two simulators share long-context data, so it misses this change")
+        return _sentence("does not look at a turn that should have no call")
+    return _sentence("lets its two simulators share long-context data, so it misses this change")
 
 
-def of_single_turn(entry: Entry, reply: Reply, mode: Mode, decoded: Decoded | None, verdict: Verdict) -> str:
+def of_single_turn(entry: Entry, reply: Reply, mode: Mode, *, decoded: Decoded | None, verdict: Verdict) -> str:
     """`verdict` is the strict one; the official one is its opposite."""
     if verdict.strict:
-        return _said(_why_it_fails(entry, reply, mode, decoded, verdict))
+        return _sentence(_why_it_fails(entry, reply, mode, decoded=decoded, verdict=verdict))
     if entry.category == "live_relevance":
-        return _said("accepts any call here, even one to an unknown tool or one that breaks its schema")
+        return _sentence("accepts any call here, even one to an unknown tool or one that breaks its schema")
     if entry.judged_on_relevance:
-        return _said("takes a call that it cannot read for no call")
-    return _said(_why_it_passes(next(finding for finding in verdict.findings if finding.fault)))
+        return _sentence("takes a call that it cannot read for no call")
+    return _sentence(_why_it_passes(next(finding for finding in verdict.findings if finding.fault)))
 
 
 def _why_it_passes(finding: Finding) -> str:
@@ -76,7 +76,7 @@ def _marks_that_differ(expected: str, sent: str) -> str:
     return " and ".join(names) if 0 < len(names) <= 2 else "punctuation and spaces"
 
 
-def _why_it_fails(entry: Entry, reply: Reply, mode: Mode, decoded: Decoded | None, verdict: Verdict) -> str:
+def _why_it_fails(entry: Entry, reply: Reply, mode: Mode, *, decoded: Decoded | None, verdict: Verdict) -> str:
     slips = {call.slip for call in reply.calls}
     if "blank arguments" in slips:
         return "cannot read blank arguments"
@@ -92,13 +92,15 @@ def _why_it_fails(entry: Entry, reply: Reply, mode: Mode, decoded: Decoded | Non
         if name != verdict.calls[made].name:
             return "reads the tool's name differently"
         function = next(function for function in entry.functions if function["name"] == name)
-        result = official.check([function], [decoded[made]], [entry.truth[expected]], entry.language, "simple")
+        result = official.check(
+            [function], [decoded[made]], truth=[entry.truth[expected]], language=entry.language, category="simple"
+        )
         if not result["valid"]:
             if entry.language == "python" and decoding.is_text(reply, mode):
                 theirs, ours = decoding.as_calls([decoded[made]])[0].values, verdict.calls[made].values
                 if theirs != ours:
                     return _misreading(theirs, ours)
-            return _objection(entry, function, arguments, entry.truth[expected][name], result)
+            return _objection(entry, function, sent=arguments, truth=entry.truth[expected][name], result=result)
     return "depends on the order of parallel calls"
 
 
@@ -118,7 +120,7 @@ def _misreading(theirs: JsonObject, ours: JsonObject) -> str:
     return "reads this value differently, as when it takes +5 for -5"
 
 
-def _objection(entry: Entry, function: JsonObject, sent: JsonObject, truth: JsonObject, result: JsonObject) -> str:
+def _objection(entry: Entry, function: JsonObject, *, sent: JsonObject, truth: JsonObject, result: JsonObject) -> str:
     kind, message = result["error_type"], str(result["error"][0])
     if kind.endswith("missing_required"):
         return "requires an argument that its own ground truth lets the model leave out"

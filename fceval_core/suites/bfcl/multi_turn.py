@@ -27,7 +27,7 @@ class _PlayedTurn:
         self.calls: list[Call] = []  # the same, as fceval reads them
         self.skipped: list[Call] = []  # attempted in a step that the harness could not decode
         # A call that the server could not read, or passed on broken. Nothing in the turn follows it.
-        self.botched = next((call for reply in replies for call in reply.calls if not call.readable), None)
+        self.bad_call = next((call for reply in replies for call in reply.calls if not call.readable), None)
         words = []
         for reply in replies:
             if written := conversation.executable(reply, mode):
@@ -51,21 +51,23 @@ def judge(entry: Entry, case: Case, attempt: Attempt, options: ScoringOptions) -
 
     reports: list[TurnReport] = []
     findings = []
-    for number, (turn, own, seen) in enumerate(zip(case.turns, played, outcome["turns"], strict=False)):
-        problem, found = _problem(turn, own, seen), []
+    for number, (turn, played_turn, simulated) in enumerate(zip(case.turns, played, outcome["turns"], strict=False)):
+        problem, found = _problem(turn, played_turn, simulated), []
         if problem and not any(report.problem for report in reports):  # later turns mostly inherit it
-            found = _causes(replace(case, tools=tools, answers=turn.answers), own, seen, options)
+            found = _causes(replace(case, tools=tools, answers=turn.answers), played_turn, simulated, options)
             problem += f" It {found[0].sentence}." if found[0].sentence else ""
         findings += [replace(finding, turn=number) for finding in found]
-        reports.append(_report(own, seen, problem))
+        reports.append(_report(played_turn, simulated, problem))
     reason = next((f"Turn {n}: {report.problem}" for n, report in enumerate(reports, 1) if report.problem), "")
     if not reason and len(played) != len(case.turns):
         reason, finding = _wrong_length(attempt, len(case.turns))
         findings.append(finding)
     passed, strict = not outcome["official"], not reason
-    has_bad_call = any(turn.botched for turn in played)
+    has_bad_call = any(turn.bad_call for turn in played)
     difference = explanations.of_conversation(outcome, has_bad_call=has_bad_call) if passed != strict else ""
-    reason = reason or f"Reached the expected outcome in all {len(case.turns)} turn{'s' * (len(case.turns) > 1)}."
+    if not reason:
+        noun = "turns" if len(case.turns) > 1 else "turn"
+        reason = f"Reached the expected outcome in all {len(case.turns)} {noun}."
     return Verdict(
         passed=passed,
         strict=strict,
@@ -80,65 +82,76 @@ def judge(entry: Entry, case: Case, attempt: Attempt, options: ScoringOptions) -
     )
 
 
-def _report(own: _PlayedTurn, seen: JsonObject, problem: str) -> TurnReport:
-    made = [(call.written(), result) for call, result in zip(own.calls, seen["results"], strict=True)]
-    made += [(call.written(), _NOT_EXECUTED) for call in own.skipped]
+def _report(played_turn: _PlayedTurn, simulated: JsonObject, problem: str) -> TurnReport:
+    made = [(call.written(), result) for call, result in zip(played_turn.calls, simulated["results"], strict=True)]
+    made += [(call.written(), _NOT_EXECUTED) for call in played_turn.skipped]
     return TurnReport(
-        made=made, expected_results=seen["expected_results"], said=own.said, problem=problem, state=seen["state"]
+        made=made,
+        expected_results=simulated["expected_results"],
+        said=played_turn.said,
+        problem=problem,
+        state=simulated["state"],
     )
 
 
-def _problem(turn: Turn, own: _PlayedTurn, seen: JsonObject) -> str:
-    return _problem_with_outcome(turn, own, seen) or ("The turn ended on a bad call." if own.botched else "")
+def _problem(turn: Turn, played_turn: _PlayedTurn, simulated: JsonObject) -> str:
+    return _problem_with_outcome(turn, played_turn, simulated) or (
+        "The turn ended on a bad call." if played_turn.bad_call else ""
+    )
 
 
-def _problem_with_outcome(turn: Turn, own: _PlayedTurn, seen: JsonObject) -> str:
+def _problem_with_outcome(turn: Turn, played_turn: _PlayedTurn, simulated: JsonObject) -> str:
     if not turn.answers:
-        changing = [own.calls[position].name for position in seen["changing"]]
+        changing = [played_turn.calls[position].name for position in simulated["changing"]]
         return f"No call was right here, yet {changing[0]} changed the state." if changing else ""
-    if not own.steps:
+    if not played_turn.steps:
         return "No call was executed."
-    if not seen["same_state"]:
+    if not simulated["same_state"]:
         return "The state afterwards is not the expected one."
-    if seen["never_returned"]:
-        return f"The result of {turn.answers[seen['never_returned'][0]].written(40)} was never obtained."
+    if simulated["never_returned"]:
+        return f"The result of {turn.answers[simulated['never_returned'][0]].written(40)} was never obtained."
     return ""
 
 
-def _causes(turn_as_case: Case, own: _PlayedTurn, seen: JsonObject, options: ScoringOptions) -> list[Finding]:
+def _causes(
+    turn_as_case: Case, played_turn: _PlayedTurn, simulated: JsonObject, options: ScoringOptions
+) -> list[Finding]:
     """The faults behind a turn's wrong outcome, from setting its calls beside the expected ones."""
 
-    def finding(tool: str, fault: Fault, bucket: Bucket | None, note: str, sentence: str = "") -> list[Finding]:
+    def finding(
+        tool: str, fault: Fault, *, note: str, sentence: str = "", bucket: Bucket = "selection"
+    ) -> list[Finding]:
         return [Finding(pair=0, tool=tool, argument=None, fault=fault, bucket=bucket, note=note, sentence=sentence)]
 
-    if not turn_as_case.answers and seen["changing"]:
-        return finding(own.calls[seen["changing"][0]].name, Fault.UNEXPECTED_CALL, "selection", "changes the state")
-    if own.skipped:
-        skipped_call = own.botched or own.skipped[0]
+    if not turn_as_case.answers and simulated["changing"]:
+        return finding(
+            played_turn.calls[simulated["changing"][0]].name, Fault.UNEXPECTED_CALL, note="changes the state"
+        )
+    if played_turn.skipped:
+        skipped_call = played_turn.bad_call or played_turn.skipped[0]
         who = "the server rejected" if skipped_call.slip == "rejected by the server" else "the harness could not read"
         sentence = f"wrote a call to {skipped_call.name or 'a tool'} that {who}"
-        return finding(skipped_call.name, Fault.PARSE_ERROR, "argument", "unreadable", sentence)
+        return finding(skipped_call.name, Fault.PARSE_ERROR, note="unreadable", sentence=sentence, bucket="argument")
     # Strings are compared exactly, as the simulators do.
     exact = replace(options, exact_strings=True)
     expected = {call.name for call in turn_as_case.expected_calls}
     # A model may look around as much as it likes, so calls to other tools are blamed last.
-    for calls in ([call for call in own.calls if call.name in expected], own.calls):
+    for calls in ([call for call in played_turn.calls if call.name in expected], played_turn.calls):
         faults = [each for each in scoring.judge(turn_as_case, calls, exact).findings if each.fault]
-        if not calls and own.calls:
+        if not calls and played_turn.calls:
             faults = [replace(each, sentence=f"never called {each.tool}") for each in faults]
         if faults := [each for each in faults if each.fault != Fault.UNEXPECTED_CALL] or faults:
-            skipped = [each for each in faults if each.fault == Fault.MISSING_CALL and own.calls]
+            skipped = [each for each in faults if each.fault == Fault.MISSING_CALL and played_turn.calls]
             return [replace(each, cause=Cause.SKIPPED_STEP) if each in skipped else each for each in faults]
-    if own.calls != list(turn_as_case.expected_calls) and len(own.calls) > 1:
+    if played_turn.calls != list(turn_as_case.expected_calls) and len(played_turn.calls) > 1:
         return finding(
-            "", Fault.UNEXPECTED_CALL, "selection", "wrong order", "made the expected calls in another order"
+            "", Fault.UNEXPECTED_CALL, note="wrong order", sentence="made the expected calls in another order"
         )
     return finding(
         "",
         Fault.UNEXPECTED_CALL,
-        "selection",
-        "earlier calls",
-        "made the expected calls, but earlier ones had changed their effect",
+        note="earlier calls",
+        sentence="made the expected calls, but earlier ones had changed their effect",
     )
 
 
@@ -169,7 +182,7 @@ def _cut_off(entry: Entry, played: list[_PlayedTurn], calls: tuple[Call, ...], r
     number, culprit = places[min(runaway.call, len(places) - 1)]
     sentence = f"{culprit.written(40)} took too much {runaway.resource} and was cut off"
     before = pool.run("judge", entry.setting, [turn.steps for turn in played[:number]], entry.truth)["turns"]
-    reports = [_report(own, seen, "") for own, seen in zip(played, before, strict=False)]
+    reports = [_report(played_turn, simulated, "") for played_turn, simulated in zip(played, before, strict=False)]
     reports.append(
         TurnReport(
             made=[(call.written(), "") for call in played[number].calls], expected_results=[], problem=f"{sentence}."
@@ -193,7 +206,6 @@ def _cut_off(entry: Entry, played: list[_PlayedTurn], calls: tuple[Call, ...], r
         validity=0,
         reason=f"Turn {number + 1}: {sentence}.",
         calls=calls,
-        pairs=(),
         findings=(finding,),
         turns=tuple(reports),
     )

@@ -135,7 +135,7 @@ def parse(syntax: str, source: str) -> Json:
 
 
 def check(
-    functions: list[JsonObject], calls: list[Json], truth: list[JsonObject], language: str, category: str
+    functions: list[JsonObject], calls: list[Json], *, truth: list[JsonObject], language: str, category: str
 ) -> JsonObject:
     """The checker's result: `valid`, and if not, `error_type` and `error`."""
     checker = _module("eval_checker.ast_eval.ast_checker").ast_checker

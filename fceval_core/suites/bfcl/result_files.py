@@ -54,12 +54,10 @@ class _File:
     @property
     def model_folder(self) -> PurePosixPath:
         parts = self.name.parent.parts
-        end = (
-            parts.index("agentic")
-            if "agentic" in parts[-3:]
-            else len(parts) - (self.name.parent.name in _GROUP_FOLDERS)
-        )
-        return PurePosixPath(*parts[:end])
+        if "agentic" in parts[-3:]:
+            return PurePosixPath(*parts[: parts.index("agentic")])
+        folder = self.name.parent
+        return folder.parent if folder.name in _GROUP_FOLDERS else folder
 
     @property
     def _parts(self) -> re.Match[str]:
@@ -94,16 +92,23 @@ def read(path: Path) -> list[Recorded] | None:
     return [recorded for recorded in sets if recorded.attempts]
 
 
-def _members(path: Path) -> Iterator[tuple[str, int, IO[bytes]]]:
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _ArchiveMember:
+    name: str
+    size: int
+    content: IO[bytes]
+
+
+def _members(path: Path) -> Iterator[_ArchiveMember]:
     if path.suffix == ".zip":
         with zipfile.ZipFile(path) as zipped:
             for info in zipped.infolist():
-                yield info.filename, info.file_size, zipped.open(info)
+                yield _ArchiveMember(name=info.filename, size=info.file_size, content=zipped.open(info))
         return
     with tarfile.open(path) as tar:
         for member in tar:
             if member.isfile() and (content := tar.extractfile(member)):
-                yield member.name, member.size, content
+                yield _ArchiveMember(name=member.name, size=member.size, content=content)
 
 
 def _unpack(path: Path, scratch: Path) -> list[_File]:
@@ -111,13 +116,13 @@ def _unpack(path: Path, scratch: Path) -> list[_File]:
     files: list[_File] = []
     total = 0
     try:
-        for written, size, content in _members(path):
-            name = PurePosixPath(written.replace("\\", "/"))
+        for member in _members(path):
+            name = PurePosixPath(member.name.replace("\\", "/"))
             if _FILE_NAME.fullmatch(name.name):
-                if (total := total + size) > _LARGEST_ARCHIVE:
+                if (total := total + member.size) > _LARGEST_ARCHIVE:
                     raise FcevalError(f"{path.name} unpacks to more than 4 GB; unpack it, and give one model's folder.")
                 files.append(_File(name=name, path=scratch / str(len(files))))
-                files[-1].path.write_bytes(content.read())
+                files[-1].path.write_bytes(member.content.read())
     except (zipfile.BadZipFile, tarfile.TarError, EOFError, zlib.error, RuntimeError):
         raise FcevalError(f"{path.name} is damaged or encrypted; unpack it, and give the folder.") from None
     return files
@@ -138,8 +143,8 @@ def _read_model(model: str, files: list[_File]) -> Recorded:
     }
     rows = [row for own in by_file.values() for row in own]
     known = [(entry, row) for entry, row in rows if entry is not None]
-    mode, own_parser, odd = _mode_of(model, known)
-    attempts = [(entry, _attempt(entry, row, mode, own_parser)) for entry, row in known]
+    style = _style_of(model, known)
+    attempts = [(entry, _attempt(entry, row, style)) for entry, row in known]
     spellings = Counter(
         _spelling(entry, call) for entry, a in attempts for reply in a.replies() for call in reply.calls
     )
@@ -159,30 +164,43 @@ def _read_model(model: str, files: list[_File]) -> Recorded:
         notes.append(f"Empty: {', '.join(empty)}.")
     if repeats := len(known) - len({entry.id for entry, _ in known}):
         notes.append(f"{repeats:,} lines repeat the id of an earlier one, and count as further rollouts.")
-    if odd:
-        notes.append(f"The replies are taken to be in {mode} mode, though {odd:,} are written as in the other.")
-    if own_parser:
+    if style.exceptions:
+        notes.append(
+            f"The replies are taken to be in {style.mode} mode, "
+            f"though {style.exceptions:,} are written as in the other."
+        )
+    if style.calls_are_raw_text:
         notes.append("The calls were read from raw text by fceval, not by the harness's parser for this model.")
     return Recorded(
-        model=model, attempts=[with_dots(e, a, strictly=True) if underscored else a for e, a in attempts], notes=notes
+        model=model,
+        attempts=[with_dots(e, a, offered_underscores=True) if underscored else a for e, a in attempts],
+        notes=notes,
     )
 
 
-def _mode_of(model: str, rows: list[tuple[Entry, Row]]) -> tuple[Mode, bool, int]:
-    """The mode; whether raw text stands for native calls; and how many replies speak against that mode."""
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Style:
+    """How one model's replies are written."""
+
+    mode: Mode
+    calls_are_raw_text: bool = False  # native calls, stored as the text that the model wrote
+    exceptions: int = 0  # replies that are written as in the other mode
+
+
+def _style_of(model: str, rows: list[tuple[Entry, Row]]) -> _Style:
     for stated in ("native", "prompt"):
         if any(row.fields.get(_MODE) == stated for _, row in rows):
-            return stated, False, 0
+            return _Style(mode=stated)
     steps = [step for entry, row in rows for turn in _turns(entry, row) for step in turn]
     texts = [step.strip("`\n ") for step in steps if isinstance(step, str)]
     structured = sum(bool(step) and not isinstance(step, str) for step in steps)
     written = sum(bool(_WRITTEN_CALL.match(text)) for text in texts)
     # The harness keeps the raw text of some self-hosted models, and decodes it with a parser for each.
     if len(texts) == len(steps) and model.upper().endswith("-FC"):
-        return "native", True, 0
+        return _Style(mode="native", calls_are_raw_text=True)
     if len(texts) < len(steps) and structured >= written:
-        return "native", False, written
-    return "prompt", False, structured
+        return _Style(mode="native", exceptions=written)
+    return _Style(mode="prompt", exceptions=structured)
 
 
 def _slimmed(row: Row) -> Row:
@@ -216,20 +234,19 @@ def _measure(row: Row, name: str, turn: int, step: int) -> float | None:
     return value if type(value) in (int, float) else None
 
 
-def _attempt(entry: Entry, row: Row, mode: Mode, own_parser: bool) -> Attempt:
-    def reply(step: Json, *place: int) -> Reply:
-        seconds, *tokens = (
-            _measure(row, name, *place) for name in ("latency", "input_token_count", "output_token_count")
-        )
-        usage = Usage(input=int(tokens[0]), output=int(tokens[1] or 0)) if tokens[0] else None
+def _attempt(entry: Entry, row: Row, style: _Style) -> Attempt:
+    def reply(step: Json, turn_number: int, step_number: int) -> Reply:
+        seconds = _measure(row, "latency", turn_number, step_number)
+        tokens_in = _measure(row, "input_token_count", turn_number, step_number)
+        tokens_out = _measure(row, "output_token_count", turn_number, step_number)
+        usage = Usage(input=int(tokens_in), output=int(tokens_out or 0)) if tokens_in else None
         text, calls = (step, ()) if isinstance(step, str) else ("", _calls(step))
-        if own_parser:
+        if style.calls_are_raw_text:
             calls = read_calls(text, _tools_in_both_spellings(entry))
         return Reply(calls=calls, text=text, usage=usage, latency_ms=seconds * 1000 if seconds else None)
 
     turns = tuple(tuple(reply(step, t, s) for s, step in enumerate(turn)) for t, turn in enumerate(_turns(entry, row)))
-    if any(reply.calls for turn in turns for reply in turn):
-        mode = "native"
+    mode = "native" if any(reply.calls for turn in turns for reply in turn) else style.mode
     return Attempt(case_id=entry.id, rollout=0, mode="prompt" if entry.prompt_format else mode, turns=turns)
 
 
@@ -261,12 +278,12 @@ def _spelling(entry: Entry, call: Call) -> str:
     return "underscores" if call.name in dotted else "dots" if call.name in dotted.values() else ""
 
 
-def with_dots(entry: Entry, attempt: Attempt, strictly: bool = False) -> Attempt:
-    """Names with their dots back. `strictly`: the model was offered underscores, so a dot is a slip."""
+def with_dots(entry: Entry, attempt: Attempt, *, offered_underscores: bool = False) -> Attempt:
+    """Names with their dots back. If the model was offered underscores, a dot that it wrote is a slip."""
     dotted = _dotted(entry)
 
     def restored(call: Call) -> Call:
-        if strictly and call.name in dotted.values():
+        if offered_underscores and call.name in dotted.values():
             return replace(call, slip="name not offered")
         return replace(call, name=dotted[call.name]) if call.name in dotted else call
 
@@ -282,7 +299,7 @@ def write(model: str, attempts: Iterable[tuple[Entry, Attempt]]) -> Iterator[tup
     for entry, attempt in attempts:
         group = next((g for g in _GROUP_FOLDERS[:3] if entry.category in catalog.GROUPS[g]), entry.category)
         record = _record(entry, attempt) | {_MODE: attempt.mode}
-        folder = name + f"_rollout_{attempt.rollout + 1}" * bool(attempt.rollout)
+        folder = f"{name}_rollout_{attempt.rollout + 1}" if attempt.rollout else name
         yield f"{folder}/{group}/BFCL_v4_{entry.category}_result.json", json.dumps(record)
 
 

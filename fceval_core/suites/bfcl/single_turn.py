@@ -24,7 +24,7 @@ def judge(entry: Entry, case: Case, attempt: Attempt, options: ScoringOptions) -
     decoded, verdict = decode_and_judge_strictly(entry, case, attempt, options)
     if (passed := _passes_officially(entry, decoded)) == verdict.strict:
         return verdict
-    difference = explanations.of_single_turn(entry, attempt.reply, attempt.mode, decoded, verdict)
+    difference = explanations.of_single_turn(entry, attempt.reply, attempt.mode, decoded=decoded, verdict=verdict)
     return replace(verdict, passed=passed, difference=difference)
 
 
@@ -35,7 +35,7 @@ def decode_and_judge_strictly(
     asked_for = dict(parse_qsl(entry.prompt_format))
     syntax, tagged = asked_for.get("ret_fmt", entry.language), asked_for.get("tool_call_tag") == "True"
     decoded = decoding.decode_reply(reply, mode, syntax, tagged)
-    return decoded, _strict(entry, case, reply, mode, decoded or _in_any_xml(reply, mode, syntax), options)
+    return decoded, _strict(entry, case, attempt, decoded=decoded or _in_any_xml(reply, mode, syntax), options=options)
 
 
 def _in_any_xml(reply: Reply, mode: Mode, syntax: str) -> Decoded | None:
@@ -46,10 +46,11 @@ def _in_any_xml(reply: Reply, mode: Mode, syntax: str) -> Decoded | None:
 def _passes_officially(entry: Entry, decoded: Decoded | None) -> bool:
     if entry.judged_on_relevance:
         return bool(decoded) == (entry.category == "live_relevance")
+    if decoded is None:
+        return False
     category = (entry.source or entry).category
-    return (
-        decoded is not None and official.check(entry.functions, decoded, entry.truth, entry.language, category)["valid"]
-    )
+    result = official.check(entry.functions, decoded, truth=entry.truth, language=entry.language, category=category)
+    return bool(result["valid"])
 
 
 def with_typed_tools(entry: Entry, case: Case) -> Case:
@@ -62,9 +63,8 @@ def _typed_tools(category: str, case_id: str) -> dict[str, Tool]:
     return {function["name"]: convert.typed_tool(function) for function in catalog.entries(category)[case_id].functions}
 
 
-def _strict(
-    entry: Entry, case: Case, reply: Reply, mode: Mode, decoded: Decoded | None, options: ScoringOptions
-) -> Verdict:
+def _strict(entry: Entry, case: Case, attempt: Attempt, *, decoded: Decoded | None, options: ScoringOptions) -> Verdict:
+    reply, mode = attempt.reply, attempt.mode
     case = with_typed_tools(entry, case)
     if decoding.is_text(reply, mode):
         reply = replace(reply, calls=_written_calls(entry, case, reply.text, decoded), text="")

@@ -73,7 +73,9 @@ class Bfcl(Suite):
         if reply.request is None and reply.text.startswith(result_files.ERROR_PREFIX):
             # Published figures count such a row as the model's reply, so `passed` does too.
             passed = verdict.passed and not case.turns
-            reason = "The file records an error in place of a reply" + ", which counts officially as no call" * passed
+            reason = "The file records an error in place of a reply"
+            if passed:
+                reason += ", which counts officially as no call"
             finding = Finding(pair=0, tool="", argument=None, fault=Fault.RUNTIME_ERROR, bucket=None, note="no reply")
             return Verdict(
                 passed=passed,
@@ -88,7 +90,9 @@ class Bfcl(Suite):
         return verdict
 
     def _judge(self, entry: Entry, case: Case, attempt: Attempt, options: ScoringOptions) -> Verdict:
-        return (multi_turn.judge if case.turns else single_turn.judge)(entry, case, attempt, options)
+        if case.turns:
+            return multi_turn.judge(entry, case, attempt, options)
+        return single_turn.judge(entry, case, attempt, options)
 
     def for_corrected_cases(self) -> Suite:
         return _WithoutChecker(self.arguments)

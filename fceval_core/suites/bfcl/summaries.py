@@ -43,7 +43,8 @@ def _by_count(*terms: _Term) -> _Term:
     return _weighted(terms, [term.cases for term in terms])
 
 
-def _gap(name: str, tally: Tally | None) -> str | None:
+def _missing_part(name: str, tally: Tally | None) -> str | None:
+    """In words, what a run lacks of a category; None if it has all of it."""
     if tally is None:
         return name
     if tally.cases < SCORED_SIZES[name]:
@@ -52,7 +53,7 @@ def _gap(name: str, tally: Tally | None) -> str | None:
 
 
 def official_summaries(tallies: Mapping[str, Tally]) -> dict[str, dict[str, Headline]]:
-    of = {
+    terms = {
         name: _Term(rate=tallies[name].rate or 0, cases=tallies[name].cases, categories=(name,))
         if name in tallies
         else _Term(rate=0, cases=size, categories=(name,))
@@ -60,7 +61,7 @@ def official_summaries(tallies: Mapping[str, Tally]) -> dict[str, dict[str, Head
     }
 
     def headline(term: _Term, caveat: str = "") -> Headline:
-        missing = tuple(filter(None, (_gap(name, tallies.get(name)) for name in term.categories)))
+        missing = tuple(filter(None, (_missing_part(name, tallies.get(name)) for name in term.categories)))
         partial = term.rate if any(name in tallies and tallies[name].scored for name in term.categories) else None
         return Headline(
             rate=None if missing else term.rate,
@@ -70,12 +71,12 @@ def official_summaries(tallies: Mapping[str, Tally]) -> dict[str, dict[str, Head
             categories=term.categories,
         )
 
-    simple = _mean(of["simple_python"], of["simple_java"], of["simple_javascript"])
-    calls = [simple, *(of[kind] for kind in _CALL_KINDS)]
-    non_live, live = _mean(*calls), _by_count(*(of[f"live_{kind}"] for kind in ("simple", *_CALL_KINDS)))
-    multi_turn = _mean(*(of[name] for name in GROUPS["multi_turn"]))
-    hallucination = _mean(of["irrelevance"], of["live_irrelevance"])
-    old_non_live, old_live = _mean(*calls, of["irrelevance"]), _by_count(*(of[name] for name in GROUPS["live"]))
+    simple = _mean(terms["simple_python"], terms["simple_java"], terms["simple_javascript"])
+    calls = [simple, *(terms[kind] for kind in _CALL_KINDS)]
+    non_live, live = _mean(*calls), _by_count(*(terms[f"live_{kind}"] for kind in ("simple", *_CALL_KINDS)))
+    multi_turn = _mean(*(terms[name] for name in GROUPS["multi_turn"]))
+    hallucination = _mean(terms["irrelevance"], terms["live_irrelevance"])
+    old_non_live, old_live = _mean(*calls, terms["irrelevance"]), _by_count(*(terms[name] for name in GROUPS["live"]))
     return {
         "v4": {
             "Overall Acc": headline(
@@ -85,7 +86,7 @@ def official_summaries(tallies: Mapping[str, Tally]) -> dict[str, dict[str, Head
             "Non-Live Simple AST": headline(simple),
             "Live Acc": headline(live),
             "Multi Turn Acc": headline(multi_turn),
-            "Relevance Detection": headline(of["live_relevance"]),
+            "Relevance Detection": headline(terms["live_relevance"]),
             "Irrelevance Detection": headline(hallucination),
         },
         "v3": {
@@ -98,9 +99,12 @@ def official_summaries(tallies: Mapping[str, Tally]) -> dict[str, dict[str, Head
 
 def format_title(prompt_format: str) -> str:
     parts = dict(parse_qsl(prompt_format))
-    words = [f"calls in {_SYNTAXES[parts['ret_fmt']]}" + " inside tags" * (parts["tool_call_tag"] == "True")]
-    words.append(f"tools in {_SYNTAXES[parts['func_doc_fmt']]}")
-    words += ["Markdown prompt"] * (parts["prompt_fmt"] == "markdown") + ["reworded prompt"] * (
-        parts["style"] != "classic"
-    )
+    calls = f"calls in {_SYNTAXES[parts['ret_fmt']]}"
+    if parts["tool_call_tag"] == "True":
+        calls += " inside tags"
+    words = [calls, f"tools in {_SYNTAXES[parts['func_doc_fmt']]}"]
+    if parts["prompt_fmt"] == "markdown":
+        words.append("Markdown prompt")
+    if parts["style"] != "classic":
+        words.append("reworded prompt")
     return ", ".join(words)

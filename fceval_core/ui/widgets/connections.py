@@ -87,7 +87,9 @@ def _connect(preset: endpoints.Endpoint, key: str, address: str, name: str, api:
         if known and known.base_url != endpoints.checked_url(address):
             raise FcevalError(f"'{name}' already stands for {known.base_url}; choose another name.")
         is_new = known is None
-        preset = endpoints.save(name, address, preset.name, api, known.key_variable if known else "")
+        preset = endpoints.save(
+            name, address, kind=preset.name, api=api, key_variable=known.key_variable if known else ""
+        )
     else:
         is_new = False
     typed = typed_keys() | ({preset.key_variable: key} if key else {})

@@ -55,6 +55,9 @@ def _shown(expected: Any, found: Any) -> tuple[str, str]:
     start = shared - 40 if shared > _LONGEST_VALUE // 2 else 0
 
     def cut(text: str) -> str:
-        return "…" * bool(start) + text[start : start + _LONGEST_VALUE] + "…" * (len(text) > start + _LONGEST_VALUE)
+        end = start + _LONGEST_VALUE
+        before = "…" if start else ""
+        after = "…" if len(text) > end else ""
+        return before + text[start:end] + after
 
     return cut(first), cut(second)
