@@ -2,17 +2,18 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 from fceval_core.analysis.record import run_record
 from fceval_core.errors import FcevalError
-from fceval_core.experiments import launch, preprocessing
-from fceval_core.model.spec import DEFAULT_SAMPLE, ModelSpec, RunSpec, ScoringOptions, Selection, Treatment, new_launch
+from fceval_core.experiments import experiment, launch, preprocessing
+from fceval_core.experiments.experiment import Experiment, Variant
+from fceval_core.model.spec import ModelSpec, ScoringOptions, Selection, Treatment
 from fceval_core.reports.exports.attempts import attempt_records
 from fceval_core.runs import control, worker
 from fceval_core.store import folder
-from fceval_core.suites import open_suite, sampling
+from fceval_core.suites import open_suite
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,25 +83,34 @@ def evaluate(
         seed=seed,
         case_ids=_names(case_ids),
     )
-    source = open_suite(selection.suite, selection.arguments)
-    called = ModelSpec(
-        name=model, mode=mode, base_url=base_url, api=api, temperature=temperature, max_tokens=max_tokens, cache=cache
+    variant = Variant(
+        model=ModelSpec(
+            name=model,
+            mode=mode,
+            base_url=base_url,
+            api=api,
+            temperature=temperature,
+            max_tokens=max_tokens,
+            requests_a_minute=rpm,
+            tokens_a_minute=tpm,
+            cache=cache,
+        ),
+        treatment=Treatment(system_prompt=system_prompt, max_turns=max_turns),
+        writer=writer,
     )
-    called = replace(called, requests_a_minute=rpm, tokens_a_minute=tpm, launch=new_launch() if rpm or tpm else "")
-    treatment = Treatment(
-        system_prompt=system_prompt, writer=control.as_writer(called, writer) if writer else None, max_turns=max_turns
+    plan = experiment.check(
+        Experiment(
+            cases=experiment.choose_cases(selection, mode),
+            variants=[variant],
+            label=label,
+            preprocessor=preprocessing.find(preprocess) if preprocess else None,
+            rollouts=num_rollouts,
+            scoring=ScoringOptions(exact_strings=exact_strings),
+            concurrency=concurrency,
+            max_cost=max_cost,
+        )
     )
-    spec = RunSpec(
-        selection=selection,
-        model=called,
-        rollouts=num_rollouts,
-        concurrency=concurrency,
-        scoring=ScoringOptions(exact_strings=exact_strings),
-        treatment=treatment,
-        max_cost=max_cost,
-    )
-    spec, step = control.checked(spec, source), preprocessing.find(preprocess) if preprocess else None
-    run = launch.create(spec, source, sampling.select(source, selection, DEFAULT_SAMPLE, mode), label, step)
+    (run,) = launch.create(plan).runs
     progress = control.execute(run)
     if progress.status == "stopped":
         raise FcevalError(f"{progress.message} Then `fceval resume {run.id}` goes on from there.")

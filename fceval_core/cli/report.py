@@ -1,82 +1,16 @@
-"""A run in the terminal: its progress, and its figures."""
+"""The figures of runs, as tables in the terminal or as JSON."""
 
-import sys
-import time
 from collections.abc import Sequence
 
 from fceval_core.analysis import comparison, figures, pool
 from fceval_core.analysis.paired import Paired
 from fceval_core.analysis.record import run_record
-from fceval_core.analysis.summary import before_and_after_review, first_error, headlines_of, summarise
+from fceval_core.analysis.summary import before_and_after_review, headlines_of, summarise
 from fceval_core.cli import output
 from fceval_core.experiments import robustness
 from fceval_core.model.verdict import Figure
-from fceval_core.runs import budget, control
-from fceval_core.store.folder import Progress, Run
+from fceval_core.store.folder import Run
 from fceval_core.suites.official import Headline
-
-_SECONDS_BETWEEN_LINES = 10
-
-
-def _describe(progress: Progress, planned: int) -> str:
-    if progress.stage:
-        return progress.stage + (f": {progress.stage_done:.0%}" if progress.stage_done is not None else "")
-    parts = [f"{progress.done}/{planned}", f"{progress.passed} passed", f"{progress.errored} errored"]
-    if progress.replies_under_way:
-        parts.append(f"{progress.replies_under_way:,} step(s) into unfinished conversations")
-    if progress.seconds_left:
-        parts.append(f"about {figures.duration(progress.seconds_left)} left")
-    return ", ".join(parts)
-
-
-def execute(run: Run) -> Progress:
-    """Work on the run, with a bar on a terminal and an occasional line in a log."""
-    output.tell(f"Run {run.id}: {run.label} on {figures.counted(run.cases, 'case')} of {run.suite_title}")
-    ended = _with_bar(run) if sys.stderr.isatty() else _with_lines(run)
-    for note in ended.notes:
-        output.tell(f"Note: {note}")
-    if ended.status == "stopped":
-        output.complain(ended.message)
-    if ended.status != "completed":
-        output.tell(f"The run was {ended.status} early. To go on: fceval resume {run.id}{_cap_option(ended.message)}")
-    elif ended.errored:
-        errored = figures.counted(ended.errored, "attempt")
-        output.tell(f"{errored} errored, and no rate counts them. To try them again: fceval resume {run.id}")
-        output.tell(f"The first: {first_error(run)}")
-    return ended
-
-
-def _cap_option(why_it_stopped: str) -> str:
-    if why_it_stopped.startswith(budget.COST_CAP_REACHED):
-        return " --max-cost DOLLARS"
-    return " (with --max-cost inf for no cap)" if budget.stopped_by_cap(why_it_stopped) else ""
-
-
-def _with_bar(run: Run) -> Progress:
-    from rich import progress as bars
-    from rich.console import Console
-
-    columns = (bars.BarColumn(24), bars.TextColumn("{task.description}", markup=False))
-    with bars.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("", total=1)
-
-        def draw(progress: Progress) -> None:
-            done = (progress.stage_done or 0) if progress.stage else progress.done / run.planned
-            bar.update(task, completed=done, description=output.plain(_describe(progress, run.planned)))
-
-        return control.execute(run, draw)
-
-
-def _with_lines(run: Run) -> Progress:
-    last_time, last_stage = time.monotonic(), ""
-
-    def write(progress: Progress) -> None:
-        nonlocal last_time, last_stage
-        if progress.stage != last_stage or time.monotonic() - last_time > _SECONDS_BETWEEN_LINES:
-            last_time, last_stage = time.monotonic(), progress.stage
-            output.tell(_describe(progress, run.planned))
-
-    return control.execute(run, write)
 
 
 def show(runs: Sequence[Run], as_json: bool) -> None:

@@ -1,13 +1,19 @@
 """Commands that make or change runs."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from fceval_core.cli import options, output
 from fceval_core.errors import FcevalError
-from fceval_core.model.spec import DEFAULT_SAMPLE, ModelSpec, RunSpec, ScoringOptions, Treatment, new_launch
+from fceval_core.model.spec import DEFAULT_SAMPLE, ModelSpec, ScoringOptions, Treatment
+
+if TYPE_CHECKING:
+    from fceval_core.experiments.experiment import ChosenCases
+    from fceval_core.runs.schedule import Outcome
+    from fceval_core.store.folder import Run
 
 
 def run(
@@ -25,7 +31,7 @@ def run(
     columns: options.Columns = None,
     other_half: options.OtherHalf = None,
     skip_bad_rows: options.SkipBadRows = False,
-    concurrency: Annotated[int, typer.Option("-c", "--concurrency", help="Requests in flight at once.")] = 8,
+    concurrency: Annotated[int, typer.Option("-c", "--concurrency", help="Requests in flight, in all.")] = 8,
     mode: options.CallMode = "native",
     base_url: options.BaseUrl = None,
     api: options.Api = None,
@@ -54,93 +60,89 @@ def run(
     as_json: options.AsJson = False,
 ) -> None:
     """Evaluate one or more models on the same cases."""
-    from fceval_core.cli import gates, report
-    from fceval_core.experiments import launch, preprocessing
-    from fceval_core.runs import control
-    from fceval_core.suites import open_suite, sampling
+    from fceval_core.cli import gates, progress, report
+    from fceval_core.experiments import experiment, launch, preprocessing
+    from fceval_core.experiments.experiment import Experiment, Variant
 
     if fail_under is not None and not 0 <= fail_under <= 1:
         raise FcevalError(f"--fail-under is a fraction from 0 to 1, such as 0.8, not {fail_under:g}.")
     own = options.suite_arguments(arguments, tools, columns, other_half, skip_bad_rows)
     selection = options.selection(suite, own, categories, size, seed, case_ids)
-    source, scoring = (
-        open_suite(suite, selection.arguments),
-        ScoringOptions(exact_strings=exact_strings, tolerance=tolerance),
-    )
-    launch_id = new_launch() if rpm or tpm else ""
-    called = [
-        ModelSpec(
-            name=name,
-            mode=mode,
-            base_url=base_url,
-            api=api,
-            temperature=temperature,
-            max_tokens=max_tokens,
-            timeout=timeout,
-            max_retries=max_retries,
-            requests_a_minute=rpm,
-            tokens_a_minute=tpm,
-            launch=launch_id,
-            cache=cache,
+    treatment = Treatment(system_prompt=options.text_or_file(system_prompt), max_turns=max_turns)
+    variants = [
+        Variant(
+            model=ModelSpec(
+                name=name,
+                mode=mode,
+                base_url=base_url,
+                api=api,
+                temperature=temperature,
+                max_tokens=max_tokens,
+                timeout=timeout,
+                max_retries=max_retries,
+                requests_a_minute=rpm,
+                tokens_a_minute=tpm,
+                cache=cache,
+            ),
+            treatment=treatment,
+            writer=writer,
         )
         for name in models
     ]
-    sampled = sampling.select(source, selection, DEFAULT_SAMPLE, mode)
-    prompt = options.text_or_file(system_prompt)
-    treatments = [
-        Treatment(
-            system_prompt=prompt, writer=control.as_writer(model, writer) if writer else None, max_turns=max_turns
+    cases = experiment.choose_cases(selection, mode)
+    plan = experiment.check(
+        Experiment(
+            cases=cases,
+            variants=variants,
+            label=label,
+            twins=launch.stress_kinds(twins or ()) if stress or twins else (),
+            preprocessor=preprocessing.find(preprocess) if preprocess else None,
+            rollouts=rollouts,
+            scoring=ScoringOptions(exact_strings=exact_strings, tolerance=tolerance),
+            concurrency=concurrency,
+            max_cost=max_cost,
+            executor=executor,
         )
-        for model in called
-    ]
-    specs = [
-        control.checked(
-            RunSpec(
-                selection=selection,
-                model=model,
-                rollouts=rollouts,
-                concurrency=concurrency,
-                scoring=scoring,
-                treatment=treatment,
-                max_cost=max_cost,
-                executor=executor,
-            ),
-            source,
-        )
-        for model, treatment in zip(called, treatments, strict=True)
-    ]
-    kinds = launch.stress_kinds(twins or ()) if stress or twins else []
-    step = preprocessing.find(preprocess) if preprocess else None
+    )
+    _tell_of_the_sample(cases)
+    if slow := launch.slowness_warning(plan.specs, cases.sampled.listings):
+        output.tell(f"Note: {slow}")
+
+    created = launch.create(plan)
+    for kind in created.kinds_without_twins:
+        output.tell(f"Note: none of these cases has a twin of the kind {kind}.")
+    outcomes = progress.work_on(created.runs)
+    twin_runs = _keep_twins_that_began(created.clean_runs, outcomes)
+    report.show(created.clean_runs, as_json)
+    report.show_twins(created.clean_runs, twin_runs, as_json)
+    status = 0 if fail_under is None else gates.fail_under(created.clean_runs, fail_under)
+    raise typer.Exit(status if all(outcome.progress.clean for outcome in outcomes) else output.STOPPED)
+
+
+def _tell_of_the_sample(cases: "ChosenCases") -> None:
+    sampled, size_asked = cases.sampled, cases.selection.size
     if sampled.note:
         output.tell(f"Note: {sampled.note}")
     taken = len(sampled.listings)
     if sampled.by_default and taken == DEFAULT_SAMPLE:
         output.tell(f"Sampling {taken} of {sampled.pool_size:,} cases; use -n to choose, or -n all.")
-    elif isinstance(selection.size, int) and taken < selection.size:
+    elif isinstance(size_asked, int) and taken < size_asked:
         output.tell(f"There are only {taken} cases to choose from, so all are taken.")
-    if slow := launch.slowness_warning(specs, sampled.listings):
-        output.tell(f"Note: {slow}")
 
-    runs, stressed, endings = [], [], []
-    for spec in specs:
-        name = label if label is None or len(specs) == 1 else f"{label} ({spec.model.name})"
-        runs.append(launch.create(spec, source, sampled, name, step))
-        endings.append(report.execute(runs[-1]))
-        for kind in kinds:
-            if endings[-1].status != "completed":
-                output.tell(f"Note: the remaining stress twins of {runs[-1].label} were not started.")
-                break
-            if twin := launch.create_twin(runs[-1], kind):
-                stressed.append(twin)
-                endings.append(report.execute(twin))
-            else:
-                output.tell(f"Note: none of these cases has a twin of the kind {kind}.")
-        if endings[-1].status == "cancelled":
-            break
-    report.show(runs, as_json)
-    report.show_twins(runs, stressed, as_json)
-    status = 0 if fail_under is None else gates.fail_under(runs, fail_under)
-    raise typer.Exit(status if all(ending.clean for ending in endings) else output.STOPPED)
+
+def _keep_twins_that_began(clean_runs: Sequence["Run"], outcomes: Sequence["Outcome"]) -> list["Run"]:
+    """The others are empty, and are deleted, unless someone has resumed them from the dashboard meanwhile."""
+    from fceval_core.runs import control
+
+    twins = [outcome for outcome in outcomes if outcome.run.spec.treatment.stress]
+    for clean in clean_runs:
+        not_begun = [twin.run for twin in twins if twin.run.spec.treatment.parent == clean.id and not twin.has_begun]
+        if not_begun:
+            output.tell(f"Note: the remaining stress twins of {clean.label} were not started.")
+        for twin in not_begun:
+            if twin.path.exists() and not twin.progress().active and not twin.journal_file.stat().st_size:
+                control.delete(twin)
+    return [twin.run for twin in twins if twin.has_begun]
 
 
 def score(
@@ -167,14 +169,14 @@ def score(
     made = imported.score_files(options.selection(suite, own), replies, label, scoring)
     for each in made:
         for note in each.progress().notes:
-            output.tell(f"Note{f' on {each.label}' * (len(made) > 1)}: {note}")
+            output.tell(f"Note on {each.label}: {note}" if len(made) > 1 else f"Note: {note}")
     report.show(made, as_json)
     raise typer.Exit(0 if all(each.progress().clean for each in made) else output.STOPPED)
 
 
 def resume(run: options.RunName, max_cost: options.MaxCost = None, as_json: options.AsJson = False) -> None:
     """Go on with a run that stopped, and try its errored attempts again."""
-    from fceval_core.cli import report
+    from fceval_core.cli import progress, report
     from fceval_core.runs import control
     from fceval_core.store import folder
 
@@ -182,7 +184,7 @@ def resume(run: options.RunName, max_cost: options.MaxCost = None, as_json: opti
     if control.has_work(found):
         found = found if max_cost is None else control.set_cost_cap(found, max_cost)
         control.prepare_to_resume(found)
-        report.execute(found)
+        progress.work_on([found])
     report.show([found], as_json)
     raise typer.Exit(0 if found.progress().clean else output.STOPPED)
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from fceval_core.analysis import comparison, figures
 from fceval_core.analysis.summary import summarise
 from fceval_core.errors import FcevalError, first_line
-from fceval_core.experiments import improve_cases, improve_lessons, improvements, launch, rewriting
+from fceval_core.experiments import experiment, improve_cases, improve_lessons, improvements, launch, rewriting
 from fceval_core.experiments.improve_budget import Budget, OutOfBudgetError, bill_for, bill_for_run, unknown_cost
 from fceval_core.experiments.improve_cases import Split
 from fceval_core.experiments.improvements import Improvement, Round
@@ -17,7 +17,7 @@ from fceval_core.model.spec import ModelSpec, require_whole
 from fceval_core.model.transcript import Reply
 from fceval_core.providers import connect, keys
 from fceval_core.providers.base import ProviderError, Request
-from fceval_core.runs import control, shared_cap, worker
+from fceval_core.runs import control, schedule, shared_cap, worker
 from fceval_core.runs.budget import COST_CAP_CANNOT_HOLD, COST_CAP_REACHED
 from fceval_core.store import folder
 from fceval_core.store.folder import Progress, Run
@@ -67,7 +67,7 @@ def plan(
     if min(len(cases.seen), len(cases.held_out)) * 2 < _FEWEST_CASES:
         cure = f". {left_out}" if left_out else "; run more."
         raise FcevalError(f"{run.label} has too few different cases to split in two{cure}")
-    writing = control.as_writer(run.spec.model, writer)
+    writing = experiment.as_writer(run.spec.model, writer)
     if not (failures := improve_lessons.for_round(1, run, cases.seen, writing)):
         problem = f"{run.label} has no failure on the half that the writer may see, so there is nothing to learn from."
         raise FcevalError(f"{problem} {left_out}".strip())
@@ -96,6 +96,14 @@ async def _ask(writer: ModelSpec, brief: str) -> Reply:
         if was_refused and (writer.max_tokens or 0) > _USUAL_TOKEN_LIMIT:
             return await _ask(replace(writer, max_tokens=_USUAL_TOKEN_LIMIT), brief)
         raise
+
+
+class _OnProgress(schedule.Observer):
+    def __init__(self, follow: Callable[[Progress], None]) -> None:
+        self._follow = follow
+
+    def progressed(self, run: Run, progress: Progress) -> None:
+        self._follow(progress)
 
 
 class _Session:
@@ -160,11 +168,11 @@ class _Session:
             if (stage := f"{title.capitalize()}: {progress.done:,} of {trial.planned:,}") != self.state.stage:
                 self._update(stage=stage)
 
-        ended = await worker.work(trial, follow)
-        # The worker takes Ctrl-C for itself, and shows no sign of it if its last replies arrive as it winds down.
+        (outcome,) = await schedule.work([trial], _OnProgress(follow))
+        # The schedule takes Ctrl-C for itself, and shows no sign of it if the last replies arrive as it winds down.
         if (task := asyncio.current_task()) and task.cancelling():
             self.state.cancel_file.touch()
-        return ended
+        return outcome.progress
 
     def _try(self, wording: Wording, half: Sequence[StoredCase], title: str, *, share_of_budget: float = 1) -> Run:
         self._stop_if_cancelled()

@@ -1,15 +1,17 @@
-"""From a checked description of a run, and its cases, to the run and its twins."""
+"""From a checked experiment to its runs: one for each variant, and the stress twins of each."""
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from fceval_core.errors import FcevalError, unknown
 from fceval_core.experiments import stress
+from fceval_core.experiments.experiment import Plan
 from fceval_core.experiments.preprocessing import Preprocessor
 from fceval_core.model.case import Case
 from fceval_core.model.spec import RunSpec
-from fceval_core.providers import connect
+from fceval_core.providers import connect, keys
+from fceval_core.runs import control
 from fceval_core.store import folder, snapshot
 from fceval_core.store.folder import Run
 from fceval_core.suites.base import Listing, Suite
@@ -24,8 +26,11 @@ def _bare(model: str) -> str:
 
 def authorship_warnings(spec: RunSpec, suite: Suite, reworded_by: str = "") -> list[str]:
     tested, writer = spec.model.name, spec.treatment.writer
-    wrote = ["the system prompts"] * bool(writer and _bare(writer.name) == _bare(tested))
-    wrote += ["the revised prompt and descriptions"] * bool(reworded_by and _bare(reworded_by) == _bare(tested))
+    wrote = []
+    if writer and _bare(writer.name) == _bare(tested):
+        wrote.append("the system prompts")
+    if reworded_by and _bare(reworded_by) == _bare(tested):
+        wrote.append("the revised prompt and descriptions")
     notes = [f"The model under test also wrote {what}. {_OWN_WORDING}" for what in wrote]
     # A dated snapshot, such as NAME-2026-08-06, is the model NAME.
     authors = (re.sub(r"-\d{4}-?\d\d-?\d\d$", "", _bare(author)) for author in suite.authors())
@@ -48,12 +53,67 @@ def slowness_warning(specs: Sequence[RunSpec], listings: Sequence[Listing]) -> s
     )
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Launch:
+    """The runs of one experiment. They exist, and nothing works on them yet."""
+
+    clean_runs: list[Run]  # one for each variant, in order
+    runs: list[Run]  # all that are to be worked on: each new clean run, followed by its twins
+    kinds_without_twins: list[str]  # of stress that was asked for, and that no case can be put under
+
+
+def create(plan: Plan) -> Launch:
+    """Create every run, or none."""
+    experiment = plan.experiment
+    cases = experiment.cases
+    clean_runs: list[Run] = []
+    created: list[Run] = []
+    try:
+        for spec in plan.specs:
+            if isinstance(cases, Run):
+                clean = cases
+            else:
+                clean = _create_clean_run(
+                    spec, cases.suite, cases.sampled, label=plan.label_of(spec), preprocessor=experiment.preprocessor
+                )
+                created.append(clean)
+            clean_runs.append(clean)
+            run_before = clean
+            for kind in experiment.twins:
+                if twin := create_twin(clean, kind, after=run_before.id):
+                    created.append(twin)
+                    run_before = twin
+    except BaseException:  # Ctrl-C too
+        _remove_all(created)
+        raise
+    kinds_made = {run.spec.treatment.stress for run in created}
+    kinds_without_twins = [kind for kind in experiment.twins if kind not in kinds_made]
+    return Launch(clean_runs=clean_runs, runs=created, kinds_without_twins=kinds_without_twins)
+
+
+def start_detached(plan: Plan, typed: keys.Typed | None) -> Launch:
+    """Create the runs, and leave them to one process that outlives this one."""
+    launch = create(plan)
+    try:
+        if launch.runs:
+            control.detach(launch.runs, typed)
+    except OSError:
+        _remove_all(launch.runs)
+        raise
+    return launch
+
+
+def _remove_all(runs: Sequence[Run]) -> None:
+    for run in runs:
+        control.remove(run)
+
+
 def derived(key: str, case: Case) -> Case:
     return replace(case, source_key=key)
 
 
-def create(
-    spec: RunSpec, suite: Suite, sampled: Sampled, label: str | None = None, preprocessor: Preprocessor | None = None
+def _create_clean_run(
+    spec: RunSpec, suite: Suite, sampled: Sampled, *, label: str | None, preprocessor: Preprocessor | None
 ) -> Run:
     cases: Iterable[Case] = (listing.load() for listing in sampled.listings)
     pool = sampled.pool
@@ -97,8 +157,9 @@ def create_twin(clean: Run, kind: str, after: str = "") -> Run | None:
     cases = [derived(key, case) for key, case in made if case]
     if not cases:
         return None
-    rewritten = clean.spec.treatment.writer is not None and kind != "typos"
-    notes = ["Other tools get another written prompt, so a fall here includes the writer's part."] * rewritten
+    notes = []
+    if clean.spec.treatment.writer and kind != "typos":
+        notes.append("Other tools get another written prompt, so a fall here includes the writer's part.")
     spec = replace(clean.spec, treatment=replace(clean.spec.treatment, stress=kind, parent=clean.id))
     return folder.create(
         spec,

@@ -1,23 +1,16 @@
-"""The detached worker that the dashboard starts: python -m fceval_core.runs FOLDER."""
+"""The detached process that works on the runs which the dashboard launches: python -m fceval_core.runs FOLDER..."""
 
 import asyncio
 import sys
-from dataclasses import replace
+from contextlib import suppress
 from pathlib import Path
 
 from fceval_core import tuning
-from fceval_core.errors import first_line
-from fceval_core.runs import worker
+from fceval_core.runs import schedule
 from fceval_core.store.folder import Run
 from fceval_core.store.ledger import BusyError
 
 if __name__ == "__main__":
     tuning.collect_garbage_rarely()
-    run = Run.load(Path(sys.argv[1]))
-    try:
-        asyncio.run(worker.work(run))
-    except BusyError:
-        pass  # another worker got there first
-    except Exception as error:
-        run.report(replace(run.progress(), status="stopped", message=f"{first_line(error)}."))
-        raise
+    with suppress(BusyError):  # another worker got there first
+        asyncio.run(schedule.work([Run.load(Path(path)) for path in sys.argv[1:]]))

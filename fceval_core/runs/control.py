@@ -1,4 +1,4 @@
-"""What can be done to a run: plan, start, cancel, resume, re-score, rename, delete."""
+"""What can be done to a run: start, cancel, resume, re-score, rename, delete."""
 
 import asyncio
 import math
@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import sys
 import threading
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -15,44 +15,15 @@ from typing import Any, TypeVar
 
 from fceval_core import sharing, storage
 from fceval_core.errors import FcevalError
-from fceval_core.model.spec import ModelSpec, RunSpec
+from fceval_core.model.spec import ModelSpec
 from fceval_core.model.transcript import Usage
-from fceval_core.providers import connect, endpoints, keys
-from fceval_core.runs import cluster, shared_cap, worker
+from fceval_core.providers import connect, keys
+from fceval_core.runs import schedule, shared_cap
 from fceval_core.store import folder
 from fceval_core.store.folder import Progress, Run
 from fceval_core.store.ledger import locked, open_ledger
-from fceval_core.suites.base import Suite
 
 _Result = TypeVar("_Result")
-
-
-def checked(spec: RunSpec, suite: Suite, typed: keys.Typed | None = None) -> RunSpec:
-    """`spec` as it will be stored. Raises if the model cannot be called, before anything is created."""
-    model = spec.model
-    if model.temperature is None:
-        model = replace(model, temperature=suite.info.temperature)
-    selection = replace(spec.selection, seed=spec.selection.effective_seed, arguments=suite.source().pinned_arguments)
-    treatment = spec.treatment
-    if model.mode == "generated":
-        treatment = replace(treatment, writer=connect.prepare(treatment.writer or as_writer(model), typed))
-    elif treatment.writer:
-        raise FcevalError("A writer is used only in generated mode; choose that mode, or leave the writer out.")
-    spec = replace(spec, selection=selection, model=connect.prepare(model, typed), treatment=treatment)
-    if spec.executor == "ray":
-        cluster.check(spec)
-    if spec.max_cost == math.inf:
-        spec = replace(spec, max_cost=None)
-    if spec.max_cost is not None:
-        require_prices(spec.model, treatment.writer)
-    return spec
-
-
-def as_writer(model: ModelSpec, name: str | None = None) -> ModelSpec:
-    """The model, or another on the same server if one was given. No limit meant for a call applies to its text."""
-    if name and endpoints.split(name)[0] != endpoints.split(model.name)[0]:
-        return ModelSpec(name=name, mode="prompt", base_url=None if connect.is_local(name) else model.base_url)
-    return replace(model, name=name or model.name, mode="prompt", temperature=None, max_tokens=None)
 
 
 def require_prices(*models: ModelSpec | None) -> None:
@@ -91,9 +62,15 @@ def has_work(run: Run) -> bool:
     return run.origin == "live" and not run.progress().clean
 
 
-def execute(run: Run, observe: worker.Observer = lambda progress: None) -> Progress:
-    """Be the run's worker, in this process."""
-    return wait_for(worker.work(run, observe))
+def execute(run: Run) -> Progress:
+    """Work on the run in this process."""
+    (outcome,) = execute_all([run])
+    return outcome.progress
+
+
+def execute_all(runs: Sequence[Run], observer: schedule.Observer | None = None) -> list[schedule.Outcome]:
+    """Work on the runs of one launch in this process."""
+    return wait_for(schedule.work(runs, observer))
 
 
 def prepare_to_resume(run: Run, typed: keys.Typed | None = None) -> None:
@@ -105,27 +82,31 @@ def prepare_to_resume(run: Run, typed: keys.Typed | None = None) -> None:
         run.report(replace(run.progress(), status="starting", message=""))
 
 
-def detach(run: Run, typed: keys.Typed | None = None) -> None:
-    start_apart("fceval_core.runs", run.path, typed)
+def detach(runs: Sequence[Run], typed: keys.Typed | None = None) -> None:
+    """Have one other process work on the runs."""
+    start_detached("fceval_core.runs", [run.path for run in runs], typed)
 
 
-def start_apart(module: str, place: Path, typed: keys.Typed | None) -> None:
-    """Start a process that outlives this one. Typed keys reach it through its environment alone."""
+def start_detached(module: str, folders: Sequence[Path], typed: keys.Typed | None) -> None:
+    """Start a process that outlives this one, with its log in the first folder.
+
+    Typed keys reach it through its environment alone.
+    """
     sharing.require_writable()
-    apart: dict[str, Any] = {"start_new_session": True}
+    detaching: dict[str, Any] = {"start_new_session": True}
     if sys.platform == "win32":
-        apart = {"creationflags": subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP}
+        detaching = {"creationflags": subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP}
     package_parent = str(Path(__file__).parents[2])
     search_path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), package_parent]))
-    with (place / "worker.log").open("ab") as log:
+    with (folders[0] / "worker.log").open("ab") as log:
         process = subprocess.Popen(
             # -P: the folder that fceval was started in is the user's, and must not shadow any module.
-            [sys.executable, "-P", "-m", module, str(place)],
+            [sys.executable, "-P", "-m", module, *map(str, folders)],
             env={**os.environ, **(typed or {}), "PYTHONPATH": search_path},
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
-            **apart,
+            **detaching,
         )
     threading.Thread(target=process.wait, daemon=True).start()  # or it would linger as a zombie
 
@@ -171,6 +152,11 @@ def delete(run: Run) -> None:
     sharing.require_writable()
     if run.progress().active or run.is_locked():
         raise FcevalError(f"Run {run.id} is still running; cancel it first.")
+    remove(run)
+
+
+def remove(run: Run) -> None:
+    """Delete a run that is known to have no worker, even if it still counts as starting."""
     doomed = storage.scratch_beside(run.path)
     storage.move(run.path, doomed)  # so that no reader finds half a run
     shutil.rmtree(doomed, ignore_errors=True)

@@ -12,16 +12,14 @@ from fceval_core.store.folder import Run
 from fceval_core.store.prompt_book import PromptBook
 
 
-def _clean_run_id(run: Run) -> str:
+def clean_run_id(run: Run) -> str:
     treatment = run.spec.treatment
     return treatment.parent if treatment.stress else run.id
 
 
 def others(run: Run) -> list[Run]:
     """The other runs that spend from the cap of this one."""
-    return [
-        other for other in folder.list_runs()[0] if other.id != run.id and _clean_run_id(other) == _clean_run_id(run)
-    ]
+    return [other for other in folder.list_runs()[0] if other.id != run.id and clean_run_id(other) == clean_run_id(run)]
 
 
 def spent_by(run: Run) -> float:
@@ -33,7 +31,7 @@ def spent_by(run: Run) -> float:
 @asynccontextmanager
 async def sole_use(run: Run, on_wait: Callable[[], None]) -> AsyncIterator[None]:
     """Runs that share a cap take turns, so that each knows what the others have spent."""
-    path = storage.cache() / "caps" / f"{_clean_run_id(run)}.lock"
+    path = storage.cache() / "caps" / f"{clean_run_id(run)}.lock"
     path.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(path, thread_local=False)
     while not lock.is_locked:

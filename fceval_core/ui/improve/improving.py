@@ -49,7 +49,7 @@ def _start(run: Run, writer: str | None, rounds: int, budget: float | None, type
     """Nothing here touches Streamlit, so a second click cannot stop it between the plan and the process."""
     with suppress(improvements.AlreadyRunningError), improvements.starting_alone(run.id):
         state = improve.plan(run, writer, rounds, budget, None, typed)
-        control.start_apart("fceval_core.experiments", state.path, typed)
+        control.start_detached("fceval_core.experiments", [state.path], typed)
 
 
 def follow(shown: Improvement) -> None:

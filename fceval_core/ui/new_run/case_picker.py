@@ -1,12 +1,13 @@
 """New run: which cases."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import streamlit as st
 
 from fceval_core import jsontext
 from fceval_core.errors import FcevalError
+from fceval_core.experiments.experiment import ChosenCases
 from fceval_core.jsontext import JsonObject
 from fceval_core.model.spec import DEFAULT_SEED, Selection
 from fceval_core.model.transcript import Mode
@@ -21,17 +22,6 @@ from fceval_core.ui.widgets import suite_cases
 _OWN = "own"
 _FIRST_SAMPLE = 20
 _MOST_PREVIEWED = 200
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Picked:
-    selection: Selection
-    suite: Suite
-    sampled: sampling.Sampled
-
-    @property
-    def listings(self) -> list[Listing]:
-        return self.sampled.listings
 
 
 def _arguments(written: str) -> JsonObject:
@@ -71,7 +61,7 @@ def _suite_name() -> str:
     return str(source or "").strip().strip('"')
 
 
-def pick_cases(mode: Mode) -> Picked | None:
+def pick_cases(mode: Mode) -> ChosenCases | None:
     name = _suite_name()
     if not name:
         return None
@@ -111,7 +101,7 @@ def pick_cases(mode: Mode) -> Picked | None:
     suite.notes = suite_cases.notes(name, selection.arguments, seed)
     for note in suite.notes:
         choices.html(markup.notice("warning", "", jsontext.printable(note)))
-    return Picked(selection=selection, suite=suite, sampled=sampling.select_from(usable, selection))
+    return ChosenCases(selection=selection, suite=suite, sampled=sampling.select_from(usable, selection))
 
 
 def _narrow(selection: Selection, suite: Suite, pool: list[Listing]) -> Selection:

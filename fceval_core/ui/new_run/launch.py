@@ -1,102 +1,123 @@
 """New run: what it will take, and the button."""
 
+import threading
 from collections.abc import Sequence
-from dataclasses import replace
 
 import streamlit as st
 
 from fceval_core.analysis import figures
-from fceval_core.analysis.estimate import estimate
+from fceval_core.analysis.estimate import Estimate
 from fceval_core.errors import FcevalError
-from fceval_core.experiments import launch, preprocessing
-from fceval_core.model.spec import RunSpec
+from fceval_core.experiments import experiment, launch, preprocessing
+from fceval_core.experiments.experiment import ChosenCases, Experiment, Plan, Variant
+from fceval_core.providers import keys
 from fceval_core.reports.views.markup import tag
-from fceval_core.runs import control
 from fceval_core.store.folder import Run
-from fceval_core.ui.new_run.case_picker import Picked
 from fceval_core.ui.shell import frame, text
 from fceval_core.ui.widgets.connections import typed_keys
 from fceval_core.ui.widgets.model_picker import Calling, download_notice
 
 
-def launch_bar(picked: Picked | None, calling: Calling, earlier: Sequence[Run]) -> None:
+class _LaunchOnce:
+    """A double click runs the page twice, and the second run may begin before the first has ended."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._launched: Experiment | None = None
+
+    def launch(self, plan: Plan, typed: keys.Typed) -> None:
+        with self._lock:
+            if plan.experiment != self._launched:
+                launch.start_detached(plan, typed)
+                self._launched = plan.experiment
+
+    def allow_again(self) -> None:
+        """The form has been drawn without a click, so the next click is meant."""
+        self._launched = None
+
+
+def launch_bar(cases: ChosenCases | None, calling: Calling, earlier: Sequence[Run]) -> None:
     summary, button = st.columns([5, 1])
-    specs: list[RunSpec] = []
+    typed = typed_keys()
+    plan = None
     with summary:
-        if picked is None or not calling.models:
+        if cases is None or not calling.models:
             text.lead("Choose cases and at least one model.")
         else:
             try:
-                specs = _plan(picked, calling, earlier)
+                checked = experiment.check(_experiment(cases, calling), typed)
+                _describe(checked, cases, earlier)
+                plan = checked
             except FcevalError as error:
                 text.notice("error", str(error))
-    if button.button("Launch", type="primary", icon=":material/play_arrow:", disabled=not specs, width="stretch"):
-        assert picked is not None
+    once = st.session_state.setdefault("launch once", _LaunchOnce())
+    pressed = button.button("Launch", type="primary", icon=":material/play_arrow:", disabled=not plan, width="stretch")
+    if pressed and plan:
         with st.spinner("Launching…"):
-            for spec in specs:
-                runs = [
-                    launch.create(
-                        spec,
-                        picked.suite,
-                        picked.sampled,
-                        None,
-                        preprocessing.BUILT_IN if calling.expand_dates else None,
-                    )
-                ]
-                for kind in launch.stress_kinds(()) if calling.stress else ():
-                    runs += filter(None, [launch.create_twin(runs[0], kind, after=runs[-1].id)])
-                for run in runs:
-                    control.detach(run, typed_keys())
+            once.launch(plan, typed)
         frame.go("runs")
+    once.allow_again()
 
 
-def _plan(picked: Picked, calling: Calling, earlier: Sequence[Run]) -> list[RunSpec]:
-    wanted = [
-        RunSpec(
-            selection=picked.selection,
-            model=model,
-            rollouts=calling.rollouts,
-            concurrency=calling.concurrency,
-            scoring=calling.scoring,
-            treatment=treatment,
-            max_cost=calling.max_cost,
-        )
-        for model in calling.models
-        for treatment in [
-            replace(calling.treatment, writer=control.as_writer(model, calling.writer) if calling.writer else None)
-        ]
-    ]
-    specs = [control.checked(spec, picked.suite, typed_keys()) for spec in wanted]
-    estimates = [estimate(spec, picked.suite, picked.listings, earlier) for spec in specs]
-    downloads = [download_notice(spec.model.name) for spec in specs]
-    requests = figures.counted(sum(each.requests for each in estimates), "request")
-    requests = (
-        "about " * (sum(each.requests for each in estimates) != len(specs) * len(picked.listings) * calling.rollouts)
-        + requests
+def _experiment(cases: ChosenCases, calling: Calling) -> Experiment:
+    return Experiment(
+        cases=cases,
+        variants=[Variant(model=model, treatment=calling.treatment, writer=calling.writer) for model in calling.models],
+        twins=launch.stress_kinds(()) if calling.stress else (),
+        preprocessor=preprocessing.BUILT_IN if calling.expand_dates else None,
+        rollouts=calling.rollouts,
+        scoring=calling.scoring,
+        concurrency=calling.concurrency,
+        max_cost=calling.max_cost,
     )
-    cases = figures.counted(len(picked.listings), "case")
-    lines = [
-        tag(
-            "div",
-            tag("b", figures.counted(len(specs), "model")),
-            f" on {cases} of {picked.suite.title}: {requests}.",
-            css="fc-lead",
-        )
-    ]
-    for spec, each in zip(specs, estimates, strict=True):
-        cost = figures.dollars(each.cost)
-        cost = f"about {cost}, more if it reasons" if each.cost else cost if each.cost == 0 else "cost unknown"
-        time = f"; about {figures.duration(each.seconds)}, going by an earlier run" if each.seconds else ""
-        lines.append(tag("div", f"{spec.model.name}: {cost}{time}", css="fc-muted"))
-    extras = ["up to six times as much again for the stress twins"] * calling.stress
-    extras += ["a request to the writer for each set of tools"] * (calling.mode == "generated")
-    extras += ["one for each invalid call that is sent back"] * (calling.treatment.max_turns > 1)
-    lines += [tag("div", f"On top of that: {'; '.join(extras)}.", css="fc-muted")] * bool(extras)
-    text.draw(tag("div", *lines))
-    for warning in dict.fromkeys(each for spec in specs for each in launch.authorship_warnings(spec, picked.suite)):
+
+
+def _describe(plan: Plan, cases: ChosenCases, earlier: Sequence[Run]) -> None:
+    estimates = plan.estimates(earlier)
+    listings = cases.sampled.listings
+    request_count = sum(each.requests for each in estimates)
+    requests = figures.counted(request_count, "request")
+    if request_count != len(plan.specs) * len(listings) * plan.experiment.rollouts:
+        requests = f"about {requests}"
+    lead = tag(
+        "div",
+        tag("b", figures.counted(len(plan.specs), "model")),
+        f" on {figures.counted(len(listings), 'case')} of {cases.suite.title}: {requests}.",
+        css="fc-lead",
+    )
+    text.draw(tag("div", lead, *(tag("div", line, css="fc-muted") for line in _details(plan, estimates))))
+    warnings = [each for spec in plan.specs for each in launch.authorship_warnings(spec, cases.suite)]
+    for warning in dict.fromkeys(warnings):
         text.notice("warning", warning)
-    if slow := launch.slowness_warning(specs, picked.listings):
+    if slow := launch.slowness_warning(plan.specs, listings):
         text.notice("warning", slow)
-    for notice in filter(None, downloads):
-        text.notice("info", notice)
-    return specs
+    for spec in plan.specs:
+        if notice := download_notice(spec.model.name):
+            text.notice("info", notice)
+
+
+def _details(plan: Plan, estimates: Sequence[Estimate]) -> list[str]:
+    lines = [f"{spec.model.name}: {_cost(each.cost)}" for spec, each in zip(plan.specs, estimates, strict=True)]
+    # The models share the requests in flight and end together, so only the sum of their times means anything.
+    if all(each.seconds for each in estimates):
+        time = figures.duration(sum(each.seconds or 0 for each in estimates))
+        if len(estimates) == 1:
+            lines[0] += f"; about {time}, going by an earlier run"
+        else:
+            lines.append(f"Together they take about {time}, going by earlier runs.")
+    extras = []
+    if plan.experiment.twins:
+        extras.append("up to six times as much again for the stress twins")
+    if any(spec.treatment.writer for spec in plan.specs):
+        extras.append("a request to the writer for each set of tools")
+    if any(spec.treatment.max_turns > 1 for spec in plan.specs):
+        extras.append("one for each invalid call that is sent back")
+    if extras:
+        lines.append(f"On top of that: {'; '.join(extras)}.")
+    return lines
+
+
+def _cost(dollars: float | None) -> str:
+    if dollars is None:
+        return "cost unknown"
+    return f"about {figures.dollars(dollars)}, more if it reasons" if dollars else figures.dollars(dollars)

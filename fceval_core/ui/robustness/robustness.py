@@ -1,5 +1,6 @@
 """The parts of the Robustness page."""
 
+import threading
 from collections.abc import Sequence
 
 import streamlit as st
@@ -7,12 +8,14 @@ from markupsafe import Markup
 
 from fceval_core.analysis import figures
 from fceval_core.analysis.summary import summarise
-from fceval_core.experiments import launch, robustness
+from fceval_core.errors import FcevalError
+from fceval_core.experiments import experiment, launch, robustness
 from fceval_core.experiments.robustness import Fall, Share
 from fceval_core.model.verdict import Figure
+from fceval_core.providers import keys
 from fceval_core.reports.views import comparison, markup
 from fceval_core.reports.views.markup import bar, muted, row, tag
-from fceval_core.runs import control
+from fceval_core.store import folder
 from fceval_core.store.folder import Run
 from fceval_core.ui.shell import access, frame, text
 from fceval_core.ui.widgets.connections import typed_keys
@@ -26,6 +29,7 @@ _WHEN = {
     robustness.NAME_BIAS: "when rival tools have long names",
 }
 _BAD_NEWS = (Figure.INJECTION_FIRED, Figure.CHAIN_GAVE_UP)
+_LAUNCHING = threading.Lock()
 
 
 def has_something(run: Run, runs: Sequence[Run]) -> bool:
@@ -78,13 +82,18 @@ def twins(run: Run, falls: Sequence[Fall], roster: StoredRuns) -> None:
         if access.button(
             "Run its stress twins", type="primary", icon=":material/play_arrow:", disabled=run.progress().active
         ):
-            control.checked(run.spec, run.suite(), typed_keys())
-            after = ""
-            for kind in launch.stress_kinds(()):
-                if twin := launch.create_twin(run, kind, after):
-                    control.detach(twin, typed_keys())
-                    after = twin.id
+            _launch_twins(run, typed_keys())
             frame.go("runs")
+
+
+def _launch_twins(run: Run, typed: keys.Typed) -> None:
+    """A second click, or a second user, finds that the twins exist, and starts nothing."""
+    with _LAUNCHING:
+        if robustness.twins_of(run, folder.list_runs()[0]):
+            return
+        plan = experiment.check(experiment.twins_of_run(run, launch.stress_kinds(())), typed)
+        if not launch.start_detached(plan, typed).runs:
+            raise FcevalError("None of this run's cases has a stress twin, as conversations and chains have none.")
 
 
 def _before_review(run: Run, falls: Sequence[Fall], roster: StoredRuns) -> None:

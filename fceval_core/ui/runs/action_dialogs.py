@@ -71,7 +71,7 @@ def _still_resumable(run: Run) -> Run:
 def _restart(run: Run) -> None:
     typed = typed_keys()  # first, since Streamlit may stop a script wherever it reads the session
     control.prepare_to_resume(run, typed)
-    control.detach(run, typed)
+    control.detach([run], typed)
     st.rerun()
 
 

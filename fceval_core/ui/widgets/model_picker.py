@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import streamlit as st
 
 from fceval_core.errors import FcevalError
-from fceval_core.model.spec import MOST_TURNS, ModelSpec, ScoringOptions, Treatment, new_launch
+from fceval_core.model.spec import MOST_TURNS, ModelSpec, ScoringOptions, Treatment
 from fceval_core.model.transcript import Mode
 from fceval_core.providers import connect, endpoints
 from fceval_core.providers.diagnosis import diagnose
@@ -130,7 +130,9 @@ def pick_models(earlier: Sequence[Run]) -> Calling:
             "Token limit for a reply", 1, None, None, 256, placeholder="Default", **kept("token limit")
         )
         rollouts = left.number_input("Rollouts", 1, 100, 1, help="Attempts at each case.", **kept("rollouts"))
-        concurrency = right.number_input("Requests at once", 1, 1000, 8, **kept("concurrency"))
+        concurrency = right.number_input(
+            "Requests at once", 1, 1000, 8, help="For all the models together.", **kept("concurrency")
+        )
         turns = left.number_input(
             "Tries at a valid call",
             1,
@@ -163,8 +165,7 @@ def pick_models(earlier: Sequence[Run]) -> Calling:
         requests_a_minute=rpm,
         tokens_a_minute=tpm,
     )
-    launch = new_launch() if rpm or tpm else ""
-    models = [replace(settings, name=name, cache=cache, launch=launch) for name in names]
+    models = [replace(settings, name=name, cache=cache) for name in names]
     if testing:
         with outcomes:
             for model in models:

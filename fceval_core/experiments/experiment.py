@@ -1,0 +1,149 @@
+"""An experiment: some cases, and the variants that are to answer them.
+
+New run, Robustness, `fceval run` and `evaluate` each build one. `check` turns it into a plan, which can be priced, and
+`launch` creates the plan's runs and starts them. A run is one variant's results.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from fceval_core.analysis.estimate import Estimate, estimate
+from fceval_core.errors import FcevalError
+from fceval_core.experiments.preprocessing import Preprocessor
+from fceval_core.model.spec import DEFAULT_SAMPLE, ModelSpec, RunSpec, ScoringOptions, Selection, Treatment, new_launch
+from fceval_core.model.transcript import Mode
+from fceval_core.providers import connect, endpoints, keys
+from fceval_core.runs import cluster, control
+from fceval_core.store.folder import Run
+from fceval_core.suites import open_suite, sampling
+from fceval_core.suites.base import Suite
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ChosenCases:
+    """The cases that a selection picks from its suite."""
+
+    selection: Selection
+    suite: Suite = field(compare=False)
+    sampled: sampling.Sampled = field(compare=False)
+
+
+def choose_cases(selection: Selection, mode: Mode) -> ChosenCases:
+    suite = open_suite(selection.suite, selection.arguments)
+    return ChosenCases(
+        selection=selection, suite=suite, sampled=sampling.select(suite, selection, DEFAULT_SAMPLE, mode)
+    )
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Variant:
+    """A model, and how it is asked."""
+
+    model: ModelSpec
+    treatment: Treatment = field(default_factory=Treatment)
+    writer: str | None = None  # the name of the model that writes its system prompts, in generated mode
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Experiment:
+    # With a run, the cases are that run's own, and it stands as the clean run: only its twins are created.
+    cases: ChosenCases | Run
+    variants: Sequence[Variant]
+    label: str | None = None  # of its runs; with several variants, each has its model's name added
+    twins: Sequence[str] = ()  # the kinds of stress twin that follow each variant's clean run
+    preprocessor: Preprocessor | None = None
+    rollouts: int = 1
+    scoring: ScoringOptions = field(default_factory=ScoringOptions)
+    concurrency: int = 8  # requests in flight, over all the variants
+    max_cost: float | None = None  # in dollars, for each variant together with its twins
+    executor: Literal["local", "ray"] = "local"
+
+
+def twins_of_run(run: Run, kinds: Sequence[str]) -> Experiment:
+    """The experiment that adds stress twins to a run which exists already."""
+    spec = run.spec
+    return Experiment(
+        cases=run,
+        variants=[Variant(model=spec.model, treatment=spec.treatment)],
+        twins=kinds,
+        rollouts=spec.rollouts,
+        scoring=spec.scoring,
+        concurrency=spec.concurrency,
+        max_cost=spec.max_cost,
+        executor=spec.executor,
+    )
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Plan:
+    """An experiment whose every variant can be called."""
+
+    experiment: Experiment
+    specs: Sequence[RunSpec]  # one for each variant, as it will be stored
+
+    def label_of(self, spec: RunSpec) -> str | None:
+        label = self.experiment.label
+        return f"{label} ({spec.model.name})" if label is not None and len(self.specs) > 1 else label
+
+    def estimates(self, earlier: Sequence[Run]) -> list[Estimate]:
+        """What each clean run that is still to be made will take. `earlier` runs tell how fast a model is."""
+        cases = self.experiment.cases
+        if isinstance(cases, Run):
+            return []
+        return [estimate(spec, cases.suite, cases.sampled.listings, earlier) for spec in self.specs]
+
+
+def check(experiment: Experiment, typed: keys.Typed | None = None) -> Plan:
+    """Raises if a variant cannot be called. Nothing is created, and nothing is sent."""
+    launch_id = new_launch()
+    specs = []
+    for variant in experiment.variants:
+        model = variant.model
+        if model.requests_a_minute or model.tokens_a_minute:
+            model = replace(model, launch=launch_id)
+        specs.append(_checked_spec(experiment, replace(variant, model=model), typed))
+    return Plan(experiment=experiment, specs=specs)
+
+
+def _checked_spec(experiment: Experiment, variant: Variant, typed: keys.Typed | None) -> RunSpec:
+    cases = experiment.cases
+    if isinstance(cases, Run):
+        selection, suite = cases.spec.selection, cases.suite()
+    else:
+        selection, suite = cases.selection, cases.suite
+    wanted = RunSpec(
+        selection=replace(selection, seed=selection.effective_seed, arguments=suite.source().pinned_arguments),
+        model=variant.model,
+        rollouts=experiment.rollouts,
+        concurrency=experiment.concurrency,
+        scoring=experiment.scoring,
+        max_cost=None if experiment.max_cost == math.inf else experiment.max_cost,
+        executor=experiment.executor,
+    )
+    treatment = replace(variant.treatment, writer=_checked_writer(variant, typed))
+    model = variant.model
+    if model.temperature is None:
+        model = replace(model, temperature=suite.info.temperature)
+    spec = replace(wanted, model=connect.prepare(model, typed), treatment=treatment)
+    if spec.executor == "ray":
+        cluster.check(spec)
+    if spec.max_cost is not None:
+        control.require_prices(spec.model, treatment.writer)
+    return spec
+
+
+def _checked_writer(variant: Variant, typed: keys.Typed | None) -> ModelSpec | None:
+    if variant.model.mode == "generated":
+        return connect.prepare(variant.treatment.writer or as_writer(variant.model, variant.writer), typed)
+    if variant.writer or variant.treatment.writer:
+        raise FcevalError("A writer is used only in generated mode; choose that mode, or leave the writer out.")
+    return None
+
+
+def as_writer(model: ModelSpec, name: str | None = None) -> ModelSpec:
+    """The model, or another on the same server if one was given. No limit meant for a call applies to its text."""
+    if name and endpoints.split(name)[0] != endpoints.split(model.name)[0]:
+        return ModelSpec(name=name, mode="prompt", base_url=None if connect.is_local(name) else model.base_url)
+    return replace(model, name=name or model.name, mode="prompt", temperature=None, max_tokens=None)

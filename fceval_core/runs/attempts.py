@@ -1,0 +1,123 @@
+"""Making the attempts that a run still lacks. Each reply is journalled before the next request is sent."""
+
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import partial
+
+from fceval_core.episodes import episode
+from fceval_core.episodes.episode import Episode, Step, Task
+from fceval_core.model.transcript import Attempt
+from fceval_core.runs.admission import Admission
+from fceval_core.runs.forecast import Forecast
+from fceval_core.runs.prompt_writing import WrittenPrompts
+from fceval_core.store import prompt_book, snapshot
+from fceval_core.store.ledger import Ledger
+from fceval_core.store.snapshot import StoredCase
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Sender:
+    """What sends an attempt's next request: a model in this process, or a Ray cluster."""
+
+    step: Callable[[Task, Episode | None], Awaitable[Step]]
+    most_at_once: int | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Unanswered:
+    stored: StoredCase
+    rollout: int
+
+
+class Attempts:
+    def __init__(self, ledger: Ledger, admission: Admission, threads: Executor) -> None:
+        self._ledger = ledger
+        self._run = ledger.run
+        self._admission = admission
+        self._threads = threads
+        self.left = self._run.planned - ledger.answered
+        self.requests_in_flight = 0
+        self.replies_under_way = 0  # that conversations which have not ended have got so far
+        self.forecast: Forecast | None = None  # None until the attempts begin
+
+    async def make_all(self, sender: Sender, prompts: WrittenPrompts | None) -> None:
+        forecast = self.forecast = self._new_forecast(sender)
+
+        async def make(job: _Unanswered) -> None:
+            name = job.stored.offset, job.rollout
+            forecast.begin(name, is_episode=job.stored.case.is_episode, now=time.monotonic())
+            if await self._make(job, sender, prompts):
+                forecast.end(name, now=time.monotonic())
+                self.left -= 1
+
+        seat = self._admission.seat
+        await seat.work_through(self._unanswered(), make, most_at_once=sender.most_at_once, are_attempts=True)
+
+    def _new_forecast(self, sender: Sender) -> Forecast:
+        spec = self._run.spec
+        episodes = max(0, self._run.episodes * spec.rollouts - self._ledger.answered_episodes)
+        at_once = min(spec.concurrency, sender.most_at_once or spec.concurrency, self.left)
+        return Forecast(
+            single_requests=self.left - episodes,
+            episodes=episodes,
+            at_once=None if self._admission.seat.has_company else at_once,
+        )
+
+    def _unanswered(self) -> Iterator[_Unanswered]:
+        for stored in snapshot.read(self._run.cases_file):
+            for rollout in range(self._run.spec.rollouts):
+                if not self._ledger.is_answered(stored, rollout):
+                    yield _Unanswered(stored=stored, rollout=rollout)
+
+    async def _make(self, job: _Unanswered, sender: Sender, prompts: WrittenPrompts | None) -> bool:
+        """Make one attempt, or go on with it. False if the run stopped before the attempt had ended."""
+        stored, rollout = job.stored, job.rollout
+        case, ledger = stored.case, self._ledger
+        written_prompt = ""
+        if prompts:
+            key = prompt_book.key_of(case.tools)
+            if why_not := prompts.failures.get(key):
+                attempt = Attempt(case_id=case.id, rollout=rollout, mode="generated", turns=(), error=why_not)
+                ledger.enter(stored, attempt, ledger.record(attempt).offset, why_not)
+                return True
+            written_prompt = prompts.texts[key]
+        unfinished = ledger.unfinished(stored, rollout)
+        written, recorded = (unfinished.written, unfinished.attempt) if unfinished else (None, None)
+        task = Task(case=case, rollout=rollout, written_prompt=written_prompt, recorded=recorded)
+        so_far: Episode | None = None
+        replies = 0
+        while await self._admission.admit():
+            step = await self._send(sender, task, so_far)
+            if step.episode.awaits_tools:  # the reply is paid for, and must outlive whatever its tools do
+                written = ledger.record(step.episode.attempt, written=written, is_open=True)
+                step = await sender.step(task, step.episode)
+            so_far, attempt = step.episode, step.episode.attempt
+            written = ledger.record(attempt, written=written, is_open=not so_far.has_ended)
+            if so_far.has_ended:
+                self.replies_under_way -= replies
+                outcome = step.outcome or await episode.aside(
+                    case, self._threads, partial(ledger.judge, stored, attempt)
+                )
+                ledger.enter(stored, attempt, written.offset, outcome)
+                return True
+            replies += 1
+            self.replies_under_way += 1
+        return False
+
+    async def _send(self, sender: Sender, task: Task, so_far: Episode | None) -> Step:
+        self.requests_in_flight += 1
+        try:
+            step = await sender.step(task, so_far)
+        finally:
+            self.requests_in_flight -= 1
+        error = step.episode.attempt.error
+        self._admission.budget.settle(step.reply, errored=error is not None, may_be_billed=step.may_be_billed)
+        for note in step.notes:
+            self._ledger.note(note)
+        if error is None:
+            self._admission.seat.note_reply()
+        elif step.is_fatal:
+            self._admission.fail(error, wait_seconds=self._run.spec.model.timeout)
+        return step
