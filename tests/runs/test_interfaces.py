@@ -22,7 +22,9 @@ def test_two_models_get_the_same_default_sample(fceval, provider):
         ("anthropic:b", 100, 0),
     ]
     assert "Sampling 100 of 150" in finished.err
-    assert set(map(seats, provider.seen[:100])) == set(map(seats, provider.seen[100:]))
+    asked = {model: {seats(seen) for seen in provider.seen if seen.body["model"] == model} for model in "ab"}
+    assert len(asked["a"]) == 100
+    assert asked["a"] == asked["b"]
 
 
 @pytest.mark.parametrize(("arguments", "attempts"), [(["-n", "all"], 150), (["-a", '{"num_examples": 120}'], 120)])

@@ -18,7 +18,7 @@ from fceval_core.ui.widgets.connections import typed_keys
 from fceval_core.ui.widgets.model_picker import Calling, download_notice
 
 
-class _LaunchOnce:
+class LaunchOnce:
     """A double click runs the page twice, and the second run may begin before the first has ended."""
 
     def __init__(self) -> None:
@@ -50,7 +50,7 @@ def launch_bar(cases: ChosenCases | None, calling: Calling, earlier: Sequence[Ru
                 plan = checked
             except FcevalError as error:
                 text.notice("error", str(error))
-    once = st.session_state.setdefault("launch once", _LaunchOnce())
+    once = st.session_state.setdefault("launch once", LaunchOnce())
     pressed = button.button("Launch", type="primary", icon=":material/play_arrow:", disabled=not plan, width="stretch")
     if pressed and plan:
         with st.spinner("Launching…"):
