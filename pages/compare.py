@@ -22,20 +22,20 @@ if len(runs) < 2:
     st.stop()
 
 answer = st.container(gap="xsmall")
-baseline, candidate, reviewed = head_to_head.choose_pair(runs, stored_runs)
+pair = head_to_head.choose_pair(runs, stored_runs)
 result = None
 with answer, frame.errors_explained():
-    result = comparison.compare(baseline, candidate, reviewed)
+    result = comparison.compare(pair.baseline, pair.candidate, pair.reviewed)
     head_to_head.verdict(result, stored_runs)
 if result:
-    text.draw(views.by_category(result, frame.to_review()))
+    text.draw(views.by_category(result, frame.review_address()))
     left, right = st.columns(2, gap="medium")
     with left:
         head_to_head.changed_cases(result, "broke")
     with right:
         head_to_head.changed_cases(result, "fixed")
 
-all_runs.overview(comparison.share(runs, reviewed), stored_runs)
+all_runs.overview(comparison.share(runs, pair.reviewed), stored_runs)
 st.subheader("Over time", anchor=False)
 trend_charts.histories(runs, available, stored_runs)
 st.subheader("Settings that differ", anchor=False)

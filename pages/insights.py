@@ -2,11 +2,9 @@
 
 import streamlit as st
 
-from fceval_core.analysis import advice, figures, insights
-from fceval_core.analysis.insights import CAUSE_TITLES
-from fceval_core.analysis.summary import summarise
+from fceval_core.analysis import advice, insights
 from fceval_core.reports.views import insights as views
-from fceval_core.reports.views.markup import tag
+from fceval_core.ui.insights import headline
 from fceval_core.ui.shell import frame, text
 from fceval_core.ui.widgets import downloads
 from fceval_core.ui.widgets.stored_runs import StoredRuns, choose_run
@@ -23,39 +21,24 @@ if not available:
 with header:
     run = choose_run(stored_runs, available)
     downloads.export_button([run], stored_runs)
-summary, link = summarise(run, reviewed=True), frame.to_review(runs=run.id)
-total, groups = summary.total, insights.groups(run)
+groups = insights.groups(run)
 causes = groups["cause"]
-aside = f" ({total.errored:,} more errored)" * bool(total.errored) + ", after review" * bool(summary.reviewed)
-if not total.scored:
-    why = "its attempts errored, and the Runs page says why" if total.errored else "its cases are excluded in Review"
-    text.lead(tag("b", stored_runs.name(run)), f" has nothing to learn from: {why}.")
-    st.stop()
+headline.show(run, stored_runs.name(run), causes)
 if not causes:
-    text.lead(
-        tag("b", stored_runs.name(run)), f" has no failures in {figures.counted(total.scored, 'attempt')}{aside}."
-    )
     st.stop()
 
-text.lead(
-    tag("b", stored_runs.name(run)),
-    " fails ",
-    link(f"{total.scored - total.passed:,} of {figures.counted(total.scored, 'attempt')}", {}),
-    f"{aside}. The commonest cause, in {causes[0].failures:,} of them: ",
-    link(CAUSE_TITLES[causes[0].commonest_cause].lower(), dict(causes[0].problem)),
-    ".",
-)
-text.draw(views.buckets(insights.bucket_scores(run), link))
+address = frame.review_address(runs=run.id)
+text.draw(views.buckets(insights.bucket_scores(run), address))
 st.subheader("What to change", anchor=False)
-text.draw(views.advice(advice.advise(run, groups), link))
+text.draw(views.advice(advice.advise(run, groups), address))
 st.subheader("Failures by cause", anchor=False, help="One failure can have several causes.")
-text.draw(views.causes(causes, link))
+text.draw(views.causes(causes, address))
 left, right = st.columns(2, gap="medium")
 with left:
     st.subheader("Tools that fail most", anchor=False)
-    text.draw(views.ranking("Tool", groups["tool"][:MOST_ROWS], link))
+    text.draw(views.ranking("Tool", groups["tool"][:MOST_ROWS], address))
 with right:
     st.subheader("Arguments that fail most", anchor=False)
-    text.draw(views.ranking("Argument", groups["tool, argument"][:MOST_ROWS], link))
+    text.draw(views.ranking("Argument", groups["tool, argument"][:MOST_ROWS], address))
 st.subheader("Tools that get confused", anchor=False)
-text.draw(views.confusions(groups["tool, called"][:MOST_ROWS], link))
+text.draw(views.confusions(groups["tool, called"][:MOST_ROWS], address))

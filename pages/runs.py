@@ -1,5 +1,7 @@
 """Every run: its progress, and what can be done to it."""
 
+import math
+
 import streamlit as st
 
 from fceval_core.analysis import summary
@@ -20,7 +22,7 @@ if not stored_runs.runs:
 
 cards.headline(stored_runs.runs)
 listing = st.container()
-pages = -(-len(stored_runs.runs) // PAGE_SIZE)
+pages = math.ceil(len(stored_runs.runs) / PAGE_SIZE)
 page = st.pagination(pages, key="page", bind="query-params") if pages > 1 else 1
 summary.prepare(shown := stored_runs.runs[(page - 1) * PAGE_SIZE : page * PAGE_SIZE])
 with listing:

@@ -14,6 +14,8 @@ from jinja2.ext import Extension
 from jinja2.lexer import TOKEN_DATA, Token, TokenStream
 from markupsafe import Markup
 
+from fceval_core.analysis import figures
+
 FOLDER = Path(__file__).with_name("templates")
 _BREAK_BESIDE_A_TAG = re.compile(r"(?:^|(?<=>))\n\s*|\n\s*(?=<|\Z)")
 _BREAK = re.compile(r"\n\s*")
@@ -41,6 +43,7 @@ _environment = jinja2.Environment(
     extensions=[_WithoutIndentation],
     auto_reload=False,  # each template is compiled once, and its file is not looked at again
 )
+_environment.filters.update(percent=figures.percent, counted=figures.counted, thousands="{:,}".format)
 
 
 def render(template: str, /, **values: object) -> Markup:

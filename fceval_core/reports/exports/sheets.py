@@ -13,7 +13,7 @@ from fceval_core.errors import FcevalError
 from fceval_core.jsontext import printable, shorten
 from fceval_core.reports.exports.readable import Told, told
 from fceval_core.reports.exports.workbook import workbook
-from fceval_core.reports.views.case_table import entry_in_words, opinions_in_words
+from fceval_core.reports.views.review_words import entry_in_words, opinions_in_words
 from fceval_core.reviews.log import TITLES
 from fceval_core.store.folder import Run
 

@@ -1,89 +1,106 @@
 """A conversation in Review: turn by turn, the calls made and their results beside the expected ones."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from markupsafe import Markup
 
 from fceval_core.jsontext import shorten, show
 from fceval_core.model.case import Case, Step, Turn
 from fceval_core.model.in_words import answers_in_words
-from fceval_core.model.verdict import TurnReport
-from fceval_core.reports.views import case_table, markup
-from fceval_core.reports.views.case_table import Column
-from fceval_core.reports.views.markup import folded, muted, tag
+from fceval_core.reports import templating
+from fceval_core.reports.views import case_columns
+from fceval_core.reports.views.case_columns import Column
 
 _RESULT_AT_A_GLANCE = 110
-_CALLS_AT_A_GLANCE = 8
+_LONGEST_STEP_RESULT = 2000
 
 
-def _result(result: str) -> Markup:
-    failed = result.startswith(("Error", '{"error"', "(not executed"))
-    css = "fc-result fc-caution" if failed else "fc-result"
-    sign = "⚠ " if failed else "→ "
-    if len(result) <= _RESULT_AT_A_GLANCE:
-        return tag("div", sign, result, css=css) if result else Markup()
-    glance = shorten(result, _RESULT_AT_A_GLANCE)
-    return tag("div", folded(sign + glance, tag("div", result, css="fc-text")), css=css)
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Call:
+    written: str
+    result: str
+
+    @property
+    def failed(self) -> bool:
+        return self.result.startswith(("Error", '{"error"', "(not executed"))
+
+    @property
+    def start_of_long_result(self) -> str:
+        """Empty for a result that is short enough to be shown whole."""
+        return shorten(self.result, _RESULT_AT_A_GLANCE) if len(self.result) > _RESULT_AT_A_GLANCE else ""
 
 
-def _calls(made: Iterable[Sequence[str]]) -> Markup:
-    items = [tag("div", tag("div", call), _result(result), css="fc-step") for call, result in made]
-    rest = items[_CALLS_AT_A_GLANCE:]
-    more = folded(muted(f"{len(rest)} more"), *rest) if rest else ""
-    return tag("div", *items[:_CALLS_AT_A_GLANCE], more) if items else muted("no call")
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _StateDifference:
+    place: str
+    expected: str
+    found: str
 
 
-def _state(report: TurnReport) -> Markup:
-    rows = [
-        tag(
-            "div",
-            tag("b", place),
-            tag("div", muted("expected "), wanted),
-            tag("div", muted("found "), found),
-            css="fc-step",
-        )
-        for place, wanted, found in report.state
-    ]
-    return tag("div", *rows, css="fc-state")
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Played:
+    """What one model did in one turn or step."""
+
+    calls: list[_Call]
+    said: str
+    problem: str
+    is_first_problem: bool
+    state: list[_StateDifference]
 
 
-def _cell(column: Column, number: int, unit: str = "turn") -> Markup:
-    reports = column.verdict.turns if column.verdict else ()
-    if number >= len(reports):
-        return tag("td", muted("not reached") if column.verdict else "")
-    report = reports[number]
-    said = folded(muted("The model wrote"), tag("div", report.said, css="fc-text fc-muted")) if report.said else ""
-    if not report.problem:
-        return tag("td", _calls(report.made), said)
-    if any(earlier.problem for earlier in reports[:number]):
-        state = folded(muted("How the state differs"), _state(report)) if report.state else ""
-        return tag("td", tag("div", f"✕ {report.problem}", css="fc-bad fc-step"), _calls(report.made), state, said)
-    verdict = tag("div", tag("b", f"✕ First wrong {unit}. "), report.problem, css="fc-bad fc-step")
-    return tag("td", verdict, _state(report) if report.state else "", _calls(report.made), said, css="fc-wrong")
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Cell:
+    is_scored: bool
+    played: _Played | None  # None if the attempt did not get this far
 
 
-def _turn_rows(number: int, turn: Turn, columns: Sequence[Column]) -> list[Markup]:
-    words = "\n".join(message.content for message in turn.messages)
-    arrived = muted(f" Now offered: {', '.join(tool.name for tool in turn.new_tools)}") if turn.new_tools else ""
-    reached = [c.verdict.turns[number] for c in columns if c.verdict and number < len(c.verdict.turns)]
-    results = max((report.expected_results for report in reached), key=len, default=[]) or [""] * len(turn.answers)
-    expected = _calls(zip((call.written() for call in turn.answers), results, strict=True))
-    request = tag("td", tag("div", words, arrived, css="fc-text"), colspan=len(columns) + 1)
-    return [
-        tag("tr", tag("th", f"Turn {number + 1}", scope="row"), request, css="fc-call"),
-        tag("tr", tag("th"), tag("td", expected), *(_cell(column, number) for column in columns)),
-    ]
-
-
-def _step_row(number: int, step: Step, columns: Sequence[Column]) -> Markup:
-    expected = _calls([(answers_in_words((step.call,)), show(step.returns, 2000))])
-    cells = (_cell(column, number, "step") for column in columns)
-    return tag("tr", tag("th", f"Step {number + 1}", scope="row"), tag("td", expected), *cells)
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Row:
+    expected: list[_Call]
+    cells: list[_Cell]
+    request: str = ""  # a step of a chain has none
+    new_tools: Sequence[str] = ()
 
 
 def render(case: Case, columns: Sequence[Column]) -> Markup:
-    rows = [row for number, turn in enumerate(case.turns) for row in _turn_rows(number, turn, columns)]
-    rows += [_step_row(number, step, columns) for number, step in enumerate(case.steps)]
-    return markup.table(
-        case_table.head(case, columns), [*case_table.verdict_rows(columns), *rows], "fc-case fc-conversation"
+    return templating.render(
+        "case/conversation.html",
+        top=case_columns.top(case, columns),
+        turns=[_turn_row(index, turn, columns) for index, turn in enumerate(case.turns)],
+        steps=[_step_row(index, step, columns) for index, step in enumerate(case.steps)],
     )
+
+
+def _turn_row(index: int, turn: Turn, columns: Sequence[Column]) -> _Row:
+    verdicts = [column.verdict for column in columns if column.verdict]
+    known_results = [verdict.turns[index].expected_results for verdict in verdicts if index < len(verdict.turns)]
+    results = max(known_results, key=len, default=[]) or [""] * len(turn.answers)
+    return _Row(
+        request="\n".join(message.content for message in turn.messages),
+        new_tools=[tool.name for tool in turn.new_tools],
+        expected=[
+            _Call(written=call.written(), result=result) for call, result in zip(turn.answers, results, strict=True)
+        ],
+        cells=[_cell(column, index) for column in columns],
+    )
+
+
+def _step_row(index: int, step: Step, columns: Sequence[Column]) -> _Row:
+    expected = _Call(written=answers_in_words((step.call,)), result=show(step.returns, _LONGEST_STEP_RESULT))
+    return _Row(expected=[expected], cells=[_cell(column, index) for column in columns])
+
+
+def _cell(column: Column, index: int) -> _Cell:
+    reports = column.verdict.turns if column.verdict else ()
+    if index >= len(reports):
+        return _Cell(is_scored=column.verdict is not None, played=None)
+    report = reports[index]
+    played = _Played(
+        calls=[_Call(written=written, result=result) for written, result in report.made],
+        said=report.said,
+        problem=report.problem,
+        is_first_problem=bool(report.problem) and not any(earlier.problem for earlier in reports[:index]),
+        state=[_StateDifference(place=place, expected=wanted, found=found) for place, wanted, found in report.state],
+    )
+    return _Cell(is_scored=True, played=played)

@@ -12,6 +12,8 @@ from fceval_core.reports import templating
 STYLE = Path(__file__).with_name("style.css")
 Kind: TypeAlias = Literal["info", "success", "warning", "error"]
 View: TypeAlias = dict[str, str | Sequence[str] | None]
+# Gives the address of the cases that a view picks in Review.
+ReviewAddress: TypeAlias = Callable[[View], str]
 # Wraps content in a link to those cases in Review. A report has nowhere to link to.
 Linker: TypeAlias = Callable[[object, View], Markup]
 
@@ -22,12 +24,13 @@ def tag(element: str, *children: object, css: str = "", **attributes: object) ->
     return Markup(f"<{element}{written}>{''.join(map(escape, children))}</{element}>")
 
 
-def unlinked(content: object, view: View) -> Markup:
-    return escape(content)
+def no_address(view: View) -> str:
+    """The `ReviewAddress` of an exported report, which has nowhere to link to."""
+    return ""
 
 
-def muted(*children: object) -> Markup:
-    return tag("span", *children, css="fc-muted")
+def muted(content: object) -> Markup:
+    return templating.macro("muted", content=content)
 
 
 def badge(label: str) -> Markup:

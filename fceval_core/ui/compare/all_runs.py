@@ -6,6 +6,7 @@ from fceval_core.analysis import figures
 from fceval_core.analysis.comparison import Shared
 from fceval_core.reports.views import comparison as views
 from fceval_core.ui.compare import trend_charts
+from fceval_core.ui.compare.trend_charts import Point
 from fceval_core.ui.shell import frame, text, url
 from fceval_core.ui.widgets.stored_runs import StoredRuns
 
@@ -18,23 +19,29 @@ def overview(shared: Shared, stored_runs: StoredRuns) -> None:
         text.caption("No case is in all of these runs. Remove one above to see them side by side.")
         return
     text.caption(f"From here on, the {figures.counted(shared.cases, 'case')} that all {len(shared.runs)} runs share.")
-    text.draw(views.heat_map(shared, titles, frame.to_review()))
+    text.draw(views.heat_map(shared, titles, frame.review_address()))
     _consistency(shared, stored_runs)
+    _expenses(shared, stored_runs)
+
+
+def _expenses(shared: Shared, stored_runs: StoredRuns) -> None:
     st.subheader("What the accuracy costs", anchor=False)
     text.caption("★ marks the frontier: no other run is both as accurate and cheaper, or faster.")
-    own = [
-        (run, *expense, shared.rate(at))
-        for at, (run, expense) in enumerate(zip(shared.runs, shared.expense(), strict=True))
-    ]
-    both_known = any(cost is not None for _, cost, _, _ in own) and any(time for _, _, time, _ in own)
+    costs, times = [], []
+    for position, (run, (dollars, milliseconds)) in enumerate(zip(shared.runs, shared.expense(), strict=True)):
+        rate = shared.rate(position)
+        costs.append(Point(run=run, rate=rate, expense=None if dollars is None else dollars * 1000))
+        times.append(Point(run=run, rate=rate, expense=None if milliseconds is None else milliseconds / 1000))
+    both_known = any(point.expense is not None for point in costs) and any(point.expense for point in times)
     left, right = st.columns(2, gap="medium") if both_known else (st.container(), st.container())
     with left:
-        costs = [(run, cost and cost * 1000, rate) for run, cost, _, rate in own]
-        trend_charts.against_expense(costs, stored_runs, "Dollars for 1,000 attempts", figures.dollars)
+        trend_charts.against_expense(costs, stored_runs, axis="Dollars for 1,000 attempts", in_words=figures.dollars)
     with right:
-        times = [(run, milliseconds and milliseconds / 1000, rate) for run, _, milliseconds, rate in own]
         trend_charts.against_expense(
-            times, stored_runs, "Median latency in seconds", lambda s: figures.latency(s * 1000)
+            times,
+            stored_runs,
+            axis="Median latency in seconds",
+            in_words=lambda seconds: figures.latency(seconds * 1000),
         )
 
 
@@ -54,4 +61,6 @@ def _consistency(shared: Shared, stored_runs: StoredRuns) -> None:
             width=130,
             **url.bound("k", k),
         )
-    text.draw(views.consistency(shared, [stored_runs.titled(run) for run in shared.runs], int(k), frame.to_review()))
+    text.draw(
+        views.consistency(shared, [stored_runs.titled(run) for run in shared.runs], int(k), frame.review_address())
+    )

@@ -1,6 +1,7 @@
 """A candidate against a baseline: choosing the two, the verdict, and the cases that changed."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import streamlit as st
@@ -14,13 +15,26 @@ from fceval_core.query import tables
 from fceval_core.reports.exports import report
 from fceval_core.reports.views import comparison as views
 from fceval_core.reports.views import markup
-from fceval_core.reports.views.markup import muted, tag
 from fceval_core.store.folder import Run
 from fceval_core.ui.shell import frame, text, url
 from fceval_core.ui.widgets import downloads
 from fceval_core.ui.widgets.stored_runs import StoredRuns, latest
 
 _CASES_LISTED = 5
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Pair:
+    baseline: Run
+    candidate: Run
+    reviewed: bool | None  # True if reviews count where by default they do not
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _ChangedCase:
+    request: str
+    reason: str
+    address: str
 
 
 def first_choice(available: Sequence[Run]) -> list[Run]:
@@ -31,8 +45,7 @@ def first_choice(available: Sequence[Run]) -> list[Run]:
     return []
 
 
-def choose_pair(runs: Sequence[Run], stored_runs: StoredRuns) -> tuple[Run, Run, bool | None]:
-    """The baseline, the candidate, and whether reviews count where by default they do not."""
+def choose_pair(runs: Sequence[Run], stored_runs: StoredRuns) -> Pair:
     ids, usual = [run.id for run in runs], [run.id for run in choice.pair(runs)]
     baseline = url.choice("baseline", ids) or next(each for each in usual if each != url.get("candidate"))
     others = [each for each in ids if each != baseline]
@@ -51,16 +64,17 @@ def choose_pair(runs: Sequence[Run], stored_runs: StoredRuns) -> tuple[Run, Run,
             st.toggle(
                 "Count the reviews", help="Otherwise the official verdicts count.", **url.bound("reviewed", reviewed)
             )
-        pair = stored_runs.by_id[baseline], stored_runs.by_id[candidate]
-        downloads.download(
-            "Report", partial(report.write_comparison, pair, reviewed=reviewed or None), "comparison.html"
+        pair = Pair(
+            baseline=stored_runs.by_id[baseline], candidate=stored_runs.by_id[candidate], reviewed=reviewed or None
         )
-    return *pair, reviewed or None
+        write_report = partial(report.write_comparison, [pair.baseline, pair.candidate], reviewed=pair.reviewed)
+        downloads.download("Report", write_report, "comparison.html")
+    return pair
 
 
 def verdict(result: Comparison, stored_runs: StoredRuns) -> None:
     baseline, candidate = map(stored_runs.name, result.shared.runs)
-    text.lead(tag("b", result.verdict(baseline, candidate)))
+    text.lead(markup.bold(result.verdict(baseline, candidate)))
     total, view = result.total, views.view_of(result.shared)
     text.caption(
         f"{result.coverage(baseline, candidate)} {baseline} passes {figures.percent(total.baseline_rate)} of the "
@@ -86,13 +100,16 @@ def changed_cases(result: Comparison, show: Show) -> None:
     page = search.list_cases(
         shared.runs, Filter(show=show, categories=categories, reviewed=shared.reviewed), _CASES_LISTED
     )
-    link = frame.to_review(**views.view_of(shared), show=show)
-    rows = [
-        markup.row(
-            link(shorten(text.one_line(row.request), 90) or row.id, {"case": row.reference})
-            + tag("div", muted(shorten(row.outcomes[show == "broke"].reason, 130)))
+    view = views.view_of(shared) | {"show": show}
+    failing_run = 1 if show == "broke" else 0  # its position: the candidate's, or the baseline's
+    cases = [
+        _ChangedCase(
+            request=shorten(text.one_line(row.request), 90) or row.id,
+            reason=shorten(row.outcomes[failing_run].reason, 130),
+            address=frame.address("review", **view, case=row.reference),
         )
         for row in page.rows
     ]
-    more = [markup.row(link(tag("b", f"Review all {count:,}"), {}))] * (count > len(rows))
-    text.draw(markup.table([], rows + more, "fc-ranking") if rows else muted("No case."))
+    text.draw_template(
+        "comparison/changed_cases.html", cases=cases, total=count, address=frame.address("review", **view)
+    )

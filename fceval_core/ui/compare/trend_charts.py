@@ -1,11 +1,12 @@
 """Compare's charts: pass rate against what it costs, and over time. A click on a dot opens its cases."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import plotly.graph_objects as go
 
 from fceval_core.analysis import comparison, figures
-from fceval_core.analysis.summary import prepare, summarise
+from fceval_core.analysis.summary import Summary, prepare, summarise
 from fceval_core.jsontext import shorten
 from fceval_core.store.folder import Run
 from fceval_core.ui.shell import frame, text
@@ -16,24 +17,40 @@ from fceval_core.ui.widgets.stored_runs import StoredRuns, local_time, primary
 _GREY = "#7f8ba3"
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Point:
+    run: Run
+    rate: float
+    expense: float | None  # None if it is not known
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Result:
+    """One run in a model's history."""
+
+    run: Run
+    summary: Summary
+    rate: float
+    low: float
+    high: float
+
+
 def against_expense(
-    points: Sequence[tuple[Run, float | None, float]],
-    stored_runs: StoredRuns,
-    axis: str,
-    in_words: Callable[[float], str],
+    points: Sequence[Point], stored_runs: StoredRuns, *, axis: str, in_words: Callable[[float], str]
 ) -> None:
-    """`points` are a run, its expense if that is known, and its pass rate."""
-    known = [(run, expense, rate) for run, expense, rate in points if expense is not None]
-    if unknown := [stored_runs.name(run) for run, expense, _ in points if expense is None]:
+    known = [(point, point.expense) for point in points if point.expense is not None]
+    if unknown := [stored_runs.name(point.run) for point in points if point.expense is None]:
         text.caption(f"{axis}: not known for {', '.join(unknown) if known else 'these runs'}.")
     if not known:
         return
-    best = comparison.frontier([(expense, rate) for _, expense, rate in known])
+    places = [(expense, point.rate) for point, expense in known]
+    best = comparison.frontier(places)
     figure = go.Figure()
     line = {"color": _GREY, "dash": "dot", "shape": "hv"}
-    xs, ys = [known[at][1] for at in best], [known[at][2] for at in best]
+    xs, ys = zip(*(places[position] for position in best), strict=True)
     figure.add_scatter(x=xs, y=ys, mode="lines", line=line, hoverinfo="skip", showlegend=False)
-    for position, (run, expense, rate) in enumerate(known):
+    for position, (point, expense) in enumerate(known):
+        run, rate = point.run, point.rate
         figure.add_scatter(
             x=[expense],
             y=[rate],
@@ -51,6 +68,18 @@ def against_expense(
         frame.go("review", runs=clicked, show="all")
 
 
+def _results(runs: Sequence[Run]) -> list[_Result]:
+    """Of the runs that have a scored attempt."""
+    prepare(runs)
+    results = []
+    for run in runs:
+        summary = summarise(run)
+        if summary.interval:
+            low, high = summary.interval
+            results.append(_Result(run=run, summary=summary, rate=summary.total.rate or 0, low=low, high=high))
+    return results
+
+
 def histories(runs: Sequence[Run], available: Sequence[Run], stored_runs: StoredRuns) -> None:
     """Every run of each of these models on its suite."""
 
@@ -62,29 +91,29 @@ def histories(runs: Sequence[Run], available: Sequence[Run], stored_runs: Stored
         own = sorted(
             (run for run in primary(available) if lineage(run) == lineage(chosen)), key=lambda run: run.created
         )
-        prepare(own)
-        points = [(run, each, each.interval) for run in own if (each := summarise(run)).interval]
-        if len(points) < 2:
+        results = _results(own)
+        if len(results) < 2:
             continue
-        rates = [each.total.rate or 0 for _, each, _ in points]
         coverage = summarise(chosen).coverage
         figure.add_scatter(
-            x=[local_time(run.created, "%Y-%m-%d %H:%M:%S") for run, *_ in points],
-            y=rates,
+            x=[local_time(each.run.created, "%Y-%m-%d %H:%M:%S") for each in results],
+            y=[each.rate for each in results],
             name=chart_label(shorten(chosen.spec.model.name, 50)),
             mode="lines+markers",
             line={"color": stored_runs.colour(chosen)},
             marker={
                 "size": 10,
-                "symbol": ["circle" if each.coverage == coverage else "circle-open" for _, each, _ in points],
+                "symbol": ["circle" if each.summary.coverage == coverage else "circle-open" for each in results],
             },
             error_y={
-                "array": [bounds[1] - rate for (*_, bounds), rate in zip(points, rates, strict=True)],
-                "arrayminus": [rate - bounds[0] for (*_, bounds), rate in zip(points, rates, strict=True)],
+                "array": [each.high - each.rate for each in results],
+                "arrayminus": [each.rate - each.low for each in results],
                 "thickness": 1,
             },
-            customdata=[[run.id] for run, *_ in points],
-            hovertext=[f"{chart_label(stored_runs.name(run))}: {figures.tally(each.total)}" for run, each, _ in points],
+            customdata=[[each.run.id] for each in results],
+            hovertext=[
+                f"{chart_label(stored_runs.name(each.run))}: {figures.tally(each.summary.total)}" for each in results
+            ],
             hovertemplate="%{hovertext}<extra></extra>",
             showlegend=True,
         )

@@ -11,7 +11,6 @@ from fceval_core.jsontext import digest, shorten, show
 from fceval_core.model.case import Case
 from fceval_core.model.in_words import answers_in_words
 from fceval_core.reports.views import case_parts, markup
-from fceval_core.reports.views.markup import muted, tag
 from fceval_core.reviews import actions, force, log
 from fceval_core.suites import saved
 from fceval_core.suites.base import Listing, Suite
@@ -47,32 +46,37 @@ def browse(shown: Shown) -> Listing | None:
         return None
     start = paging.page_start(len(found), next((at for at, listing in enumerate(found) if listing.id == linked), None))
     page = found[start : start + paging.PAGE_SIZE]
-    cases = [_corrected(listing.load(), shown.suite)[0] for listing in page]
+    cases = [actions.corrected(case, _correction(case, shown.suite)) for case in (listing.load() for listing in page)]
     columns = {
         "Id": [case.id for case in cases],
         "Category": [case.category for case in cases],
         "Request": [shorten(text.one_line(case.request), 300) for case in cases],
-        "Expected": [
-            "Proposed: " * case.proposed + shorten(text.one_line(answers_in_words(case.answers)), 100) for case in cases
-        ],
+        "Expected": [_expected(case) for case in cases],
     }
-    opened = paging.show(columns, [case.id for case in cases], "case", start, len(found), highlight=not is_gone)
+    opened = paging.show(
+        columns, [case.id for case in cases], parameter="case", start=start, total=len(found), highlight=not is_gone
+    )
     if is_gone:  # no other case takes its place, where a second click on Remove would land
         text.notice("info", "", f"Case {linked} is not in this version. Click a row to open another.")
         return None
     return page[opened]
 
 
-def _corrected(case: Case, suite: Suite) -> tuple[Case, log.Entry | None]:
-    correction = force.correction_for(log.read(), suite.key(case), force.Edition.of(case))
-    return actions.corrected(case, correction), correction
+def _expected(case: Case) -> str:
+    answers = shorten(text.one_line(answers_in_words(case.answers)), 100)
+    return f"Proposed: {answers}" if case.proposed else answers
+
+
+def _correction(case: Case, suite: Suite) -> log.Entry | None:
+    return force.correction_for(log.read(), suite.key(case), force.Edition.of(case))
 
 
 def show_case(stored: Case, shown: Shown) -> None:
-    case, correction = _corrected(stored, shown.suite)
+    correction = _correction(stored, shown.suite)
+    case = actions.corrected(stored, correction)
     with st.container(horizontal=True, vertical_alignment="center"):
         playground = frame.link("try it in the Playground", "playground", suite=shown.suite.name, case=case.id)
-        text.draw(tag("div", case.request, css="fc-request") + muted(f"{case.id} · {case.category} · ", playground))
+        text.draw_template("case/heading.html", request=case.request, facts=[case.id, case.category, playground])
         if name := shown.editable:
             _case_buttons(name, stored, case)
     if correction:
@@ -81,17 +85,24 @@ def show_case(stored: Case, shown: Shown) -> None:
         text.notice(
             "info", "These tools are drafts, inferred from the answers. Describe them, and models will do better."
         )
-    truths = [answers_in_words(answers) for answers in (case.answers, *case.other_answers)]
+    text.draw(case_parts.transcript([*_message_lines(case), *_truth_lines(case)]))
+    text.draw(case_parts.tools(case.offered_tools))
+
+
+def _message_lines(case: Case) -> list[case_parts.Line]:
+    """A lone message is the request, which stands above them already."""
     messages = [message for turn in case.turns for message in turn.messages] or case.messages
-    rows = case_parts.message_rows(messages) * (len(messages) > 1)
-    rows.append(case_parts.said(tag("b", "Proposed" if case.proposed else "Expected"), "\nor\n".join(truths), ()))
+    return case_parts.lines_of(messages) if len(messages) > 1 else []
+
+
+def _truth_lines(case: Case) -> list[case_parts.Line]:
     if case.steps:
-        rows[-1:] = [
-            case_parts.said(f"Step {number}", f"{answers_in_words((step.call,))}\n→ {show(step.returns, 600)}", ())
+        return [
+            case_parts.line(f"Step {number}", f"{answers_in_words((step.call,))}\n→ {show(step.returns, 600)}")
             for number, step in enumerate(case.steps, 1)
         ]
-    text.draw(markup.table([], rows, "fc-case fc-messages"))
-    text.draw(case_parts.tools(case.offered_tools))
+    truths = [answers_in_words(answers) for answers in (case.answers, *case.other_answers)]
+    return [case_parts.line(markup.bold("Proposed" if case.proposed else "Expected"), "\nor\n".join(truths))]
 
 
 def _case_buttons(name: str, stored: Case, corrected: Case) -> None:

@@ -13,7 +13,6 @@ from fceval_core.jsontext import digest
 from fceval_core.model.case import Case, Message
 from fceval_core.model.in_words import answers_in_words
 from fceval_core.reports.views import case_parts, markup
-from fceval_core.reports.views.markup import tag
 from fceval_core.reviews import actions, force, log
 from fceval_core.reviews.log import Entry, Reviews
 from fceval_core.suites import merging, saved, tool_changes
@@ -194,9 +193,9 @@ def _draw_changed_parts(seen: Case, theirs: Case) -> None:
     truth = "\nor\n".join(map(answers_in_words, (theirs.answers, *theirs.other_answers)))
     shown = {"category": theirs.category, "request": theirs.request, "right answer": truth}
     parts = merging.differing_parts(seen, theirs)
-    rows = [case_parts.said(tag("b", part.capitalize()), shown[part], ()) for part in parts if part in shown]
+    rows = [case_parts.line(markup.bold(part.capitalize()), shown[part]) for part in parts if part in shown]
     if rows:
-        text.draw(markup.table([], rows, "fc-case fc-messages"))
+        text.draw(case_parts.transcript(rows))
     if "tools" in parts:
         names = ", ".join(tool.name for tool in theirs.tools)
         text.caption(f"Tools offered: {names or 'none'}")

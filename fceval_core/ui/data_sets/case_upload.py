@@ -1,7 +1,7 @@
 """Uploading cases, with a preview of what was understood."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import streamlit as st
 from streamlit.typing import UploadedFile
@@ -14,8 +14,6 @@ from fceval_core.readers.columns import MappingError
 from fceval_core.readers.containers.sheets import SheetError
 from fceval_core.readers.reader import BadRowError, Reader, Reading
 from fceval_core.reports.exports import case_files
-from fceval_core.reports.views import markup
-from fceval_core.reports.views.markup import tag
 from fceval_core.suites import open_suite, saved
 from fceval_core.suites.files import HubSuite, marks
 from fceval_core.suites.xlam import Sample
@@ -34,6 +32,14 @@ _MAPPED = {
     "id": "Id",
     "category": "Category",
 }
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _PreviewRow:
+    id: str
+    request: str
+    expected: str
+    tools: str
 
 
 def _read(files: Sequence[UploadedFile], tools: UploadedFile | None, hub: str, chosen: JsonObject) -> Reading:
@@ -95,16 +101,16 @@ def _preview(reading: Reading) -> None:
         text.notice(
             "warning", f"At least {faulty:,} of the answers do not fit their tools. The check lists them once saved."
         )
-    rows = (
-        markup.row(
-            case.id,
-            shorten(case.request, 200),
-            tag("div", shorten(answers_in_words(case.answers), 300), css="fc-text"),
-            markup.muted(shorten(", ".join(tool.name for tool in case.tools), 100)),
+    rows = [
+        _PreviewRow(
+            id=case.id,
+            request=shorten(case.request, 200),
+            expected=shorten(answers_in_words(case.answers), 300),
+            tools=shorten(", ".join(tool.name for tool in case.tools), 100),
         )
         for case in reading.cases[:_CASES_PREVIEWED]
-    )
-    text.draw(markup.table(["Id", "Request", "Expected", "Tools offered"], rows, "fc-case"))
+    ]
+    text.draw_template("data_sets/preview.html", rows=rows)
 
 
 def _save(reading: Reading, title: str, key: str) -> None:

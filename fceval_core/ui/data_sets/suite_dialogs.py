@@ -8,7 +8,6 @@ from fceval_core.analysis import figures
 from fceval_core.model.case import Case
 from fceval_core.reports.exports import case_files
 from fceval_core.reports.exports.corrected import corrected_cases
-from fceval_core.reports.views.markup import tag
 from fceval_core.suites import saved
 from fceval_core.suites.base import Listing, Suite
 from fceval_core.ui.data_sets import navigation, save_as
@@ -62,7 +61,7 @@ def delete(name: str, seen: saved.Version | None) -> None:
 @st.dialog("Delete this data set?")
 def _delete_dialog(name: str, seen: list[saved.Version | None]) -> None:
     """The last of `seen` is the newest version that the user knows of."""
-    text.draw(tag("div", f"Every version of {name} will be gone for good. Runs keep their own copies of its cases."))
+    text.paragraph(f"Every version of {name} will be gone for good. Runs keep their own copies of its cases.")
     with frame.errors_explained():
         if frame.confirmed("Delete data set"):
             try:

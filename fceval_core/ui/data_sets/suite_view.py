@@ -11,7 +11,7 @@ from fceval_core import sharing
 from fceval_core.analysis import figures
 from fceval_core.jsontext import JsonObject, digest
 from fceval_core.model.spec import DEFAULT_SEED
-from fceval_core.reports.views.markup import tag
+from fceval_core.reports.views import markup
 from fceval_core.suites import BUILT_IN, open_suite, saved
 from fceval_core.suites.base import Listing, Suite
 from fceval_core.suites.xlam import Sample
@@ -98,7 +98,7 @@ def headline(shown: Shown, stored_runs: StoredRuns) -> None:
     categories = len({listing.category for listing in shown.listings})
     with st.container(horizontal=True, vertical_alignment="center"):
         kinds = f"{categories} categor{'y' if categories == 1 else 'ies'}"
-        text.lead(tag("b", shown.suite.title), f" has {figures.counted(len(shown.listings), 'case')} in {kinds}.")
+        text.lead(markup.bold(shown.suite.title), f" has {figures.counted(len(shown.listings), 'case')} in {kinds}.")
         if access.button("Run it", icon=":material/play_arrow:", disabled=not shown.listings):
             suite_cases.preselect(shown.suite.name, shown.suite.arguments)
         if name := shown.editable:

@@ -76,6 +76,12 @@ def by_category(standings: Sequence[Standing]) -> None:
         frame.go("review", runs=clicked[0], category=clicked[1], show="all")
 
 
+def _rounded(share: float) -> str:
+    if share >= 0.005:
+        return f"{share:.0%}"
+    return "<1%" if share else ""
+
+
 def by_fault(standings: Sequence[Standing]) -> None:
     totals = {fault: sum(each.summary.faults.get(fault, 0) for each in standings) for fault in figures.FAULT_TITLES}
     faults = sorted((fault for fault in totals if totals[fault]), key=lambda fault: -totals[fault])
@@ -90,7 +96,7 @@ def by_fault(standings: Sequence[Standing]) -> None:
             name=chart_label(shorten(standing.name, 50)),
             x=[figures.FAULT_TITLES[fault] for fault in faults],
             y=[count / scored for count in counts],
-            text=[f"{count / scored:.0%}" if count / scored >= 0.005 else "<1%" * bool(count) for count in counts],
+            text=[_rounded(count / scored) for count in counts],
             hovertext=counts,
             textposition="outside",
             marker=_marker(standing, standings),

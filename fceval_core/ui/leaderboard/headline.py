@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from fceval_core.analysis import comparison, figures, pool
 from fceval_core.errors import FcevalError
-from fceval_core.reports.views.markup import tag
+from fceval_core.reports.views import markup
 from fceval_core.store.folder import Run
 from fceval_core.ui.leaderboard.ranking import Standing
 from fceval_core.ui.shell import frame, text
@@ -22,7 +22,7 @@ def show(standings: Sequence[Standing], comparable: bool) -> None:
     unit = "cases" if total.scored + total.errored == best.summary.cases else "attempts"
     errored = f"; {total.errored:,} more errored" if total.errored else ""
     result = f"{figures.percent(total.rate)} ({total.passed:,} of {total.scored:,} {unit}{errored})"
-    name = tag("b", best.name)
+    name = markup.bold(best.name)
     compare = frame.link("Compare them", "compare", runs=[each.run.id for each in standings[: 4 if comparable else 2]])
     if not others or others[0].summary.interval is None:
         text.lead(name, f" passes {result}.")
@@ -34,7 +34,7 @@ def show(standings: Sequence[Standing], comparable: bool) -> None:
         text.lead(name, f" passes the most of this sample, {result}, {weighted}", compare)
     elif others[0].summary.total.rate == total.rate:
         level = [each.name for each in others if each.summary.total.rate == total.rate]
-        rest = tag("b", level[0]) if len(level) == 1 else f"{len(level)} other runs"
+        rest = markup.bold(level[0]) if len(level) == 1 else f"{len(level)} other runs"
         text.lead(name, " and ", rest, f" are level at {result}. ", compare)
     else:
         caveat = "The gap is real." if _leads_for_sure(best.run, others[0].run) else "The gap may be chance."

@@ -18,8 +18,13 @@ class Standing:
     name: str
     colour: str
     summary: Summary
-    review: tuple[Summary, Summary] | None  # before and after it
+    before_review: Summary
+    after_review: Summary
     progress: Progress
+
+    @property
+    def is_reviewed(self) -> bool:
+        return bool(self.after_review.reviewed)
 
 
 def rank(runs: Sequence[Run], stored_runs: StoredRuns, shared_only: bool) -> list[Standing]:
@@ -34,7 +39,8 @@ def rank(runs: Sequence[Run], stored_runs: StoredRuns, shared_only: bool) -> lis
             name=stored_runs.name(run),
             colour=stored_runs.colour(run),
             summary=main,
-            review=(before, after) if after.reviewed else None,
+            before_review=before,
+            after_review=after,
             progress=run.progress(),
         )
         for run, main, before, after in zip(runs, *versions, strict=True)
@@ -54,7 +60,7 @@ def warn_of_different_cases(standings: Sequence[Standing], shared_only: bool) ->
     shared = overlap.size([standing.run for standing in standings])
     if shared_only:
         excluded = shared - standings[0].summary.cases
-        less = f", less {excluded:,} excluded in Review" * bool(excluded)
+        less = f", less {excluded:,} excluded in Review" if excluded else ""
         text.notice("info", f"These runs cover different cases. Only the {shared:,} that they share are counted{less}.")
     else:
         cure = "" if shared else f" They have none in common: {comparison.HOW_TO_SHARE_CASES}."

@@ -1,16 +1,13 @@
 """The leaderboard's table, with the notes under it."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
-
-from markupsafe import Markup
+from dataclasses import dataclass
+from typing import Literal
 
 from fceval_core import scoring
 from fceval_core.analysis import figures, pool
-from fceval_core.analysis.summary import summarise
+from fceval_core.analysis.summary import Summary, summarise
 from fceval_core.jsontext import shorten
-from fceval_core.reports.views import markup
-from fceval_core.reports.views.markup import tag
 from fceval_core.suites.base import Suite
 from fceval_core.ui.leaderboard.ranking import Standing
 from fceval_core.ui.shell import frame, text
@@ -38,30 +35,54 @@ _EXPLANATIONS = {
 }
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Cell:
+    text: str
+    style: Literal["plain", "bold", "muted"] = "plain"
+    address: str = ""  # of the cases behind it
+    tooltip: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Row:
+    title: str
+    tooltip: str
+    badges: list[str]
+    cells: dict[str, _Cell]  # by the titles of their columns
+
+
 def _cells(
     standing: Standing, suite: Suite, titles: Mapping[str, str], *, any_reviewed: bool, any_weighted: bool
-) -> dict[str, object]:
+) -> dict[str, _Cell]:
     summary, total = standing.summary, standing.summary.total
 
-    def link(shown: object, show: str) -> Markup:
-        return frame.link(shown, "review", runs=standing.run.id, show=show)
+    def cases(show: str) -> str:
+        return frame.address("review", runs=standing.run.id, show=show)
 
-    cells: dict[str, object] = {
-        "Pass rate": link(tag("b", figures.percent(total.rate)), "all"),
-        "95% interval": markup.muted(figures.interval(summary.interval)),
-        **({"All cases": _estimated(standing)} if any_weighted else {}),
-        **({"After review" if suite.official else "Before review": _beside(standing, suite)} if any_reviewed else {}),
-        "Passed": link(f"{total.passed:,}", "passes"),
-        "Failed": link(f"{total.scored - total.passed:,}", "failures"),
-        "Errored": link(f"⚠ {total.errored:,}", "errors") if total.errored else "0",
+    cells = {
+        "Pass rate": _Cell(text=figures.percent(total.rate), style="bold", address=cases("all")),
+        "95% interval": _Cell(text=figures.interval(summary.interval), style="muted"),
     }
+    if any_weighted:
+        cells["All cases"] = _Cell(text=_estimated(standing))
+    if any_reviewed and suite.official:
+        cells["After review"] = _other_side_of_review(standing, standing.after_review)
+    elif any_reviewed:
+        cells["Before review"] = _other_side_of_review(standing, standing.before_review)
+    cells["Passed"] = _Cell(text=f"{total.passed:,}", address=cases("passes"))
+    cells["Failed"] = _Cell(text=f"{total.scored - total.passed:,}", address=cases("failures"))
+    cells["Errored"] = _Cell(text=f"⚠ {total.errored:,}", address=cases("errors")) if total.errored else _Cell(text="0")
     if suite.info.own_verdict:
-        strict = figures.percent(summary.strict_rate)
-        cells["Strict"] = link(strict, "differences") if summary.differing else strict
-    cells["Score"] = tag("b", figures.percent(summary.score))
-    cells |= zip(("Tool", "Arguments", "Validity"), map(figures.percent, summary.parts), strict=True)
-    cells |= {title: figures.percent(summary.figures.get(name)) for name, title in titles.items()}
-    return cells | {"Cost": figures.dollars(summary.cost), "Latency": figures.latency(summary.latency_ms)}
+        differences = cases("differences") if summary.differing else ""
+        cells["Strict"] = _Cell(text=figures.percent(summary.strict_rate), address=differences)
+    cells["Score"] = _Cell(text=figures.percent(summary.score), style="bold")
+    for title, share in zip(("Tool", "Arguments", "Validity"), summary.parts, strict=True):
+        cells[title] = _Cell(text=figures.percent(share))
+    for name, title in titles.items():
+        cells[title] = _Cell(text=figures.percent(summary.figures.get(name)))
+    cells["Cost"] = _Cell(text=figures.dollars(summary.cost))
+    cells["Latency"] = _Cell(text=figures.latency(summary.latency_ms))
+    return cells
 
 
 def _estimated(standing: Standing) -> str:
@@ -74,60 +95,63 @@ def _estimated(standing: Standing) -> str:
     return f"≈ {figures.percent(estimate.rate)} ({low * 100:.0f} to {high * 100:.0f}%)"
 
 
-def _beside(standing: Standing, suite: Suite) -> Markup:
-    other = standing.review[suite.official] if standing.review else standing.summary
-    shown = tag("span", figures.percent(other.total.rate), title=figures.tally(other.total))
-    return frame.link(shown, "review", runs=standing.run.id, show="all", state="done") if standing.review else shown
+def _other_side_of_review(standing: Standing, other: Summary) -> _Cell:
+    """The pass rate that the main one is not: after review for an official suite, and before it for any other."""
+    total = other.total if standing.is_reviewed else standing.summary.total
+    address = frame.address("review", runs=standing.run.id, show="all", state="done") if standing.is_reviewed else ""
+    return _Cell(text=figures.percent(total.rate), tooltip=figures.tally(total), address=address)
+
+
+def _badges(standing: Standing) -> list[str]:
+    badges = []
+    if standing.run.origin == "recorded":
+        badges.append("recorded")
+    if standing.summary.cached:
+        badges.append(f"{standing.summary.cached:,} cached")
+    if standing.progress.status != "completed":
+        badges.append(standing.progress.status)
+    return badges
 
 
 def show(standings: Sequence[Standing], stored_runs: StoredRuns) -> None:
     suite = standings[0].run.suite()
     titles = figures.figure_titles(suite, [standing.summary for standing in standings])
-    cells = partial(
-        _cells,
-        suite=suite,
-        titles=titles,
-        any_reviewed=any(standing.review for standing in standings),
-        any_weighted=any(standing.run.pool for standing in standings),
-    )
-    rows = []
-    for standing in standings:
-        run, status = standing.run, standing.progress.status
-        marks = [markup.badge("recorded")] if run.origin == "recorded" else []
-        marks += [markup.badge(f"{standing.summary.cached:,} cached")] * bool(standing.summary.cached)
-        marks += [markup.badge(status)] if status != "completed" else []
-        name = tag(
-            "th",
-            stored_runs.titled(run),
-            *marks,
-            scope="row",
-            title=f"{run.spec.model.name}, {local_time(run.created)}",
+    any_reviewed = any(standing.is_reviewed for standing in standings)
+    any_weighted = any(standing.run.pool for standing in standings)
+    rows = [
+        _Row(
+            title=stored_runs.titled(standing.run),
+            tooltip=f"{standing.run.spec.model.name}, {local_time(standing.run.created)}",
+            badges=_badges(standing),
+            cells=_cells(standing, suite, titles, any_reviewed=any_reviewed, any_weighted=any_weighted),
         )
-        rows.append(tag("tr", name, *(tag("td", cell) for cell in cells(standing).values())))
-    head = [
-        tag("th", title, title=_EXPLANATIONS[title]) if title in _EXPLANATIONS else tag("th", title)
-        for title in ("Run", *cells(standings[0]))
+        for standing in standings
     ]
-    text.draw(markup.table(head, rows, "fc-board"))
-    notes = (
-        [f"{suite.info.own_verdict} decides the pass rate; Strict and Score are by fceval's rules."]
-        if suite.info.own_verdict
-        else []
-    )
+    text.draw_template("leaderboard/runs.html", titles=["Run", *rows[0].cells], explanations=_EXPLANATIONS, rows=rows)
+    _explain_table(standings, suite)
+    _show_notes(standings)
+    _warn_of_different_rules(standings)
+
+
+def _explain_table(standings: Sequence[Standing], suite: Suite) -> None:
+    notes = []
+    if suite.info.own_verdict:
+        notes.append(f"{suite.info.own_verdict} decides the pass rate; Strict and Score are by fceval's rules.")
     if any(standing.run.pool for standing in standings):
         notes.append("A sample takes evenly from each category; “All cases” weights them by their real sizes.")
     if any(standing.run.origin == "recorded" for standing in standings):
         notes.append("Runs marked “recorded” are real replies that ship with fceval; the Runs page can remove them.")
     if notes:
         text.caption(" ".join(notes))
-    noted: dict[str, list[str]] = {}
+
+
+def _show_notes(standings: Sequence[Standing]) -> None:
+    runs_by_note: dict[str, list[str]] = {}
     for standing in standings:
         for note in standing.progress.notes:
-            noted.setdefault(note, []).append(standing.name)
-    if noted:
-        items = (tag("div", tag("b", ", ".join(names)), f": {note}") for note, names in noted.items())
-        text.caption(tag("details", tag("summary", f"⚠ {figures.counted(len(noted), 'note')} on these runs"), *items))
-    _warn_of_different_rules(standings)
+            runs_by_note.setdefault(note, []).append(standing.name)
+    if runs_by_note:
+        text.draw_template("leaderboard/notes.html", runs_by_note=runs_by_note)
 
 
 def _warn_of_different_rules(standings: Sequence[Standing]) -> None:

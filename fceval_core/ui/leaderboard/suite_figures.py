@@ -1,40 +1,46 @@
 """A suite's own summary figures on the leaderboard."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import streamlit as st
-from markupsafe import Markup
 
 from fceval_core.analysis import figures
 from fceval_core.analysis.summary import headlines_of
 from fceval_core.reports.views import markup
-from fceval_core.reports.views.markup import muted, tag
 from fceval_core.suites.official import Headline
 from fceval_core.ui.leaderboard import bar_charts
 from fceval_core.ui.leaderboard.ranking import Standing
 from fceval_core.ui.shell import frame, text, url
 from fceval_core.ui.widgets.stored_runs import StoredRuns
 
-_MOST_GAPS_NAMED = 3
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Figure:
+    text: str
+    aside: str
+    is_complete: bool
+    address: str  # empty if the run has none of its categories
 
 
-def _cell(figure: Headline, standing: Standing) -> Markup:
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Row:
+    title: str
+    missing: Sequence[str]  # categories
+    plain_mean: float | None
+    tally: str
+    figures: list[_Figure]
+
+
+def _figure(figure: Headline, standing: Standing) -> _Figure:
     shown, aside = figures.headline(figure)
-    if figure.partial_rate is None:
-        return tag("td", muted(shown))
     present = [name for name in figure.categories if name in standing.summary.categories]
-    content = tag("b", shown) if figure.rate is not None else shown
-    return tag("td", frame.link(content, "review", runs=standing.run.id, category=present, show="all"), muted(aside))
-
-
-def _gaps(missing: Sequence[str]) -> Markup:
-    if len(missing) <= _MOST_GAPS_NAMED:
-        return muted(f"Missing: {', '.join(missing)}" if missing else "")
-    return tag(
-        "details",
-        tag("summary", f"Missing: {len(missing)} categories, wholly or in part"),
-        ", ".join(missing),
-        css="fc-muted",
+    address = frame.address("review", runs=standing.run.id, category=present, show="all")
+    return _Figure(
+        text=shown,
+        aside=aside,
+        is_complete=figure.rate is not None,
+        address="" if figure.partial_rate is None else address,
     )
 
 
@@ -54,20 +60,16 @@ def official_table(standings: Sequence[Standing], stored_runs: StoredRuns) -> No
             "Version", schemes, required=True, label_visibility="collapsed", **url.bound("scheme", scheme)
         )
         rows = [
-            tag(
-                "tr",
-                tag(
-                    "th",
-                    stored_runs.titled(standing.run),
-                    tag("div", _gaps(figures.missing_from({scheme: own[scheme]}))),
-                ),
-                tag("td", figures.percent(standing.summary.total.rate), muted(figures.tally(standing.summary.total))),
-                *(_cell(figure, standing) for figure in own[scheme].values()),
+            _Row(
+                title=stored_runs.titled(standing.run),
+                missing=figures.missing_from({scheme: own[scheme]}),
+                plain_mean=standing.summary.total.rate,
+                tally=figures.tally(standing.summary.total),
+                figures=[_figure(figure, standing) for figure in own[scheme].values()],
             )
             for standing, own in zip(standings, summed_up, strict=True)
         ]
-        head = [tag("th", name) for name in ("Run", "Plain mean", *summed_up[0][scheme])]
-        text.draw(markup.table(head, rows, "fc-board fc-summaries"))
+        text.draw_template("leaderboard/official_summaries.html", titles=list(summed_up[0][scheme]), rows=rows)
         text.caption(
             "Weighted as on the suite's own leaderboard. Counting a missing category as 0 is what its harness does; "
             "that is not a score to quote."
@@ -84,7 +86,7 @@ def prompt_spread(standings: Sequence[Standing]) -> None:
         for standing, own in spreads:
             worst, best = (pick(own.values(), key=lambda variant: variant.rate) for pick in (min, max))
             text.caption(
-                tag("b", standing.name),
+                markup.bold(standing.name),
                 f" ranges over {(best.rate - worst.rate) * 100:.1f} points across {len(own)} formats: from "
                 f"{figures.percent(worst.rate)} ({worst.title}) to {figures.percent(best.rate)} ({best.title}).",
             )

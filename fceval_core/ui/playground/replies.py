@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import streamlit as st
-from markupsafe import Markup
 
 from fceval_core.analysis import figures
 from fceval_core.episodes import trial
@@ -15,13 +14,13 @@ from fceval_core.model.case import Answers, Call, Case
 from fceval_core.model.in_words import answers_in_words
 from fceval_core.model.spec import ModelSpec
 from fceval_core.reports.views import markup
-from fceval_core.reports.views.markup import muted, tag
 from fceval_core.suites import saved
 from fceval_core.suites.merging import SameRequestError
 from fceval_core.ui.shell import frame, text
 from fceval_core.ui.widgets.connections import typed_keys
 
 DATASET = "playground"
+_MOST_CALLS_SHOWN = 20
 _SENT, _REPLACEMENT = "playground sent", "playground replacement"
 
 
@@ -38,28 +37,38 @@ def send(case: Case, has_truth: bool, models: Sequence[ModelSpec]) -> None:
     st.session_state[_SENT] = Sent(case=case, has_truth=has_truth, trials=trials)
 
 
-def _call(call: Call, problem: str | None) -> Markup:
-    check = tag("div", f"✕ {problem}", css="fc-bad") if problem else tag("div", "✓ Fits the schema", css="fc-good")
-    rows = [markup.row(name, show(value, 600)) for name, value in call.values.items()]
-    body = markup.table([], rows, "fc-ranking") if call.readable else tag("div", call.arguments, css="fc-text fc-muted")
-    return tag("div", tag("b", call.name), body, check, css="fc-step")
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Call:
+    name: str
+    arguments: dict[str, str]
+    unreadable: str | None  # the arguments as they were written, if they could not be read
+    problem: str | None
 
 
-def _card(result: Trial) -> Markup:
+def _call(call: Call, problem: str | None) -> _Call:
+    return _Call(
+        name=call.name,
+        arguments={name: show(value, 600) for name, value in call.values.items()},
+        unreadable=None if call.readable else str(call.arguments),
+        problem=problem,
+    )
+
+
+def _draw_reply(result: Trial) -> None:
     reply, verdict = result.reply, result.verdict
     if reply is None:
-        return tag("b", result.model) + markup.notice("error", result.error)
-    facts = muted(f"{figures.latency(reply.latency_ms)} · cost {figures.dollars(reply.cost)}")
-    sign, css = ("✓", "fc-good") if verdict and verdict.strict else ("✕", "fc-bad")
-    return tag(
-        "div",
-        tag("div", tag("b", result.model), tag("div", facts), css="fc-step"),
-        tag("div", f"{sign} {verdict.reason}", css=f"fc-step {css}") if verdict else "",
-        *(markup.notice("warning", "", note) for note in result.notes),
-        *(_call(*made) for made in result.calls[:20]),
-        "" if result.calls else tag("div", "No call.", css="fc-step"),
-        tag("div", shorten(reply.text.strip(), 3000), css="fc-text fc-muted"),
-        css="fc-wrapped",
+        text.draw(markup.bold(result.model) + markup.notice("error", result.error))
+        return
+    text.draw_template(
+        "playground/reply.html",
+        model=result.model,
+        latency=figures.latency(reply.latency_ms),
+        cost=figures.dollars(reply.cost),
+        reason=verdict.reason if verdict else None,
+        passed=bool(verdict and verdict.strict),
+        notes=result.notes,
+        calls=[_call(call, problem) for call, problem in result.calls[:_MOST_CALLS_SHOWN]],
+        text=shorten(reply.text.strip(), 3000),
     )
 
 
@@ -99,16 +108,16 @@ def show_answers(current: Case | None) -> None:
     if replacement := st.session_state.pop(_REPLACEMENT, None):
         with outcome, frame.errors_explained():
             _replace_answer(*replacement)
-    columns = st.columns(len(sent.trials) + sent.has_truth, border=True)
+    columns = st.columns(len(sent.trials) + (1 if sent.has_truth else 0), border=True)
     if sent.has_truth:
         with columns.pop(0):
-            text.draw(tag("b", "Expected") + tag("div", answers_in_words(sent.case.answers), css="fc-text"))
+            text.draw_template("playground/expected.html", answers=answers_in_words(sent.case.answers))
             if st.button("Save as a test case", key="save expected"):
                 with outcome, frame.errors_explained():
                     _save(sent.case, None)
     for position, (column, result) in enumerate(zip(columns, sent.trials, strict=True)):
         with column:
-            text.draw(_card(result))
+            _draw_reply(result)
             usable = result.reply is not None and not any(problem for _, problem in result.calls)
             if usable and st.button("Save with this answer", key=f"save {position}", help="As a test case."):
                 with outcome, frame.errors_explained():

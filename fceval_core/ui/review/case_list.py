@@ -1,16 +1,15 @@
 """Review's paged list of cases, and stepping from one case to the next."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import streamlit as st
-from markupsafe import Markup
 
 from fceval_core.analysis import search
 from fceval_core.analysis.search import Filter, Listed, Outcome, Page
 from fceval_core.jsontext import shorten
-from fceval_core.reports.views import markup
-from fceval_core.reports.views.markup import tag
+from fceval_core.reports import templating
 from fceval_core.reviews.log import TITLES
 from fceval_core.store.folder import Run
 from fceval_core.ui.shell import frame, text, url
@@ -22,9 +21,29 @@ _GIVE_UP_FOCUS = """document.onpointerup = event => {
     if (event.target.closest('[role=radiogroup], [role=tablist]')) setTimeout(() => document.activeElement.blur());
 }"""
 _LONGEST_CELL = 300
-_COLOURS = {"✓": "fc-good", "✕": "fc-bad", "⚠": "fc-caution"}
 _WANTED_POSITION, _WANTED_KEYS = "review position", "review keys"
 _RULINGS = {"flagged": "Flagged", "edited": "Corrected", "accepted": "Corrected", "excluded": "Excluded"}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Column:
+    name: str
+    colour: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Cell:
+    text: str
+    css: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Row:
+    position: int  # in the whole list
+    case_id: str
+    request: str
+    cells: list[_Cell]
+    state: str
 
 
 def find_page(runs: Sequence[Run], kept: Filter) -> tuple[Page, str | None]:
@@ -76,19 +95,24 @@ def move_on(page: Page) -> None:
         _step(page, 1)
 
 
-def _cut(words: str, css: str = "") -> Markup:
-    shown = shorten(text.one_line(words), _LONGEST_CELL)
-    return tag("td", shown, css=css, title=shown)
+def _fitted(words: str) -> str:
+    return shorten(text.one_line(words), _LONGEST_CELL)
 
 
-def _cell(outcome: Outcome | None) -> Markup:
+def _cell(outcome: Outcome | None) -> _Cell:
     if outcome is None:
-        return _cut("not run", "fc-muted")
+        return _Cell(text="not run", css="fc-muted")
     attempts = outcome.scored + outcome.errored
-    sign = "✓" if outcome.passed == attempts else "✕" if outcome.passed < outcome.scored else "⚠"
+    reason = outcome.reason
+    if outcome.passed == attempts:
+        sign, css = "✓", "fc-good"
+        reason = reason if outcome.differs else "Pass"
+    elif outcome.passed < outcome.scored:
+        sign, css = "✕", "fc-bad"
+    else:
+        sign, css = "⚠", "fc-caution"
     tally = f" {outcome.passed}/{attempts}" if attempts > 1 else ""
-    reason = "Pass" if sign == "✓" and not outcome.differs else outcome.reason
-    return _cut(f"{sign}{tally} {TITLES[outcome.label] if outcome.label else reason}", _COLOURS[sign])
+    return _Cell(text=_fitted(f"{sign}{tally} {TITLES[outcome.label] if outcome.label else reason}"), css=css)
 
 
 def _state(row: Listed) -> str:
@@ -99,30 +123,24 @@ def _state(row: Listed) -> str:
     return "Done" if row.done else ""
 
 
-def _row(row: Listed, position: int, is_current: bool, runs: int) -> Markup:
-    return tag(
-        "tr",
-        tag("th", tag("button", row.id, title=row.id), scope="row"),
-        _cut(row.request),
-        *(_cell(row.outcomes.get(place)) for place in range(runs)),
-        tag("td", _state(row)),
-        **{"data-row": str(position), "aria-current": str(is_current).lower()},
-    )
-
-
 def show_list(page: Page, runs: Sequence[Run], stored_runs: StoredRuns) -> None:
-    head = [
-        "Case",
-        "Request",
-        *(tag("th", stored_runs.titled(run), title=stored_runs.name(run)) for run in runs),
-        "Review",
+    rows = [
+        _Row(
+            position=position,
+            case_id=row.id,
+            request=_fitted(row.request),
+            cells=[_cell(row.outcomes.get(place)) for place in range(len(runs))],
+            state=_state(row),
+        )
+        for position, row in enumerate(page.rows, page.start)
     ]
-    rows = [_row(row, at, at == page.current, len(runs)) for at, row in enumerate(page.rows, page.start)]
-    clickable.table(markup.table(head, rows, "fc-list"), "cases", lambda position: _open(position, page))
+    columns = [_Column(name=stored_runs.name(run), colour=stored_runs.colour(run)) for run in runs]
+    table = templating.render("review/case_list.html", columns=columns, rows=rows, current=page.current)
+    clickable.table(table, "cases", lambda position: _open(position, page))
 
 
 def show_stepper(page: Page, runs: Sequence[Run]) -> None:
-    pages, number = -(-page.total // PAGE_SIZE), page.start // PAGE_SIZE + 1
+    pages, number = math.ceil(page.total / PAGE_SIZE), page.start // PAGE_SIZE + 1
     current = -1 if page.current is None else page.current
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button("Previous", shortcut=frame.key("Left"), disabled=current <= 0, on_click=_step, args=(page, -1))
@@ -132,7 +150,7 @@ def show_stepper(page: Page, runs: Sequence[Run]) -> None:
         st.text(f"{current + 1:,} of {page.total:,}" if current >= 0 else "This case is outside the filters")
         if page.total:
             with st.container(width=280):
-                text.draw(markup.bar(page.done / page.total, markup.muted(f"{page.done:,} of {page.total:,} reviewed")))
+                text.draw_template("review/progress.html", done=page.done, total=page.total)
         st.space("stretch")
         if pages > 1:
             key = f"page {number} of {pages}"
@@ -143,8 +161,11 @@ def show_stepper(page: Page, runs: Sequence[Run]) -> None:
                 on_change=lambda: _move_to((st.session_state[key] - 1) * PAGE_SIZE, page),
             )
     rollouts = max(run.spec.rollouts for run in runs)
-    remarks = [f"This list counts cases; other pages count attempts, up to {rollouts} a case."] * (rollouts > 1)
-    remarks += [f"{page.settled:,} of these no longer fail after review, and stay listed."] * bool(page.settled)
+    remarks = []
+    if rollouts > 1:
+        remarks.append(f"This list counts cases; other pages count attempts, up to {rollouts} a case.")
+    if page.settled:
+        remarks.append(f"{page.settled:,} of these no longer fail after review, and stay listed.")
     if remarks:
         text.caption(" ".join(remarks))
 

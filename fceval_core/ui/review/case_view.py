@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import streamlit as st
 from markupsafe import Markup
@@ -13,14 +14,28 @@ from fceval_core.jsontext import Json, printable, shorten
 from fceval_core.model.case import Case
 from fceval_core.model.transcript import Attempt
 from fceval_core.reports.views import case_parts, case_sheet, markup
-from fceval_core.reports.views.case_table import entry_in_words
-from fceval_core.reports.views.markup import muted, tag
+from fceval_core.reports.views.review_words import entry_in_words
 from fceval_core.reviews.log import Entry
 from fceval_core.store.prompt_book import PromptBook, key_of
 from fceval_core.ui.shell import frame, text, url
 from fceval_core.ui.widgets.stored_runs import StoredRuns, local_time
 
 _LONGEST_RAW = 200_000
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Picked:
+    """The attempt that is shown for one run."""
+
+    title: Markup
+    attempt: Attempt
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _HistoryRow:
+    when: str
+    what: str
+    subject: str
 
 
 def show_case(detail: CaseDetail, agreeing: int, stored_runs: StoredRuns) -> int | None:
@@ -63,66 +78,79 @@ def _choose_rollout(answers: Sequence[Answer]) -> int | None:
 def show_details(detail: CaseDetail, rollout: int | None, stored_runs: StoredRuns) -> None:
     case, answers = detail.case, detail.answers
     titles = ["Tools offered", "Conversation", "Raw request and reply", "Review history"]
-    titles += ["System prompt"] * any(
-        a.run.spec.treatment.writer or a.run.spec.treatment.system_prompt for a in answers
-    )
+    treatments = [answer.run.spec.treatment for answer in answers]
+    if any(treatment.writer or treatment.system_prompt for treatment in treatments):
+        titles.append("System prompt")
     tools, conversation, raw, history, *prompts = st.tabs(titles, key="detail", on_change="rerun")
     picked = [
-        (stored_runs.titled(answer.run), judged.attempt) for answer in answers if (judged := answer.pick(rollout))
+        _Picked(title=stored_runs.titled(answer.run), attempt=judged.attempt)
+        for answer in answers
+        if (judged := answer.pick(rollout))
     ]
     if tools.open:
         with tools:
-            offers: dict[str, tuple[Case, list[str]]] = {}  # a twin has tools of its own
-            for answer in (answer for answer in answers if answer.stored):
-                own = answer.stored.case if answer.stored else case
-                offers.setdefault(key_of(own.tools), (own, []))[1].append(stored_runs.name(answer.run))
-            for own, names in offers.values():
-                text.draw(tag("b", f"To {', '.join(names)}" * (len(offers) > 1)) + case_parts.tools(own.offered_tools))
+            _show_tools(answers, stored_runs)
     if conversation.open:
         with conversation:
-            text.draw(markup.table([tag("th", "From"), tag("th", "Message")], _transcript(case, picked), "fc-case"))
+            text.draw(case_parts.transcript(list(_conversation_lines(case, picked)), with_headings=True))
     if raw.open:
         with raw:
-            for position, (title, attempt) in enumerate(picked):
-                _raw_exchange(title, attempt, f"step {position} {case.id}")
-    for tab in (tab for tab in prompts if tab.open):
-        with tab:
+            for position, each in enumerate(picked):
+                _raw_exchange(each.title, each.attempt, f"step {position} {case.id}")
+    if prompts and prompts[0].open:
+        with prompts[0]:
             text.draw(
-                markup.table(
-                    [], [row for answer in answers for row in _prompt_rows(answer, stored_runs)], "fc-case fc-messages"
-                )
+                case_parts.transcript([line for answer in answers for line in _prompt_lines(answer, stored_runs)])
             )
     if history.open:
         with history:
             rows = [_history_row(entry, answers, stored_runs) for entry in reversed(detail.history)]
-            text.draw(markup.table(["When", "What", "On"], rows, "fc-case") if rows else muted("Nothing yet."))
+            text.draw_template("review/history.html", rows=rows)
 
 
-def _prompt_rows(answer: Answer, stored_runs: StoredRuns) -> Iterator[Markup]:
+def _show_tools(answers: Sequence[Answer], stored_runs: StoredRuns) -> None:
+    """Once for each set of tools, since runs may have offered different ones."""
+    cases: dict[str, Case] = {}
+    run_names: dict[str, list[str]] = {}
+    for answer in answers:
+        if answer.stored:
+            tools_key = key_of(answer.stored.case.tools)
+            cases.setdefault(tools_key, answer.stored.case)
+            run_names.setdefault(tools_key, []).append(stored_runs.name(answer.run))
+    for tools_key, case in cases.items():
+        table = case_parts.tools(case.offered_tools)
+        text.draw(markup.bold(f"To {', '.join(run_names[tools_key])}") + table if len(cases) > 1 else table)
+
+
+def _prompt_lines(answer: Answer, stored_runs: StoredRuns) -> Iterator[case_parts.Line]:
     run, treatment = answer.run, answer.run.spec.treatment
     if treatment.system_prompt:
-        yield case_parts.said(stored_runs.titled(run), treatment.system_prompt, ())
+        yield case_parts.line(stored_runs.titled(run), treatment.system_prompt)
     if (
         treatment.writer
         and answer.stored
         and (reply := PromptBook(run.prompts_file).replies.get(key_of(answer.stored.case.tools)))
     ):
-        about = muted(f" written by {treatment.writer.name}, cost {figures.dollars(reply.cost)}")
-        yield case_parts.said(stored_runs.titled(run) + about, reply.text, ())
+        about = markup.muted(f" written by {treatment.writer.name}, cost {figures.dollars(reply.cost)}")
+        yield case_parts.line(stored_runs.titled(run) + about, reply.text)
 
 
-def _history_row(entry: Entry, answers: Sequence[Answer], stored_runs: StoredRuns) -> Markup:
-    runs = [a.run for a in answers if any(each.attempt.fingerprint() == entry.reply_key for each in a.rollouts)]
-    reply = f"The reply of {', '.join(map(stored_runs.name, runs)) or 'another run'}"
-    return markup.row(local_time(entry.at), entry_in_words(entry), reply if entry.reply_key else "The case")
+def _history_row(entry: Entry, answers: Sequence[Answer], stored_runs: StoredRuns) -> _HistoryRow:
+    names = [
+        stored_runs.name(answer.run)
+        for answer in answers
+        if any(judged.attempt.fingerprint() == entry.reply_key for judged in answer.rollouts)
+    ]
+    subject = f"The reply of {', '.join(names) or 'another run'}" if entry.reply_key else "The case"
+    return _HistoryRow(when=local_time(entry.at), what=entry_in_words(entry), subject=subject)
 
 
-def _transcript(case: Case, picked: Sequence[tuple[Markup, Attempt]]) -> Iterator[Markup]:
+def _conversation_lines(case: Case, picked: Sequence[_Picked]) -> Iterator[case_parts.Line]:
     for number, messages in enumerate([turn.messages for turn in case.turns] or [case.messages]):
-        yield from case_parts.message_rows(messages)
-        for title, attempt in picked:
-            for reply in attempt.turns[number] if number < len(attempt.turns) else ():
-                yield case_parts.said(title, reply.text, reply.calls)
+        yield from case_parts.lines_of(messages)
+        for each in picked:
+            for reply in each.attempt.turns[number] if number < len(each.attempt.turns) else ():
+                yield case_parts.line(each.title, reply.text, reply.calls)
 
 
 def _raw_exchange(title: Markup, attempt: Attempt, key: str) -> None:
@@ -137,13 +165,14 @@ def _raw_exchange(title: Markup, attempt: Attempt, key: str) -> None:
         if len(steps) > 1
         else attempt.reply
     )
-    tokens = f" · {reply.usage.input:,} tokens in, {reply.usage.output:,} out" if reply.usage else ""
-    tokens += " · from the cache" * reply.cached
+    facts = [figures.latency(reply.latency_ms)]
+    if reply.usage:
+        facts.append(f"{reply.usage.input:,} tokens in, {reply.usage.output:,} out")
+    if reply.cached:
+        facts.append("from the cache")
+    facts.append(f"cost {figures.dollars(reply.cost)}")
     with heading:
-        text.draw(
-            tag("b", title)
-            + muted(f" · {figures.latency(reply.latency_ms)}{tokens} · cost {figures.dollars(reply.cost)}")
-        )
+        text.draw_template("review/exchange_heading.html", title=title, facts=facts)
     _raw_pair(reply.request, reply.raw if reply.request else reply.record())
 
 

@@ -7,7 +7,6 @@ import streamlit as st
 
 from fceval_core.analysis.case_detail import CaseDetail, Judged
 from fceval_core.model.in_words import answers_in_words
-from fceval_core.reports.views.markup import tag
 from fceval_core.reviews import actions, log
 from fceval_core.reviews.actions import Review
 from fceval_core.reviews.log import Entry
@@ -46,13 +45,13 @@ def _edit(detail: CaseDetail, key: str) -> _Step:
         with st.container(horizontal=True, vertical_alignment="center"):
             if st.checkbox("Also right:", value=True, key=f"{key} other {number}"):
                 others.append(other)
-            text.draw(tag("div", answers_in_words(other), css="fc-text"))
+            text.preformatted(answers_in_words(other))
     return lambda review: review.edit(read_answers(), others, detail.correction)
 
 
 def _accept(detail: CaseDetail, offered: dict[str, Judged], key: str) -> _Step:
     judged = offered[st.selectbox("The answer of", list(offered), key=f"{key} answer")]
-    text.draw(tag("div", answers_in_words(judged.verdict.calls if judged.verdict else ()), css="fc-text"))
+    text.preformatted(answers_in_words(judged.verdict.calls if judged.verdict else ()))
     return lambda review: review.accept(judged.attempt, detail.case_of(judged))
 
 
@@ -72,7 +71,7 @@ def _dialog(detail: CaseDetail, shown: Sequence[Judged | None], stored_runs: Sto
     }
     possible = {"edit": not detail.case.is_episode, "accept": offered, "restore": detail.correction or detail.flags}
     ways = [way for way in _WAYS if possible.get(way, True)]
-    text.draw(tag("div", detail.case.request, css="fc-request"))
+    text.request(detail.case.request)
     way = st.segmented_control(
         "How",
         ways,

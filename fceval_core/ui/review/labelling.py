@@ -8,7 +8,7 @@ import streamlit as st
 
 from fceval_core.analysis.case_detail import CaseDetail, Judged
 from fceval_core.analysis.search import Page
-from fceval_core.reports.views.case_table import opinion_lines
+from fceval_core.reports.views.review_words import opinion_lines
 from fceval_core.reviews import opinions
 from fceval_core.reviews.log import LABELS, NOBODY, TITLES, Label
 from fceval_core.ui.review import case_list, correction_dialog, save_and_undo

@@ -7,8 +7,7 @@ import streamlit as st
 
 from fceval_core.analysis.case_detail import CaseDetail
 from fceval_core.errors import FcevalError, first_line
-from fceval_core.reports.views.case_table import entry_in_words
-from fceval_core.reports.views.markup import tag
+from fceval_core.reports.views.review_words import entry_in_words
 from fceval_core.reviews import actions, conflicts, log
 from fceval_core.reviews.actions import Review
 from fceval_core.reviews.log import TITLES, Entry
@@ -109,10 +108,11 @@ def _show_messages(tab: _Tab) -> None:
     if tab.problem:
         text.notice("error", tab.problem)
     if tab.news:
-        lead = f"Someone got there first, on {tab.news[0].case_id}. Yours is saved as well."
-        if any(entry.action not in log.RULINGS and entry.author == tab.done[-1].author for entry in tab.news):
-            lead = (
-                f"This was saved under your name on {tab.news[0].case_id}, from another tab or browser. Yours has "
-                "taken its place, and it stays in the Review history."
-            )
-        text.notice("warning", "", lead, *(tag("div", entry_in_words(entry), css="fc-text") for entry in tab.news))
+        text.draw_template(
+            "review/saved_meanwhile.html",
+            case_id=tab.news[0].case_id,
+            replaced_own=any(
+                entry.action not in log.RULINGS and entry.author == tab.done[-1].author for entry in tab.news
+            ),
+            entries=[entry_in_words(entry) for entry in tab.news],
+        )

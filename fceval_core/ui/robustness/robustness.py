@@ -67,9 +67,7 @@ def twins(run: Run, falls: Sequence[Fall], roster: StoredRuns) -> None:
     if unfinished := [twin.label for twin in known.values() if not twin.progress().clean]:
         text.notice("warning", "", f"Unfinished, or with errors that no rate counts: {'; '.join(unfinished)}.")
     if falls:
-        reach = max(abs(bound) for fall in falls for bound in fall.result.interval)
-        head = ["Stress", "Cases", "Without", "With", "Change", "95% interval", "Broke", "Is it real?"]
-        text.draw(markup.table(head, (_fall_row(fall, reach) for fall in falls), "fc-board fc-plain"))
+        _falls_table(falls)
         text.caption("“Without” is the clean run, except for names, where it is the twin with short ones.")
         _before_review(run, falls, roster)
     elif run.origin == "imported":
@@ -111,17 +109,15 @@ def _before_review(run: Run, falls: Sequence[Fall], roster: StoredRuns) -> None:
         )
 
 
-def _fall_row(fall: Fall, reach: float) -> Markup:
-    result, link = fall.result, frame.to_review(runs=[fall.baseline.id, fall.twin.id])
-    return row(
-        fall.title,
-        link(f"{result.cases:,}", {"show": "shared"}),
-        *map(figures.percent, (result.baseline_rate, result.candidate_rate)),
-        comparison.change(result, reach),
-        muted(" to ".join(figures.points(bound, signed=True) for bound in result.interval)),
-        link(f"{result.broke:,}", {"show": "broke"}) if result.broke else "0",
-        comparison.judgement(result),
-    )
+def _falls_table(falls: Sequence[Fall]) -> None:
+    scale, address = comparison.scale_of(fall.result for fall in falls), frame.review_address()
+    changes = {
+        fall.title: comparison.change(
+            fall.result, scale=scale, address=address, view={"runs": [fall.baseline.id, fall.twin.id]}
+        )
+        for fall in falls
+    }
+    text.draw_template("robustness/falls.html", changes=changes)
 
 
 def _card(title: str, share: Share, words: str, run: Run, **view: str) -> Markup:

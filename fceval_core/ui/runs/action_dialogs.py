@@ -7,7 +7,7 @@ import streamlit as st
 from fceval_core import demo
 from fceval_core.errors import FcevalError
 from fceval_core.providers import connect, endpoints, keys
-from fceval_core.reports.views.markup import tag
+from fceval_core.reports.views import markup
 from fceval_core.runs import budget, control
 from fceval_core.store.folder import Run
 from fceval_core.ui.shell import frame, text
@@ -113,7 +113,7 @@ def rename(shown: Seen, first_name: str) -> None:
 
 @dialogs.dialog("Delete this run?")
 def confirm_delete(shown: Seen, name: str) -> None:
-    text.draw(tag("div", tag("b", name), f" on {shown.run.suite_title} and all its replies will be gone for good."))
+    text.paragraph(markup.bold(name), f" on {shown.run.suite_title} and all its replies will be gone for good.")
     with frame.errors_explained():
         if frame.confirmed("Delete run"):
             if shown.run.path.exists():

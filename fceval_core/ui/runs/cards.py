@@ -1,6 +1,7 @@
 """The Runs page: a card for each run, with what can be done to it."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import streamlit as st
 
@@ -8,8 +9,6 @@ from fceval_core import sharing
 from fceval_core.analysis import figures
 from fceval_core.analysis.summary import before_and_after_review, first_error, summarise
 from fceval_core.model.tally import Tally
-from fceval_core.reports.views import markup
-from fceval_core.reports.views.markup import muted, tag
 from fceval_core.reviews import log
 from fceval_core.runs import control
 from fceval_core.store.folder import Progress, Run
@@ -18,21 +17,16 @@ from fceval_core.ui.shell import frame, text
 from fceval_core.ui.widgets import dialogs, downloads
 from fceval_core.ui.widgets.stored_runs import StoredRuns, local_time
 
-_STATUSES = {
-    "starting": ("● Starting", ""),
-    "running": ("● Running", ""),
-    "completed": ("✓ Completed", "fc-good"),
-    "cancelled": ("■ Cancelled", "fc-caution"),
-    "stopped": ("✕ Stopped", "fc-bad"),
-    "interrupted": ("⚠ Interrupted", "fc-caution"),
-}
-
 
 def headline(runs: Sequence[Run]) -> None:
     states = [run.progress() for run in runs]
     going = sum(progress.active for progress in states)
     unfinished = sum(not progress.active and not progress.clean for progress in states)
-    parts = [f"{going} running"] * bool(going) + [f"{unfinished} unfinished or with errors"] * bool(unfinished)
+    parts = []
+    if going:
+        parts.append(f"{going} running")
+    if unfinished:
+        parts.append(f"{unfinished} unfinished or with errors")
     after = " Runs go on if you close this tab." if going else ""
     text.lead(f"{figures.counted(len(runs), 'run')}: {', '.join(parts) or 'all completed'}.{after}")
 
@@ -85,25 +79,43 @@ def _how_far(run: Run, progress: Progress) -> str:
 
 
 def _about(run: Run, progress: Progress, stored_runs: StoredRuns) -> None:
-    word, css = _STATUSES[progress.status]
-    origin = markup.badge(run.origin) if run.origin != "live" else ""
     model = run.spec.model
     facts = [run.suite_title, figures.counted(run.cases, "case")]
-    facts += [f"{run.spec.rollouts} rollouts"] * (run.spec.rollouts > 1)
-    facts += [model.name] * (model.name not in run.label) + [f"{model.mode} mode", local_time(run.created), run.id]
-    result = ""
-    if progress.done:
-        counted = Tally(passed=progress.passed, scored=progress.done - progress.errored, errored=progress.errored)
-        total = summarise(run).total if not progress.active else counted
-        rate = f"{figures.percent(total.rate)} passed ({total.passed:,} of {total.scored:,}), " * bool(total.scored)
-        result = f" · {rate}{total.errored:,} errored"
-        if aside := ("before any review" * bool(log.read().history) if progress.active else _review_aside(run)):
-            result += f" · {aside}"
-    text.draw(
-        tag("div", tag("b", stored_runs.titled(run)), origin)
-        + tag("div", tag("span", word, css=css), result)
-        + muted(" · ".join(facts))
+    if run.spec.rollouts > 1:
+        facts.append(f"{run.spec.rollouts} rollouts")
+    if model.name not in run.label:
+        facts.append(model.name)
+    facts += [f"{model.mode} mode", local_time(run.created), run.id]
+    text.draw_template(
+        "runs/about.html",
+        title=stored_runs.titled(run),
+        origin=run.origin,
+        status=progress.status,
+        results=_results(run, progress) if progress.done else [],
+        facts=facts,
     )
+
+
+def _results(run: Run, progress: Progress) -> list[str]:
+    if progress.active:
+        total = Tally(passed=progress.passed, scored=progress.done - progress.errored, errored=progress.errored)
+        aside = "before any review" if log.read().history else ""
+    else:
+        total, aside = summarise(run).total, _review_aside(run)
+    counts = f"{total.errored:,} errored"
+    if total.scored:
+        counts = f"{figures.percent(total.rate)} passed ({total.passed:,} of {total.scored:,}), {counts}"
+    return [counts, aside] if aside else [counts]
+
+
+def _review_aside(run: Run) -> str:
+    """The figure that stands beside the run's main one, once a review has touched it."""
+    if not (both := before_and_after_review(run)):
+        return ""
+    before, after = both
+    if run.suite().official:
+        return f"{figures.percent(after.total.rate)} after review"
+    return f"{figures.percent(before.total.rate)} before review"
 
 
 def _state(run: Run, progress: Progress) -> None:
@@ -124,22 +136,21 @@ def _state(run: Run, progress: Progress) -> None:
 
 
 def _actions(run: Run, progress: Progress, stored_runs: StoredRuns) -> None:
-    def pressed(label: str, icon: str, primary: bool = False) -> bool:
-        kind = "primary" if primary else "secondary"
-        return st.button(label, icon=f":material/{icon}:", key=f"{label} {run.id}", type=kind)  # type: ignore[arg-type]
+    def pressed(label: str, *, icon: str, kind: Literal["primary", "secondary"] = "secondary") -> bool:
+        return st.button(label, icon=f":material/{icon}:", key=f"{label} {run.id}", type=kind)
 
     locked = sharing.is_read_only()
     if progress.active:
-        if not locked and pressed("Cancel", "stop"):
+        if not locked and pressed("Cancel", icon="stop"):
             control.cancel(run)
     elif (
         not locked
         and control.has_work(run)
-        and pressed("Retry errors" if progress.status == "completed" else "Resume", "replay", True)
+        and pressed("Retry errors" if progress.status == "completed" else "Resume", icon="replay", kind="primary")
     ):
         action_dialogs.resume(run)
-    if progress.done and pressed("Review", "fact_check"):
-        frame.go("review", runs=[each.id for each in _launched_with(run, stored_runs)])
+    if progress.done and pressed("Review", icon="fact_check"):
+        frame.go("review", runs=[each.id for each in _to_review_with(run, stored_runs)])
     if progress.active:
         return
     match st.menu_button(
@@ -158,16 +169,8 @@ def _actions(run: Run, progress: Progress, stored_runs: StoredRuns) -> None:
             action_dialogs.confirm_delete(action_dialogs.seen(run), stored_runs.name(run))
 
 
-def _launched_with(run: Run, stored_runs: StoredRuns) -> list[Run]:
+def _to_review_with(run: Run, stored_runs: StoredRuns) -> list[Run]:
     """The run, then the latest others on the same cases."""
     alike = [other for other in stored_runs.runs if other.id != run.id and other.spec.selection == run.spec.selection]
     alike = [other for other in alike if not other.spec.treatment.parent]
     return [run, *(other for other in alike if other.progress().done)][:3]
-
-
-def _review_aside(run: Run) -> str:
-    """The figure that stands beside the run's main one, once a review has touched it."""
-    if not (both := before_and_after_review(run)):
-        return ""
-    official = run.suite().official
-    return f"{figures.percent(both[official].total.rate)} {'after' if official else 'before'} review"

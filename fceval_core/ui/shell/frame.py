@@ -16,7 +16,7 @@ from fceval_core.errors import FcevalError, first_line
 from fceval_core.query import live
 from fceval_core.reports import templating
 from fceval_core.reports.views import markup
-from fceval_core.reports.views.markup import Linker
+from fceval_core.reports.views.markup import Linker, ReviewAddress
 from fceval_core.ui.shell import access, text, url
 from fceval_core.ui.widgets import dialogs
 
@@ -122,6 +122,11 @@ def address(name: str, **view: str | Sequence[str] | None) -> str:
 
 def link(content: object, name: str, **view: str | Sequence[str] | None) -> Markup:
     return templating.macro("link", address=address(name, **view), content=content)
+
+
+def review_address(**always: str | Sequence[str] | None) -> ReviewAddress:
+    """`always` holds the parameters that all of the addresses share."""
+    return lambda view: address("review", **(always | view))
 
 
 def to_review(**always: str | Sequence[str] | None) -> Linker:

@@ -9,7 +9,6 @@ from fceval_core.analysis import traffic as analysis
 from fceval_core.analysis.traffic import OUTCOME_TITLES, PROBLEM_TITLES
 from fceval_core.jsontext import JsonObject, shorten
 from fceval_core.reports.views import case_parts, markup
-from fceval_core.reports.views.markup import muted, tag
 from fceval_core.suites import saved, traffic
 from fceval_core.suites.traffic import UNCHECKED, VALID, Traffic
 from fceval_core.ui.shell import access, frame, text
@@ -23,7 +22,7 @@ def browse(kept: Mapping[str, str]) -> None:
         st.subheader(f"The log: {figures.counted(total, 'row')}", anchor=False)
         dialogs.button(
             "Save all as test cases",
-            lambda: _promote_dialog([line for line in analysis.lines(kept) if line["tested"]]),
+            lambda: _save_as_cases_dialog([line for line in analysis.lines(kept) if line["tested"]]),
             icon=":material/playlist_add:",
             disabled=not total,
         )
@@ -44,30 +43,36 @@ def browse(kept: Mapping[str, str]) -> None:
         "Model": [line["model"] for line in lines],
         "Request": [text.one_line(line["request"]) for line in lines],
         "Tool": [line["tool"] or "" for line in lines],
-        "Outcome": ["✕ " * (line["outcome"] in PROBLEM_TITLES) + OUTCOME_TITLES[line["outcome"]] for line in lines],
+        "Outcome": [_outcome_title(line["outcome"]) for line in lines],
     }
     names = [f"{line['id']}.{start + position}" for position, line in enumerate(lines)]
-    _show_exchange(lines[paging.show(columns, names, "call", start, total)])
+    _show_exchange(lines[paging.show(columns, names, parameter="call", start=start, total=total)])
+
+
+def _outcome_title(outcome: str) -> str:
+    return f"✕ {OUTCOME_TITLES[outcome]}" if outcome in PROBLEM_TITLES else OUTCOME_TITLES[outcome]
 
 
 def _show_exchange(line: JsonObject) -> None:
     exchange = traffic.read_at(line["source"], line["offset"])
     with st.container(horizontal=True, vertical_alignment="center"):
-        text.draw(tag("div", shorten(exchange.as_case("").request, 2000), css="fc-request"))
+        text.request(shorten(exchange.as_case("").request, 2000))
         is_unusable = bool(exchange.error or not exchange.messages)
-        dialogs.button("Save as a test case", lambda: _promote_dialog([line]), type="primary", disabled=is_unusable)
-    rows = case_parts.message_rows(exchange.messages) * (len(exchange.messages) > 1)
-    rows.append(case_parts.said(tag("b", exchange.model), exchange.error or exchange.text, exchange.calls))
-    text.draw(markup.table([], rows, "fc-case fc-messages"))
+        dialogs.button(
+            "Save as a test case", lambda: _save_as_cases_dialog([line]), type="primary", disabled=is_unusable
+        )
+    rows = case_parts.lines_of(exchange.messages) if len(exchange.messages) > 1 else []
+    rows.append(case_parts.line(markup.bold(exchange.model), exchange.error or exchange.text, exchange.calls))
+    text.draw(case_parts.transcript(rows))
     for outcome, reason in (traffic.check(call, exchange.tools) for call in exchange.calls):
         if outcome not in (VALID, UNCHECKED):
             text.notice("error", "", reason)
     if exchange.tools:
-        text.draw(markup.folded(muted("Tools offered"), case_parts.tools(exchange.tools)))
+        text.draw_template("traffic/tools_offered.html", tools=case_parts.tools(exchange.tools))
 
 
 @dialogs.dialog("Save as test cases")
-def _promote_dialog(lines: list[JsonObject]) -> None:
+def _save_as_cases_dialog(lines: list[JsonObject]) -> None:
     count = len({line["id"] for line in lines})
     text.caption(
         f"{figures.counted(count, 'request')}. Each logged call is only a proposed answer until someone confirms it."

@@ -6,7 +6,8 @@ import streamlit as st
 from streamlit.typing import UploadedFile
 
 from fceval_core.analysis import figures
-from fceval_core.reports.views.markup import Kind, tag
+from fceval_core.reports.views import markup
+from fceval_core.reports.views.markup import Kind
 from fceval_core.suites import traffic
 from fceval_core.ui.shell import frame, text
 from fceval_core.ui.widgets import dialogs, uploads
@@ -70,13 +71,10 @@ def _offer_removal(source: traffic.Source) -> None:
         return
     with st.container(border=True):
         requests = figures.counted(source.count_requests(), "request")
-        text.draw(
-            tag(
-                "div",
-                tag("b", source.name),
-                f" and its {requests} will be gone for good, also any that a later log repeated. "
-                "Test cases and runs that were made from them stay.",
-            )
+        text.paragraph(
+            markup.bold(source.name),
+            f" and its {requests} will be gone for good, also any that a later log repeated. "
+            "Test cases and runs that were made from them stay.",
         )
         with st.container(horizontal=True):
             st.button("Keep", on_click=st.session_state.pop, args=(asked_about, None))

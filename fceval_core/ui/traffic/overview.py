@@ -1,17 +1,16 @@
 """The Traffic page's filters, and how well formed the calls that pass them are."""
 
+from collections import Counter
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import streamlit as st
-from markupsafe import Markup
 
 from fceval_core.analysis import figures
 from fceval_core.analysis import traffic as analysis
 from fceval_core.analysis.summary import summarise
 from fceval_core.analysis.traffic import ANY_PROBLEM, BREAKS_SCHEMA, OUTCOME_TITLES, PROBLEM_TITLES, Counts
 from fceval_core.model.verdict import Cause, Fault
-from fceval_core.reports.views import markup
-from fceval_core.reports.views.markup import bar, muted, row, tag
 from fceval_core.suites.traffic import FAILED, NO_CALL, UNCHECKED, Traffic
 from fceval_core.ui.shell import frame, text, url
 from fceval_core.ui.widgets.stored_runs import StoredRuns, choose_run
@@ -31,8 +30,8 @@ def choose_filter() -> dict[str, str]:
             st.selectbox(
                 name.capitalize(),
                 options,
-                None,
-                OUTCOME_TITLES.__getitem__ if name == "outcome" else str,
+                index=None,
+                format_func=OUTCOME_TITLES.__getitem__ if name == "outcome" else str,
                 placeholder=f"Any {name}",
                 label_visibility="collapsed",
                 **url.bound(name, chosen, _PLACE),
@@ -44,65 +43,80 @@ def choose_filter() -> dict[str, str]:
     return kept | ({"search": search} if search else {})
 
 
-def _link(count: int, kept: Mapping[str, str], **more: str) -> Markup | str:
-    return frame.link(f"{count:,}", "traffic", **{**kept, **more}) if count else "0"
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Count:
+    count: int
+    address: str  # of what it counts
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Share:
+    title: str
+    share: float
+    cases: _Count
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Group:
+    name: str
+    calls: _Count
+    valid_rate: float | None
+    problems: list[_Count]
+
+
+def _outcome(counts: Counts, outcome: str, kept: Mapping[str, str]) -> _Count:
+    return _Count(count=counts.of(outcome), address=frame.address("traffic", **{**kept, "outcome": str(outcome)}))
 
 
 def headline(counts: Counts, kept: Mapping[str, str]) -> None:
-    if counts.checked:
-        problems = _link(counts.of(ANY_PROBLEM), kept, outcome=ANY_PROBLEM)
-        verb = "is" if counts.of(ANY_PROBLEM) == 1 else "are"
-        calls = figures.counted(counts.checked, "logged call")
-        text.lead(
-            tag("b", figures.percent(counts.valid_rate)), f" of {calls} are well formed; ", problems, f" {verb} not."
-        )
-    else:
-        text.lead("No tool call here could be checked.")
-    others = {
-        NO_CALL: " brought no call",
-        FAILED: " failed",
-        UNCHECKED: " calls are unchecked, as no usable schema is logged",
-    }
-    parts = (
-        part
-        for name, words in others.items()
-        if counts.of(name)
-        for part in ("; ", _link(counts.of(name), kept, outcome=name), words)
+    text.draw_template(
+        "traffic/headline.html",
+        checked=counts.checked,
+        valid_rate=counts.valid_rate,
+        problems=_outcome(counts, ANY_PROBLEM, kept),
     )
-    text.caption(
-        figures.counted(counts.requests, "request"),
-        *parts,
-        ". A log has no ground truth, so a well-formed call may still be wrong.",
+    text.draw_template(
+        "traffic/requests.html",
+        requests=counts.requests,
+        no_call=_outcome(counts, NO_CALL, kept),
+        failed=_outcome(counts, FAILED, kept),
+        unchecked=_outcome(counts, UNCHECKED, kept),
     )
 
 
 def mixes(counts: Counts, kept: Mapping[str, str], stored_runs: StoredRuns) -> None:
+    """The kinds of problem in the traffic, beside those of a run."""
     left, right = st.columns(2, gap="medium")
     with left:
         st.subheader("Problems in traffic", anchor=False)
-        shares = ((name, title, counts.of(name) / max(1, counts.checked)) for name, title in PROBLEM_TITLES.items())
-        rows = (
-            row(title, bar(share, figures.percent(share)), _link(counts.of(name), kept, outcome=str(name)))
-            for name, title, share in shares
-        )
-        text.draw(markup.table(["", "Share of calls", "Calls"], rows, "fc-ranking fc-mix"))
+        rows = [
+            _Share(title=title, share=counts.of(name) / max(1, counts.checked), cases=_outcome(counts, name, kept))
+            for name, title in PROBLEM_TITLES.items()
+        ]
+        text.draw_template("traffic/shares.html", unit="calls", rows=rows)
     with right:
-        runs = [run for run in stored_runs.with_results() if run.suite_title != Traffic.title]
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.subheader("On a benchmark", anchor=False, width="content")
-            run = choose_run(stored_runs, runs) if runs else None
-        if run is None:
-            text.caption("Run a model on a suite, and its failures will show here for comparison.")
-            return
-        summary, link = summarise(run), frame.to_review(runs=run.id)
-        commonest = sorted(summary.faults.items(), key=lambda item: -item[1])
-        rates = ((name, count, count / summary.total.scored) for name, count in commonest[: len(PROBLEM_TITLES)])
-        rows = (
-            row(figures.FAULT_TITLES[name], bar(rate, figures.percent(rate)), link(f"{count:,}", {"fault": name}))
-            for name, count, rate in rates
+        _faults_on_a_benchmark(stored_runs)
+
+
+def _faults_on_a_benchmark(stored_runs: StoredRuns) -> None:
+    runs = [run for run in stored_runs.with_results() if run.suite_title != Traffic.title]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader("On a benchmark", anchor=False, width="content")
+        run = choose_run(stored_runs, runs) if runs else None
+    if run is None:
+        text.caption("Run a model on a suite, and its failures will show here for comparison.")
+        return
+    summary = summarise(run)
+    rows = [
+        _Share(
+            title=figures.FAULT_TITLES[fault],
+            share=count / summary.total.scored,
+            cases=_Count(count=count, address=frame.address("review", runs=run.id, fault=fault)),
         )
-        text.draw(markup.table(["", "Share of attempts", "Attempts"], rows, "fc-ranking fc-mix"))
-        text.caption("It knows the right answer, so it also sees wrong tools and values that are well formed.")
+        for fault, count in Counter(summary.faults).most_common(len(PROBLEM_TITLES))
+    ]
+    text.draw_template("traffic/shares.html", unit="attempts", rows=rows)
+    text.caption("It knows the right answer, so it also sees wrong tools and values that are well formed.")
 
 
 def breakdown(kept: Mapping[str, str]) -> None:
@@ -116,22 +130,20 @@ def breakdown(kept: Mapping[str, str]) -> None:
         label_visibility="collapsed",
         **url.bound("by", column),
     )
-    groups = list(analysis.by(column, kept).items())
-    rows = [
-        row(
-            name or muted("no name"),
-            _link(counts.calls, {**kept, column: name, "by": column}),
-            bar(counts.valid_rate or 0, figures.percent(counts.valid_rate)),
-            *(
-                _link(counts.of(outcome), {**kept, column: name, "by": column}, outcome=str(outcome))
-                for outcome in (Cause.INVENTED_TOOL, Fault.PARSE_ERROR, BREAKS_SCHEMA)
-            ),
-        )
-        for name, counts in (reversed(groups) if column == "day" else groups)
+    groups = [
+        _group(name, counts, {**kept, column: name, "by": column}) for name, counts in analysis.by(column, kept).items()
     ]
-    head = [column.capitalize(), "Calls", "Well formed", "Unknown tool", "Unreadable", "Break the schema"]
-    rest = rows[_ROWS_UNFOLDED:]
-    more = (
-        markup.folded(muted(f"{len(rest):,} more"), markup.table(head, rest, "fc-ranking fc-traffic")) if rest else ""
+    if column == "day":
+        groups.reverse()
+    text.draw_template("traffic/breakdown.html", by=column, first=groups[:_ROWS_UNFOLDED], rest=groups[_ROWS_UNFOLDED:])
+
+
+def _group(name: str, counts: Counts, kept: Mapping[str, str]) -> _Group:
+    return _Group(
+        name=name,
+        calls=_Count(count=counts.calls, address=frame.address("traffic", **kept)),
+        valid_rate=counts.valid_rate,
+        problems=[
+            _outcome(counts, outcome, kept) for outcome in (Cause.INVENTED_TOOL, Fault.PARSE_ERROR, BREAKS_SCHEMA)
+        ],
     )
-    text.draw(markup.table(head, rows[:_ROWS_UNFOLDED], "fc-ranking fc-traffic") + more)

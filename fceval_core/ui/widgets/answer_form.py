@@ -9,7 +9,6 @@ import streamlit as st
 from fceval_core.jsontext import Json, JsonObject, shorten
 from fceval_core.model.case import ANY_CALL, Answers, Call, Tool
 from fceval_core.model.truth import ONE_OF, alternatives, may_be_left_out
-from fceval_core.reports.views.markup import muted, tag
 from fceval_core.reviews import typed
 from fceval_core.scoring.schema import ToolSchema, types_of
 from fceval_core.suites import tool_changes
@@ -49,9 +48,12 @@ class _Argument:
     def draw(self, position: int) -> None:
         about, box, option = st.columns([3, 4, 2])
         with about:
-            kinds = muted(f" {' or '.join(types_of(self.branches))}")
-            described = muted(shorten(str(self.branches[0].get("description", "")), 110))
-            text.draw(tag("div", tag("b", self.name), kinds, tag("div", described), css="fc-text"))
+            text.draw_template(
+                "case/argument.html",
+                name=self.name,
+                types=types_of(self.branches),
+                description=shorten(str(self.branches[0].get("description", "")), 110),
+            )
         written = self.values.draw(
             box.text_area, f"Argument {position}", height="content", label_visibility="collapsed"
         )

@@ -1,5 +1,6 @@
 """A paged list in which one row is open."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -20,10 +21,10 @@ def page_start(total: int, around: int | None = None) -> int:
 def show(
     columns: Mapping[str, Sequence[Any]],
     names: Sequence[str],
+    *,
     parameter: str,
     start: int,
     total: int,
-    *,
     highlight: bool = True,
 ) -> int:
     """Returns the open row's place on the page. `names` stand for the rows in the URL."""
@@ -52,5 +53,7 @@ def show(
         alt="The matching rows; click one to open it",
     )
     if total > PAGE_SIZE:
-        st.pagination(-(-total // PAGE_SIZE), default=start // PAGE_SIZE + 1, key=f"{key} page", on_change=turn_page)
+        st.pagination(
+            math.ceil(total / PAGE_SIZE), default=start // PAGE_SIZE + 1, key=f"{key} page", on_change=turn_page
+        )
     return opened

@@ -13,7 +13,7 @@ from fceval_core import sharing, storage
 from fceval_core.analysis import choice
 from fceval_core.analysis.summary import census
 from fceval_core.errors import FcevalError
-from fceval_core.reports.views import markup
+from fceval_core.reports import templating
 from fceval_core.reviews import log
 from fceval_core.store import folder
 from fceval_core.store.folder import Run
@@ -81,7 +81,7 @@ class StoredRuns:
         return COLOURS[self._models.index(_model(run)) % len(COLOURS)]
 
     def titled(self, run: Run) -> Markup:
-        return markup.tag("span", css="fc-dot", style=f"background:{self.colour(run)}") + self.name(run)
+        return templating.macro("run_title", name=self.name(run), colour=self.colour(run))
 
 
 def primary(runs: Sequence[Run]) -> list[Run]:
