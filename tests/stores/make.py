@@ -1,7 +1,7 @@
 """Builds a small store with one of everything, for later versions to open.
 
 Run `python -m tests.stores.make NAME` once for each new format. An archive is never made again: it stands for what
-users have stored.
+users have stored. format-1.tar.xz has no unfinished runs; format-1-unfinished.tar.xz, made by commit f575f26, has.
 """
 
 import json
@@ -10,14 +10,29 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+import threading
 from pathlib import Path
 
 from fceval_core.model.case import Call
 from fceval_core.store import folder
-from tests.fake_provider import FakeProvider, Says
-from tests.support import COMMAND, logged, reviewing, ride_cases, rides, right_ride, seats, write_lines
+from tests.fake_provider import FakeProvider, Says, error
+from tests.support import (
+    COMMAND,
+    call,
+    logged,
+    reviewing,
+    ride_cases,
+    rides,
+    right_ride,
+    seats,
+    tool,
+    wait_until,
+    write_lines,
+)
 
 HERE = Path(__file__).absolute().parent
+RUNGS = 3  # the steps of each chain
+PRICE = 0.02  # of one reply of the model `priced`
 
 
 def readings(ask):
@@ -31,18 +46,79 @@ def readings(ask):
     }
 
 
-def fceval(*arguments):
-    printed = subprocess.run([*COMMAND, *arguments], stdout=subprocess.PIPE, check=True).stdout
-    return [json.loads(line) for line in printed.splitlines() if "--json" in arguments or "export" in arguments]
+def fceval(*arguments, status=0):
+    finished = subprocess.run([*COMMAND, *arguments], stdout=subprocess.PIPE, check=False)
+    assert finished.returncode == status
+    return [json.loads(line) for line in finished.stdout.splitlines() if "--json" in arguments or "export" in arguments]
+
+
+def rides_and_chains():
+    """Four rides, three chains, and four more rides."""
+    steps = [{"call": call("climb", rung=rung), "returns": {"reached": rung}} for rung in range(RUNGS)]
+    ladder = tool("climb", ["rung"], rung="integer")
+    chains = [{"id": f"chain{n}", "query": f"Climb {n}", "tools": [ladder], "steps": steps} for n in range(3)]
+    return [*ride_cases(8)[:4], *chains, *ride_cases(8)[4:]]
+
+
+def rung_of(seen):
+    return sum(message["role"] == "tool" for message in seen.history)
 
 
 def answer(seen):
     if seen.body["model"] == "writer":
         return Says(text="<system_prompt>Send numbers as numbers.</system_prompt>")
+    if seen.query.startswith("Climb"):
+        return Says([("climb", {"rung": rung_of(seen)})]) if rung_of(seen) < RUNGS else Says(text="At the top.")
     if not seen.tools:
         return Says(text=json.dumps({"name": "get_ride", "arguments": {"seats": seats(seen)}}))
     careful = seats(seen) % 4 == 0 or "Send numbers" in json.dumps(seen.body)
     return right_ride(seen) if careful else Says([("get_ride", {"seats": str(seats(seen))})])
+
+
+def leave_stopped(provider, run):
+    """A ride and a chain are errored, and a refused key stops the run in the next chain."""
+
+    def faltering(seen):
+        if seen.query == "A ride for 1" or (seen.query == "Climb 1" and rung_of(seen) == 2):
+            return error(400, "Not now")
+        return error(401, "The key has been revoked") if seen.query == "Climb 2" and rung_of(seen) else answer(seen)
+
+    provider.answer = faltering
+    fceval(*run, "--label", "stopped", status=3)
+
+
+def leave_killed(provider, run):
+    """Its worker is killed in the middle of the second chain."""
+    reached, killed = threading.Event(), threading.Event()
+
+    def hanging(seen):
+        if seen.query == "Climb 1" and rung_of(seen) == 2:
+            reached.set()
+            killed.wait()
+        return answer(seen)
+
+    provider.answer = hanging
+    with subprocess.Popen([*COMMAND, *run, "--label", "killed"]) as process:
+        reached.wait()
+        wait_until(lambda: folder.find("killed").progress().done == 5)
+        process.kill()
+    killed.set()
+
+
+def fill_unfinished(provider):
+    Path("home/prices.toml").write_text('"openai:priced" = { input = 0, output = 1000 }')
+    fceval("cases", write_lines("mixed.jsonl", rides_and_chains()), "--save-as", "mixed")
+    run = ["run", "saved:mixed", "-m", "openai:priced", "--base-url", provider.url, "-c", "1"]
+    fceval(*run, "-n", "4", "--label", "sample")
+    leave_stopped(provider, run)
+    leave_killed(provider, run)
+    for reviewer, label in (("QA", "fine"), ("PM", "wrong")):
+        review, attempt = reviewing(folder.find("live"), "c9", reviewer, f"It looks {label}")
+        review.label(attempt, label)
+
+
+def without_owner(entry):
+    return entry.replace(uid=0, gid=0, uname="", gname="", deep=False)
 
 
 def fill(url):
@@ -67,8 +143,9 @@ if __name__ == "__main__":
         os.chdir(scratch)
         os.environ["FCEVAL_HOME"] = "home"
         fill(provider.url)
+        fill_unfinished(provider)
         Path("readings.json").write_text(json.dumps(readings(fceval)))
         with tarfile.open(HERE / f"{sys.argv[1]}.tar.xz", "x:xz") as archive:
-            archive.add("home")
-            archive.add("readings.json")
+            archive.add("home", filter=without_owner)
+            archive.add("readings.json", filter=without_owner)
     provider.close()

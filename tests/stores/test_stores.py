@@ -1,6 +1,7 @@
 """What earlier versions stored opens whole."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -29,10 +30,11 @@ def known(now, then):
 @pytest.mark.parametrize("rebuilt", [False, True])
 def test_a_store_reads_as_it_did(fceval, then, rebuilt):
     for run in folder.list_runs()[0] if rebuilt else ():
-        run.database_file.unlink()
+        run.database_file.unlink(missing_ok=True)  # a run that was killed has none
     assert known(readings(lambda *arguments: fceval(*arguments).records), then) == then
     (improvement,) = improvements.of_run(folder.find("live").id)
-    assert (improvement.status, "+Send numbers as numbers." in improvement.diff) == ("completed", True)
+    assert improvement.status == "completed"
+    assert "+Send numbers as numbers." in improvement.diff
 
 
 @pytest.mark.parametrize(
@@ -41,5 +43,5 @@ def test_a_store_reads_as_it_did(fceval, then, rebuilt):
 )
 def test_a_newer_format_is_refused(fceval, then, pattern, command):
     path = next(Path("home").glob(pattern))
-    path.write_text(path.read_text().replace('"format":1', '"format":99').replace('"format": 1', '"format": 99'))
+    path.write_text(re.sub(r'"format": ?\d+', '"format": 99', path.read_text()))
     assert "newer fceval" in fceval(command).err

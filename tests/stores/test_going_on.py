@@ -1,0 +1,88 @@
+"""Work goes on in a store that an earlier version left: its runs resume, take labels, and compare with new ones."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from fceval_core.store import folder
+from tests.stores.make import HERE, PRICE, answer
+from tests.support import reviewing, unpack
+
+ARCHIVES = sorted(set(HERE.glob("*.tar.xz")) - {HERE / "format-1.tar.xz"})  # that one has no unfinished run
+
+
+@pytest.fixture(autouse=True, params=ARCHIVES, ids=lambda path: path.name)
+def store(request, provider):
+    """Its runs are pointed at this test's server."""
+    unpack(request.param, ".")
+    for path in Path("home/runs").glob("*/run.json"):
+        path.write_text(re.sub(r"http://127\.0\.0\.1:\d+/v1", provider.url, path.read_text()))
+    provider.answer = answer
+
+
+def listed(fceval, label):
+    (record,) = (record for record in fceval("runs", "--json").records if record["label"] == label)
+    return record
+
+
+def format_of(run):
+    return json.loads((run.path / "run.json").read_text())["format"]
+
+
+def outcomes(fceval, label):
+    return [(record["case_id"], record["passed"]) for record in fceval("export", label).records]
+
+
+def run_anew(fceval, provider):
+    fceval("run", "saved:mixed", "-m", "openai:priced", "--base-url", provider.url, "--label", "new")
+
+
+@pytest.mark.parametrize("label", ["stopped", "killed"])
+def test_an_unfinished_run_resumes(fceval, provider, label):
+    run, before = folder.find(label), listed(fceval, label)
+    journal_before = run.journal_file.read_bytes()
+    answered = [record for record in fceval("export", label, "--raw").records if record["passed"] is not None]
+
+    resumed = fceval("resume", label, "--json").record
+
+    assert resumed["status"] == "completed"
+    assert resumed["scored"] == 11
+    assert resumed["cost"] == pytest.approx(before["cost"] + len(provider.seen) * PRICE)
+    assert format_of(run) == folder.FORMAT
+    assert run.journal_file.read_bytes().startswith(journal_before)
+    after = fceval("export", label, "--raw").records
+    assert len(answered) >= 4
+    assert [record for record in after if record in answered] == answered
+    exported = [json.dumps(exchange["request"]) for record in after for exchange in record["exchanges"]]
+    assert {json.dumps(seen.body) for seen in provider.seen} <= set(exported)
+    assert not {seen.query for seen in provider.seen} & {"A ride for 0", "Climb 0"}
+
+
+def test_a_resumed_run_compares_with_a_new_one(fceval, provider):
+    fceval("resume", "stopped")
+    run_anew(fceval, provider)
+    comparison = fceval("compare", "stopped", "new", "--json").record
+    assert comparison["unpaired"] == {"baseline": 0, "candidate": 0}
+    assert comparison["cases"] >= 10
+    assert comparison["difference"] == 0
+    assert outcomes(fceval, "stopped") == outcomes(fceval, "new")
+
+
+def test_an_old_run_takes_a_new_label(fceval):
+    before = listed(fceval, "live")
+    review, attempt = reviewing(folder.find("live"), "c5", "Dev")
+    review.label(attempt, "fine")
+    assert listed(fceval, "live")["passed"] == before["passed"] + 2  # both rollouts gave that reply
+
+
+def test_reading_changes_no_format_and_no_journal(fceval):
+    def stored():
+        runs = folder.list_runs()[0]
+        return [(format_of(run), run.journal_file.read_bytes(), run.cases_file.read_bytes()) for run in runs]
+
+    before = stored()
+    assert fceval("runs").code == 0
+    assert fceval("export", "killed", "--raw").code == 0
+    assert stored() == before
