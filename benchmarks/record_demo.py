@@ -6,7 +6,7 @@ python benchmarks/record_demo.py RUN ...    packages those runs
 
 import re
 import sys
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from fceval_core import demo, evaluate, jsontext
 from fceval_core.store import folder, journal
@@ -28,7 +28,7 @@ def package(run: folder.Run) -> None:
     model = run.spec.model
     size = model.name.rpartition("-")[2].upper()
     label = f"SmolLM2 {size}" + (" (prompt)" if model.mode == "prompt" else "")
-    lines = [{"label": label, "created": run.created, "spec": run.spec.record()}]
+    lines = [{"label": label, "created": run.created, "spec": asdict(run.spec)}]
     latest = {attempt.case_id: attempt for _, attempt in journal.read(run.journal_file) if attempt}
     for attempt in latest.values():
         turns = tuple(tuple(replace(reply, request=None, raw=None) for reply in turn) for turn in attempt.turns)

@@ -9,6 +9,7 @@ from filelock import FileLock
 
 from fceval_core import sharing, storage
 from fceval_core.errors import FcevalError
+from fceval_core.model import validation
 from fceval_core.model.spec import RunSpec
 from fceval_core.model.transcript import Attempt
 from fceval_core.runs import control, imported
@@ -35,7 +36,8 @@ class Recording:
 
     def install(self) -> None:
         head, *lines = map(json.loads, self.path.read_bytes().splitlines())
-        spec, attempts = RunSpec.from_record(head["spec"]), [Attempt.from_record(line) for line in lines]
+        spec = validation.read(RunSpec, head["spec"])
+        attempts = [Attempt.from_record(line) for line in lines]
         suite = open_suite(spec.selection.suite, spec.selection.arguments)
         answered = {attempt.case_id for attempt in attempts}
         pool = suite.listings(spec.selection.categories, spec.selection.effective_seed)

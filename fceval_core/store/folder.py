@@ -7,16 +7,16 @@ import shutil
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal, Self, TypeAlias, get_origin
+from typing import Literal, Self, TypeAlias
 
 from filelock import FileLock
 
 from fceval_core import jsontext, sharing, storage
 from fceval_core.errors import FcevalError
-from fceval_core.jsontext import JsonObject
+from fceval_core.model import validation
 from fceval_core.model.case import Case
 from fceval_core.model.spec import RunSpec
 from fceval_core.store import locks, snapshot
@@ -27,18 +27,7 @@ FORMAT = 2  # whatever format 1 holds is read by the same code; it only lacks `r
 # live: fceval called the model. imported: replies from a file. recorded: shipped with fceval as a demo.
 Origin: TypeAlias = Literal["live", "imported", "recorded"]
 Status: TypeAlias = Literal["starting", "running", "completed", "cancelled", "stopped", "interrupted"]
-_CONTAINED_IN: dict[object, type] = {Literal: str, list: list, dict: dict}  # types that isinstance does not take
 _START_SECONDS = 30  # how long a launched worker may take to pick up the lock
-
-
-def _typed(record: JsonObject, holder: type) -> JsonObject:
-    """A file can be sound JSON, and still hold a value on which a page would trip much later."""
-    for name, value in record.items():
-        declared = holder.__annotations__[name]
-        kind = _CONTAINED_IN.get(get_origin(declared)) or declared
-        if not isinstance(float(value) if type(value) is int and kind is not int else value, kind):
-            raise TypeError(name)
-    return record
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -166,8 +155,8 @@ class Run:
 
     def _written_progress(self) -> Progress:
         try:
-            return Progress(**_typed(json.loads((self.path / "progress.json").read_bytes()), Progress))
-        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+            return validation.read(Progress, json.loads((self.path / "progress.json").read_bytes()))
+        except (OSError, ValueError):
             return Progress(status="interrupted")
 
     def report(self, progress: Progress) -> None:
@@ -179,8 +168,8 @@ class Run:
             storage.replace_text(path, text, patient=False)
 
     def save(self) -> None:
-        own = {each.name: getattr(self, each.name) for each in fields(self) if each.name not in ("path", "spec")}
-        record = {"format": FORMAT, **own, "spec": self.spec.record()}
+        record = {"format": FORMAT, **asdict(self)}
+        del record["path"]  # the folder may be moved or copied
         storage.replace_text(self.path / "run.json", json.dumps(record, indent=2))
 
     def raise_format(self) -> None:
@@ -194,10 +183,10 @@ class Run:
             record = json.loads((path / "run.json").read_bytes())
             if record.pop("format") > FORMAT:
                 raise FcevalError(f"Run {path.name} was stored by a newer fceval; upgrade to open it.")
-            spec = RunSpec.from_record(record.pop("spec"))
-            if datetime.fromisoformat(record["created"]).tzinfo is None:
-                raise ValueError("created")
-            return cls(path=path, spec=spec, **_typed(record, cls))
+            run = validation.read(cls, record | {"path": path})
+            if datetime.fromisoformat(run.created).tzinfo is None:
+                raise ValueError("its date has no time zone")
+            return run
         except (OSError, ValueError, LookupError, TypeError, AttributeError):
             if not path.exists():
                 raise FcevalError(f"Run {path.name} has been deleted.") from None

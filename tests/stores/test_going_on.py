@@ -48,12 +48,12 @@ def test_an_unfinished_run_resumes(fceval, provider, label):
     resumed = fceval("resume", label, "--json").record
 
     assert resumed["status"] == "completed"
-    assert resumed["scored"] == 11
+    assert resumed["scored"] == 10  # of 11 cases, a reviewer has excluded one
     assert resumed["cost"] == pytest.approx(before["cost"] + len(provider.seen) * PRICE)
     assert format_of(run) == folder.FORMAT
     assert run.journal_file.read_bytes().startswith(journal_before)
     after = fceval("export", label, "--raw").records
-    assert len(answered) >= 4
+    assert len(answered) >= 3
     assert [record for record in after if record in answered] == answered
     exported = [json.dumps(exchange["request"]) for record in after for exchange in record["exchanges"]]
     assert {json.dumps(seen.body) for seen in provider.seen} <= set(exported)
@@ -65,7 +65,7 @@ def test_a_resumed_run_compares_with_a_new_one(fceval, provider):
     run_anew(fceval, provider)
     comparison = fceval("compare", "stopped", "new", "--json").record
     assert comparison["unpaired"] == {"baseline": 0, "candidate": 0}
-    assert comparison["cases"] >= 10
+    assert comparison["cases"] == 10
     assert comparison["difference"] == 0
     assert outcomes(fceval, "stopped") == outcomes(fceval, "new")
 
