@@ -61,7 +61,6 @@ def _judged(spec: ModelSpec, case: Case, has_truth: bool, reply: Reply) -> Trial
     verdicts = (scoring.judge_reply(truth, reply, spec.mode, ScoringOptions()) for truth in truths)
     return Trial(
         model=spec.name,
-        error="",
         reply=reply,
         calls=calls,
         verdict=max(verdicts, key=lambda verdict: verdict.score, default=None),

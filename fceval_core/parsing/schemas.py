@@ -80,7 +80,9 @@ def required_names(branch: JsonObject) -> list[str]:
 def property_schema(branch: JsonObject, name: str) -> Json:
     named = [branch["properties"][name]] if name in branch.get("properties", {}) else []
     parts = named + [part for pattern, part in branch.get("patternProperties", {}).items() if matches(pattern, name)]
-    return {"allOf": parts} if len(parts) > 1 else parts[0] if parts else branch.get("additionalProperties", {})
+    if not parts:
+        return branch.get("additionalProperties", {})
+    return parts[0] if len(parts) == 1 else {"allOf": parts}
 
 
 def item_schema(branch: JsonObject, index: int) -> Json:

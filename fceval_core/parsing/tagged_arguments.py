@@ -23,7 +23,9 @@ class Tags:
 
     def add_call(self, reading: Reading, name: str, start: int) -> int:
         """Add the call whose first argument, if it has any, begins at `start`."""
-        text, expected, position = reading.text, reading.expected(name), start
+        text = reading.text
+        expected = reading.expected(name)
+        position = start
         arguments: JsonObject = {}
         while tag := self.before_value.match(text, position):
             value_end = reading.find_end(tag.end(), self._value_end)

@@ -9,7 +9,9 @@ import re
 from fceval_core.model.case import Call
 from fceval_core.parsing.reading import Reading
 
-_BEFORE, _AFTER, _LONGEST_SHOWN = 80, 300, 2000  # characters
+_BEFORE = 80  # characters
+_AFTER = 300  # characters
+_LONGEST_SHOWN = 2000  # characters
 
 _TOOL = r"(?:tool|function|func|fn|mcp)s?"
 _USE = r"(?:calls?|use|invoke|invocation|request|code|exec|run)"

@@ -14,7 +14,8 @@ from fceval_core.model.spec import ModelSpec
 from fceval_core.providers import keys
 
 LOCAL = "local"
-APIS = ("chat", "responses", "messages")
+OPENAI_APIS = ("chat", "responses")
+APIS = (*OPENAI_APIS, "messages")
 # Services with rules of their own, by the end of their host's name.
 _SERVICES = {
     ".openai.azure.com": "azure",
@@ -219,7 +220,7 @@ def checked_url(url: str) -> str:
 
 
 def _checked_api(api: str, family: str) -> str:
-    allowed = ("messages",) if family == "anthropic" else APIS[:2]
+    allowed = ("messages",) if family == "anthropic" else OPENAI_APIS
     if api not in allowed:
         raise unknown(f"API for {family}", api, allowed)
     return api

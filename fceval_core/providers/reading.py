@@ -15,7 +15,10 @@ class Reader:
     """Reads the responses of one model."""
 
     def __init__(self, endpoint: Endpoint, wire: Wire, price: prices.Pricer, max_tokens: int | None) -> None:
-        self._endpoint, self._wire, self._price, self._max_tokens = endpoint, wire, price, max_tokens
+        self._endpoint = endpoint
+        self._wire = wire
+        self._price = price
+        self._max_tokens = max_tokens
         self._begins_in_thinking = False
 
     def answer(self, raw: JsonObject, latency_ms: float) -> Reply:

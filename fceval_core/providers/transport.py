@@ -102,7 +102,9 @@ class Transport:
         anthropic = endpoint.api == "messages"
         self._sdk: Any = importlib.import_module("anthropic" if anthropic else "openai")
         self._response_type = httpx2.Response
-        self._endpoint, self._key, self._timeout = endpoint, key, timeout
+        self._endpoint = endpoint
+        self._key = key
+        self._timeout = timeout
         self._addresses: dict[str, str] = {}
         limits = {"max_retries": 0, "timeout": httpx2.Timeout(None, connect=_CONNECT_SECONDS)}
         self._client = (self._sdk.AsyncAnthropic if anthropic else self._sdk.AsyncOpenAI)(

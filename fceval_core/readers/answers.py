@@ -91,5 +91,6 @@ def _check_alternatives(value: Json) -> None:
         if not well_formed or not isinstance(value.get(OPTIONAL, False), bool) or not (options or value.get(OPTIONAL)):
             example = f'{{"{ONE_OF}": ["a", "b"], "{OPTIONAL}": true}}'
             raise ValueError(f"alternatives are written {example}, not {show(value, 60)}")
-    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        _check_alternatives(item)
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            _check_alternatives(item)

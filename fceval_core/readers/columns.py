@@ -2,44 +2,68 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
 
 from fceval_core.errors import FcevalError, unknown
 from fceval_core.jsontext import Json, JsonObject
 
-# For each role: fceval's own name, then the usual ones, then those that count only when nothing better is there.
-_NAMES = {
-    "id": ("id", "caseid testid testcaseid uid", "case testcase no nr"),
-    "query": (
-        "query",
-        "prompt question request utterance userquery userprompt userinput usermessage userrequest userquestion",
-        "input instruction message text user task",
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Titles:
+    """The titles by which a role's column is known, separated by spaces."""
+
+    own: str  # fceval's
+    usual: str = ""
+    last_resort: str = ""  # these count only when nothing better is there
+
+
+class _Rank(IntEnum):
+    OWN = 0
+    USUAL = 1
+    LAST_RESORT = 2
+
+
+_TITLES = {
+    "id": _Titles(own="id", usual="caseid testid testcaseid uid", last_resort="case testcase no nr"),
+    "query": _Titles(
+        own="query",
+        usual="prompt question request utterance userquery userprompt userinput usermessage userrequest userquestion",
+        last_resort="input instruction message text user task",
     ),
-    "messages": ("messages", "conversations conversation chat dialogue dialog", "history"),
-    "system": ("system", "systemprompt systemmessage", ""),
-    "tools": ("tools", "functions availabletools tooldefinitions toolschemas functiondefinitions toolsjson", ""),
-    "answers": (
-        "answers",
-        "answer expected groundtruth expectedcall expectedcalls expectedtoolcall expectedtoolcalls expectedanswer "
-        "expectedanswers expectedoutput expectedfunctioncall expectedfunctioncalls gold",
-        "toolcalls toolcall functioncall functioncalls calls call target reference truth label output completion",
+    "messages": _Titles(own="messages", usual="conversations conversation chat dialogue dialog", last_resort="history"),
+    "system": _Titles(own="system", usual="systemprompt systemmessage"),
+    "tools": _Titles(
+        own="tools", usual="functions availabletools tooldefinitions toolschemas functiondefinitions toolsjson"
     ),
-    "tool": ("tool", "toolname function functionname expectedtool expectedfunction expectedtoolname", ""),
-    "arguments": (
-        "arguments",
-        "args params parameters expectedarguments expectedargs expectedparameters expectedparams toolarguments",
-        "toolinput toolinputs toolargs payload inputs",
+    "answers": _Titles(
+        own="answers",
+        usual="answer expected groundtruth expectedcall expectedcalls expectedtoolcall expectedtoolcalls "
+        "expectedanswer expectedanswers expectedoutput expectedfunctioncall expectedfunctioncalls gold",
+        last_resort="toolcalls toolcall functioncall functioncalls calls call target reference truth label output "
+        "completion",
     ),
-    "category": ("category", "", "group tag type domain"),
-    "other_answers": ("otheranswers", "", ""),
-    "steps": ("steps", "", ""),
-    "read_only": ("readonly", "", ""),
-    "forbidden": ("forbidden", "", ""),
-    "proposed": ("proposed", "", ""),
-    "inferred": ("inferred", "", ""),
+    "tool": _Titles(own="tool", usual="toolname function functionname expectedtool expectedfunction expectedtoolname"),
+    "arguments": _Titles(
+        own="arguments",
+        usual="args params parameters expectedarguments expectedargs expectedparameters expectedparams toolarguments",
+        last_resort="toolinput toolinputs toolargs payload inputs",
+    ),
+    "category": _Titles(own="category", last_resort="group tag type domain"),
+    "other_answers": _Titles(own="otheranswers"),
+    "steps": _Titles(own="steps"),
+    "read_only": _Titles(own="readonly"),
+    "forbidden": _Titles(own="forbidden"),
+    "proposed": _Titles(own="proposed"),
+    "inferred": _Titles(own="inferred"),
 }
-ROLES = tuple(_NAMES)
+ROLES = tuple(_TITLES)
+# For each title, its role and how surely it means that role.
 _MEANINGS = {
-    name: (role, tier) for role, tiers in _NAMES.items() for tier, names in enumerate(tiers) for name in names.split()
+    title: (role, rank)
+    for role, titles in _TITLES.items()
+    for rank, listed in zip(_Rank, (titles.own, titles.usual, titles.last_resort), strict=True)
+    for title in listed.split()
 }
 
 
@@ -90,17 +114,16 @@ class Columns:
             role: name if name in titles else next((title for title in titles if _plain(title) == _plain(name)), "")
             for role, name in self._mapping.items()
         }
-        if not self._known and (
-            lost := next((role for role in chosen if self._mapping[role] and not chosen[role]), None)
-        ):
+        lost = next((role for role in chosen if self._mapping[role] and not chosen[role]), None)
+        if lost and not self._known:  # later rows may lack a column that the first one had
             raise MappingError(f"{place}: there is no column '{self._mapping[lost]}'", lost, titles, {})
-        candidates: dict[str, list[tuple[int, str]]] = {}
+        candidates: dict[str, list[tuple[_Rank, str]]] = {}
         for title in titles:
-            role, tier = _MEANINGS.get(_plain(title), ("", 0))
+            role, rank = _MEANINGS.get(_plain(title), ("", _Rank.OWN))
             if role and role not in chosen and title not in chosen.values():
-                candidates.setdefault(role, []).append((tier, title))
+                candidates.setdefault(role, []).append((rank, title))
         for role, ranked in candidates.items():
-            best = [title for tier, title in ranked if tier == min(ranked)[0]]
+            best = [title for rank, title in ranked if rank == min(ranked)[0]]
             if len(best) > 1 and role not in ("id", "category"):
                 raise MappingError(
                     f"{place}: both '{best[0]}' and '{best[1].strip()}' could be the {role}", role, titles, chosen
@@ -108,6 +131,7 @@ class Columns:
             chosen[role] = best[0]
         # A tool column, or a whole conversation, outranks a column that only might hold the answer.
         rivals = chosen.keys() & {"tool", "messages"} if "query" not in chosen else chosen.keys() & {"tool"}
-        if rivals and "answers" not in self._mapping and min(candidates.get("answers", [(0, "")]))[0] == 2:
+        answer_ranks = {rank for rank, _ in candidates.get("answers", ())}
+        if rivals and answer_ranks == {_Rank.LAST_RESORT}:
             del chosen["answers"]
         return {role: title for role, title in chosen.items() if title}

@@ -33,7 +33,9 @@ def _schema(truths: Sequence[Json]) -> JsonObject:
     for value in (value for truth in truths for value in alternatives(truth) if value is not None):
         by_kind.setdefault(json_type(value), []).append(value)
     options = [_of_kind(kind, values) for kind, values in sorted(by_kind.items())]
-    return {"anyOf": options} if len(options) > 1 else options[0] if options else {}
+    if not options:
+        return {}
+    return options[0] if len(options) == 1 else {"anyOf": options}
 
 
 def _of_kind(kind: str, values: list[Json]) -> JsonObject:

@@ -78,7 +78,9 @@ def typed_calls(text: str) -> list[Call]:
     """Calls written name(argument=value). Unlike a model's reply, the text may hold nothing else."""
     rest = _straightened(text).strip().strip("`").strip()
     rest = rest[1:-1] if rest.startswith("[") and rest.endswith("]") else rest
-    rest, position, calls = rest.rstrip(",;. \n"), 0, []
+    rest = rest.rstrip(",;. \n")
+    position = 0
+    calls = []
     while position < len(rest):
         named = _NAME.match(rest, position)
         end = brackets.closing(rest, named.end() - 1) if named else None

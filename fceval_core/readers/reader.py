@@ -152,7 +152,8 @@ class Reader:
         )
         if row.from_sheet and not draft.has_tools and (name := next(odd, None)):
             raise ValueError(f'"{name}" is not the name of a tool; write only the calls, as in name(argument="value")')
-        self._blank_answers += all(roles.get(role) in ("", None) for role in ("answers", "tool", "steps"))
+        if all(roles.get(role) in ("", None) for role in ("answers", "tool", "steps")):
+            self._blank_answers += 1
         return [draft]
 
     def exchanges(self, rows: Iterable[Row]) -> tuple[list[Exchange], list[str]]:
@@ -180,7 +181,8 @@ class Reader:
             logged = [item for item in items if isinstance(item, Exchange)]
             logged_calls |= any(each.calls or each.tools for each in logged)
             own = self._from_log(logged) if logged else [item for item in items if isinstance(item, Draft)]
-            self._rows_without_case += not own and not any(each.error for each in logged)
+            if not own and not any(each.error for each in logged):
+                self._rows_without_case += 1
             for draft in own:
                 self._keep(drafts, replace(row, fields={}), draft)
             if len(drafts) > MOST_CASES:

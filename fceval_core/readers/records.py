@@ -96,20 +96,28 @@ def with_tool_column_settled(fields: JsonObject) -> JsonObject:
     return {role: value for role, value in fields.items() if role != "tool"} | {"tools": written}
 
 
-def _offered(fields: JsonObject) -> tuple[tuple[Tool, ...] | None, tuple[str, ...]]:
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Offered:
+    """A row's tools: their definitions, or only their names, or neither."""
+
+    tools: tuple[Tool, ...] | None = None
+    names: tuple[str, ...] = ()
+
+
+def _offered(fields: JsonObject) -> _Offered:
     written = fields.get("tools")
     if written is None or (isinstance(written, str) and not written.strip()):
-        return None, ()
+        return _Offered()
     if isinstance(written, str) and _TOOL_NAMES.fullmatch(written.strip()):
-        return None, tuple(re.findall(r"[\w.-]+", written))
+        return _Offered(names=tuple(re.findall(r"[\w.-]+", written)))
     if isinstance(written, str) and written.lstrip("[ \n").startswith("{"):
-        return tools.read(written), ()
+        return _Offered(tools=tools.read(written))
     value = literals.decoded(written, "'tools'")
     if value and isinstance(value, list) and all(isinstance(item, str) for item in value):
         if not any(map(_holds_definitions, value)):
-            return None, tuple(value)
+            return _Offered(names=tuple(value))
         value = [literals.decoded(item, "a tool") for item in value]
-    return tools.read(value), ()
+    return _Offered(tools=tools.read(value))
 
 
 def _expected(fields: JsonObject) -> Answers:
@@ -159,10 +167,9 @@ def _steps(fields: JsonObject) -> tuple[Step, ...]:
     written = fields.get("steps") or []
     if isinstance(written, str) and not _holds_definitions(written):
         return ()  # a test plan's column of that name, in words
+    listed = literals.decoded(written, "'steps'")
     steps = []
-    for number, entry in enumerate(
-        listed if isinstance(listed := literals.decoded(written, "'steps'"), list) else [None], 1
-    ):
+    for number, entry in enumerate(listed if isinstance(listed, list) else [None], 1):
         if not isinstance(entry, dict) or entry.keys() != {"call", "returns"}:
             raise ValueError(f"step {number} should have a 'call' and what it 'returns', and nothing else")
         calls = answers.read(entry["call"])
@@ -178,12 +185,13 @@ def _is_set(fields: JsonObject, role: str) -> bool:
 
 def plain(fields: JsonObject, default_id: str) -> Draft:
     """A request with its expected answer."""
-    conversation, (offered, names) = _messages(fields), _offered(fields)
+    conversation = _messages(fields)
+    offered = _offered(fields)
     steps = _steps(fields)
     case = Case(
         id=identifier(fields, default_id),
         messages=conversation,
-        tools=offered or (),
+        tools=offered.tools or (),
         answers=tuple(step.call for step in steps) or _expected(fields),
         category=jsontext.printable(_text(fields, "category").strip()),
         other_answers=_other_answers(fields),
@@ -193,7 +201,7 @@ def plain(fields: JsonObject, default_id: str) -> Draft:
         steps=steps,
         read_only=_names(fields, "read_only") if steps else (),
     )
-    return Draft(case=case, has_tools=offered is not None, tool_names=names)
+    return Draft(case=case, has_tools=offered.tools is not None, tool_names=offered.names)
 
 
 def as_truth(calls: Sequence[Call]) -> tuple[Call, ...]:
@@ -202,12 +210,10 @@ def as_truth(calls: Sequence[Call]) -> tuple[Call, ...]:
 
 def chat(fields: JsonObject, default_id: str, shared: Sequence[Tool]) -> list[Draft]:
     """A conversation whose assistant turns are the answers."""
-    own = _offered(fields)[0]
+    own = _offered(fields).tools
     conversation, offered = chat_sets.read(fields["messages"], _text(fields, "system"), own or ())
-    mistakes, tested = (
-        chat_sets.zero_weight_turns(fields["messages"]),
-        chat_sets.tested_turns(conversation, bool(offered or shared)),
-    )
+    mistakes = chat_sets.zero_weight_turns(fields["messages"])
+    tested = chat_sets.tested_turns(conversation, has_tools=bool(offered or shared))
     positions = [position for position in tested if chat_sets.text_and_calls(conversation[position]) not in mistakes]
     named, category = identifier(fields, default_id), jsontext.printable(_text(fields, "category").strip())
     return [

@@ -53,7 +53,9 @@ def text_of(content: Json) -> str:
         isinstance(part, str) or (isinstance(part, dict) and part.keys() & {"type", "text"}) for part in content
     ):
         return "\n".join(filter(None, map(_part_text, content)))
-    return content if isinstance(content, str) else "" if content is None else json.dumps(content, ensure_ascii=False)
+    if content is None:
+        return ""
+    return content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
 
 
 def _part_text(part: str | JsonObject) -> str:
@@ -70,7 +72,6 @@ def _result(part: JsonObject) -> Message:
     return Message(
         role="tool",
         content=text_of(content),
-        calls=(),
         call_id=str(part.get("tool_use_id") or part.get("call_id") or part.get("id") or ""),
     )
 
@@ -118,8 +119,11 @@ def read(written: Json) -> list[Message]:
     return conversation
 
 
-def replayable(conversation: Iterable[Message], forgiving: bool = False) -> tuple[Message, ...]:
-    """Each call with an id and a result, as providers insist. `forgiving` tells a stray result as the user."""
+def replayable(conversation: Iterable[Message], *, forgiving: bool = False) -> tuple[Message, ...]:
+    """Each call with an id and a result, as providers insist.
+
+    With `forgiving`, a stray result becomes a user's message.
+    """
     legal: list[Message] = []
     waiting: dict[str, str] = {}  # the id that each unanswered call has now, and the one that it came with
     taken: set[str] = set()
@@ -133,7 +137,7 @@ def replayable(conversation: Iterable[Message], forgiving: bool = False) -> tupl
             if not forgiving:
                 raise ValueError("a tool message should answer a call of the assistant message before it")
             message = Message(role="user", content=f"The tool returned: {message.content}")
-        legal += [Message(role="tool", content=NO_RESULT, calls=(), call_id=call_id) for call_id in waiting]
+        legal += [Message(role="tool", content=NO_RESULT, call_id=call_id) for call_id in waiting]
         calls = [
             replace(call, id=call.id if call.id and call.id not in taken else f"call_{len(legal)}_{position}")
             for position, call in enumerate(message.calls)
@@ -141,4 +145,4 @@ def replayable(conversation: Iterable[Message], forgiving: bool = False) -> tupl
         waiting = {call.id: given.id for call, given in zip(calls, message.calls, strict=True)}
         taken.update(waiting)
         legal.append(replace(message, calls=tuple(calls)))
-    return (*legal, *(Message(role="tool", content=NO_RESULT, calls=(), call_id=call_id) for call_id in waiting))
+    return (*legal, *(Message(role="tool", content=NO_RESULT, call_id=call_id) for call_id in waiting))

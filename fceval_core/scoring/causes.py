@@ -50,5 +50,7 @@ def _of_value(expected: Json, actual: Json) -> Cause | None:
         if wanted != given and _YEAR.sub("", wanted) == _YEAR.sub("", given) and dates.read_date(expected):
             return Cause.YEAR
         if wanted != given and min(len(wanted), len(given)) >= _SHORTEST_PART:
-            return Cause.LONGER if wanted in given else Cause.SHORTER if given in wanted else None
+            if wanted in given:
+                return Cause.LONGER
+            return Cause.SHORTER if given in wanted else None
     return None

@@ -26,7 +26,11 @@ from fceval_core.suites.base import CaseSource, SuiteInfo
 from fceval_core.suites.files import CASE_ARGUMENTS, CaseSuite
 
 FORMAT = 1
-VALID, UNCHECKED, NO_CALL, FAILED = "valid", "unchecked", "no_call", "failed"  # outcomes, beside the faults
+# The outcomes of a logged request, beside the faults.
+VALID = "valid"
+UNCHECKED = "unchecked"
+NO_CALL = "no_call"
+FAILED = "failed"
 FILTERS = ("source", "model", "day", "tool", "outcome")
 _LONGEST_LISTED = 300
 
@@ -155,7 +159,8 @@ def import_file(path: Path, arguments: JsonObject, name: str | None = None) -> I
         new = {}
         for exchange in exchanges:
             content = digest(_record(exchange))
-            seen[content] += not exchange.reference  # with no id from the provider, a repeat may be a retry
+            if not exchange.reference:  # with no id from the provider, a repeat may be a retry
+                seen[content] += 1
             if (exchange_id := digest([content, seen[content]])[:12]) not in known:
                 new[exchange_id] = exchange
         if new:

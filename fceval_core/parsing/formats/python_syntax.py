@@ -26,7 +26,9 @@ def opening(also: Sequence[str] = ()) -> str:
 
 
 def _read(reading: Reading, found: re.Match[str]) -> int:
-    text, name, parenthesis = reading.text, found[0][:-1], found.end() - 1
+    text = reading.text
+    name = found[0][:-1]
+    parenthesis = found.end() - 1
     offered, marked = name in reading.tools, reading.is_marked(found.start())
     gap = reading.text_before(found.start())
     if not marked and (gap.endswith("def ") or not (offered or _opens_call_list(gap))):

@@ -17,9 +17,16 @@ def _start(*, path: str, template: str | None, key: str, context_tokens: int) ->
 
     settings = xllamacpp.CommonParams()
     settings.model.path = path
-    settings.hostnames, settings.port, settings.api_keys, settings.ui = ["127.0.0.1"], 0, [key], False
-    settings.n_ctx, settings.n_parallel, settings.cache_ram_mib = context_tokens, 1, 0
-    settings.use_jinja, settings.warmup, settings.verbosity = True, False, 0
+    settings.hostnames = ["127.0.0.1"]
+    settings.port = 0
+    settings.api_keys = [key]
+    settings.ui = False
+    settings.n_ctx = context_tokens
+    settings.n_parallel = 1
+    settings.cache_ram_mib = 0
+    settings.use_jinja = True
+    settings.warmup = False
+    settings.verbosity = 0
     # llama.cpp's own count takes two virtual cores for one, and ignores a container's share.
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     settings.cpuparams.n_threads = settings.cpuparams_batch.n_threads = cores if cores <= 4 else max(4, cores // 2)

@@ -63,7 +63,9 @@ def _line_by_line(numbered: Iterable[tuple[int, str]], name: str) -> Iterator[Ro
 
 
 def _spanning(whole: str, line: int, name: str) -> Iterator[Row]:
-    whole, first_line, counted = whole.rstrip(), line, 0
+    whole = whole.rstrip()
+    first_line = line
+    counted = 0
     listed = whole.lstrip().startswith("[")
     position = whole.index("[") + 1 if listed else 0
     while True:

@@ -116,7 +116,9 @@ def _value(cell: Any) -> Json:
         value = int(value)
     if type(value) is int and re.fullmatch("00+", cell.number_format or ""):
         return str(value).zfill(len(cell.number_format))
-    return "" if value is None else value if isinstance(value, str | int | float) else str(value)
+    if value is None:
+        return ""
+    return value if isinstance(value, str | int | float) else str(value)
 
 
 def _cells(sheet: Any, name: str) -> Iterator[_Line]:

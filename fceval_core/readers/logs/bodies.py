@@ -26,13 +26,15 @@ def _parsed(value: Json) -> Json:
     return None if jsontext.too_deep(value, 2 * jsontext.MAX_DEPTH) else value
 
 
-def _inner(value: Json) -> Json:
+def _unwrapped_body(value: Json) -> Json:
     """The body itself, where it stands beside its status and headers."""
     value = _parsed(value)
     if isinstance(value, dict) and "choices" not in value:
-        key = next((key for key in ("body", "parsed_body", "json") if key in value), None)
-        if key or (value.get("type") == "succeeded" and (key := "message")):
-            return _parsed(value.get(key))
+        for key in ("body", "parsed_body", "json"):
+            if key in value:
+                return _parsed(value[key])
+        if value.get("type") == "succeeded":  # a result of Anthropic's batches
+            return _parsed(value.get("message"))
     return value
 
 
@@ -44,10 +46,10 @@ def _is_reply(body: Json) -> bool:
 
 
 def _request(fields: JsonObject) -> JsonObject | None:
-    for body in (_inner(fields[key]) for key in _REQUEST_KEYS if key in fields):
+    for body in (_unwrapped_body(fields[key]) for key in _REQUEST_KEYS if key in fields):
         if isinstance(body, dict) and body.keys() & {"messages", "input", "model"}:
             return body
-    flat = "messages" in fields and any(_is_reply(_inner(fields.get(key))) for key in _RESPONSE_KEYS)
+    flat = "messages" in fields and any(_is_reply(_unwrapped_body(fields.get(key))) for key in _RESPONSE_KEYS)
     settings = fields.get("model_parameters") or fields.get("optional_params")  # as LiteLLM logs the tools
     return (settings if isinstance(settings, dict) else {}) | fields if flat else None
 
@@ -107,7 +109,7 @@ def _finish_reasons(body: JsonObject) -> list[Json]:
     return [*of_chat, body.get("stop_reason"), incomplete, unfinished]
 
 
-def _said(body: JsonObject) -> list[Message]:
+def _reply_messages(body: JsonObject) -> list[Message]:
     if "choices" in body:
         choice = _first_choice(body)
         # A choice that was withheld has a finish reason and may have no message.
@@ -120,7 +122,7 @@ class Bodies:
     """Reads one file: a request may name an earlier response in place of repeating the conversation."""
 
     def __init__(self) -> None:
-        self._after: dict[str, list[Message]] = {}
+        self._history_by_response: dict[str, list[Message]] = {}
 
     def read(self, fields: JsonObject) -> list[Exchange]:
         try:
@@ -131,7 +133,7 @@ class Bodies:
     def _read(self, fields: JsonObject) -> Iterator[Exchange]:
         request = _request(fields)
         outer = fields if _is_reply(fields) else next((fields[key] for key in _RESPONSE_KEYS if key in fields), None)
-        body = _inner(outer)
+        body = _unwrapped_body(outer)
         if isinstance(body, list | str) and body:
             body = streams.assembled(streams.events_in(body) if isinstance(body, str) else body)
         body = body if isinstance(body, dict) else {}
@@ -145,17 +147,19 @@ class Bodies:
             failed = Exchange(
                 model=model,
                 time=time,
-                messages=transcripts.replayable([*system, *history], True),
+                messages=transcripts.replayable([*system, *history], forgiving=True),
                 tools=known,
                 error=failure,
             )
             yield outcomes.after_error(failed, error or body, status)
             return
         # A rollout's output goes on past the first reply, with results and further calls.
-        said = _said(body) or [Message(role="assistant", content="")]
+        said = _reply_messages(body) or [Message(role="assistant", content="")]
         for position, message in enumerate(said):
             if message.role == "assistant" and (position == 0 or said[position - 1].role != "assistant"):
-                before = transcripts.replayable([*system, *history, *said[:position]], True) if request else ()
+                before = (
+                    transcripts.replayable([*system, *history, *said[:position]], forgiving=True) if request else ()
+                )
                 exchange = Exchange(
                     model=model,
                     time=time,
@@ -163,13 +167,12 @@ class Bodies:
                     tools=known,
                     calls=message.calls,
                     text=message.content,
-                    error="",
                     reference=reference,
                 )
                 is_last = position == len(said) - 1
                 yield outcomes.after_ending(exchange, *_finish_reasons(body)) if is_last else exchange
         if "output" in body:
-            self._after[reference] = [*history, *said]
+            self._history_by_response[reference] = [*history, *said]
 
     def _history(self, request: JsonObject) -> tuple[Sequence[Message], Sequence[Message]]:
         prompt = transcripts.text_of(request.get("system") or request.get("instructions"))
@@ -178,7 +181,7 @@ class Bodies:
             own = [Message(role="user", content=written)]
         else:
             own = transcripts.read(written) if _is_chat(written) else []
-        earlier = self._after.get(request.get("previous_response_id") or "-", [])
+        earlier = self._history_by_response.get(request.get("previous_response_id") or "-", [])
         system = [Message(role="system", content=prompt)] if prompt.strip() else []
         return system, [*earlier, *own]
 

@@ -97,6 +97,15 @@ def _from_events(span: JsonObject) -> tuple[list[JsonObject], list[JsonObject]]:
     return asked, said
 
 
+def _from_attributes(attributes: JsonObject, direction: str, *, older_name: str, role: str) -> Json:
+    """The messages of one direction, in GenAI's current convention, its older one, or OpenInference's."""
+    return (
+        attributes.get(f"gen_ai.{direction}.messages")
+        or _indexed_messages(attributes, f"gen_ai.{older_name}", role)
+        or _indexed_messages(attributes, f"llm.{direction}_messages", role)
+    )
+
+
 def _exchange(span: JsonObject) -> Exchange | None:
     attributes = _attributes(span.get("attributes", span.get("tags")))
     for event in span.get("events") or ():
@@ -104,17 +113,9 @@ def _exchange(span: JsonObject) -> Exchange | None:
             attributes = attributes | _attributes(event.get("attributes"))
     if attributes.get("gen_ai.operation.name") in _NOT_MODEL_CALLS:
         return None
-    by_events = _from_events(span)
-    asked, said = (
-        attributes.get(f"gen_ai.{way}.messages")
-        or _indexed_messages(attributes, f"gen_ai.{old}", role)
-        or _indexed_messages(attributes, f"llm.{way}_messages", role)
-        or events
-        for way, old, role, events in (
-            ("input", "prompt", "user", by_events[0]),
-            ("output", "completion", "assistant", by_events[1]),
-        )
-    )
+    asked_in_events, said_in_events = _from_events(span)
+    asked = _from_attributes(attributes, "input", older_name="prompt", role="user") or asked_in_events
+    said = _from_attributes(attributes, "output", older_name="completion", role="assistant") or said_in_events
     if not asked and not said:
         return None
     prompt = transcripts.text_of(_maybe_json(attributes.get("gen_ai.system_instructions")))

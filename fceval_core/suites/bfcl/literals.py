@@ -39,7 +39,9 @@ def read(source: str, schema: JsonObject, truths: list[Json]) -> Json:
 
 def _split(source: str, separator: str) -> list[str]:
     """The parts between separators that stand outside all brackets and quotes."""
-    parts, start, position = [], 0, 0
+    parts = []
+    start = 0
+    position = 0
     landmark = re.compile(rf"{_QUOTED}|(?<=\w){_GENERICS[:-1]}|[(\[{{]|{separator}", re.DOTALL)
     while found := landmark.search(source, position):
         position = found.end()

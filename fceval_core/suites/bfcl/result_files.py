@@ -275,7 +275,9 @@ def _dotted(entry: Entry) -> dict[str, str]:
 
 def _spelling(entry: Entry, call: Call) -> str:
     dotted = _dotted(entry)
-    return "underscores" if call.name in dotted else "dots" if call.name in dotted.values() else ""
+    if call.name in dotted:
+        return "underscores"
+    return "dots" if call.name in dotted.values() else ""
 
 
 def with_dots(entry: Entry, attempt: Attempt, *, offered_underscores: bool = False) -> Attempt:

@@ -69,7 +69,7 @@ def connect_dialog() -> None:
             api = (
                 None
                 if kind == "anthropic"
-                else st.selectbox("API", endpoints.APIS[:2], index=endpoints.APIS.index(preset.api))
+                else st.selectbox("API", endpoints.OPENAI_APIS, index=endpoints.APIS.index(preset.api))
             )
         if st.form_submit_button("Connect", type="primary"):
             _connect(preset, key.strip(), address.strip(), name.strip().lower(), api or preset.api)
