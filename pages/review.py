@@ -32,7 +32,7 @@ case_list.keep_arrows_for_stepping()
 labelling.guard_against_slips()
 
 
-@frame.on_its_own
+@frame.redrawn_alone
 def cases() -> None:
     if not all(run.path.exists() for run in runs):
         st.rerun()  # someone has deleted one

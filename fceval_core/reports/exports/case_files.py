@@ -21,7 +21,7 @@ from fceval_core.query import revision, tables
 from fceval_core.readers import answers
 from fceval_core.readers.reader import DEFUSED, SHEET_COLUMNS
 from fceval_core.reports.exports.sheets import LONGEST_CELL
-from fceval_core.reports.exports.workbook import workbook
+from fceval_core.reports.exports.workbook import not_rich_text, workbook
 from fceval_core.store import snapshot
 from fceval_core.store.folder import Run
 
@@ -58,6 +58,12 @@ def _is_plain(text: str) -> bool:
     return text == text.strip() and text.replace("\n", "").isprintable() and "_x" not in text
 
 
+def _defused(cell: str) -> str:
+    """With an apostrophe before what a spreadsheet could take for a formula. Reading the file takes it off again."""
+    marked = f"'{cell}"
+    return marked if DEFUSED.match(marked) else cell
+
+
 def _sheet_rows(cases: Iterable[Case]) -> Iterator[list[str]]:
     yield list(SHEET_COLUMNS)
     for case in cases:
@@ -66,15 +72,15 @@ def _sheet_rows(cases: Iterable[Case]) -> Iterator[list[str]]:
         cells = {
             "id": case.id,
             "category": case.category,
-            "query": case.request * plain,
+            "query": case.request if plain else "",
             "answers": _answers_cell(case),
             "tools": _json(record["tools"]),
             "messages": "" if plain else _json([message.record() for message in case.messages]),
             **{name: _json(record[name]) if name in record else "" for name in _JSON_COLUMNS},
-            "proposed": "yes" * case.proposed,
-            "inferred": "yes" * case.inferred,
+            "proposed": "yes" if case.proposed else "",
+            "inferred": "yes" if case.inferred else "",
         }
-        yield ["'" * bool(DEFUSED.match(f"'{cells[name]}")) + cells[name] for name in SHEET_COLUMNS]
+        yield [_defused(cells[name]) for name in SHEET_COLUMNS]
 
 
 def _write_csv(rows: Iterable[list[str]], file: BinaryIO) -> None:
@@ -100,7 +106,7 @@ def write_xlsx(cases: Iterable[Case], file: BinaryIO) -> None:
             if max(map(len, row)) > LONGEST_CELL:
                 raise FcevalError(f"Case {row[0]} is too long for a cell of a workbook; export as CSV or JSON Lines.")
             for column, cell in enumerate(row):
-                sheet.write_string(number, column, cell + " " * cell.endswith("</r>"), as_text)
+                sheet.write_string(number, column, not_rich_text(cell), as_text)
 
 
 def _fine_tuning(case: Case) -> JsonObject:
@@ -108,7 +114,7 @@ def _fine_tuning(case: Case) -> JsonObject:
     calls = tuple(
         Call(
             name=call.name,
-            arguments=first_choice({k: v for k, v in call.values.items() if not may_be_left_out(v)}),
+            arguments=first_choice({name: truth for name, truth in call.values.items() if not may_be_left_out(truth)}),
             id=f"answer_{at}",
         )
         for at, call in enumerate(case.expected_calls)
@@ -135,7 +141,7 @@ class CaseFormat:
 
     def note(self, cases: Iterable[Case]) -> str:
         left_out = sum(not self.holds(case) for case in cases)
-        return f"Left out: {left_out:,} {self.lacks}." * bool(left_out)
+        return f"Left out: {left_out:,} {self.lacks}." if left_out else ""
 
 
 FORMATS = {

@@ -7,7 +7,7 @@ from xml.sax.saxutils import quoteattr
 
 from fceval_core.analysis.summary import summarise
 from fceval_core.query import tables
-from fceval_core.reports.exports.readable import Told, told
+from fceval_core.reports.exports.readable import ReadableAttempt, readable_attempts
 from fceval_core.store.folder import Run
 
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -17,9 +17,9 @@ def _encoded(xml: str) -> bytes:
     return _NOT_IN_XML.sub("\ufffd", xml).encode() + b"\n"
 
 
-def _test(each: Told, several: bool) -> Element:
+def _test(each: ReadableAttempt, *, has_rollouts: bool) -> Element:
     row = each.row
-    name = row["case_id"] + f" [rollout {row['rollout']}]" * several
+    name = f"{row['case_id']} [rollout {row['rollout']}]" if has_rollouts else row["case_id"]
     test = Element("testcase", classname=row["category"], name=name, time=f"{(row['latency_ms'] or 0) / 1000:.3f}")
     if row["ruling"] == "excluded":
         SubElement(test, "skipped", message=f"Excluded by a reviewer. {row['ruling_note']}".strip())
@@ -42,6 +42,6 @@ def write(run: Run, file: BinaryIO) -> None:
     name = quoteattr(f"{run.label} on {run.suite_title}")
     file.write(_encoded(f'<?xml version="1.0" encoding="UTF-8"?>\n<testsuites {counts}>'))
     file.write(_encoded(f'<testsuite name={name} timestamp="{run.created[:19]}" {counts}>'))
-    for each in told(run, tables.follows_reviews([run])):
-        file.write(_encoded(tostring(_test(each, run.spec.rollouts > 1), encoding="unicode")))
+    for each in readable_attempts(run, tables.follows_reviews([run])):
+        file.write(_encoded(tostring(_test(each, has_rollouts=run.spec.rollouts > 1), encoding="unicode")))
     file.write(b"</testsuite>\n</testsuites>\n")

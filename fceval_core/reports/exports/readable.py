@@ -15,14 +15,14 @@ from fceval_core.store.folder import Run
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Told:
+class ReadableAttempt:
     row: JsonObject  # of `all_attempts`
     request: str
     expected: str
     answer: str
 
 
-def told(run: Run, reviewed: bool) -> Iterator[Told]:
+def readable_attempts(run: Run, reviewed: bool) -> Iterator[ReadableAttempt]:
     changes = revision.of([run]).changes if reviewed else {}
 
     @lru_cache(maxsize=1)
@@ -35,7 +35,7 @@ def told(run: Run, reviewed: bool) -> Iterator[Told]:
         case = case_at(row["case_offset"])
         calls = "\n".join(Call(**call).written(5000) for call in json.loads(row["calls"]))
         said = "\n".join(message.content for turn in case.turns for message in turn.messages)
-        yield Told(
+        yield ReadableAttempt(
             row=row,
             request=said or case.request,
             expected="\nor\n".join(map(answers_in_words, (case.answers, *case.other_answers))),

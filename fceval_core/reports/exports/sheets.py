@@ -11,8 +11,8 @@ from fceval_core.analysis import figures
 from fceval_core.analysis.summary import before_and_after_review, summarise
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import printable, shorten
-from fceval_core.reports.exports.readable import Told, told
-from fceval_core.reports.exports.workbook import workbook
+from fceval_core.reports.exports.readable import ReadableAttempt, readable_attempts
+from fceval_core.reports.exports.workbook import not_rich_text, workbook
 from fceval_core.reports.views.review_words import entry_in_words, opinions_in_words
 from fceval_core.reviews.log import TITLES
 from fceval_core.store.folder import Run
@@ -27,12 +27,10 @@ _WIDTHS |= {"Label": 16, "Note": 30, "Ground truth": 24, "Note on the truth": 30
 _WIDTHS |= {"All labels and notes": 45, "All flags": 30}
 
 
-def _cells(each: Told, official: bool) -> dict[str, Cell]:
+def _cells(each: ReadableAttempt, official: bool) -> dict[str, Cell]:
     row = each.row
-    before, after = (
-        _RESULTS[row["first_passed"]],
-        "Excluded" if row["ruling"] == "excluded" else _RESULTS[row["passed"]],
-    )
+    before = _RESULTS[row["first_passed"]]
+    after = "Excluded" if row["ruling"] == "excluded" else _RESULTS[row["passed"]]
     results = {"Result": before, "After review": after} if official else {"Result": after, "Before review": before}
     return {
         "Case": row["case_id"],
@@ -61,7 +59,7 @@ def _cells(each: Told, official: bool) -> dict[str, Cell]:
 def _rows(run: Run) -> Iterator[list[Cell]]:
     """The headings first."""
     official = run.suite().official
-    for position, each in enumerate(told(run, reviewed=True)):
+    for position, each in enumerate(readable_attempts(run, reviewed=True)):
         cells = _cells(each, official)
         if position == 0:
             yield list(cells)
@@ -72,11 +70,13 @@ def defused(cell: Cell) -> Cell:
     """CSV cannot say that a cell is text, but spreadsheets take a leading apostrophe to mean so."""
     if not isinstance(cell, str):
         return cell
-    return "'" * bool(_FORMULA.match(cell)) + cell.replace("\0", "\ufffd")
+    text = cell.replace("\0", "\ufffd")
+    return f"'{text}" if _FORMULA.match(cell) else text
 
 
 def write_csv(run: Run, file: BinaryIO, for_excel: bool = True) -> None:
-    file.write(codecs.BOM_UTF8 * for_excel)  # without it, Excel takes UTF-8 for the local code page
+    if for_excel:
+        file.write(codecs.BOM_UTF8)  # without it, Excel takes UTF-8 for the local code page
     for row in _rows(run):
         line = io.StringIO()
         csv.writer(line, quoting=csv.QUOTE_NONNUMERIC).writerow(map(defused, row))
@@ -103,9 +103,7 @@ def _overview(run: Run) -> list[list[Cell]]:
 def _put(sheet: Any, number: int, row: list[Cell], style: Any = None) -> None:
     for column, cell in enumerate(row):
         if isinstance(cell, str):
-            # Escaped by the library unless it looks like rich text, which is then written as XML.
-            text = cell + " " * (cell.startswith("<r>") and cell.endswith("</r>"))
-            sheet.write_string(number, column, shorten(text, LONGEST_CELL), style)
+            sheet.write_string(number, column, shorten(not_rich_text(cell), LONGEST_CELL), style)
         elif cell is not None:
             sheet.write_number(number, column, cell, style)
 

@@ -20,3 +20,8 @@ def workbook(file: BinaryIO) -> Iterator[Any]:
         except xlsxwriter.exceptions.FileCreateError as wrapper:
             raise wrapper.args[0] from None
     file.write(zipped.getvalue())
+
+
+def not_rich_text(cell: str) -> str:
+    """Some versions of the library write a cell that looks like rich text as raw XML. A space prevents that."""
+    return f"{cell} " if cell.startswith("<r>") and cell.endswith("</r>") else cell

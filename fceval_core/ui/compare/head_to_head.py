@@ -83,9 +83,9 @@ def verdict(result: Comparison, stored_runs: StoredRuns) -> None:
     )
     for category, sentence in result.falls(candidate):
         see = frame.link("See what broke", "review", **view, category=category, show="broke")
-        text.notice("error", "", f"{sentence} ", see)
+        text.verbatim_notice("error", f"{sentence} ", see)
     for caveat in result.caveats(baseline, candidate):
-        text.notice("warning", "", caveat)
+        text.verbatim_notice("warning", caveat)
     runs, reviewed = result.shared.runs, result.shared.reviewed
     if any(map(before_and_after_review, runs)) and (other := comparison.share(runs, not reviewed)).cases:
         rates = ", ".join(f"{stored_runs.name(run)} {figures.percent(other.rate(at))}" for at, run in enumerate(runs))

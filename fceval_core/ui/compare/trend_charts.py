@@ -64,7 +64,7 @@ def against_expense(
         )
     figure.update_xaxes(title=axis, rangemode="tozero", showgrid=True)
     figure.update_yaxes(title="Pass rate", tickformat=".0%")
-    if clicked := charts.show(figure, axis, 320, f"Pass rate against {axis}"):
+    if clicked := charts.show(figure, key=axis, height=320, alt=f"Pass rate against {axis}"):
         frame.go("review", runs=clicked, show="all")
 
 
@@ -122,5 +122,5 @@ def histories(runs: Sequence[Run], available: Sequence[Run], stored_runs: Stored
         return
     text.caption("Each run on all of its own cases, with its 95% interval. A hollow dot was run on other cases.")
     figure.update_yaxes(title="Pass rate", tickformat=".0%")
-    if clicked := charts.show(figure, "history", 300, "Each model's pass rate over time"):
+    if clicked := charts.show(figure, key="history", height=300, alt="Each model's pass rate over time"):
         frame.go("review", runs=clicked, show="all")

@@ -46,9 +46,11 @@ def _read(files: Sequence[UploadedFile], tools: UploadedFile | None, hub: str, c
     if len(files) > 2:
         raise FcevalError("Give one file; or two that belong together, such as questions and their answers.")
     with uploads.on_disk([*files, *filter(None, [tools])]) as (folder, paths):
-        arguments = (
-            chosen | ({"tools": str(paths[-1])} if tools else {}) | ({"with": str(paths[1])} if len(files) == 2 else {})
-        )
+        arguments = dict(chosen)
+        if tools:
+            arguments["tools"] = str(paths[-1])
+        if len(files) == 2:
+            arguments["with"] = str(paths[1])
         if not files:
             access.check_suite(hub if hub.startswith("hf:") else f"hf:{hub}", {})
             return HubSuite(hub.strip().removeprefix("hf:"), arguments).reading
@@ -58,7 +60,7 @@ def _read(files: Sequence[UploadedFile], tools: UploadedFile | None, hub: str, c
 
 
 def _outcome(
-    files: Sequence[UploadedFile], tools: UploadedFile | None, hub: str, chosen: JsonObject, opening: str
+    files: Sequence[UploadedFile], tools: UploadedFile | None, *, hub: str, chosen: JsonObject, opening: str
 ) -> Reading | FcevalError:
     """Read once for each choice, however often the dialog is drawn."""
     asked = opening, [file.file_id for file in (*files, *filter(None, [tools]))], hub, chosen
@@ -83,7 +85,7 @@ def _map_columns(titles: Sequence[str], used: dict[str, str], chosen: JsonObject
             st.selectbox(
                 label,
                 titles,
-                None,
+                index=None,
                 key=f"{key} {role}",
                 placeholder="None",
                 width=145,
@@ -96,7 +98,7 @@ def _preview(reading: Reading) -> None:
     report = lint.check(reading.cases[:2000], open_suite(Sample.name))
     text.lead(f"{figures.counted(len(reading.cases), 'case')}, read as {' and '.join(reading.kinds)}.")
     for note in (*reading.notes, *marks(reading.cases)):
-        text.notice("warning", "", note)
+        text.verbatim_notice("warning", note)
     if faulty := len(report.problems["schema"]) + len(report.problems["unknown"]):
         text.notice(
             "warning", f"At least {faulty:,} of the answers do not fit their tools. The check lists them once saved."
@@ -143,9 +145,9 @@ def _dialog(opening: str) -> None:
             return
     key = f"{opening} {[file.file_id for file in files]} {hub}"
     chosen: JsonObject = st.session_state.setdefault(key, {})
-    outcome = _outcome(files, tools, hub, dict(chosen), opening)
+    outcome = _outcome(files, tools, hub=hub, chosen=dict(chosen), opening=opening)
     if isinstance(outcome, MappingError):
-        text.notice("warning", "", f"{outcome.problem}. Say which column is which:")
+        text.verbatim_notice("warning", f"{outcome.problem}. Say which column is which:")
         _map_columns(outcome.columns, outcome.known, chosen, key)
         if "tool" in outcome.known:
             none = {"columns": chosen.get("columns", {}) | {"arguments": ""}}
@@ -155,12 +157,12 @@ def _dialog(opening: str) -> None:
         st.selectbox(
             "Which sheet?",
             outcome.sheets,
-            None,
+            index=None,
             key=sheet,
             on_change=lambda: chosen.update(sheet=st.session_state[sheet]),
         )
     elif isinstance(outcome, FcevalError):
-        text.notice("error", "", str(outcome))
+        text.verbatim_notice("error", str(outcome))
         if isinstance(outcome, BadRowError):
             st.button("Skip the bad rows", on_click=lambda: chosen.update(skip_bad_rows=True))
             with st.expander("Columns"):

@@ -49,9 +49,8 @@ def offer(cases: Sequence[Case], name: str, key: str, *, verb: str, may_add: boo
         return
     existing = saved.cases_of(name, version.number)
     lost = len(merging.displaced(existing, cases))
-    text.notice(
+    text.verbatim_notice(
         "warning" if lost else "info",
-        "",
         f"There is already a data set called {name}, with {figures.counted(len(existing), 'case')}. "
         f"As its next version, these cases would change or leave out {lost:,} of them; "
         f"version {version.number} keeps those.",
@@ -60,13 +59,13 @@ def offer(cases: Sequence[Case], name: str, key: str, *, verb: str, may_add: boo
         saved.replace_seen(name, cases, press.seen)
         navigation.open_afresh(name)
     if may_add:
-        _offer_to_add(cases, name, existing, version, f"{key} add {name}")
+        _offer_to_add(cases, name, existing=existing, version=version, key=f"{key} add {name}")
 
 
-def _offer_to_add(cases: Sequence[Case], name: str, existing: list[Case], version: saved.Version, key: str) -> None:
+def _offer_to_add(cases: Sequence[Case], name: str, *, existing: list[Case], version: saved.Version, key: str) -> None:
     on_clash: OnClash = st.session_state.get(f"{key} clash", "keep saved")
     addition = merging.addition(existing, cases, name, on_clash)
-    text.notice("warning" if addition.clashes else "info", "", f"Or add to it: {_in_words(addition)}")
+    text.verbatim_notice("warning" if addition.clashes else "info", f"Or add to it: {_in_words(addition)}")
     if addition.clashes:
         st.radio("Where they differ", _ON_CLASH, format_func=_ON_CLASH.__getitem__, key=f"{key} clash", horizontal=True)
     if press := bound_button("Add to its cases", version, key):

@@ -20,7 +20,7 @@ from fceval_core.ui.shell import access, text, url
 from fceval_core.ui.widgets import data_set_notice, suite_cases
 from fceval_core.ui.widgets.stored_runs import StoredRuns
 
-PLACE = ("case", "page")
+PLACE = ("case", "page")  # the URL's parameters that a change of suite or filter makes meaningless
 _DIALOG = "data set dialog"
 
 
@@ -32,7 +32,7 @@ class Shown:
 
 
 def _choose(
-    label: str, titles: dict[str, str], shown: str, choose: Callable[[str], None], width: int | Literal["stretch"]
+    label: str, titles: dict[str, str], *, shown: str, choose: Callable[[str], None], width: int | Literal["stretch"]
 ) -> None:
     """A list whose key follows its content. A second click carries the old list's value, which must not be a choice."""
     key = f"url_{label} {digest([titles, shown])}"
@@ -61,7 +61,7 @@ def choose_suite() -> tuple[str, JsonObject]:
     if (wanted := url.get("suite")) and wanted != name:
         data_set_notice.tell("warning", f"There is no {wanted}; someone may have deleted it. This is {titles[name]}.")
         url.drop("suite", *PLACE, "version", "category", "search")
-    _choose("Suite", titles, name, _go_to_suite, "stretch")
+    _choose("Suite", titles, shown=name, choose=_go_to_suite, width="stretch")
     if not name.startswith(saved.PREFIX):
         return name, {}
     versions = [str(version) for version in reversed(saved.versions(name.removeprefix(saved.PREFIX)))]
@@ -71,7 +71,7 @@ def choose_suite() -> tuple[str, JsonObject]:
         url.put("version", None if chosen == versions[0] else chosen)  # "the newest" follows other people's saves
         url.drop(*PLACE)
 
-    _choose("Version", {each: f"Version {each}" for each in versions}, version, go_to_version, 130)
+    _choose("Version", {each: f"Version {each}" for each in versions}, shown=version, choose=go_to_version, width=130)
     return name, {} if version == versions[0] else {"version": int(version)}
 
 
@@ -97,7 +97,7 @@ def open_dialog() -> None:
 def headline(shown: Shown, stored_runs: StoredRuns) -> None:
     categories = len({listing.category for listing in shown.listings})
     with st.container(horizontal=True, vertical_alignment="center"):
-        kinds = f"{categories} categor{'y' if categories == 1 else 'ies'}"
+        kinds = "1 category" if categories == 1 else f"{categories} categories"
         text.lead(markup.bold(shown.suite.title), f" has {figures.counted(len(shown.listings), 'case')} in {kinds}.")
         if access.button("Run it", icon=":material/play_arrow:", disabled=not shown.listings):
             suite_cases.preselect(shown.suite.name, shown.suite.arguments)

@@ -44,7 +44,7 @@ def by_model(standings: Sequence[Standing]) -> None:
     figure.update_xaxes(range=[0, 1.02], tickformat=".0%", showgrid=True)
     figure.update_yaxes(autorange="reversed", type="category")
     if clicked := charts.show(
-        figure, "by_model", max(330, 34 * len(standings)), "Pass rate of each run, with its interval"
+        figure, key="by_model", height=max(330, 34 * len(standings)), alt="Pass rate of each run, with its interval"
     ):
         frame.go("review", runs=clicked, show="all")
 
@@ -72,7 +72,7 @@ def by_category(standings: Sequence[Standing]) -> None:
     figure.update_xaxes(type="category", categoryorder="array", categoryarray=[chart_label(name) for name in names])
     figure.update_yaxes(range=[0, 1.12], tickformat=".0%", tickvals=[0, 0.25, 0.5, 0.75, 1])
     figure.update_layout(showlegend=True, uniformtext={"minsize": 10, "mode": "hide"})
-    if clicked := charts.show(figure, "by_category", 330, "Pass rate of each run in each category"):
+    if clicked := charts.show(figure, key="by_category", height=330, alt="Pass rate of each run in each category"):
         frame.go("review", runs=clicked[0], category=clicked[1], show="all")
 
 
@@ -105,7 +105,7 @@ def by_fault(standings: Sequence[Standing]) -> None:
         )
     figure.update_yaxes(tickformat=".0%", rangemode="tozero", title="Share of attempts")
     figure.update_layout(showlegend=True, uniformtext={"minsize": 10, "mode": "hide"})
-    if clicked := charts.show(figure, "by_fault", 330, "How often each run made each kind of fault"):
+    if clicked := charts.show(figure, key="by_fault", height=330, alt="How often each run made each kind of fault"):
         frame.go("review", runs=clicked[0], fault=clicked[1])
 
 
@@ -143,6 +143,6 @@ def by_variant(spreads: Sequence[tuple[Standing, Mapping[str, FormatRate]]]) -> 
     )
     figure.update_xaxes(range=[-0.01, 1.01], tickformat=".0%", showgrid=True, title="Pass rate")
     if clicked := charts.show(
-        figure, "by_variant", 70 + 150 * len(names), "Pass rate of each run under each prompt format"
+        figure, key="by_variant", height=70 + 150 * len(names), alt="Pass rate of each run under each prompt format"
     ):
         frame.go("review", runs=clicked[0], search=clicked[1], show="all")

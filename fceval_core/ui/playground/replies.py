@@ -83,7 +83,9 @@ def _save(case: Case, answers: Answers | None) -> None:
             _say_saved(f"Already saved as {existing.id}. ")
             return
         truth = " or ".join(map(answers_in_words, (existing.answers, *existing.other_answers)))
-        text.notice("warning", "", f"Not saved: {existing.id} has this request and these tools, and expects {truth}.")
+        text.verbatim_notice(
+            "warning", f"Not saved: {existing.id} has this request and these tools, and expects {truth}."
+        )
         wanted = {_REPLACEMENT: (existing, existing.with_truth(new.truth()))}
         st.button("Replace its answer", on_click=st.session_state.update, args=(wanted,))
 
@@ -94,7 +96,7 @@ def _replace_answer(seen: Case, after: Case) -> None:
 
 
 def _say_saved(message: str) -> None:
-    text.notice("success", "", message, frame.link("Open its data set", "datasets", suite=saved.PREFIX + DATASET))
+    text.verbatim_notice("success", message, frame.link("Open its data set", "datasets", suite=saved.PREFIX + DATASET))
 
 
 def show_answers(current: Case | None) -> None:
@@ -103,7 +105,7 @@ def show_answers(current: Case | None) -> None:
         text.caption("Send the request, and each model's calls will show here, side by side.")
         return
     if current is None or current.fingerprint() != sent.case.fingerprint():
-        text.notice("info", "", f"These answer an earlier request or tools: “{shorten(sent.case.request, 100)}”")
+        text.verbatim_notice("info", f"These answer an earlier request or tools: “{shorten(sent.case.request, 100)}”")
     outcome = st.container()
     if replacement := st.session_state.pop(_REPLACEMENT, None):
         with outcome, frame.errors_explained():

@@ -37,7 +37,7 @@ _STATES = {
     "corrected": "Ground truth corrected",
     "excluded": "Excluded",
 }
-_PLACE = ("case", "rollout")
+_PLACE = ("case", "rollout")  # the URL's parameters that a change of filter makes meaningless
 
 
 def _shows(runs: Sequence[Run]) -> list[str]:
@@ -53,7 +53,12 @@ def _shows(runs: Sequence[Run]) -> list[str]:
 
 
 def _figure() -> tuple[str, bool] | None:
-    return next(((name, above) for key, above in (("with", True), ("without", False)) if (name := url.get(key))), None)
+    """The figure that the URL filters by, and whether the cases must have it or lack it."""
+    if name := url.get("with"):
+        return name, True
+    if name := url.get("without"):
+        return name, False
+    return None
 
 
 def choose_filter(runs: Sequence[Run]) -> Filter:
@@ -121,10 +126,9 @@ def explain(kept: Filter, runs: Sequence[Run], stored_runs: StoredRuns) -> None:
             "or two or more models give the same other answer and outnumber those that pass."
         )
     if kept.figure:
+        figure, must_have = kept.figure
         with st.container(horizontal=True, vertical_alignment="center"):
-            text.notice(
-                "info", "", f"Only cases {'with' if kept.figure[1] else 'without'}: {kept.figure[0].replace('_', ' ')}"
-            )
+            text.verbatim_notice("info", f"Only cases {'with' if must_have else 'without'}: {figure.replace('_', ' ')}")
             st.button("Show all of them", on_click=url.drop, args=("with", "without", *_PLACE))
     if kept.problem:
         words = {"tool": "tool", "argument": "argument", "called": "called instead"}
@@ -134,7 +138,7 @@ def explain(kept: Filter, runs: Sequence[Run], stored_runs: StoredRuns) -> None:
             for name, value in kept.problem.items()
         ]
         with st.container(horizontal=True, vertical_alignment="center"):
-            text.notice("info", "", f"Only failures with this in common: {' · '.join(parts)}")
+            text.verbatim_notice("info", f"Only failures with this in common: {' · '.join(parts)}")
             st.button("Show the others too", on_click=url.drop, args=(*PROBLEM_FIELDS, *_PLACE))
 
 

@@ -60,7 +60,7 @@ def show_buttons(detail: CaseDetail, rollout: int | None, page: Page, stored_run
         for position, judged in enumerate(shown)
         if judged and judged.verdict
     ]
-    keyed = min(replies, key=_turn_for_the_keys, default=None)
+    keyed = max(replies, key=_need_of_a_label, default=None)
     with st.container(key="labelling"):
         expected, *columns = st.columns(len(shown) + 1, gap=None)
         if expected.button(
@@ -80,9 +80,9 @@ def show_buttons(detail: CaseDetail, rollout: int | None, page: Page, stored_run
     save_and_undo.show_outcome(detail.stored.key)
 
 
-def _turn_for_the_keys(reply: _Reply) -> tuple[bool, ...]:
-    """The keys label the first reply that needs it."""
-    return not reply.judged.awaits_label, not reply.awaits_second_opinion, bool(reply.judged.first_passed)
+def _need_of_a_label(reply: _Reply) -> tuple[bool, ...]:
+    """The keys label the first of the replies that need it most."""
+    return reply.judged.awaits_label, reply.awaits_second_opinion, not reply.judged.first_passed
 
 
 def _is_last_to_label(reply: _Reply, shown: list[_Reply]) -> bool:

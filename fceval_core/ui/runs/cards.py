@@ -39,7 +39,7 @@ def card(run: Run, stored_runs: StoredRuns) -> None:
     def draw() -> None:
         with st.container(border=True, key=f"run-{run.id}"), frame.errors_explained():
             if not run.path.exists():
-                text.notice("warning", "", f"{stored_runs.name(run)} has been deleted by someone else.")
+                text.verbatim_notice("warning", f"{stored_runs.name(run)} has been deleted by someone else.")
                 return
             current = Run.load(run.path)  # someone else may have renamed it since the page was drawn
             progress = current.progress()

@@ -1,4 +1,4 @@
-"""The door of the dashboard, and what a visitor to a shared one may not ask of its server."""
+"""Who may open the dashboard, and what a visitor to a shared one may not ask of its server."""
 
 import hmac
 import secrets
@@ -57,7 +57,7 @@ def _ask_for_password(password: str) -> None:
 
 
 def admits() -> bool:
-    """If not, the door has been drawn, and nothing else may be."""
+    """If not, the way to log in has been drawn, and nothing else may be."""
     if keys.has_login():
         return login.admits()
     if password := keys.lookup(sharing.PASSWORD):

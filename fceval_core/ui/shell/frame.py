@@ -53,7 +53,7 @@ def _begin() -> None:
         st.session_state[_MOMENT] = {}
 
 
-def on_its_own(draw: Callable[[], None]) -> None:
+def redrawn_alone(draw: Callable[[], None]) -> None:
     """The last part of a page, whose widgets draw only it again."""
 
     @st.fragment

@@ -32,7 +32,7 @@ def is_allowed(user: Mapping[str, Any]) -> bool:
 
 
 def admits() -> bool:
-    """If not, the door has been drawn, and nothing else may be."""
+    """If not, the way to log in has been drawn, and nothing else may be."""
     if not st.user.get("is_logged_in"):
         _offer_providers()
         return False

@@ -55,6 +55,11 @@ def notice(kind: Kind, message: str, *after: object) -> None:
     draw(markup.notice(kind, message, *after))
 
 
+def verbatim_notice(kind: Kind, *parts: object) -> None:
+    """For text from cases, models and users, whose backticks do not stand for code."""
+    draw(markup.notice(kind, "", *parts))
+
+
 def chart_label(text: str) -> str:
     """Plotly reads a little HTML in its labels, and `%{...}` in its templates."""
     safe = printable(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")

@@ -13,9 +13,9 @@ def get(name: str) -> str | None:
 def put(name: str, value: str | Sequence[str] | None) -> None:
     if not value:
         st.query_params.pop(name, None)
-    elif get_list(name) != (
-        [value] if isinstance(value, str) else list(value)
-    ):  # each write redraws the browser's page
+        return
+    values = [value] if isinstance(value, str) else list(value)
+    if get_list(name) != values:  # each write redraws the browser's page
         st.query_params[name] = value
 
 

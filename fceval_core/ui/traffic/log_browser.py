@@ -66,7 +66,7 @@ def _show_exchange(line: JsonObject) -> None:
     text.draw(case_parts.transcript(rows))
     for outcome, reason in (traffic.check(call, exchange.tools) for call in exchange.calls):
         if outcome not in (VALID, UNCHECKED):
-            text.notice("error", "", reason)
+            text.verbatim_notice("error", reason)
     if exchange.tools:
         text.draw_template("traffic/tools_offered.html", tools=case_parts.tools(exchange.tools))
 

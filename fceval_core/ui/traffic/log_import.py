@@ -51,7 +51,7 @@ def _import(files: Sequence[UploadedFile], skip_bad_rows: bool) -> None:
 
 def show_report() -> None:
     for kind, line in st.session_state.pop(_REPORT, ()):
-        text.notice(kind, "", line)
+        text.verbatim_notice(kind, line)
 
 
 def _offer_removal(source: traffic.Source) -> None:

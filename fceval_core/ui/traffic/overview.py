@@ -15,7 +15,7 @@ from fceval_core.suites.traffic import FAILED, NO_CALL, UNCHECKED, Traffic
 from fceval_core.ui.shell import frame, text, url
 from fceval_core.ui.widgets.stored_runs import StoredRuns, choose_run
 
-_PLACE = ("call", "page")
+_PLACE = ("call", "page")  # the URL's parameters that a change of filter makes meaningless
 _ROWS_UNFOLDED = 10
 WRAPPER = 'client = fceval_core.log_calls(OpenAI(), "traffic.jsonl")  # or Anthropic()'
 

@@ -69,7 +69,11 @@ class _Argument:
 
 
 class _CallRow:
-    """It knows tools and arguments by their origins, so what was typed follows them when they are renamed."""
+    """One call of the answer.
+
+    It knows each tool and argument by its origin, the name that it had when the form opened, so that what was typed
+    follows it when it is renamed.
+    """
 
     def __init__(self, start: Call) -> None:
         self._start, self._tool_origin, self._key = start, start.name, new_key()
@@ -84,9 +88,9 @@ class _CallRow:
         self._tool_origin = st.selectbox(
             "Tool",
             origins,
-            origins.index(self._tool_origin),
-            names.__getitem__,
-            f"{self._key} {names}",  # the browser knows the choice by its label, which a rename would outdate
+            index=origins.index(self._tool_origin),
+            format_func=names.__getitem__,
+            key=f"{self._key} {names}",  # the browser knows the choice by its label, which a rename would outdate
             label_visibility="collapsed",
         )
         self._last_name = self._name(tools)
@@ -134,11 +138,17 @@ class _CallRow:
         return replace(self._known[place], name=name, branches=branches)
 
 
+def _kind_of(answers: Answers) -> str:
+    if answers == ANY_CALL:
+        return ANY_CALL
+    return _CALLS if answers else _NO_CALL
+
+
 class AnswerForm:
     """Make one each time that a form opens, and keep it for as long as the form is open."""
 
     def __init__(self, start: Answers) -> None:
-        self._kind: Box[str] = Box(ANY_CALL if start == ANY_CALL else _CALLS if start else _NO_CALL)
+        self._kind: Box[str] = Box(_kind_of(start))
         self._calls = Rows(map(_CallRow, () if isinstance(start, str) else start))
 
     @property
@@ -148,7 +158,12 @@ class AnswerForm:
     def draw(self, tools: ToolChange, label: str = "The right answer is") -> None:
         kinds = list(_KINDS)
         kind = st.radio(
-            label, kinds, kinds.index(self._kind.read()), _KINDS.__getitem__, self._kind.key, horizontal=True
+            label,
+            kinds,
+            index=kinds.index(self._kind.read()),
+            format_func=_KINDS.__getitem__,
+            key=self._kind.key,
+            horizontal=True,
         )
         if kind != _CALLS:
             for row in self._calls.values():

@@ -17,7 +17,7 @@ def styled(figure: go.Figure, height: int) -> go.Figure:
     )
 
 
-def show(figure: go.Figure, key: str, height: int, alt: str) -> list[str]:
+def show(figure: go.Figure, *, key: str, height: int, alt: str) -> list[str]:
     """Returns the `customdata` of the bar that was clicked, if one was."""
     event = st.plotly_chart(
         styled(figure, height),

@@ -58,7 +58,7 @@ def connect_dialog() -> None:
     kind = st.selectbox("Provider", list(PRESETS), format_func=lambda name: PRESETS[name].title)
     with st.form(f"connect {kind}", border=False), frame.errors_explained():
         preset = endpoints.find(kind)
-        key = st.text_input("API key" + " (if it needs one)" * (not preset.needs_key), type="password")
+        key = st.text_input("API key" if preset.needs_key else "API key (if it needs one)", type="password")
         text.caption(f"Kept only while this tab is open. To keep it for good, put {preset.key_variable} in .env.")
         hosted = preset.needs_key and bool(preset.base_url)
         with st.expander("Advanced") if hosted else st.container():
@@ -72,11 +72,11 @@ def connect_dialog() -> None:
                 else st.selectbox("API", endpoints.OPENAI_APIS, index=endpoints.APIS.index(preset.api))
             )
         if st.form_submit_button("Connect", type="primary"):
-            _connect(preset, key.strip(), address.strip(), name.strip().lower(), api or preset.api)
+            _connect(preset, key=key.strip(), address=address.strip(), name=name.strip().lower(), api=api or preset.api)
             st.rerun()
 
 
-def _connect(preset: endpoints.Endpoint, key: str, address: str, name: str, api: str) -> None:
+def _connect(preset: endpoints.Endpoint, *, key: str, address: str, name: str, api: str) -> None:
     # Another address is always saved under a name of its own, so a preset's key never goes to it.
     if name or address != preset.base_url or api != preset.api or not address:
         access.check_new_address()

@@ -16,4 +16,4 @@ def tell(kind: Kind, message: str) -> None:
 def draw_notice() -> None:
     if notice := st.session_state.pop(_NOTICE, None):
         kind, message = notice
-        text.notice(kind, "", message)
+        text.verbatim_notice(kind, message)

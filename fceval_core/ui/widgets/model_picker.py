@@ -12,13 +12,14 @@ from fceval_core.model.transcript import Mode
 from fceval_core.providers import connect, endpoints
 from fceval_core.providers.diagnosis import diagnose
 from fceval_core.providers.local import catalog, server
+from fceval_core.reports.views.markup import Kind
 from fceval_core.store.folder import Run
 from fceval_core.ui.shell import access, text
 from fceval_core.ui.shell.url import kept
 from fceval_core.ui.widgets import connections
 
 _MODES = {"native": "Native tool calling", "prompt": "Prompt mode", "generated": "Generated prompt"}
-_NOTICES = {"ready": "success", "weak": "warning", "broken": "error", "untested": "info"}
+_NOTICES: dict[str, Kind] = {"ready": "success", "weak": "warning", "broken": "error", "untested": "info"}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -36,7 +37,7 @@ class Calling:
 
 
 def _embedded() -> list[str]:
-    return [f"{endpoints.LOCAL}:{model.name}" for model in catalog.BUILT_IN] * server.is_installed()
+    return [f"{endpoints.LOCAL}:{model.name}" for model in catalog.BUILT_IN] if server.is_installed() else []
 
 
 def _known_models(earlier: Sequence[Run]) -> list[str]:
@@ -77,12 +78,14 @@ def choose_names(earlier: Sequence[Run], hints: bool = True) -> list[str]:
 
 def choose_mode(compact: bool = False) -> Mode:
     modes: tuple[Mode, ...] = ("native", "prompt") if compact else ("native", "prompt", "generated")
+    explanation = "Prompt mode describes the tools in text, for models that are served without tool calling."
+    if "generated" in modes:
+        explanation += " With a generated prompt, a model that sees only the tools writes that text."
     mode: Mode = st.selectbox(
         "How tools are offered",
         modes,
         format_func=_MODES.__getitem__,
-        help="Prompt mode describes the tools in text, for models that are served without tool calling."
-        + " With a generated prompt, a model that sees only the tools writes that text." * (not compact),
+        help=explanation,
         width=200 if compact else "stretch",
         **kept("playground mode" if compact else "mode"),
     )
@@ -94,7 +97,7 @@ def choose_writer(earlier: Sequence[Run]) -> str | None:
     chosen: str | None = st.selectbox(
         "Writer",
         list(dict.fromkeys(known)),
-        None,
+        index=None,
         placeholder="The model under test",
         accept_new_options=True,
         **kept("writer"),
@@ -124,30 +127,55 @@ def pick_models(earlier: Sequence[Run]) -> Calling:
         )
         left, right = st.columns(2)
         temperature = left.number_input(
-            "Temperature", 0.0, 2.0, None, 0.1, placeholder="Default", **kept("temperature")
+            "Temperature",
+            min_value=0.0,
+            max_value=2.0,
+            value=None,
+            step=0.1,
+            placeholder="Default",
+            **kept("temperature"),
         )
         max_tokens = right.number_input(
-            "Token limit for a reply", 1, None, None, 256, placeholder="Default", **kept("token limit")
+            "Token limit for a reply", min_value=1, value=None, step=256, placeholder="Default", **kept("token limit")
         )
-        rollouts = left.number_input("Rollouts", 1, 100, 1, help="Attempts at each case.", **kept("rollouts"))
+        rollouts = left.number_input(
+            "Rollouts", min_value=1, max_value=100, value=1, help="Attempts at each case.", **kept("rollouts")
+        )
         concurrency = right.number_input(
-            "Requests at once", 1, 1000, 8, help="For all the models together.", **kept("concurrency")
+            "Requests at once",
+            min_value=1,
+            max_value=1000,
+            value=8,
+            help="For all the models together.",
+            **kept("concurrency"),
         )
         turns = left.number_input(
             "Tries at a valid call",
-            1,
-            MOST_TURNS,
-            1,
+            min_value=1,
+            max_value=MOST_TURNS,
+            value=1,
             help="An invalid call goes back with the validator's message.",
             **kept("turns"),
         )
         cap = right.number_input(
-            "Cost cap for each model, in dollars", 0.0, None, None, 1.0, placeholder="None", **kept("cost cap")
+            "Cost cap for each model, in dollars",
+            min_value=0.0,
+            value=None,
+            step=1.0,
+            placeholder="None",
+            **kept("cost cap"),
         )
         rpm = left.number_input(
-            "Requests a minute, for all runs together", 1, None, None, 60, placeholder="Any", **kept("rpm")
+            "Requests a minute, for all runs together",
+            min_value=1,
+            value=None,
+            step=60,
+            placeholder="Any",
+            **kept("rpm"),
         )
-        tpm = right.number_input("Tokens a minute", 1, None, None, 10_000, placeholder="Any", **kept("tpm"))
+        tpm = right.number_input(
+            "Tokens a minute", min_value=1, value=None, step=10_000, placeholder="Any", **kept("tpm")
+        )
         cache = st.checkbox("Reuse replies to identical requests", help="They are marked as cached.", **kept("cache"))
         dates = st.checkbox(
             "Expand date ranges first", help="“3 to 5 May” is followed by its three dates.", **kept("dates")
@@ -156,14 +184,7 @@ def pick_models(earlier: Sequence[Run]) -> Calling:
             "Exact strings", help="Letter case and spacing count in the strict verdict.", **kept("exact")
         )
     settings = ModelSpec(
-        name="",
-        mode=mode,
-        base_url=None,
-        api=None,
-        temperature=temperature,
-        max_tokens=max_tokens,
-        requests_a_minute=rpm,
-        tokens_a_minute=tpm,
+        name="", mode=mode, temperature=temperature, max_tokens=max_tokens, requests_a_minute=rpm, tokens_a_minute=tpm
     )
     models = [replace(settings, name=name, cache=cache) for name in names]
     if testing:
@@ -171,14 +192,14 @@ def pick_models(earlier: Sequence[Run]) -> Calling:
             for model in models:
                 with st.spinner("Testing…", show_time=True):
                     diagnosis = asyncio.run(diagnose(model, connections.typed_keys()))
-                text.notice(_NOTICES[diagnosis.outcome], f"{model.name}: {diagnosis.message}")  # type: ignore[arg-type]
+                text.notice(_NOTICES[diagnosis.outcome], f"{model.name}: {diagnosis.message}")
     return Calling(
         models=models,
         mode=mode,
         rollouts=rollouts,
         concurrency=concurrency,
         scoring=ScoringOptions(exact_strings=exact),
-        treatment=Treatment(system_prompt=prompt.strip(), writer=None, max_turns=turns),
+        treatment=Treatment(system_prompt=prompt.strip(), max_turns=turns),
         writer=writer,
         stress=stress,
         expand_dates=dates,

@@ -51,7 +51,7 @@ class StoredRuns:
         self.runs = sorted(runs, key=lambda run: run.origin == "recorded")
         self.by_id = {run.id: run for run in runs}
         self._models = _in_order_seen([_model(run) for run in reversed(self.runs)])
-        self._namesakes = Counter((run.suite_title, run.label) for run in runs)
+        self._runs_with_name = Counter((run.suite_title, run.label) for run in runs)
 
     def with_results(self) -> list[Run]:
         """One damaged run is reported, and the others are shown."""
@@ -72,7 +72,7 @@ class StoredRuns:
 
     def name(self, run: Run) -> str:
         """Runs of one name on one suite are told apart by the end of their ids."""
-        return f"{run.label} #{run.id[-4:]}" if self._namesakes[run.suite_title, run.label] > 1 else run.label
+        return f"{run.label} #{run.id[-4:]}" if self._runs_with_name[run.suite_title, run.label] > 1 else run.label
 
     def with_suite(self, run: Run) -> str:
         return f"{self.name(run)} · {run.suite_title}"

@@ -59,9 +59,9 @@ class _ArgumentRow:
         kind.selectbox(
             "Type",
             kinds,
-            kinds.index(self._kind.read()),
-            lambda option: _TYPES.get(option, "see JSON"),
-            self._kind.key,
+            index=kinds.index(self._kind.read()),
+            format_func=lambda option: _TYPES.get(option, "see JSON"),
+            key=self._kind.key,
             label_visibility="collapsed",
         )
         with description:
