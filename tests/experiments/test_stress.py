@@ -39,12 +39,15 @@ def test_a_planted_weakness_shows_in_its_own_measure_alone(fceval, provider, wea
 @pytest.mark.parametrize("name", ["assessment", "bfcl"])
 def test_twins_are_seeded_and_keep_the_truth_right(bfcl, name):
     suite = open_suite(name)
-    for listing in suite.listings(["single_turn"] * (name == "bfcl"), 1)[:: 1 if name == "assessment" else 15]:
+    listings = suite.listings(["single_turn"] if name == "bfcl" else [], 1)
+    kinds_made = set()
+    for listing in listings if name == "assessment" else listings[::15]:
         case = listing.load()
         truth = tuple(Call(name=each.name, arguments=first_choice(each.values)) for each in case.expected_calls)
         attempt = Attempt(case_id=case.id, rollout=0, mode="native", turns=((Reply(calls=truth),),))
         for kind in stress.TITLES:
             if twin := stress.twin(case, kind, 7):
+                kinds_made.add(kind)
                 assert twin == stress.twin(case, kind, 7)
                 assert twin != case or kind == "short_names"
                 assert len({each.name for each in twin.tools}) - len(twin.tools) == len(
@@ -58,6 +61,7 @@ def test_twins_are_seeded_and_keep_the_truth_right(bfcl, name):
             )
             words = [set(re.findall(r"\w+", each.request.lower())) for each in (case, twin)]
             assert words[0] & values <= words[1]
+    assert kinds_made == set(stress.TITLES)
 
 
 @pytest.mark.parametrize("mode", ["native", "prompt"])
