@@ -118,7 +118,8 @@ def detail_of(runs, case_id):
 def reviewing(run, case_id, reviewer="", note=""):
     """A review of that case, and the run's first attempt at it."""
     found = detail_of([run], case_id)
-    return Review(run=run, stored=found.stored, reviewer=reviewer, note=note), found.answers[0].rollouts[0].attempt
+    review = Review(run=run, stored=found.stored, reviewer=reviewer, note=note, edits=found.reviews.edits)
+    return review, found.answers[0].rollouts[0].attempt
 
 
 def labels_given():

@@ -8,12 +8,11 @@ from difflib import SequenceMatcher
 from itertools import islice
 
 from fceval_core.analysis.insights import CUT_OFF, Group
-from fceval_core.analysis.summary import summarise
+from fceval_core.analysis.summary import OWN_VERDICT_ONLY, summarise
 from fceval_core.jsontext import JsonObject, shorten, show
 from fceval_core.model.case import Tool
 from fceval_core.model.verdict import Cause, Fault
 from fceval_core.query import tables
-from fceval_core.query.sums import OWN_VERDICT_ONLY
 from fceval_core.scoring import dates
 from fceval_core.scoring.schema import ToolSchema, declared_types
 from fceval_core.store import snapshot
@@ -130,7 +129,7 @@ def _on_tools(run: Run, groups: dict[str, list[Group]]) -> Iterator[Advice]:
 
 
 def _toolsets(run: Run, keys: list[str]) -> Iterator[dict[str, Tool]]:
-    for row in tables.about([run], keys, "SELECT case_key, case_offset FROM cases WHERE {wanted}", reviewed=False):
+    for row in tables.query([run], "SELECT case_offset FROM cases ORDER BY case_key", reviewed=False, only=keys):
         yield {tool.name: tool for tool in snapshot.read_at(run.cases_file, row["case_offset"]).case.offered_tools}
 
 

@@ -4,14 +4,14 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from fceval_core.jsontext import JsonObject
+from fceval_core.jsontext import JsonObject, digest
 from fceval_core.model.case import Call, Case
 from fceval_core.model.transcript import Attempt
 from fceval_core.model.verdict import Cause, Fault, Finding, TurnReport, Verdict
-from fceval_core.query import revision, tables
-from fceval_core.query.revision import Change
+from fceval_core.query import overlay, pairing, tables
+from fceval_core.query.overlay import UNREVIEWED, CaseReviews
 from fceval_core.reviews.log import Entry
-from fceval_core.reviews.opinions import Opinion, disagree, open_flags
+from fceval_core.reviews.opinions import Opinion, disagree
 from fceval_core.store import journal, snapshot
 from fceval_core.store.folder import Run
 from fceval_core.store.snapshot import StoredCase
@@ -41,6 +41,7 @@ class Answer:
     run: Run
     stored: StoredCase | None  # None when the run has not got this case
     rollouts: list[Judged]
+    reviews: CaseReviews = UNREVIEWED
 
     def pick(self, rollout: int | None = None) -> Judged | None:
         """That rollout; by default a failure with no label yet, or else a disputed one, or the first to go wrong."""
@@ -60,20 +61,25 @@ class CaseDetail:
     answers: list[Answer]  # one for each run
     run: Run  # the newest that has the case, as its source has it if any does
     stored: StoredCase  # its copy
-    change: Change | None
-    flags: list[Entry]
-    history: list[Entry]
+    reviews: CaseReviews  # of that copy
 
     @property
     def case(self) -> Case:
         """With the truth that the verdicts here rest on."""
-        truth = self.change and self.change.truth
-        return self.stored.case.with_truth(truth) if truth else self.stored.case
+        return self.reviews.judged(self.stored.case)
 
-    def case_of(self, judged: Judged) -> Case:
-        """As that attempt was asked it: a twin has tools of its own."""
-        own = (answer.stored for answer in self.answers if any(each is judged for each in answer.rollouts))
-        return (next(own) or self.stored).case
+    @property
+    def stored_keys(self) -> set[str]:
+        """More than one, if the case's tools were edited between the runs."""
+        return {answer.stored.key for answer in self.answers if answer.stored}
+
+    @property
+    def history(self) -> Sequence[Entry]:
+        return self.reviews.history
+
+    @property
+    def flags(self) -> Sequence[Entry]:
+        return self.reviews.in_force.flags
 
     @property
     def flag(self) -> Entry | None:
@@ -82,39 +88,59 @@ class CaseDetail:
 
     @property
     def correction(self) -> Entry | None:
-        return self.change.correction if self.change else None
+        return self.reviews.in_force.correction
+
+    @property
+    def exclusion(self) -> Entry | None:
+        return self.reviews.in_force.exclusion
+
+    def _answer_with(self, judged: Judged) -> Answer:
+        return next(answer for answer in self.answers if any(each is judged for each in answer.rollouts))
+
+    def case_of(self, judged: Judged) -> Case:
+        """As that attempt was asked it: a twin has tools of its own."""
+        return (self._answer_with(judged).stored or self.stored).case
+
+    def for_reviewing(self, judged: Judged) -> "CaseDetail":
+        """A reply is reviewed under the tools that it was given, and the truth that it is judged by here."""
+        own = self._answer_with(judged)
+        if own.stored is None or own.stored.key == self.stored.key:
+            return self
+        run, stored, newer = own.run, own.stored, own.reviews.in_force.newer_truth
+        for other in self.answers:
+            if newer and other.stored and (other.stored.key, other.run.cases_read) == (newer.key, newer.read):
+                run, stored = other.run, replace(stored, case=stored.case.with_truth(other.stored.case.truth()))
+        return replace(self, run=run, stored=stored, reviews=own.reviews)
+
+    def judged_by_own_truth(self) -> list[tuple[Run, Case]]:
+        """The runs whose tools differ so much that they expect other calls, each with its case."""
+        judged = [(answer.run, answer.reviews.judged(answer.stored.case)) for answer in self.answers if answer.stored]
+        return [(run, case) for run, case in judged if digest(case.truth()) != digest(self.case.truth())]
 
 
 def load(runs: Sequence[Run], keys: Sequence[str], nearby: Sequence[str] = ()) -> list[CaseDetail]:
     if not keys:
         return []
-    sql = """SELECT * FROM (SELECT * FROM all_attempts WHERE {wanted})
-        JOIN (SELECT run, case_key, case_offset FROM cases WHERE {wanted}) USING (run, case_key)"""
+    sql = "FROM all_attempts JOIN (SELECT run, case_key, case_offset FROM cases) USING (run, case_key)"
     rows: dict[tuple[str, int], list[JsonObject]] = {}
-    for row in sorted(tables.about(runs, keys, sql, nearby=nearby), key=lambda row: row["rollout"]):
+    for row in sorted(tables.query_cases(runs, keys, sql, nearby=nearby), key=lambda row: row["rollout"]):
         rows.setdefault((row["case_key"], row["run"]), []).append(row)
-    revised = revision.of(runs)
-    reviews, found = revised.reviews, []
-    for key in keys:
-        answers, history = [], reviews.history.get(key, [])
-        for position, run in enumerate(runs):
-            own = rows.get((key, position), [])
-            stored = snapshot.read_at(run.cases_file, own[0]["case_offset"]) if own else None
-            judged = [_judged(run, row, revised.opinions_on(row)) for row in own]
-            answers.append(Answer(run=run, stored=stored, rollouts=judged))
-        copies = [(answer.run, answer.stored) for answer in answers if answer.stored]
-        newest_run, newest_copy = max(copies, key=lambda copy: (not copy[1].case.source_key, copy[0].cases_read))
-        found.append(
-            CaseDetail(
-                answers=answers,
-                run=newest_run,
-                stored=newest_copy,
-                change=revised.changes.get(key),
-                flags=open_flags(history),
-                history=history,
-            )
-        )
+    overlays, found = overlay.judge_together(runs), []
+    for key in map(pairing.pair(runs).shared_key, keys):
+        answers = [_answer(run, rows.get((key, position), []), overlays[position]) for position, run in enumerate(runs)]
+        copies = [(answer, answer.stored) for answer in answers if answer.stored]
+        newest, stored = max(copies, key=lambda copy: (not copy[1].case.source_key, copy[0].run.cases_read))
+        found.append(CaseDetail(answers=answers, run=newest.run, stored=stored, reviews=newest.reviews))
     return found
+
+
+def _answer(run: Run, rows: Sequence[JsonObject], laid_over: overlay.Overlay) -> Answer:
+    if not rows:
+        return Answer(run=run, stored=None, rollouts=[])
+    stored = snapshot.read_at(run.cases_file, rows[0]["case_offset"])
+    reviews = laid_over.get(stored.key, UNREVIEWED)
+    rollouts = [_judged(run, row, reviews.opinions_on(row)) for row in rows]
+    return Answer(run=run, stored=stored, rollouts=rollouts, reviews=reviews)
 
 
 def _finding(record: JsonObject) -> Finding:

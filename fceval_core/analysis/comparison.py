@@ -1,5 +1,6 @@
 """Runs side by side, on the cases that they share."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,13 +11,14 @@ from fceval_core.analysis.summary import summarise
 from fceval_core.analysis.unpaired import Unpaired
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject
-from fceval_core.query import revision, tables
+from fceval_core.model.case import Case
+from fceval_core.query import overlay, pairing, tables
 from fceval_core.store.folder import Run
 from fceval_core.store.prompt_book import PromptBook
 
 _MOST_CASES_WORTH_ADDING = 100_000
 _NARROW_ENOUGH = 0.05
-HOW_TO_SHARE_CASES = "run them on the same requests and tools, with the same sample size and seed"
+HOW_TO_SHARE_CASES = "run them on the same requests, with the same sample size and seed"
 _SHARED = """
 WITH by_case AS (
     SELECT run, case_key, min(category) AS category, count(*) FILTER (passed) AS passes, count(passed) AS scored,
@@ -32,6 +34,11 @@ SELECT run, median(latency_ms) AS latency_ms, if(count(cost) = count(*), avg(cos
 FROM attempts WHERE passed IS NOT NULL AND case_key IN (
     SELECT case_key FROM attempts WHERE passed IS NOT NULL GROUP BY case_key HAVING count(DISTINCT run) = $runs)
 GROUP BY run
+"""
+_OFFSETS = """
+SELECT min(case_offset) FILTER (run = 0) AS baseline, min(case_offset) FILTER (run = 1) AS candidate
+FROM cases SEMI JOIN (FROM attempts WHERE passed IS NOT NULL) USING (run, case_key)
+GROUP BY case_key HAVING count(*) = 2 ORDER BY baseline
 """
 
 
@@ -96,7 +103,7 @@ class Shared:
 
     def expense(self) -> list[tuple[float | None, float | None]]:
         """For each run, the mean cost of an attempt and its median latency."""
-        found = tables.query(self.runs, _EXPENSE, {"runs": len(self.runs)}, self.reviewed)
+        found = tables.query(self.runs, _EXPENSE, {"runs": len(self.runs)}, reviewed=self.reviewed)
         rows = sorted(found, key=lambda row: row["run"])
         # A writer's prompts are paid for too, spread over all of the run's attempts.
         written = (PromptBook(run.prompts_file).cost for run in self.runs)
@@ -108,7 +115,7 @@ class Shared:
 
 def share(runs: Sequence[Run], reviewed: bool | None = None) -> Shared:
     reviewed = tables.follows_reviews(runs) if reviewed is None else reviewed
-    rows = tables.query(runs, _SHARED, {"runs": len(runs)}, reviewed)
+    rows = tables.query(runs, _SHARED, {"runs": len(runs)}, reviewed=reviewed)
     groups = [
         Group(category=row["category"], results=[result[:2] for result in row["results"]], cases=row["cases"])
         for row in rows
@@ -125,6 +132,19 @@ class Comparison:
     total: Paired
     categories: dict[str, Paired]  # p-values are Holm-adjusted
     unpaired: Unpaired
+    edited: Sequence[tuple[int, int]] = ()  # where the two snapshots hold each compared case whose tools differ
+
+    @property
+    def tools_changed(self) -> int:
+        return len(self.edited)
+
+    def tool_edits(self) -> list[tuple[Case, Case]]:
+        """The baseline's and the candidate's copy of each case that paired across an edit of its tools."""
+        before, after = (
+            {each.offset: each.case for each in pairing.read_cases(run, {pair[side] for pair in self.edited})}
+            for side, run in enumerate(self.shared.runs)
+        )
+        return [(before[first], after[second]) for first, second in self.edited]
 
     @property
     def regressed_categories(self) -> list[str]:
@@ -144,7 +164,7 @@ class Comparison:
             )
         if total.more_cases is None or total.more_cases > _MOST_CASES_WORTH_ADDING:
             most = max(-low, high)
-            more = " Run more cases to narrow that down." * (most > _NARROW_ENOUGH)
+            more = " Run more cases to narrow that down." if most > _NARROW_ENOUGH else ""
             level = f"{baseline} and {candidate} are level, give or take {figures.points(most)} points."
             return f"Too close to call: {level}{more}"
         more = figures.counted(figures.roughly(total.more_cases), "more case")
@@ -172,9 +192,14 @@ class Comparison:
             for count, name in ((self.unpaired.baseline, baseline), (self.unpaired.candidate, candidate))
             if count
         ]
-        if not alone:
-            return f"{compared}; no case is without a partner."
-        return f"{compared}. Unpaired, as the other run has no partner for them: {' and '.join(alone)}."
+        if alone:
+            said = f"{compared}. Unpaired, as the other run has no partner for them: {' and '.join(alone)}."
+        else:
+            said = f"{compared}; no case is without a partner."
+        if self.tools_changed:
+            edited = figures.counted(self.tools_changed, "compared case")
+            said += f" The tools changed in {edited}, and each run is judged with its own."
+        return said
 
     def _reversal_in_the_pool(self, baseline: str, candidate: str) -> str | None:
         """A sample gives small categories more than their weight, which can put the worse run ahead."""
@@ -195,7 +220,7 @@ class Comparison:
         if self.unpaired.too_many_for_a_gate:
             notes.append(
                 f"This comparison leaves out {self.unpaired.missed:,} of the {self.unpaired.expected:,} cases of "
-                f"{baseline}. {candidate} has no result for them, or has them with another request or other tools."
+                f"{baseline}. {candidate} has no result for them, or has them with another request."
             )
         if reversal := self._reversal_in_the_pool(baseline, candidate):
             notes.append(reversal)
@@ -208,8 +233,9 @@ class Comparison:
             notes.append(f"Left out, as one run has only errors on them: {figures.counted(shared.lost, 'case')}.")
         if shared.runs[0].spec.scoring != shared.runs[1].spec.scoring:
             notes.append("The runs were scored with different settings for strings or numbers.")
-        changes = revision.of(shared.runs).changes.values() if shared.reviewed else ()
-        if moved := sum(change.correction is None for change in changes):
+        of_baseline = overlay.judge_together(shared.runs)[0].values() if shared.reviewed else ()
+        in_force = [case.in_force for case in of_baseline]
+        if moved := sum(bool(each.newer_truth and not (each.correction or each.exclusion)) for each in in_force):
             notes.append(
                 f"The ground truth of {figures.counted(moved, 'case')} changed between the runs; "
                 "both are judged by the newer one."
@@ -226,6 +252,7 @@ class Comparison:
             "regressed_categories": self.regressed_categories,
             "errored": dict(zip(("baseline", "candidate"), self.shared.errored, strict=True)),
             "unpaired": {"baseline": self.unpaired.baseline, "candidate": self.unpaired.candidate},
+            "tools_changed": self.tools_changed,
             "more_cases": self.total.more_cases,
             "verdict": self.verdict(*figures.distinct_names(self.shared.runs)),
         }
@@ -265,7 +292,16 @@ def compare(baseline: Run, candidate: Run, reviewed: bool | None = None) -> Comp
         total=total,
         categories=dict(zip(outcomes, adjusted, strict=True)),
         unpaired=unpaired.count(baseline, candidate, shared.reviewed),
+        edited=_find_edited(shared),
     )
+
+
+def _find_edited(shared: Shared) -> list[tuple[int, int]]:
+    partners = pairing.pair(shared.runs).partners
+    # A key ends in a number if its case repeats another, and that can change while the tools stay the same.
+    keys = [key for other, key in partners.items() if re.split("[-+]", other)[0] != re.split("[-+]", key)[0]]
+    rows = tables.query(shared.runs, _OFFSETS, reviewed=shared.reviewed, only=keys) if keys else []
+    return [(row["baseline"], row["candidate"]) for row in rows]
 
 
 def frontier(points: Sequence[tuple[float, float]]) -> list[int]:

@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from fceval_core.analysis.summary import CALL_ACCURACY, Summary
+from fceval_core.analysis.summary import CALL_ACCURACY, OWN_VERDICT_ONLY, Summary
 from fceval_core.model.tally import Tally
 from fceval_core.model.verdict import Fault, Figure
-from fceval_core.query.sums import OWN_VERDICT_ONLY
 from fceval_core.store.folder import Run
 from fceval_core.suites.base import Suite
 from fceval_core.suites.official import FormatRate, Headline

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from fceval_core.analysis.summary import OWN_VERDICT_ONLY
 from fceval_core.model.verdict import Bucket, Cause, Fault
 from fceval_core.query import tables
-from fceval_core.query.sums import OWN_VERDICT_ONLY
 from fceval_core.store.folder import Run
 
 _SAMPLE, _MOST_GROUPS = 30, 30

@@ -2,14 +2,10 @@
 
 import json
 from collections.abc import Sequence
-from functools import lru_cache
-from pathlib import Path
 
 from fceval_core.analysis import summary
 from fceval_core.analysis.summary import Summary
-from fceval_core.query import engine, revision, sums, tables
-from fceval_core.reviews import log
-from fceval_core.reviews.log import Reviews
+from fceval_core.query import engine, tables
 from fceval_core.store.folder import Run
 
 _KEYS = "SELECT case_key FROM cases GROUP BY case_key HAVING count(DISTINCT run) = $runs"
@@ -27,6 +23,14 @@ def size(runs: Sequence[Run]) -> int:
     return len(_keys(runs))
 
 
+def is_complete(runs: Sequence[Run]) -> bool:
+    """Whether the runs cover the same cases, with the same tools or edited ones."""
+    stored = summary.summarise_all(runs, reviewed=False)
+    if len({each.coverage for each in stored}) == 1:
+        return True
+    return len({each.cases for each in stored}) == 1 and size(runs) == stored[0].cases
+
+
 def rates(runs: Sequence[Run]) -> dict[str, float | None]:
     """By the runs' ids."""
     runs = sorted(runs, key=lambda run: run.id)
@@ -36,21 +40,10 @@ def rates(runs: Sequence[Run]) -> dict[str, float | None]:
 
 def summaries(runs: Sequence[Run], reviewed: bool | None = None) -> list[Summary]:
     """With or without the reviews, as in `summarise`. With them, each case is judged by one truth in all the runs."""
-    before, after = _before_and_after_review(tuple((run.path, engine.stamp(run)) for run in runs), log.read())
-    return after if (tables.follows_reviews(runs) if reviewed is None else reviewed) else before
-
-
-@lru_cache(maxsize=16)
-def _before_and_after_review(
-    stamped: tuple[tuple[Path, engine.Stamp], ...], reviews: Reviews
-) -> tuple[list[Summary], list[Summary]]:
-    runs = [Run.load(path) for path, _ in stamped]
-    with engine.excerpt(runs, _keys(runs), (*sums.COLUMNS, *summary.FACT_COLUMNS)) as ask:
-        facts = {row["run"]: row for row in ask(*tables.revise(summary.FACTS, {}, None))}
-
-        def summarised(revised: revision.Revision | None) -> list[Summary]:
-            found = sums.by_run(ask(*tables.revise(sums.SQL, {}, revised)), len(runs))
-            return [summary.assemble(run, found[at], facts.get(at)) for at, run in enumerate(runs)]
-
-        before, revised = summarised(None), revision.of_all(runs, reviews, ask)
-        return before, before if revised.is_empty else summarised(revised)
+    keys = _keys(runs)
+    counts = tables.query(runs, engine.statement("summary"), summary.PARAMETERS, reviewed=reviewed, only=keys)
+    facts = tables.query(runs, engine.statement("facts"), reviewed=False, only=keys)
+    return [
+        summary.assemble(run, [row for row in (*counts, *facts) if row["run"] == position])
+        for position, run in enumerate(runs)
+    ]

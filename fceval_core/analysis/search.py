@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 from fceval_core.analysis import insights
-from fceval_core.query import tables
-from fceval_core.query.sums import OWN_VERDICT_ONLY
+from fceval_core.analysis.summary import OWN_VERDICT_ONLY
+from fceval_core.query import pairing, tables
 from fceval_core.store.folder import Run
 
 Show: TypeAlias = Literal[
@@ -177,7 +177,8 @@ def list_cases(runs: Sequence[Run], kept: Filter, size: int, reference: str | No
     matches = tables.query(runs, *_matching(runs, kept), reviewed=True)
     if not matches:
         return Page(total=0, done=0, settled=0, start=0, rows=[], current=None)
-    named = [at for at, match in enumerate(matches) if reference == match["case_key"] or reference in match["ids"]]
+    key = reference and pairing.pair(runs).shared_key(reference)
+    named = [at for at, match in enumerate(matches) if key == match["case_key"] or reference in match["ids"]]
     current = min(named, key=lambda at: matches[at]["first_id"] != reference, default=None)
     start = (min(position, len(matches) - 1) if current is None else current) // size * size
     done, settled = (sum(filter(None, (match[name] for match in matches))) for name in ("done", "settled"))
@@ -198,12 +199,12 @@ def list_cases(runs: Sequence[Run], kept: Filter, size: int, reference: str | No
 
 def first_listed(runs: Sequence[Run], kept: Filter, keys: Iterable[str]) -> str | None:
     listed = {match["case_key"] for match in tables.query(runs, *_matching(runs, kept), reviewed=True)}
-    return next((key for key in keys if key in listed), None)
+    return next((key for key in map(pairing.pair(runs).shared_key, keys) if key in listed), None)
 
 
 def _rows(runs: Sequence[Run], matches: Sequence[Mapping[str, Any]], nearby: Sequence[str]) -> list[Listed]:
     worst = "(passed IS TRUE, first_passed IS TRUE, strict IS TRUE, rollout)"
-    found = tables.about(
+    found = tables.query_cases(
         runs,
         [match["case_key"] for match in matches],
         f"""SELECT * FROM (
@@ -213,8 +214,8 @@ def _rows(runs: Sequence[Run], matches: Sequence[Mapping[str, Any]], nearby: Seq
                     AS reason,
                 arg_min_null(label, {worst}) AS label,
                 any_value(ruling) AS ruling, bool_or(disputed) AS disputed
-            FROM all_attempts WHERE {{wanted}} GROUP BY run, case_key
-        ) JOIN (SELECT run, case_key, request FROM cases WHERE {{wanted}}) USING (run, case_key)""",
+            FROM all_attempts GROUP BY run, case_key
+        ) JOIN (SELECT run, case_key, request FROM cases) USING (run, case_key)""",
         nearby=nearby,
     )
     by_key: dict[str, list[Mapping[str, Any]]] = {}
@@ -250,8 +251,9 @@ def _listed(match: Mapping[str, Any], rows: Sequence[Mapping[str, Any]]) -> List
 
 
 def key_of(runs: Sequence[Run], reference: str) -> str | None:
-    sql = "SELECT arg_min(case_key, run) AS key FROM cases WHERE $id IN (case_id, case_key)"
-    key: str | None = tables.query(runs, sql, {"id": reference}, reviewed=False)[0]["key"]
+    sql = "SELECT arg_min(case_key, run) AS key FROM cases WHERE case_id = $id OR case_key = $key"
+    wanted = {"id": reference, "key": pairing.pair(runs).shared_key(reference)}
+    key: str | None = tables.query(runs, sql, wanted, reviewed=False)[0]["key"]
     return key
 
 
@@ -259,6 +261,6 @@ def models_against_truth(runs: Sequence[Run], key: str, nearby: Sequence[str] = 
     """How many models give one and the same failing answer, if they outnumber those that pass; else 0."""
     if len(runs) < 2:
         return 0
-    sql = f"FROM ({_AGREEING.format(unchanged='true')}) WHERE {{wanted}}"
-    rows = tables.about(runs, [key], sql, {"models": [run.spec.model.name for run in runs]}, nearby=nearby)
+    sql = _AGREEING.format(unchanged="true")
+    rows = tables.query_cases(runs, [key], sql, {"models": [run.spec.model.name for run in runs]}, nearby=nearby)
     return int(rows[0]["models"]) if rows else 0

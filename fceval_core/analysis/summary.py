@@ -1,29 +1,26 @@
 """A run in figures."""
 
-import json
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import groupby
-from pathlib import Path
-from typing import NamedTuple
+from operator import itemgetter
 
 from fceval_core.analysis import statistics
 from fceval_core.errors import FcevalError
-from fceval_core.jsontext import JsonObject
 from fceval_core.model.tally import Tally
 from fceval_core.model.verdict import Figure
-from fceval_core.query import engine, sums, tables, upkeep
-from fceval_core.query.sums import UNIT, Sums
+from fceval_core.query import cache, engine, tables
+from fceval_core.query.engine import Rows
 from fceval_core.reviews import log
-from fceval_core.reviews.log import Reviews
 from fceval_core.store.folder import Run
 from fceval_core.store.prompt_book import PromptBook
 from fceval_core.suites.official import Headline
 
 CALL_ACCURACY = "chain_call_accuracy"
+OWN_VERDICT_ONLY = "own_verdict_only"  # counted among the faults: failed by the suite, yet strictly right
+_UNIT = 10**15  # stands for 1 in sums of scores and figures
+PARAMETERS = {"unit": _UNIT, "own_verdict_only": OWN_VERDICT_ONLY}  # of query/sql/summary.sql
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -52,31 +49,25 @@ class Summary:
     figure_counts: dict[str, int]
 
 
-# What no review changes.
-FACT_COLUMNS = ("latency_ms", "cost", "input_tokens", "output_tokens", "cached")
-FACTS = """
-SELECT * FROM (
-    SELECT run, median(latency_ms) AS latency_ms, count(*) FILTER (cached) AS cached,
-        CASE WHEN count(*) FILTER (cost IS NULL AND passed IS NOT NULL) = 0 THEN sum(cost) END AS cost,
-        sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens
-    FROM attempts GROUP BY run
-) JOIN (SELECT run, bit_xor(hash(case_key, truth_key)) AS truths FROM cases GROUP BY run) USING (run)
-"""
-_NO_FACTS = dict.fromkeys(FACT_COLUMNS) | {"cached": 0, "truths": 0}
-_FIRST_ERROR = "SELECT arg_min(reason, journal_offset) AS reason FROM attempts WHERE passed IS NULL"
-
-
 def summarise(run: Run, reviewed: bool | None = None) -> Summary:
     """With or without the reviews; by default with them, unless the suite's figures are official."""
-    reviews = log.read() if (tables.follows_reviews([run]) if reviewed is None else reviewed) else None
-    return _summarise(run.path, engine.stamp(run), reviews if reviews and reviews.history else None)
+    return summarise_all([run], reviewed=tables.follows_reviews([run]) if reviewed is None else reviewed)[0]
 
 
-@lru_cache(maxsize=1024)
-def _summarise(path: Path, stamp: engine.Stamp, reviews: Reviews | None) -> Summary:
-    run = Run.load(path)
-    facts = tables.as_revised([run], FACTS, {}, None, kept_as="facts")
-    return _with_unlisted_cost(assemble(run, upkeep.of(run, reviews), *facts), run)
+def summarise_all(runs: Sequence[Run], *, reviewed: bool) -> list[Summary]:
+    """Each run is judged as if it were alone."""
+
+    def work(missing: list[int]) -> list[Summary]:
+        asked = [runs[position] for position in missing]
+        counts = tables.query_each(asked, "summary", PARAMETERS, reviewed=reviewed)
+        facts = tables.query_each(asked, "facts", {}, reviewed=False)
+        return [
+            _with_unlisted_cost(assemble(run, [*own_counts, *own_facts]), run)
+            for run, own_counts, own_facts in zip(asked, counts, facts, strict=True)
+        ]
+
+    state_of_log = log.read().fingerprint if reviewed else None
+    return cache.remember_all([("summary", engine.stamp(run), state_of_log) for run in runs], work)
 
 
 def _with_unlisted_cost(summary: Summary, run: Run) -> Summary:
@@ -92,12 +83,11 @@ def _with_unlisted_cost(summary: Summary, run: Run) -> Summary:
 def prepare(runs: Sequence[Run]) -> None:
     """Before many are summarised: new reviews are worked into all of them at once."""
     with suppress(FcevalError):  # reported when the summary is asked for
-        if (reviews := log.read()).history:
-            upkeep.catch_up(runs, reviews)
+        summarise_all(runs, reviewed=True)
 
 
 def first_error(run: Run) -> str | None:
-    reason: str | None = tables.as_revised([run], _FIRST_ERROR, {}, None, kept_as="first-error")[0]["reason"]
+    reason: str | None = tables.query_each([run], "first_error", {}, reviewed=False)[0][0]["reason"]
     return reason
 
 
@@ -115,56 +105,56 @@ def before_and_after_review(run: Run) -> tuple[Summary, Summary] | None:
     return (summarise(run, reviewed=False), after) if after.reviewed else None
 
 
-class _Alike(NamedTuple):
-    """Cases of one category that went alike. The counts of attempts are for each of them."""
-
-    category: str
-    passed: int
-    scored: int
-    made: int
-    cases: int
+def _tally(outcomes: Rows) -> Tally:
+    """An outcome is of `cases` cases that went alike. Its counts of attempts are for each of them."""
+    passed, scored, made = (
+        sum(each[name] * each["cases"] for each in outcomes) for name in ("passed", "scored", "made")
+    )
+    return Tally(passed=passed, scored=scored, errored=made - scored, cases=sum(each["cases"] for each in outcomes))
 
 
-def _tally(groups: Sequence[_Alike]) -> Tally:
-    passed = sum(group.passed * group.cases for group in groups)
-    scored = sum(group.scored * group.cases for group in groups)
-    made = sum(group.made * group.cases for group in groups)
-    return Tally(passed=passed, scored=scored, errored=made - scored, cases=sum(group.cases for group in groups))
+def _interval(outcomes: Rows, total: Tally) -> tuple[float, float] | None:
+    if (rate := total.rate) is None:
+        return None
+    scatter = sum((each["passed"] - rate * each["scored"]) ** 2 * each["cases"] for each in outcomes)
+    scored_cases = sum(each["cases"] for each in outcomes if each["scored"])
+    return statistics.pass_interval(total.passed, total.scored, scored_cases, scatter)
 
 
-def _tallied(groups: Sequence[_Alike]) -> JsonObject:
-    total, interval = _tally(groups), None
-    if (rate := total.rate) is not None:
-        scatter = sum((group.passed - rate * group.scored) ** 2 * group.cases for group in groups)
-        scored_cases = sum(group.cases for group in groups if group.scored)
-        interval = statistics.pass_interval(total.passed, total.scored, scored_cases, scatter)
-    categories = {name: _tally(list(own)) for name, own in groupby(groups, lambda group: group.category)}
-    return {"total": total, "cases": total.cases, "interval": interval, "categories": categories}
-
-
-def assemble(run: Run, amounts: Sums, facts: JsonObject | None = None) -> Summary:
-    facts = facts or _NO_FACTS
-    counted, excluded = (Counter(sums.of_kind(amounts, kind)) for kind in ("counted", "excluded"))
-    score, *parts = (counted[name] / (counted["scores"] * UNIT) if counted["scores"] else None for name in sums.SCORES)
-    sizes = sums.of_kind(amounts, "figure_count")
-    figures = {name: amounts["figure", name] / (size * UNIT) for name, size in sizes.items()}
+def assemble(run: Run, rows: Rows) -> Summary:
+    """From the run's rows of summary.sql and facts.sql, of which a run without attempts has none."""
+    found = {name: value for row in rows for name, value in row.items() if value is not None}
+    outcomes, sizes, cost = found.get("outcomes", []), found.get("figure_counts", {}), found.get("cost")
+    total, categories = _tally(outcomes), groupby(outcomes, itemgetter("category"))
+    figures = {name: found["figures"][name] / (size * _UNIT) for name, size in sizes.items()}
     if made := figures.get(Figure.CHAIN_CALLS):
         figures[CALL_ACCURACY] = figures[Figure.CHAIN_RIGHT_CALLS] / made
-    outcomes = sums.of_kind(amounts, "outcome").items()
-    fields: JsonObject = {name: facts[name] for name in _NO_FACTS} | {"parts": tuple(parts)}
     if run.spec.treatment.writer:
         written = PromptBook(run.prompts_file).cost
-        fields["cost"] = None if written is None or facts["cost"] is None else facts["cost"] + written
+        cost = None if written is None or cost is None else cost + written
+
+    def mean(name: str) -> float | None:
+        return found[name] / (found["scores"] * _UNIT) if found.get("scores") else None
+
     return Summary(
-        **fields,
-        **_tallied(sorted(_Alike._make((*json.loads(outcome), cases)) for outcome, cases in outcomes)),
-        coverage=amounts["coverage", ""],
-        reviewed=counted["reviewed"] + excluded["reviewed"],
-        excluded=excluded["attempts"],
-        strict_rate=counted["strict"] / counted["judged"] if counted["judged"] else None,
-        differing=counted["differing"],
-        score=score and round(score, 12),
-        faults=sums.of_kind(amounts, "fault"),
+        total=total,
+        cases=total.cases,
+        coverage=found.get("coverage", 0),
+        truths=found.get("truths", 0),
+        reviewed=found.get("reviewed", 0),
+        excluded=found.get("excluded", 0),
+        interval=_interval(outcomes, total),
+        strict_rate=found["strict"] / found["judged"] if found.get("judged") else None,
+        differing=found.get("differing", 0),
+        score=None if (score := mean("score")) is None else round(score, 12),
+        parts=(mean("function_score"), mean("parameter_score"), mean("validity_score")),
+        cost=cost,
+        latency_ms=found.get("latency_ms"),
+        input_tokens=found.get("input_tokens"),
+        output_tokens=found.get("output_tokens"),
+        cached=found.get("cached", 0),
+        categories={name: _tally(list(own)) for name, own in categories},
+        faults=found.get("faults", {}),
         figures=figures,
         figure_counts=sizes,
     )

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from fceval_core.analysis import case_detail, figures
 from fceval_core.jsontext import digest
-from fceval_core.query import revision
+from fceval_core.query import overlay
 from fceval_core.store import snapshot
 from fceval_core.store.folder import Run
 from fceval_core.store.snapshot import StoredCase
@@ -42,16 +42,16 @@ def split(run: Run) -> Split:
 def left_out(run: Run) -> dict[str, Reason]:
     """By case key. A writer taught such an answer, or a revision judged by it, is rewarded for repeating a mistake."""
     reasons = dict(_left_out_as_stored(run.cases_file))
-    reviewed = revision.of([run])
-    for detail in case_detail.load([run], [row["case_key"] for row in reviewed.rulings]):
+    (laid_over,) = overlay.judge_alone([run])
+    for detail in case_detail.load([run], [key for key, case in laid_over.items() if case.in_force.ruling]):
         key = detail.stored.key
-        if detail.change and detail.change.truth is None:
+        if detail.exclusion:
             reasons[key] = Reason.EXCLUDED
         elif detail.flag:
             reasons[key] = Reason.FLAGGED
-        elif detail.change and run.suite().doubts(detail.case):
+        elif detail.correction and run.suite().doubts(detail.case):
             reasons[key] = Reason.BREAKS_SCHEMA
-        elif detail.change:
+        elif detail.correction:
             reasons.pop(key, None)
     return reasons
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import dataclass, replace
 
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject, digest, printable
@@ -11,14 +11,10 @@ from fceval_core.model.transcript import Attempt
 from fceval_core.model.truth import ONE_OF, OPTIONAL, alternatives, may_be_left_out
 from fceval_core.model.verdict import Cause, Verdict
 from fceval_core.reviews import conflicts, log, opinions
-from fceval_core.reviews.force import Edition, correction_for, in_force
 from fceval_core.reviews.log import Action, Entry, Label, Reviews
+from fceval_core.reviews.resolve import NO_EDITS, Copy, InForce, ToolEdits, resolve
 from fceval_core.store.folder import Run
 from fceval_core.store.snapshot import StoredCase
-
-
-def corrected(case: Case, correction: Entry | None) -> Case:
-    return case.with_truth(correction.truth) if correction and correction.truth else case
 
 
 class OvertakenError(FcevalError):
@@ -43,98 +39,105 @@ class Review:
     stored: StoredCase
     reviewer: str = ""
     note: str = ""
-    _: KW_ONLY
     browser: str = ""
     account: str = ""
     seen: Sequence[Entry] | None = None  # the case's history as their page shows it, if they act on a page
-
-    @property
-    def _edition(self) -> Edition:
-        return Edition.of(self.stored.case, self.run.cases_read)
+    edits: ToolEdits = NO_EDITS  # if the case has also been reviewed with other tools
 
     def _history(self, reviews: Reviews) -> list[Entry]:
-        return reviews.history.get(self.stored.key, [])
+        return reviews.history_under([self.stored.key, *self.edits.toolsets])
+
+    def _resolve(self, history: Sequence[Entry]) -> InForce:
+        copy = Copy.from_case(self.stored.key, self.stored.case, self.run.cases_read)
+        return resolve(history, [copy], self.edits)[0]
+
+    def correction(self, reviews: Reviews) -> Entry | None:
+        return self._resolve(self._history(reviews)).correction
 
     @contextmanager
-    def _changing(self, action: Action) -> Iterator[Reviews]:
+    def _changing(self, action: Action) -> Iterator[InForce]:
+        """What is in force, which nobody else can change until the block ends."""
         with log.changing() as reviews:
             history = self._history(reviews)
-            seen = history if self.seen is None else self.seen
-            if conflicts.is_overtaken(action, history=history, seen=seen, edition=self._edition):
+            seen, now = history if self.seen is None else self.seen, self._resolve(history)
+            if conflicts.is_overtaken(action, seen=self._resolve(seen), now=now):
                 raise OvertakenError(conflicts.unseen(history, seen))
-            yield reviews
+            yield now
 
-    def _entry(self, action: Action) -> Entry:
-        who, note = printable(self.reviewer).strip(), printable(self.note).strip()
+    def _entry(self, action: Action, builds_on: Entry | None) -> Entry:
         entry = Entry(
             action=action,
             case_key=self.stored.key,
             case_id=self.stored.case.id,
-            reviewer=who,
-            note=note,
+            reviewer=printable(self.reviewer).strip(),
+            note=printable(self.note).strip(),
+            source=digest(self.stored.case.truth()),
+            cases_read=self.run.cases_read,
             browser=self.browser,
             account=self.account,
         )
-        source, current = digest(self.stored.case.truth()), self.correction(log.read())
-        # Seen through an older run, a correction has another source. What builds on it must reach as far.
-        if current and current.source != source and (current.truth or action == "restored"):
-            return replace(entry, source=current.source, cases_read=current.cases_read)
-        return replace(entry, source=source, cases_read=self.run.cases_read)
-
-    def correction(self, reviews: Reviews) -> Entry | None:
-        return correction_for(reviews, self.stored.key, self._edition)
+        # Seen through an older run, a ruling has another source. What builds on it must reach as far.
+        if builds_on and builds_on.source != entry.source:
+            return replace(entry, source=builds_on.source, cases_read=builds_on.cases_read)
+        return entry
 
     def label(self, attempt: Attempt, label: Label | None) -> Entry:
         """Give this reviewer's label, or with None remove it. Unless there is a new `note`, theirs stays as it is."""
         action: Action = label or "cleared"
-        with self._changing(action) as reviews:
-            entry, history = replace(self._entry(action), reply_key=attempt.fingerprint()), self._history(reviews)
-            standing = opinions.on_each_reply(history, in_force(history, self._edition).labels).get(entry.reply_key)
+        with self._changing(action) as now:
+            entry = replace(self._entry(action, now.correction), reply_key=attempt.fingerprint())
+            standing = now.standings.get(entry.reply_key)
             if not entry.note and standing and (own := opinions.own(standing.opinions, entry.author)):
                 entry = replace(entry, note=own.note)
             return log.append(entry)
 
     def save_note(self, attempt: Attempt) -> Entry:
         """Make `note` this reviewer's note on the reply. An empty one removes it."""
-        with self._changing("noted"):
-            return log.append(replace(self._entry("noted"), reply_key=attempt.fingerprint()))
+        with self._changing("noted") as now:
+            return log.append(replace(self._entry("noted", now.correction), reply_key=attempt.fingerprint()))
 
     def flag(self) -> Entry:
-        with self._changing("flagged"):
-            return log.append(self._entry("flagged"))
+        with self._changing("flagged") as now:
+            return log.append(self._entry("flagged", now.correction))
 
     def exclude(self) -> Entry:
-        with self._changing("excluded"):
-            return log.append(replace(self._entry("excluded"), by_id=self.stored.case.is_repeated))
+        with self._changing("excluded") as now:
+            return log.append(replace(self._entry("excluded", now.correction), by_id=self.stored.case.is_repeated))
 
     def restore(self) -> Entry:
-        with self._changing("restored"):
-            return log.append(self._entry("restored"))
+        """Let an excluded case count again, with its correction. Any other case gets its original truth back."""
+        with self._changing("restored") as now:
+            if now.exclusion:
+                return log.append(replace(self._entry("included", now.exclusion), by_id=now.exclusion.by_id))
+            return log.append(self._entry("restored", now.correction))
+
+    def restore_truth(self) -> Entry:
+        """Take back the correction. An excluded case stays excluded."""
+        with self._changing("restored") as now:
+            return log.append(self._entry("restored", now.correction))
 
     def edit(self, answers: Answers, others: Sequence[Answers], seen: Entry | None) -> Entry:
         """`seen` is the correction that was in force when the editing began."""
         self._require_single_turn()
-        with self._changing("edited") as reviews:
-            current = self.correction(reviews)
-            if current != seen:
-                raise OvertakenError([current] if current else [])
+        with self._changing("edited") as now:
+            if now.correction != seen:
+                raise OvertakenError([now.correction] if now.correction else [])
             truth = _shared_truth(replace(self.stored.case, answers=answers, other_answers=tuple(others)))
-            if digest(truth) == digest(corrected(self.stored.case, current).truth()):
+            if digest(truth) == digest(now.corrected(self.stored.case).truth()):
                 raise FcevalError("Nothing was changed; edit a value first.")
-            return log.append(replace(self._entry("edited"), truth=truth))
+            return log.append(replace(self._entry("edited", now.correction), truth=truth))
 
     def accept(self, attempt: Attempt, asked: Case | None = None) -> Entry:
         """Let the attempt's answer count as right, beside those that already do. `asked` is its own run's copy."""
         self._require_single_turn()
         suite, options = self.run.suite().for_corrected_cases(), self.run.spec.scoring
-        with self._changing("accepted") as reviews:
-            current = self.correction(reviews)
-            case = (asked or self.stored.case).with_truth(corrected(self.stored.case, current).truth())
+        with self._changing("accepted") as now:
+            case = (asked or self.stored.case).with_truth(now.corrected(self.stored.case).truth())
             verdict = suite.verdict(case, attempt, options)
             for wider in _widened(case, verdict) if can_be_accepted(verdict) else ():
                 if suite.verdict(wider, attempt, options).strict:
-                    widens = current is None or current.widens or current.truth is None
-                    entry = replace(self._entry("accepted"), reply_key=attempt.fingerprint())
+                    entry = replace(self._entry("accepted", now.correction), reply_key=attempt.fingerprint())
+                    widens = now.correction is None or now.correction.widens
                     return log.append(replace(entry, truth=_shared_truth(wider), widens=widens))
         raise FcevalError("This reply cannot be written as a ground truth; label it “Answer is fine” instead.")
 

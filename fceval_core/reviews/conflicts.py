@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fceval_core.reviews import force, log
-from fceval_core.reviews.force import Edition
+from fceval_core.reviews import log
 from fceval_core.reviews.log import Action, Entry
+from fceval_core.reviews.resolve import InForce
 
 
 def unseen(history: Sequence[Entry], seen: Sequence[Entry]) -> list[Entry]:
@@ -27,22 +27,23 @@ def worth_telling(saved: Entry, missed: Sequence[Entry]) -> list[Entry]:
     return list(latest.values())
 
 
-def is_overtaken(action: Action, *, history: Sequence[Entry], seen: Sequence[Entry], edition: Edition) -> bool:
-    """Whether the action was chosen on grounds that no longer hold. `seen` is the history that the reviewer had."""
-    before, now = force.correction_in(seen, edition), force.correction_in(history, edition)
+def is_overtaken(action: Action, *, seen: InForce, now: InForce) -> bool:
+    """Whether the action was chosen on grounds that no longer hold. `seen` is what the reviewer's page showed."""
     if action in log.LABELS:  # a label compares a reply with the ground truth
-        return (before and before.truth) != (now and now.truth)
-    if action == "restored" and any(entry.action == "flagged" for entry in unseen(history, seen)):
+        return (seen.correction and seen.correction.truth) != (now.correction and now.correction.truth)
+    if action in ("restored", "included") and unseen(now.flags, seen.flags):
         return True
-    return action in log.RULINGS and before != now
+    return action in log.RULINGS and (seen.correction, seen.exclusion) != (now.correction, now.exclusion)
 
 
 def resting_on(entry: Entry, history: Sequence[Entry]) -> Entry | None:
     """A later entry whose meaning would change if this one were undone."""
-    if entry not in history or entry.action not in log.RULINGS or entry.action == "flagged":
-        return None
-    replaces_truth = entry.action in ("edited", "restored")
-    for later in history[history.index(entry) + 1 :]:
-        if later.action in (*log.CORRECTIONS, "restored") or (replaces_truth and later.action in log.LABELS):
-            return later
-    return None
+    dependent: tuple[str, ...] = ()
+    if entry.action in log.EXCLUSION_CHANGES:
+        dependent = log.EXCLUSION_CHANGES
+    elif entry.action == "accepted":
+        dependent = (*log.CORRECTIONS, "restored")
+    elif entry.action in ("edited", "restored"):
+        dependent = (*log.CORRECTIONS, "restored", *log.LABELS)
+    later = history[history.index(entry) + 1 :] if entry in history else []
+    return next((each for each in later if each.action in dependent), None)

@@ -4,8 +4,8 @@ import hashlib
 import json
 import os
 import uuid
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -20,12 +20,13 @@ from fceval_core.jsontext import JsonObject
 
 FORMAT = 2  # of an entry; one log can hold several
 Label: TypeAlias = Literal["wrong", "fine", "unclear"]
-Ruling: TypeAlias = Literal["flagged", "edited", "accepted", "excluded", "restored"]
+Ruling: TypeAlias = Literal["flagged", "edited", "accepted", "restored", "excluded", "included"]
 Action: TypeAlias = Label | Ruling | Literal["cleared", "noted", "undone"]
 LABELS: tuple[Label, ...] = get_args(Label)
 LABEL_CHANGES = (*LABELS, "cleared")
 RULINGS: tuple[Ruling, ...] = get_args(Ruling)
-CORRECTIONS = ("edited", "accepted", "excluded")
+CORRECTIONS = ("edited", "accepted")
+EXCLUSION_CHANGES = ("excluded", "included")
 TITLES: dict[str, str] = {
     "wrong": "Model is wrong",
     "fine": "Answer is fine",
@@ -36,6 +37,7 @@ TITLES: dict[str, str] = {
     "edited": "Ground truth edited",
     "accepted": "Answer accepted as an alternative",
     "excluded": "Case excluded",
+    "included": "Case restored",
     "restored": "Original ground truth restored",
 }
 
@@ -79,32 +81,24 @@ class Entry:
         return Author(name=self.reviewer, browser=self.browser, account=self.account)
 
 
-@dataclass(eq=False, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Reviews:
-    """What the log adds up to. One object stands for one state of the log."""
+    """The entries of the log that have not been undone."""
 
-    ruled: set[str] = field(default_factory=set)  # the keys of cases that have ever had a correction
-    flags: dict[str, Entry] = field(default_factory=dict)  # by case key, as is the history
-    history: dict[str, list[Entry]] = field(default_factory=dict)
-    damaged: int = 0  # lines
-    mark: str = ""  # names this state of the log, for `as_at`
+    history: dict[str, list[Entry]]  # by case key
+    positions: dict[str, int]  # in the log, by the entry's id
+    damaged: int  # lines
+    fingerprint: str
 
-    def about(self, keys: Collection[str]) -> "Reviews":
-        narrowed = Reviews()
-        for key in keys:
-            for entry in self.history.get(key, ()):
-                narrowed._apply(entry)
-        return narrowed
+    @property
+    def has_corrections(self) -> bool:
+        """Or exclusions."""
+        return any(entry.truth or entry.action == "excluded" for own in self.history.values() for entry in own)
 
-    def _apply(self, entry: Entry) -> None:
-        key = entry.case_key
-        self.history.setdefault(key, []).append(entry)
-        if entry.action == "flagged":
-            self.flags[key] = entry
-        elif entry.action in RULINGS:
-            self.flags.pop(key, None)
-            if entry.action in CORRECTIONS:
-                self.ruled.add(key)
+    def history_under(self, keys: Iterable[str]) -> list[Entry]:
+        """Of a case that has had these keys."""
+        entries = (entry for key in set(keys) for entry in self.history.get(key, ()))
+        return sorted(entries, key=lambda entry: self.positions[entry.id])
 
 
 def path() -> Path:
@@ -124,21 +118,8 @@ def _read(file: Path | None, stamp: tuple[int, ...]) -> Reviews:
     return _parse(file.read_bytes() if file else b"")
 
 
-def as_at(mark: str) -> Reviews | None:
-    """An earlier state of the log. None if the log no longer begins as it did."""
-    return latest if (latest := read()).mark == mark else _as_at(path(), mark)
-
-
-@lru_cache(maxsize=4)
-def _as_at(file: Path, mark: str) -> Reviews | None:
-    with suppress(OSError, ValueError), file.open("rb") as opened:
-        if (earlier := _parse(opened.read(int(mark.partition(" ")[0])))).mark == mark:
-            return earlier
-    return None
-
-
 def _parse(written: bytes) -> Reviews:
-    reviews, entries = Reviews(mark=f"{len(written)} {hashlib.sha256(written).hexdigest()}"), []
+    entries, damaged = [], 0
     for line in written.splitlines(keepends=True):
         try:
             record = json.loads(line)
@@ -146,12 +127,16 @@ def _parse(written: bytes) -> Reviews:
                 raise FcevalError(f"{path()} was written by a newer fceval; upgrade to open it.")
             entries.append(Entry(**record))
         except (ValueError, LookupError, TypeError, AttributeError):
-            reviews.damaged += line.endswith(b"\n")  # else someone is writing it just now
+            if line.endswith(b"\n"):  # else someone is writing it just now
+                damaged += 1
     undone = {entry.undoes for entry in entries}
+    history: dict[str, list[Entry]] = {}
     for entry in entries:
         if entry.action != "undone" and entry.id not in undone:
-            reviews._apply(entry)
-    return reviews
+            history.setdefault(entry.case_key, []).append(entry)
+    positions = {entry.id: position for position, entry in enumerate(entries)}
+    fingerprint = hashlib.sha256(written).hexdigest()
+    return Reviews(history=history, positions=positions, damaged=damaged, fingerprint=fingerprint)
 
 
 @contextmanager
@@ -168,7 +153,8 @@ def append(entry: Entry) -> Entry:
     with path().open("a+b") as file:
         file.seek(max(0, file.tell() - 1))
         torn = file.read(1) not in (b"", b"\n")
-        file.write(b"\n" * torn + jsontext.dumps(fields).encode() + b"\n")
+        line = jsontext.dumps(fields).encode() + b"\n"
+        file.write(b"\n" + line if torn else line)
         file.flush()
         os.fsync(file.fileno())
     return entry

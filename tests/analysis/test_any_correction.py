@@ -37,12 +37,16 @@ def test_any_correction(fceval, bfcl, suite, seed):
     rng, listings = random.Random(seed), open_suite(suite).listings(SUITES[suite], 42)
     cases = [each.load() for each in rng.sample(listings, min(24, len(listings)))]
     cases = [case for case in cases if case.tools and not case.is_episode]
-    sent = {case.id: near(case, rng) for case in cases}
+    silent = {case.id: () for case in cases[:2]}  # two that will fail alike, so that there is advice to give
+    sent = {case.id: near(case, rng) for case in cases} | silent
     replies = [{"id": id, "calls": [call(each.name, **each.values) for each in calls]} for id, calls in sent.items()]
     run, agreed = scored(fceval, "m", replies, suite), set()
     keys = search.list_cases([run], search.Filter(show="all"), 1).order
     for found in case_detail.load([run], keys):
         case, action = found.case, Review(run=run, stored=found.stored)
+        if case.id in silent:
+            action.edit((Call(name=case.tools[0].name, arguments={"unheard_of": 1}),), [], None)
+            continue
         way = rng.choice(["accept", "as sent", "near", "any"])
         with suppress(FcevalError):  # such as an edit that changes nothing
             if way == "accept":
@@ -57,7 +61,13 @@ def test_any_correction(fceval, bfcl, suite, seed):
     assert agreed
     assert agreed <= {each.case.id for each in found if each.answers[0].pick().verdict.passed}
     assert all("Expected" in case_sheet.table(each, ["m"], None) for each in found)
-    advice.advise(run, insights.groups(run))
+    groups, failures = insights.groups(run), after.total.scored - after.total.passed
+    failed_keys = {each.stored.key for each in found if not each.answers[0].pick().verdict.passed}
+    assert len(failed_keys) == failures > 0
+    assert {key for group in groups["cause"] for key in group.sample} == failed_keys
+    advised = advice.advise(run, groups)
+    assert advised
+    assert all(set(each.group.sample) <= failed_keys for each in advised)
     for kind in ("jsonl", "csv", "html", "junit"):
         assert fceval("export", "m", "--format", kind).code == 0
 

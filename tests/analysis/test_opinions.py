@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 
 from fceval_core.reviews import conflicts, opinions
-from fceval_core.reviews.force import Edition
 from fceval_core.reviews.log import NOBODY, Author, Entry
+from fceval_core.reviews.resolve import Copy, resolve
 
-EDITION = Edition(truth_key="truth", case_id="c", read="2027")
+COPY = Copy(key="case", truth_key="truth", case_id="c", read="2027")
 
 
 def entry(action, reviewer="", note="", **more):
@@ -26,9 +26,13 @@ def entry(action, reviewer="", note="", **more):
     )
 
 
+def in_force(*history):
+    return resolve(history, [COPY])[0]
+
+
 def standing(*history):
     """The last has the label that counts."""
-    found = opinions.on_each_reply(history, None).get("reply")
+    found = in_force(*history).standings.get("reply")
     return found and [(each.author.name, each.label and each.label.action, each.note) for each in found.opinions]
 
 
@@ -84,20 +88,20 @@ def test_whose_it_is(written_by, person, is_theirs):
 
 def test_labels_given_under_another_truth_are_no_disagreement():
     earlier, later = entry("wrong", "Ann", "Too many"), entry("fine", "Bob")
-    found = opinions.on_each_reply([earlier, later], {"reply": [later]})["reply"]
+    found = in_force(earlier, entry("edited"), later).standings["reply"]
     assert not opinions.disagree(found.opinions)
     assert [each.note for each in found.opinions] == ["Too many", ""]
 
 
 def test_a_note_does_not_bring_a_void_label_into_force():
-    found = opinions.on_each_reply([entry("fine", "Ann"), entry("noted", "Ann", "Still")], {})["reply"]
+    found = in_force(entry("fine", "Ann"), entry("edited"), entry("noted", "Ann", "Still")).standings["reply"]
     assert found.is_void
 
 
 def test_flags_stand_side_by_side_until_the_case_is_corrected():
     flags = [entry("flagged", "Ann"), entry("flagged", "Bob")]
-    assert opinions.open_flags([*flags, entry("noted", "Cy", "Hm"), entry("fine", "Cy")]) == flags
-    assert opinions.open_flags([*flags, entry("excluded", "Cy")]) == []
+    assert in_force(*flags, entry("noted", "Cy", "Hm"), entry("fine", "Cy")).flags == flags
+    assert in_force(*flags, entry("excluded", "Cy")).flags == []
 
 
 @pytest.mark.parametrize(
@@ -116,7 +120,7 @@ def test_what_an_unseen_entry_rules_out(meanwhile, refused):
     history = [entry(meanwhile, "Ann")]
 
     def overtaken(seen):
-        return {each for each in tried if conflicts.is_overtaken(each, history=history, seen=seen, edition=EDITION)}
+        return {each for each in tried if conflicts.is_overtaken(each, now=in_force(*history), seen=in_force(*seen))}
 
     assert overtaken(seen=[]) == refused
     assert overtaken(seen=history) == set()
@@ -130,7 +134,7 @@ def test_a_reviewer_is_told_of_each_missed_label_once_and_only_on_their_reply():
 
 
 def test_a_label_is_overtaken_when_the_edit_that_it_was_judged_by_is_undone():
-    assert conflicts.is_overtaken("wrong", history=[], seen=[entry("edited", "Ann")], edition=EDITION)
+    assert conflicts.is_overtaken("wrong", now=in_force(), seen=in_force(entry("edited", "Ann")))
 
 
 @pytest.mark.parametrize(
@@ -143,7 +147,9 @@ def test_a_label_is_overtaken_when_the_edit_that_it_was_judged_by_is_undone():
         ("restored", "fine", True),
         ("accepted", "fine", False),
         ("accepted", "accepted", True),
-        ("excluded", "restored", True),
+        ("excluded", "included", True),
+        ("excluded", "accepted", False),
+        ("edited", "excluded", False),
     ],
 )
 def test_what_keeps_an_entry_from_being_undone(undone, later, rests_on_it):

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import pytest
 
-from fceval_core.analysis import case_detail, overlap, search, summary
+from fceval_core.analysis import case_detail, overlap, search
 from fceval_core.analysis.search import Filter
 from fceval_core.analysis.summary import summarise
 from fceval_core.model.case import Call
-from fceval_core.query import engine, live, memo, revision, tables, upkeep
+from fceval_core.query import cache, live, tables
 from fceval_core.reviews import log
 from fceval_core.runs import control
 from fceval_core.store import database, ledger, snapshot
@@ -43,11 +43,7 @@ def append(run, data):
 
 
 def as_a_new_process():
-    summary._summarise.cache_clear()
-    revision._of.cache_clear()
-    upkeep._as_stored.cache_clear()
-    overlap._before_and_after_review.cache_clear()
-    memo._recent.clear()
+    cache._recent.clear()
 
 
 def test_a_live_run_reads_the_same_in_a_page_however_it_is_written(run, lines):
@@ -86,7 +82,7 @@ def test_a_summary_outlives_the_process(run, monkeypatch):
     before = summarise(run)
     copy = Run.load(shutil.copytree(run.path, run.path.with_name("copy")))
     as_a_new_process()
-    monkeypatch.setattr(engine, "_fetch", lambda *asked: pytest.fail("it was worked out again"))
+    monkeypatch.setattr(tables, "_ask", lambda *asked, **more: pytest.fail("it was worked out again"))
     assert summarise(run) == summarise(copy) == before
     assert before.total.passed == 9
 
@@ -94,7 +90,7 @@ def test_a_summary_outlives_the_process(run, monkeypatch):
 def test_a_summary_follows_new_rules_and_survives_a_damaged_memo(run):
     assert summarise(run).total.passed == 8
     for damage in (b"", b"[]", b'{"other": 1}', b"\xff"):
-        for name in ("sums", "facts"):
+        for name in ("summary", "facts"):
             (path := run.memo_folder / f"{name}.json").read_bytes()
             path.write_bytes(damage)
         as_a_new_process()

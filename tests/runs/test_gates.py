@@ -47,7 +47,7 @@ def test_a_reworded_tool_does_not_let_its_failures_through(fceval):
     reworded = [cases[0]["tools"][0] | {"description": "Books a ride."}]
     write_lines("cases.jsonl", [case | {"tools": reworded} for case in cases[:90]] + cases[90:])
     scored(fceval, "after", rides(wrong=range(90), count=100))
-    assert gate(fceval).code == 3
+    assert gate(fceval).code == 1
 
 
 @pytest.mark.parametrize(("replies", "status"), [(90, 0), (89, 3)])

@@ -8,8 +8,8 @@ from typing import BinaryIO
 from fceval_core import jsontext
 from fceval_core.jsontext import JsonObject
 from fceval_core.model.transcript import Attempt, FollowUp
-from fceval_core.query import revision, tables
-from fceval_core.reviews.opinions import Opinion, open_flags
+from fceval_core.query import overlay, tables
+from fceval_core.reviews.opinions import Opinion
 from fceval_core.store import journal
 from fceval_core.store.folder import Run
 
@@ -42,14 +42,14 @@ def attempt_rows(run: Run, reviewed: bool) -> Iterator[JsonObject]:
     for start in range(0, len(offsets), _CASES_AT_ONCE):
         batch = offsets[start : start + _CASES_AT_ONCE]
         span = {"first": batch[0], "last": batch[-1]}
-        rows = tables.query([run], _ROWS, span, reviewed)
-        revised = revision.of([run])
-        after = rows if reviewed or revised.is_empty else tables.query([run], _ROWS, span, reviewed=True)
+        rows = tables.query([run], _ROWS, span, reviewed=reviewed)
+        (laid_over,) = overlay.judge_alone([run])
+        after = rows if reviewed or not laid_over else tables.query([run], _ROWS, span, reviewed=True)
         reviews = {row["journal_offset"]: row for row in after}
         for row in sorted(rows, key=lambda row: (row["case_offset"], row["rollout"])):
             review = reviews.get(row["journal_offset"], row)
-            flags = open_flags(revised.reviews.history.get(row["case_key"], ()))
-            yield row | {"review": review | {"opinions": revised.opinions_on(review), "flags": flags}}
+            said = laid_over.get(row["case_key"], overlay.UNREVIEWED)
+            yield row | {"review": review | {"opinions": said.opinions_on(review), "flags": said.in_force.flags}}
 
 
 def _opinion(opinion: Opinion) -> JsonObject:

@@ -17,7 +17,7 @@ from fceval_core.model.truth import first_choice, may_be_left_out
 from fceval_core.providers import chat
 from fceval_core.providers.aliases import Aliases
 from fceval_core.providers.base import Request, Settings
-from fceval_core.query import revision, tables
+from fceval_core.query import overlay, tables
 from fceval_core.readers import answers
 from fceval_core.readers.reader import DEFUSED, SHEET_COLUMNS
 from fceval_core.reports.exports.sheets import LONGEST_CELL
@@ -161,9 +161,10 @@ FORMATS = {
 def failed_in(run: Run) -> list[Case]:
     """The cases that the run fails after any review, with their corrected truths."""
     sql = "SELECT DISTINCT case_key FROM attempts WHERE NOT passed"
-    failed, changes = {row["case_key"] for row in tables.query([run], sql, reviewed=True)}, revision.of([run]).changes
+    failed = {row["case_key"] for row in tables.query([run], sql, reviewed=True)}
+    (laid_over,) = overlay.judge_alone([run])
     cases = (
-        stored.case.with_truth(truth) if stored.key in changes and (truth := changes[stored.key].truth) else stored.case
+        laid_over.get(stored.key, overlay.UNREVIEWED).judged(stored.case)
         for stored in snapshot.read(run.cases_file)
         if stored.key in failed
     )

@@ -5,8 +5,8 @@ from typing import BinaryIO
 
 from fceval_core.errors import FcevalError
 from fceval_core.model.case import Case
+from fceval_core.query import following
 from fceval_core.reports.exports import case_files
-from fceval_core.reviews import actions, force, log
 from fceval_core.store import snapshot
 from fceval_core.store.folder import Run
 from fceval_core.suites.base import Suite
@@ -14,11 +14,13 @@ from fceval_core.suites.base import Suite
 
 def corrected_cases(cases: Iterable[Case], suite: Suite) -> Iterator[Case]:
     """As a run that started now would judge them. Excluded cases are left out."""
-    reviews = log.read()
-    for key, case in snapshot.keyed(cases, suite):
-        correction = force.correction_for(reviews, key, force.Edition.of(case)) if key in reviews.ruled else None
-        if not (correction and correction.action == "excluded"):
-            yield actions.corrected(case, correction)
+    by_key = dict(snapshot.keyed(cases, suite))
+    in_force = following.resolve_in_suite(by_key, suite)
+    for key, case in by_key.items():
+        if key not in in_force:
+            yield case
+        elif not in_force[key].exclusion:
+            yield in_force[key].corrected(case)
 
 
 def write_suite(run: Run, file: BinaryIO) -> None:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from fceval_core.jsontext import JsonObject
 from fceval_core.model.case import Call, Case
 from fceval_core.model.in_words import answers_in_words
-from fceval_core.query import revision
+from fceval_core.query import overlay
 from fceval_core.reports.exports.attempts import attempt_rows
 from fceval_core.store import journal, snapshot
 from fceval_core.store.folder import Run
@@ -23,13 +23,12 @@ class ReadableAttempt:
 
 
 def readable_attempts(run: Run, reviewed: bool) -> Iterator[ReadableAttempt]:
-    changes = revision.of([run]).changes if reviewed else {}
+    laid_over = overlay.judge_alone([run])[0] if reviewed else {}
 
     @lru_cache(maxsize=1)
     def case_at(offset: int) -> Case:
         stored = snapshot.read_at(run.cases_file, offset)
-        truth = changes[stored.key].truth if stored.key in changes else None
-        return stored.case.with_truth(truth) if truth else stored.case
+        return laid_over.get(stored.key, overlay.UNREVIEWED).judged(stored.case)
 
     for row in attempt_rows(run, reviewed):
         case = case_at(row["case_offset"])

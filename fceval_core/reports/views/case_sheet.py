@@ -37,10 +37,13 @@ def remarks(detail: CaseDetail) -> list[Markup]:
     if correction and correction.truth:
         before = answers_in_words(detail.stored.case.answers)
         found.append(_remark("info", entry_in_words(correction), truth_before=before))
-    elif correction:
-        found.append(_remark("info", entry_in_words(correction), aside="No reviewed figure counts it."))
-    elif detail.change:
+    elif detail.reviews.in_force.newer_truth:
         found.append(_remark("info", "The ground truth changed between these runs; all are judged by the newest one."))
+    if detail.exclusion:
+        found.append(_remark("info", entry_in_words(detail.exclusion), aside="No reviewed figure counts it."))
+    for run, own in detail.judged_by_own_truth():
+        expected = answers_in_words(own.answers)
+        found.append(_remark("info", f"{run.label} had other tools, and is judged by its own ground truth: {expected}"))
     if detail.case.proposed and not correction:
         found.append(_remark("info", "What is expected here is only what the log holds; nobody has confirmed it."))
     if detail.case.inferred:

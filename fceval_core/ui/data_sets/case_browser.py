@@ -10,10 +10,12 @@ from fceval_core.errors import FcevalError
 from fceval_core.jsontext import digest, shorten, show
 from fceval_core.model.case import Case
 from fceval_core.model.in_words import answers_in_words
+from fceval_core.query import following, pairing
 from fceval_core.reports.views import case_parts, markup
-from fceval_core.reviews import actions, force, log
+from fceval_core.reviews import log
+from fceval_core.reviews.resolve import InForce
 from fceval_core.suites import saved
-from fceval_core.suites.base import Listing, Suite
+from fceval_core.suites.base import Listing
 from fceval_core.suites.merging import CaseGoneError
 from fceval_core.ui.data_sets import case_form, navigation
 from fceval_core.ui.data_sets.suite_view import PLACE, Shown, dialog_button, matching
@@ -46,7 +48,8 @@ def browse(shown: Shown) -> Listing | None:
         return None
     start = paging.page_start(len(found), next((at for at, listing in enumerate(found) if listing.id == linked), None))
     page = found[start : start + paging.PAGE_SIZE]
-    cases = [actions.corrected(case, _correction(case, shown.suite)) for case in (listing.load() for listing in page)]
+    loaded = [listing.load() for listing in page]
+    cases = [in_force.corrected(case) for case, in_force in zip(loaded, _reviews(loaded, shown), strict=True)]
     columns = {
         "Id": [case.id for case in cases],
         "Category": [case.category for case in cases],
@@ -67,20 +70,25 @@ def _expected(case: Case) -> str:
     return f"Proposed: {answers}" if case.proposed else answers
 
 
-def _correction(case: Case, suite: Suite) -> log.Entry | None:
-    return force.correction_for(log.read(), suite.key(case), force.Edition.of(case))
+def _reviews(cases: list[Case], shown: Shown) -> list[InForce]:
+    suite, requests = shown.suite, {case.request for case in cases}
+    alike = []
+    if pairing.is_own_suite(suite.name):  # there a review can follow a request, unless another case has it too
+        alike = [listing.load() for listing in shown.listings if listing.request in requests]
+    in_force = following.resolve_in_suite({suite.key(case): case for case in alike + cases}, suite)
+    return [in_force.get(suite.key(case), InForce()) for case in cases]
 
 
 def show_case(stored: Case, shown: Shown) -> None:
-    correction = _correction(stored, shown.suite)
-    case = actions.corrected(stored, correction)
+    (in_force,) = _reviews([stored], shown)
+    case = in_force.corrected(stored)
     with st.container(horizontal=True, vertical_alignment="center"):
         playground = frame.link("try it in the Playground", "playground", suite=shown.suite.name, case=case.id)
         text.draw_template("case/heading.html", request=case.request, facts=[case.id, case.category, playground])
         if name := shown.editable:
             _case_buttons(name, stored, case)
-    if correction:
-        text.notice("info", "", f"In Review: {log.TITLES[correction.action].lower()}.")
+    for ruling in filter(None, (in_force.correction, in_force.exclusion)):
+        text.notice("info", "", f"In Review: {log.TITLES[ruling.action].lower()}.")
     if case.inferred:
         text.notice(
             "info", "These tools are drafts, inferred from the answers. Describe them, and models will do better."

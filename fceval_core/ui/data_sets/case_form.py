@@ -12,10 +12,12 @@ from fceval_core.errors import FcevalError
 from fceval_core.jsontext import digest
 from fceval_core.model.case import Case, Message
 from fceval_core.model.in_words import answers_in_words
+from fceval_core.query import following
 from fceval_core.reports.views import case_parts, markup
-from fceval_core.reviews import actions, force, log
-from fceval_core.reviews.log import Entry, Reviews
-from fceval_core.suites import merging, saved, tool_changes
+from fceval_core.reviews import log
+from fceval_core.reviews.log import Entry
+from fceval_core.reviews.resolve import InForce
+from fceval_core.suites import merging, open_suite, saved, tool_changes
 from fceval_core.suites.merging import CaseChangedError, CaseGoneError, Edit
 from fceval_core.suites.tool_changes import ToolChange
 from fceval_core.ui.data_sets import navigation
@@ -26,16 +28,21 @@ from fceval_core.ui.widgets.drafts import Box, Rows, TextBox, new_key
 from fceval_core.ui.widgets.tool_form import ToolForm
 
 
-def _corrected(reviews: Reviews, case: Case) -> Case:
-    return actions.corrected(case, force.correction_for(reviews, case.key(), force.Edition.of(case)))
+def _in_force(data_set: str) -> dict[str, InForce]:
+    """By key, for the reviewed cases of the data set's newest version."""
+    cases = {case.key(): case for case in saved.newest_cases(data_set)}
+    return following.resolve_in_suite(cases, open_suite(saved.PREFIX + data_set))
 
 
-def _supersede_correction(case: Case) -> None:
+def _corrected(in_force: dict[str, InForce], case: Case) -> Case:
+    return in_force.get(case.key(), InForce()).corrected(case)
+
+
+def _supersede_correction(data_set: str, case: Case) -> None:
     """An edit back to the truth that Review had corrected must not be corrected again."""
     key = case.key()
-    with log.changing() as reviews:
-        correction = force.correction_for(reviews, key, force.Edition.of(case))
-        if correction and correction.truth:
+    with log.changing():
+        if correction := _in_force(data_set).get(key, InForce()).correction:
             entry = Entry(
                 action="restored",
                 case_key=key,
@@ -155,12 +162,12 @@ class CaseForm:
     def _update(self, edit: Edit, over: Case | None) -> Case:
         if over:
             edit = edit.on_top_of(over)
-        corrected = partial(_corrected, log.read())
+        corrected = partial(_corrected, _in_force(self._data_set))
         saved.save_edit(self._data_set, edit, share_tools=self._share_tools.read(), corrected=corrected)
         return edit.after
 
     def _finish(self, case: Case) -> NoReturn:
-        _supersede_correction(case)
+        _supersede_correction(self._data_set, case)
         navigation.go_to_newest(self._data_set, case.id)
         st.rerun()
 
@@ -211,7 +218,7 @@ def _dialog(form: CaseForm) -> None:
 def edit(data_set: str, case_id: str) -> None:
     """The form starts from the case as it is now, which may be newer than the page behind it."""
     if case := next((case for case in saved.newest_cases(data_set) if case.id == case_id), None):
-        _dialog(CaseForm(data_set, _corrected(log.read(), case), is_new=False))
+        _dialog(CaseForm(data_set, _corrected(_in_force(data_set), case), is_new=False))
     else:
         data_set_notice.tell("warning", f"Someone else has just removed case {case_id} or changed its id.")
         navigation.go_to_newest(data_set, case_id)

@@ -49,7 +49,7 @@ def rank(runs: Sequence[Run], stored_runs: StoredRuns, shared_only: bool) -> lis
 
 
 def cover_same_cases(runs: Sequence[Run]) -> bool:
-    return len({summarise(run, reviewed=False).coverage for run in runs}) == 1
+    return overlap.is_complete(runs)
 
 
 def wants_shared_only(runs: Sequence[Run]) -> bool:

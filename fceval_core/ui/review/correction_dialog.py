@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import streamlit as st
 
@@ -21,12 +22,14 @@ _WAYS = {
     "accept": ("Accept an answer", "Accept it"),
     "exclude": ("Exclude the case", "Exclude it"),
     "flag": ("Only flag it", "Flag it"),
-    "restore": ("Restore the original", "Restore it"),
+    "restore": ("Restore the case", "Restore it"),
+    "restore_truth": ("Restore the original", "Restore it"),
 }
 _EFFECTS = {
     "exclude": "No reviewed figure will count this case, in any run. Its replies are kept.",
     "flag": "No figure changes. The case joins the Suspects, for someone to correct.",
-    "restore": "The case goes back to the ground truth that it came with, and counts again.",
+    "restore": "The case counts again, in every run. A correction of its ground truth is kept.",
+    "restore_truth": "The case goes back to the ground truth that it came with.",
 }
 
 
@@ -49,10 +52,10 @@ def _edit(detail: CaseDetail, key: str) -> _Step:
     return lambda review: review.edit(read_answers(), others, detail.correction)
 
 
-def _accept(detail: CaseDetail, offered: dict[str, Judged], key: str) -> _Step:
+def _choose_answer(offered: dict[str, Judged], key: str) -> Judged:
     judged = offered[st.selectbox("The answer of", list(offered), key=f"{key} answer")]
     text.preformatted(answers_in_words(judged.verdict.calls if judged.verdict else ()))
-    return lambda review: review.accept(judged.attempt, detail.case_of(judged))
+    return judged
 
 
 def open_dialog(detail: CaseDetail, shown: Sequence[Judged | None], stored_runs: StoredRuns) -> None:
@@ -69,7 +72,13 @@ def _dialog(detail: CaseDetail, shown: Sequence[Judged | None], stored_runs: Sto
         for answer, judged in zip(detail.answers, shown, strict=True)
         if judged and can_accept(detail, judged)
     }
-    possible = {"edit": not detail.case.is_episode, "accept": offered, "restore": detail.correction or detail.flags}
+    possible = {
+        "edit": not detail.case.is_episode,
+        "accept": offered,
+        "exclude": not detail.exclusion,
+        "restore": detail.exclusion,
+        "restore_truth": detail.correction or detail.flags,
+    }
     ways = [way for way in _WAYS if possible.get(way, True)]
     text.request(detail.case.request)
     way = st.segmented_control(
@@ -82,15 +91,21 @@ def _dialog(detail: CaseDetail, shown: Sequence[Judged | None], stored_runs: Sto
         label_visibility="collapsed",
     )
     with frame.errors_explained():
-        step: _Step = (
-            _edit(detail, key)
-            if way == "edit"
-            else _accept(detail, offered, key)
-            if way == "accept"
-            else getattr(Review, way)
-        )
-        official = " Official figures stay as they are." * detail.run.suite().official
-        text.caption(_EFFECTS.get(way, "Every run with this case is scored again, with no model call.") + official)
+        step: _Step
+        if way == "edit":
+            step = _edit(detail, key)
+        elif way == "accept":
+            judged = _choose_answer(offered, key)
+            step = partial(Review.accept, attempt=judged.attempt, asked=detail.case_of(judged))
+            detail = detail.for_reviewing(judged)
+        else:
+            step = getattr(Review, way)
+        effects = [_EFFECTS.get(way, "Every run with this case is scored again, with no model call.")]
+        if detail.exclusion and way != "restore":
+            effects.append("The case stays excluded until you restore it.")
+        if detail.run.suite().official:
+            effects.append("Official figures stay as they are.")
+        text.caption(" ".join(effects))
         note = st.text_input("Why", key=f"{key} why", placeholder="Why (optional)", label_visibility="collapsed")
         if st.button(_WAYS[way][1], key=f"{key} save {way}", type="primary"):
             save_and_undo.save(detail, step, note)

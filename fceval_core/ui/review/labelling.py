@@ -56,7 +56,7 @@ def guard_against_slips() -> None:
 def show_buttons(detail: CaseDetail, rollout: int | None, page: Page, stored_runs: StoredRuns) -> None:
     shown = [answer.pick(rollout) for answer in detail.answers]
     replies = [
-        _Reply(detail=detail, judged=judged, position=position)
+        _Reply(detail=detail.for_reviewing(judged), judged=judged, position=position)
         for position, judged in enumerate(shown)
         if judged and judged.verdict
     ]

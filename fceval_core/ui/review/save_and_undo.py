@@ -39,11 +39,12 @@ def save(detail: CaseDetail, step: Callable[[Review], Entry], note: str = "") ->
         browser=person.browser,
         account=person.account,
         seen=detail.history,
+        edits=detail.reviews.edits,
     )
     entry = step(review)
     tab.done.append(entry)
     tab.problem = ""
-    history = log.read().history.get(entry.case_key, [])
+    history = log.read().history_under(detail.stored_keys)
     news = conflicts.worth_telling(entry, conflicts.unseen(history, [*detail.history, *tab.done]))
     if news:
         tab.news, tab.shown_on = news, None
@@ -55,7 +56,7 @@ def just_saved(detail: CaseDetail, kinds: Collection[str], reply_key: str | None
     if not (done := _tab().done):
         return False
     last = done[-1]
-    is_alike = last.case_key == detail.stored.key and last.action in kinds and reply_key in (None, last.reply_key)
+    is_alike = last.case_key in detail.stored_keys and last.action in kinds and reply_key in (None, last.reply_key)
     return is_alike and last not in detail.history
 
 

@@ -7,6 +7,7 @@ import streamlit as st
 from fceval_core import demo
 from fceval_core.errors import FcevalError
 from fceval_core.providers import connect, endpoints, keys
+from fceval_core.query import following
 from fceval_core.reports.views import markup
 from fceval_core.runs import budget, control
 from fceval_core.store.folder import Run
@@ -119,6 +120,7 @@ def confirm_delete(shown: Seen, name: str) -> None:
             if shown.run.path.exists():
                 shown.require_same_name("Delete run")
                 shown.require_same_replies("Delete run")
+                following.keep_reviewed_cases()
                 control.delete(shown.run)
             st.rerun()
 

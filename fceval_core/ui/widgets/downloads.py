@@ -34,5 +34,5 @@ def export_dialog(runs: Sequence[Run], stored_runs: StoredRuns) -> None:
     if (official := run.suite().official_results) and not run.spec.is_treated:
         name = official.layout
         download(f"Official {name.upper()} result folder, zipped", partial(layout.write_zip, run), f"{stem}.zip")
-    if log.read().ruled:
+    if log.read().has_corrections:
         download("The suite, with its corrections", partial(corrected.write_suite, run), "corrected-cases.jsonl")

@@ -1,4 +1,4 @@
-"""Summaries that are kept up by difference must equal those counted from the attempts."""
+"""Summaries that are kept must equal those counted from the attempts."""
 
 import random
 from collections import Counter
@@ -11,9 +11,9 @@ from fceval_core.analysis import overlap, summary
 from fceval_core.analysis.summary import summarise
 from fceval_core.errors import FcevalError
 from fceval_core.model.case import Call
-from fceval_core.query import engine, tables
+from fceval_core.query import tables
 from fceval_core.reviews import actions, log
-from fceval_core.store import database
+from fceval_core.runs import control
 from tests.analysis.test_remembering import as_a_new_process
 from tests.support import call, reviewing, ride_cases, rides, scored, write_lines
 
@@ -52,7 +52,7 @@ def review_at_random(rng, runs):
         lambda: edit(run, case_id, rng.choice([-1, -2])),
         lambda: action.accept(attempt),
         lambda: entries and actions.undo(rng.choice(entries)),
-        *(action.exclude, action.restore, action.flag),
+        *(action.exclude, action.restore, action.restore_truth, action.flag),
     ]
     with suppress(FcevalError):  # such as an edit that changes nothing
         rng.choice(steps)()
@@ -92,17 +92,26 @@ def test_shared_cases_are_counted_as_a_comparison_sees_them(runs):
     assert len(seen) > 6
 
 
-def test_only_newly_reviewed_cases_are_read_and_once_for_all_runs(runs, monkeypatch):
+def test_only_the_runs_that_a_review_touches_are_read_and_in_one_query(runs, monkeypatch):
     label(runs[0], "c1", "fine")
     summary.prepare(runs)
-    entry = label(runs[0], "c2", "fine")
+    label(runs[0], "c2", "fine")
     as_a_new_process()
-    read, excerpt = [], engine.excerpt
-    monkeypatch.setattr(engine, "excerpt", lambda *asked: read.append(asked[:2]) or excerpt(*asked))
+    read, ask = [], tables._ask
+    monkeypatch.setattr(tables, "_ask", lambda asked, *rest, **more: read.append(asked) or ask(asked, *rest, **more))
     summary.prepare(runs)
     assert [summarise(run).total.passed for run in runs] == [10, 1, 4]
-    assert read == [(runs, {entry.case_key})]
-    assert not database.execute("FROM duckdb_tables() WHERE table_name LIKE 'excerpt%'")
+    assert read == [[runs[0], runs[2]]]
+
+
+def test_another_reply_at_the_same_place_in_the_journal_is_judged_anew(fceval):
+    write_lines("cases.jsonl", ride_cases(1))
+    run, other = (scored(fceval, name, rides([0], 1, value)) for name, value in (("a", -1), ("b", -2)))
+    edit(run, "c0", -1)
+    assert summarise(run).total.passed == 1
+    run.journal_file.write_bytes(other.journal_file.read_bytes())
+    control.rescore(run)
+    assert summarise(run).total.passed == 0
 
 
 def test_a_log_that_is_replaced_or_removed(runs):

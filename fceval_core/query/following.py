@@ -1,0 +1,128 @@
+"""Finding the reviews that a case was given under another key, before or after an edit of its tools.
+
+The log names a case by its key alone. What that key stands for is looked up in the stored runs, and then kept in
+reviews/cases/, so that the reviews go on following once the run that they were made on has been deleted.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+
+from fceval_core.errors import FcevalError
+from fceval_core.jsontext import JsonObject, digest
+from fceval_core.model.case import Case
+from fceval_core.query import cache, engine, pairing
+from fceval_core.reviews import log, tool_edits
+from fceval_core.reviews.resolve import Copy, InForce, ToolEdits, resolve
+from fceval_core.reviews.tool_edits import Identity, Request, Toolset
+from fceval_core.store import folder
+from fceval_core.store.folder import Run
+from fceval_core.suites.base import Suite
+
+OtherKeys = dict[str, dict[str, Toolset]]  # by a case's key: the other keys that it was reviewed under
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _ReviewedCase:
+    identity: Identity
+    toolset: Toolset
+    request: str  # as the column of that name has it
+
+
+def find_other_keys(runs: Sequence[Run], absent: Collection[str]) -> list[OtherKeys]:
+    """For each run. `absent` are the reviewed keys that some of the runs lack."""
+    if not (reviewed := _look_up(absent)):
+        return [{} for _ in runs]
+    identities = pairing.identify([_source_of(run) for run in runs], {each.request for each in reviewed})
+    return [_match(own.values(), reviewed) for own in identities]
+
+
+def resolve_in_suite(cases: Mapping[str, Case], suite: Suite) -> dict[str, InForce]:
+    """By key, as a run that started now would have it. Cases that were never reviewed are left out.
+
+    With any case, `cases` must hold the others that have its request.
+    """
+    reviews, other_keys = log.read(), {}
+    if reviewed := _look_up(reviews.history.keys() - cases.keys()):
+        requests = [
+            Request(key=key, case_id=case.id, request_key=tool_edits.request_key(case)) for key, case in cases.items()
+        ]
+        other_keys = _match(tool_edits.identify(requests, in_own_suite=pairing.is_own_suite(suite.name)), reviewed)
+    found = {}
+    for key, case in cases.items():
+        toolsets = other_keys[key] | {key: Toolset.from_case(case)} if key in other_keys else {}
+        if history := reviews.history_under([key, *toolsets]):
+            (found[key],) = resolve(history, [Copy.from_case(key, case, log.now())], ToolEdits(toolsets=toolsets))
+    return found
+
+
+def keep_reviewed_cases() -> None:
+    """Before a run is deleted."""
+    _look_up(log.read().history)
+
+
+def _source_of(run: Run) -> Run:
+    """A twin has its source's keys, but not always its requests."""
+    with suppress(FcevalError):
+        if parent := run.spec.treatment.parent:
+            return Run.load(run.path.with_name(parent))
+    return run
+
+
+def _match(identities: Iterable[Identity], reviewed: Sequence[_ReviewedCase]) -> OtherKeys:
+    by_request = defaultdict(list)
+    for each in reviewed:
+        by_request[each.identity.request_key].append(each)
+    found: OtherKeys = {}
+    for identity in identities:
+        for each in by_request.get(identity.request_key, ()):
+            if identity.is_same_case(each.identity):
+                found.setdefault(identity.key, {})[each.identity.key] = each.toolset
+    return found
+
+
+def _look_up(keys: Collection[str]) -> list[_ReviewedCase]:
+    kept_in, ordered = log.path().with_name("cases"), sorted(keys)
+
+    def search(missing: list[int]) -> list[JsonObject | None]:
+        wanted = [ordered[position] for position in missing]
+        return list(map(_search_store(wanted).get, wanted))
+
+    files = [cache.OnDisk(file=kept_in / f"{digest(key)}.json", fingerprint=key) for key in ordered]
+    return [
+        _ReviewedCase(
+            identity=Identity(**each["identity"]), toolset=Toolset(**each["toolset"]), request=each["request"]
+        )
+        for each in cache.remember_all(files, search)
+        if each
+    ]
+
+
+def _search_store(keys: list[str]) -> dict[str, JsonObject]:
+    def search() -> dict[str, JsonObject]:
+        runs = sorted(folder.list_runs()[0], key=pairing.is_derived)
+        with suppress(FcevalError):
+            return _search(runs, keys)
+        found: dict[str, JsonObject] = {}
+        for run in reversed(runs):  # one by one, so that a damaged run does not hide the others
+            with suppress(FcevalError):
+                found |= _search([run], keys)
+        return found
+
+    return cache.remember(("reviewed cases", *keys, *sorted(folder.root().glob("*"))), search)
+
+
+def _search(runs: Sequence[Run], keys: Collection[str]) -> dict[str, JsonObject]:
+    first_copies = "FROM stored_cases QUALIFY row_number() OVER (PARTITION BY case_key ORDER BY run) = 1"
+    if not (copies := engine.fetch(runs, first_copies, only=keys) if runs else []):
+        return {}
+    positions = sorted({row["run"] for row in copies})
+    found = pairing.identify([runs[position] for position in positions], {row["request"] for row in copies})
+    identities = dict(zip(positions, found, strict=True))
+    return {
+        row["case_key"]: asdict(
+            _ReviewedCase(identity=identities[row["run"]][row["case_key"]], toolset=toolset, request=row["request"])
+        )
+        for row, toolset in zip(copies, pairing.read_toolsets(runs, copies), strict=True)
+    }

@@ -1,0 +1,218 @@
+"""What the reviews lay over a run's stored rows: labels, rulings, and the verdicts under another truth.
+
+Nothing is written to a run. So a correction reaches finished, live and later runs alike, and can be undone.
+"""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from fceval_core import jsontext, scoring
+from fceval_core.errors import FcevalError
+from fceval_core.jsontext import JsonObject
+from fceval_core.model.case import Case
+from fceval_core.query import cache, engine, following, pairing
+from fceval_core.query.engine import Rows
+from fceval_core.reviews import log, opinions
+from fceval_core.reviews.log import Entry, Reviews
+from fceval_core.reviews.opinions import Opinion, Standing
+from fceval_core.reviews.resolve import NO_EDITS, Copy, InForce, ToolEdits, resolve
+from fceval_core.store import database, journal, ledger, snapshot
+from fceval_core.store.folder import Run
+
+_RESCORED_COLUMNS = jsontext.dumps([{"run": "INTEGER", **database.ATTEMPT_COLUMNS, "first_passed": "BOOLEAN"}])
+_NOT_OF_THE_VERDICT = (
+    *("case_key", "case_id", "category", "rollout", "journal_offset", "reply_key"),
+    *("input_tokens", "output_tokens", "latency_ms", "cost", "cut_off", "cached", "retried"),
+)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CaseReviews:
+    """What reviews say about one run's copy of a case. By default, nothing."""
+
+    in_force: InForce = field(default_factory=InForce)
+    history: Sequence[Entry] = ()
+    edits: ToolEdits = NO_EDITS
+    truth: JsonObject | None = None  # that it is judged by in place of its own: a correction, or a newer run's
+    keeps_passes: bool = False
+    offset: int = 0  # in the run's snapshot
+    labels: Rows = ()  # for the view, of the replies that the run gave
+    rulings: Rows = ()
+    fingerprint: str = ""  # of all that the view is given
+
+    def judged(self, case: Case) -> Case:
+        return case.with_truth(self.truth) if self.truth else case
+
+    def opinions_on(self, row: JsonObject) -> list[Opinion]:
+        """What each reviewer says about the reply in a row of `all_attempts`, which has no label if that has lapsed."""
+        if standing := self.in_force.standings.get(row["reply_key"]):
+            return standing.opinions if row["label"] else standing.notes
+        return []
+
+
+UNREVIEWED = CaseReviews()
+Overlay = Mapping[str, CaseReviews]  # of one run, by its own keys
+
+
+def judge_together(runs: Sequence[Run]) -> list[Overlay]:
+    """An overlay for each run, with one truth for a case in all of them."""
+    if len(runs) == 1:
+        return judge_alone(runs)
+    reviews = log.read()
+    key = ("together", reviews.fingerprint, *map(engine.stamp, runs))
+    return cache.remember(key, lambda: _build(runs, reviews, pairing.pair(runs)))
+
+
+def judge_alone(runs: Sequence[Run]) -> list[Overlay]:
+    """An overlay for each run, as if it were the only one."""
+    reviews = log.read()
+    keys = [("alone", reviews.fingerprint, engine.stamp(run)) for run in runs]
+    return cache.remember_all(keys, lambda missing: _build([runs[position] for position in missing], reviews, None))
+
+
+def _build(runs: Sequence[Run], reviews: Reviews, paired: pairing.Pairing | None) -> list[Overlay]:
+    overlays: list[dict[str, CaseReviews]] = [{} for _ in runs]
+    rows = _fetch_copies(runs, {*reviews.history, *(paired.disputed if paired else ())}, paired)
+    holders = Counter(row["case_key"] for row in rows)
+    other_keys = following.find_other_keys(runs, [key for key in reviews.history if holders[key] < len(runs)])
+    rows += _fetch_copies(runs, {key for own in other_keys for key in own} - holders.keys(), paired)
+    cases: dict[object, list[JsonObject]] = defaultdict(list)  # the copies that are resolved together
+    for row in rows:
+        row["other_keys"] = other_keys[row["run"]].get(row["case_key"], {})
+        cases[paired.shared_key(row["case_key"]) if paired else (row["run"], row["case_key"])].append(row)
+    edits = _find_edits(runs, cases)
+    for name, copies in cases.items():
+        own_edits = edits.get(name, NO_EDITS)
+        history = reviews.history_under([copies[0]["case_key"], *own_edits.toolsets])
+        for row, found in zip(copies, _resolve(runs, copies, history, own_edits), strict=True):
+            overlays[row["run"]][row["case_key"]] = found
+    return [dict(sorted(overlay.items())) for overlay in overlays]
+
+
+def _fetch_copies(runs: Sequence[Run], keys: set[str], paired: pairing.Pairing | None) -> list[JsonObject]:
+    only = paired.stored_keys(keys) if paired else keys
+    return list(engine.fetch(runs, engine.statement("reviewed_cases"), only=only)) if only else []
+
+
+def _find_edits(runs: Sequence[Run], cases: Mapping[object, Rows]) -> dict[object, ToolEdits]:
+    """For the cases that have several keys."""
+    edited = {
+        name: copies
+        for name, copies in cases.items()
+        if any(row["other_keys"] or row["case_key"] != copies[0]["case_key"] for row in copies)
+    }
+    if not (rows := [row for copies in edited.values() for row in copies]):
+        return {}
+    for row, toolset in zip(rows, pairing.read_toolsets(runs, rows), strict=True):
+        row["toolset"] = toolset
+    sql = "SELECT DISTINCT reply_key, calls FROM stored_attempts"
+    replies = engine.fetch(runs, sql, only={row["case_key"] for row in rows})
+    called = {reply["reply_key"]: {call["name"] for call in json.loads(reply["calls"])} for reply in replies}
+    found = {}
+    for name, copies in edited.items():
+        toolsets = {key: toolset for row in copies for key, toolset in row["other_keys"].items()}
+        oldest_first = sorted(copies, key=lambda row: runs[row["run"]].cases_read)
+        found[name] = ToolEdits(
+            toolsets=toolsets | {row["case_key"]: row["toolset"] for row in oldest_first}, called=called
+        )
+    return found
+
+
+def _resolve(runs: Sequence[Run], rows: Rows, history: Sequence[Entry], edits: ToolEdits) -> Iterator[CaseReviews]:
+    copies = [
+        Copy(key=row["case_key"], case_id=row["case_id"], truth_key=row["truth_key"], read=runs[row["run"]].cases_read)
+        for row in rows
+    ]
+    for row, copy, in_force in zip(rows, copies, resolve(history, copies, edits), strict=True):
+        truth = in_force.correction.truth if in_force.correction else None
+        if in_force.newer_truth and not truth:
+            newer = rows[copies.index(in_force.newer_truth)]
+            truth = snapshot.read_at(runs[newer["run"]].cases_file, newer["case_offset"]).case.truth()
+        labels = [
+            {"case_key": copy.key, "reply_key": reply} | _label_row(standing)
+            for reply, standing in in_force.standings.items()
+            if reply in row["replies"]
+        ]
+        rulings = []
+        if ruling := in_force.ruling:
+            flagged = bool(in_force.flags)
+            rulings = [{"case_key": copy.key, "ruling": ruling.action, "ruling_note": ruling.note, "flagged": flagged}]
+        keeps_passes = in_force.keeps_passes(copy)
+        yield CaseReviews(
+            in_force=in_force,
+            history=history,
+            edits=edits,
+            truth=truth,
+            keeps_passes=keeps_passes,
+            offset=row["case_offset"],
+            labels=labels,
+            rulings=rulings,
+            fingerprint=cache.fingerprint(labels, rulings, truth, keeps_passes) if labels or rulings or truth else "",
+        )
+
+
+def _label_row(standing: Standing) -> JsonObject:
+    leading = standing.leading
+    return {
+        "label": leading.label.action if leading.label else None,
+        "label_note": leading.note,
+        "reviewer": leading.author.name,
+        "all_notes": "\n".join(opinion.note for opinion in standing.opinions if opinion.note),
+        "disputed": opinions.disagree(standing.opinions),
+        "is_void": standing.is_void,
+    }
+
+
+def fingerprint(run: Run, overlay: Overlay) -> str:
+    """Of all that the overlay does to the run's rows. Empty if that is nothing."""
+    marks = [key + case.fingerprint for key, case in overlay.items() if case.fingerprint]
+    if any(case.truth for case in overlay.values()) and not run.verdicts_file.exists():
+        # Scoring again reads these, so a damaged one that has been restored gives another answer.
+        stamps = map(engine.stamp_file, (run.cases_file, run.journal_file))
+        marks += [f"{stamp.size} {stamp.modified} {scoring.VERSION}" for stamp in stamps]
+    return cache.fingerprint("".join(marks)) if marks else ""
+
+
+def replacement_rows(runs: Sequence[Run], overlays: Sequence[Overlay]) -> dict[str, str]:
+    """The parameters of sql/reviewed.sql."""
+    cases = [(position, case) for position, overlay in enumerate(overlays) for case in overlay.values()]
+    return {
+        "labels": jsontext.dumps([row | {"run": position} for position, case in cases for row in case.labels]),
+        "rulings": jsontext.dumps([row | {"run": position} for position, case in cases for row in case.rulings]),
+        "rescored": jsontext.dumps(list(_rescore(runs, overlays))),
+        "rescored_columns": _RESCORED_COLUMNS,
+    }
+
+
+def _rescore(runs: Sequence[Run], overlays: Sequence[Overlay]) -> Iterator[JsonObject]:
+    if not (keys := frozenset(key for overlay in overlays for key, case in overlay.items() if case.truth)):
+        return
+    sql = f"SELECT run, passed, reason, {', '.join(_NOT_OF_THE_VERDICT)} FROM stored_attempts WHERE strict IS NOT NULL"
+    snapshots = [engine.stamp_file(run.cases_file) for run in runs]
+    for row in cache.remember((sql, keys, tuple(map(engine.stamp, runs))), lambda: engine.fetch(runs, sql, only=keys)):
+        run, case = runs[row["run"]], overlays[row["run"]].get(row["case_key"], UNREVIEWED)
+        if not case.truth or (case.keeps_passes and row["passed"]):
+            continue
+        stored = {name: row[name] for name in _NOT_OF_THE_VERDICT}
+        # With the reply's own key: once a journal has been cut short, another reply can take the same offset.
+        key = ("rescored", snapshots[row["run"]], *stored.values(), row["reason"], jsontext.dumps(case.truth))
+        try:
+            rescored = cache.remember(key, partial(_judge, run, case, row["journal_offset"]))
+        except FcevalError as error:  # the run is damaged, and its old verdict no longer holds
+            rescored = stored | database.errored(str(error))
+        if rescored:
+            yield rescored | {"run": row["run"], "first_passed": row["passed"]}
+
+
+def _judge(run: Run, case: CaseReviews, journal_offset: int) -> JsonObject:
+    """Empty if the run stores that very truth."""
+    stored, suite = snapshot.read_at(run.cases_file, case.offset), run.suite()
+    if jsontext.dumps(stored.case.truth()) == jsontext.dumps(case.truth) and not suite.official:
+        return {}
+    attempt = journal.read_at(run.journal_file, journal_offset)
+    outcome = ledger.outcome_of(suite.for_corrected_cases(), run.spec, case.judged(stored.case), attempt)
+    row = database.row(stored, attempt, journal_offset, outcome)
+    return {name: row[name] for name in database.ATTEMPT_COLUMNS if name in row}

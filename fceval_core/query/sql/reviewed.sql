@@ -1,0 +1,38 @@
+-- `all_attempts`: the stored rows, with the replacement rows of query/overlay.py laid over them.
+WITH rescored AS MATERIALIZED (
+    SELECT entry.* FROM (SELECT unnest(from_json($rescored::TEXT, $rescored_columns)) AS entry)
+), labels AS MATERIALIZED (
+    SELECT entry.* FROM (SELECT unnest(from_json($labels::TEXT, '[{"run": "INTEGER", "case_key": "TEXT",
+        "reply_key": "TEXT", "label": "TEXT", "label_note": "TEXT", "reviewer": "TEXT", "all_notes": "TEXT",
+        "disputed": "BOOLEAN", "is_void": "BOOLEAN"}]')) AS entry)
+), rulings AS MATERIALIZED (
+    SELECT entry.* FROM (SELECT unnest(from_json($rulings::TEXT, '[{"run": "INTEGER", "case_key": "TEXT",
+        "ruling": "TEXT", "ruling_note": "TEXT", "flagged": "BOOLEAN"}]')) AS entry)
+), labelled AS NOT MATERIALIZED (
+    -- A void label changes no verdict, and is not shown beside one that it contradicts.
+    SELECT *, label = if(passed, 'wrong', 'fine') AND passed IS NOT NULL AS objects, objects AND is_void AS lapsed,
+        if(objects AND NOT lapsed, NOT passed, NULL) AS overruled
+    FROM (
+        SELECT *, passed AS first_passed FROM stored_attempts ANTI JOIN rescored USING (run, journal_offset)
+        UNION ALL FROM rescored
+    ) LEFT JOIN rulings USING (run, case_key) LEFT JOIN labels USING (run, case_key, reply_key))
+SELECT * EXCLUDE (objects, is_void, lapsed, overruled) REPLACE (
+    if(lapsed, NULL, label) AS label, if(lapsed, NULL, label_note) AS label_note, if(lapsed, NULL, reviewer) AS reviewer,
+    coalesce(overruled, passed) AS passed, if(strict IS NULL, NULL, coalesce(overruled, strict)) AS strict,
+    -- A failure that the strict verdict had found as well keeps its partial credit.
+    CASE WHEN overruled THEN 1 WHEN NOT overruled AND strict THEN 0 ELSE score END AS score,
+    CASE WHEN overruled THEN 1 WHEN NOT overruled AND strict THEN 0 ELSE function_score END AS function_score,
+    CASE WHEN overruled THEN 1 WHEN NOT overruled AND strict THEN 0 ELSE parameter_score END AS parameter_score,
+    CASE WHEN overruled THEN 1 WHEN NOT overruled AND strict THEN 0 ELSE validity_score END AS validity_score,
+    -- Figures that restate the verdict follow it. A label says nothing of a first try that was sent back.
+    if(overruled IS NULL, figures, map_from_entries([
+        (figure.key, if(figure.key = 'chain_success' OR figure.key = 'first_try' AND NOT (retried AND overruled),
+            overruled::INT, figure.value))
+        FOR figure IN map_entries(figures) IF NOT starts_with(figure.key, 'chain_broke_at_')])) AS figures,
+    if(overruled, [], faults) AS faults, if(overruled, [], buckets) AS buckets,
+    if(overruled IS NULL, difference, NULL) AS difference, coalesce(flagged, false) AS flagged,
+    CASE overruled WHEN true THEN 'A reviewer found this answer fine. The scorer had said: ' || reason
+        WHEN false THEN 'A reviewer found this answer wrong. The scorer had said: ' || reason
+        ELSE reason END AS reason),
+    coalesce(overruled, false) AS excused
+FROM labelled
