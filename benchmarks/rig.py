@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 HERE = Path(__file__).absolute().parent
+CHECKOUT = HERE.parent
 FCEVAL = [sys.executable, "-m", "fceval_core.cli"]
 CATEGORIES = [f"--category={name}" for name in ("simple_python", "multiple", "parallel", "parallel_multiple")]
 
@@ -33,13 +34,23 @@ def measure(command: list[str], **variables: str) -> Cost:
     output = process.stdout.read()
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, (command, output)
-    return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - started, usage.ru_maxrss / 1024, output)
+    return Cost(
+        cpu=usage.ru_utime + usage.ru_stime,
+        seconds=time.perf_counter() - started,
+        megabytes=usage.ru_maxrss / 1024,
+        output=output,
+    )
+
+
+def compile_source(checkout: Path) -> None:
+    """As that of an installed package is."""
+    compileall.compile_dir(checkout / "fceval_core", quiet=1)
 
 
 @contextmanager
 def workplace(kept: str | None = None) -> Iterator[None]:
-    """A folder with a store of its own. The source is compiled first, as that of an installed package is."""
-    compileall.compile_dir(HERE.parent / "fceval_core", quiet=1)
+    """A folder with a store of its own."""
+    compile_source(CHECKOUT)
     with tempfile.TemporaryDirectory() as scratch:
         place = Path(kept or scratch).absolute()
         place.mkdir(exist_ok=True)
