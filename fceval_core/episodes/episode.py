@@ -64,7 +64,8 @@ def _with_reply(attempt: Attempt, reply: Reply) -> Attempt:
 
 
 def _answered(episode: Episode, reply: Reply) -> Episode:
-    return replace(episode, attempt=_with_reply(episode.attempt, reply), awaits_tools=True)
+    attempt = _with_reply(episode.attempt, reply)
+    return Episode(attempt=attempt, request=episode.request, later_turns=episode.later_turns, awaits_tools=True)
 
 
 def _followed(episode: Episode, asked: Request, follow_up: FollowUp) -> Episode:
@@ -117,9 +118,12 @@ class Player:
                 is_fatal=isinstance(error, FatalError),
                 notes=tuple(self.model.notes),
             )
-        answered = _answered(episode, reply)
-        if not task.case.is_episode:  # no tool is run, so one line of the journal will do
-            answered = await self._run_tools(task.case, answered, episode.request)
+        if task.case.is_episode:
+            answered = _answered(episode, reply)
+        elif self.spec.treatment.max_turns > 1:  # the reply is only checked, so one line of the journal will do
+            answered = await self._run_tools(task.case, _answered(episode, reply), episode.request)
+        else:
+            answered = Episode(attempt=_with_reply(episode.attempt, reply))
         return Step(episode=answered, reply=reply, notes=tuple(self.model.notes))
 
     async def _begin(self, task: Task) -> Episode:
@@ -151,7 +155,7 @@ class Player:
     def _prompts(self, case: Case, written: str) -> list[Request]:
         mode, own = self.spec.model.mode, self.spec.treatment.system_prompt
         if mode == "generated":
-            first, *later = [prompting.with_written_prompt(written, case)]
+            first, later = prompting.with_written_prompt(written, case), []
         else:
             first, *later = self.harness.prompter.prompts(case, mode, self.model.endpoint.takes_extra_tool_fields)
         if own:
@@ -161,10 +165,7 @@ class Player:
     def _react(self, case: Case, so_far: Attempt) -> Reaction:
         if case.is_episode:
             return self.harness.environment.react(case, so_far)
-        may_retry = len(so_far.turns[0]) < self.spec.treatment.max_turns
-        objections = (
-            feedback.on(so_far.reply, self.harness.prompter.checked_tools(case, so_far.mode), so_far.mode)
-            if may_retry
-            else ()
-        )
+        if len(so_far.turns[0]) >= self.spec.treatment.max_turns:
+            return Reaction(then="end")
+        objections = feedback.on(so_far.reply, self.harness.prompter.checked_tools(case, so_far.mode), so_far.mode)
         return Reaction(messages=objections, then="ask again" if objections else "end")

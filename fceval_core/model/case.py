@@ -82,7 +82,12 @@ class Call:
         return self.arguments if isinstance(self.arguments, str) else json.dumps(self.arguments, ensure_ascii=False)
 
     def record(self) -> JsonObject:
-        return {"name": self.name, "arguments": self.arguments} | _present(id=self.id, slip=self.slip)
+        record: JsonObject = {"name": self.name, "arguments": self.arguments}
+        if self.id:
+            record["id"] = self.id
+        if self.slip:
+            record["slip"] = self.slip
+        return record
 
     def written(self, longest_value: int = 300) -> str:
         """The call as a person would write it."""
@@ -98,8 +103,12 @@ class Message:
     call_id: str = ""  # the call that a tool message answers
 
     def record(self) -> JsonObject:
-        calls = [call.record() for call in self.calls]
-        return {"role": self.role, "content": self.content} | _present(calls=calls, call_id=self.call_id)
+        record: JsonObject = {"role": self.role, "content": self.content}
+        if self.calls:
+            record["calls"] = [call.record() for call in self.calls]
+        if self.call_id:
+            record["call_id"] = self.call_id
+        return record
 
     @classmethod
     def from_record(cls, record: JsonObject) -> Self:
@@ -190,7 +199,10 @@ class Case:
     @property
     def request(self) -> str:
         """The last thing the user said: what lists show and searches match."""
-        return next((m.content for m in reversed(self.messages) if m.role == "user"), "")
+        for message in reversed(self.messages):
+            if message.role == "user":
+                return message.content
+        return ""
 
     @property
     def expected_calls(self) -> tuple[Call, ...]:
@@ -234,7 +246,8 @@ class Case:
         return replace(settled, steps=tuple(Step(call=call, returns=step.returns) for call, step in steps))
 
     def key(self) -> str:
-        return self.fingerprint() + f"-{self.repeat + 1}" * bool(self.repeat)
+        """Cases that ask the very same are told apart by their order."""
+        return f"{self.fingerprint()}-{self.repeat + 1}" if self.repeat else self.fingerprint()
 
     def fingerprint(self) -> str:
         """Of the request and tools alone, so that a corrected answer leaves it unchanged."""
@@ -255,12 +268,19 @@ class Case:
         else:
             record["messages"] = [message.record() for message in self.messages]
         record["tools"] = [tool.record() for tool in self.tools]
-        record |= _truth_record((self.answers, *self.other_answers)) | {"category": self.category}
+        record |= _truth_record((self.answers, *self.other_answers))
+        record["category"] = self.category
         record |= _present(turns=[turn.record() for turn in self.turns], variant=self.variant)
-        steps = [{"call": step.call.record(), "returns": step.returns} for step in self.steps]
-        record |= {"steps": steps, "read_only": list(self.read_only)} if steps else {}
-        record |= _present(forbidden=list(self.forbidden), source_names=dict(self.source_names))
-        return record | _present(proposed=self.proposed, inferred=self.inferred, source_key=self.source_key)
+        if self.steps:
+            record["steps"] = [{"call": step.call.record(), "returns": step.returns} for step in self.steps]
+            record["read_only"] = list(self.read_only)
+        return record | _present(
+            forbidden=list(self.forbidden),
+            source_names=dict(self.source_names),
+            proposed=self.proposed,
+            inferred=self.inferred,
+            source_key=self.source_key,
+        )
 
     @classmethod
     def from_record(cls, record: JsonObject) -> Self:
@@ -287,7 +307,9 @@ class Case:
 
 def with_repeats_counted(cases: Sequence[Case]) -> list[Case]:
     """Done before any are chosen, so that a case has one key whichever others a run takes."""
-    requests, alike, counted = Counter(case.request for case in cases), defaultdict(list), list(cases)
+    requests = Counter(case.request for case in cases)
+    alike = defaultdict(list)  # positions, by fingerprint
+    counted = list(cases)
     for position, case in enumerate(cases):
         if requests[case.request] > 1:
             alike[case.fingerprint()].append(position)

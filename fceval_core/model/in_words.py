@@ -9,8 +9,10 @@ LONGEST_VALUE = 600  # characters
 
 def truth_in_words(truth: Json) -> str:
     if lists_alternatives(truth):
-        options = dict.fromkeys(truth_in_words(option) for option in alternatives(truth))
-        return " or ".join([*options, *(["left out"] if may_be_left_out(truth) else [])])
+        options = list(dict.fromkeys(truth_in_words(option) for option in alternatives(truth)))
+        if may_be_left_out(truth):
+            options.append("left out")
+        return " or ".join(options)
     if isinstance(truth, dict):
         return "{" + ", ".join(f"{show(name)}: {truth_in_words(value)}" for name, value in truth.items()) + "}"
     if isinstance(truth, list):
@@ -19,8 +21,10 @@ def truth_in_words(truth: Json) -> str:
 
 
 def answers_in_words(answers: Answers) -> str:
-    if isinstance(answers, str) or not answers:
-        return "any of the tools" if answers else "no call"
+    if isinstance(answers, str):
+        return "any of the tools"
+    if not answers:
+        return "no call"
     return "\n".join(
         f"{call.name}({', '.join(f'{name}={truth_in_words(value)}' for name, value in call.values.items())})"
         for call in answers

@@ -27,7 +27,8 @@ class Usage:
 
     @classmethod
     def from_record(cls, counts: list[int]) -> Self:
-        return cls(**dict(zip(("input", "output", "cache_read", "cache_write", "reasoning"), counts, strict=False)))
+        names = ("input", "output", "cache_read", "cache_write", "reasoning")
+        return cls(**dict(zip(names, counts, strict=False)))
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage.from_record([own + others for own, others in zip(self.record(), other.record(), strict=True)])
@@ -125,12 +126,14 @@ class Attempt:
     @property
     def reply(self) -> Reply:
         """The last reply, which for a single-turn case is the only one."""
-        return [Reply(), *self.replies()][-1]
+        for turn in reversed(self.turns):
+            if turn:
+                return turn[-1]
+        return Reply()
 
     def fingerprint(self) -> str:
         """Equal for attempts that answered alike, whoever gave them."""
-        said = [[[[[c.name, c.arguments] for c in reply.calls], reply.text] for reply in turn] for turn in self.turns]
-        return digest([self.mode, said])
+        return digest([self.mode, [[_said_in(reply) for reply in turn] for turn in self.turns]])
 
     def record(self) -> JsonObject:
         turns = [[reply.record() for reply in turn] for turn in self.turns]
@@ -157,6 +160,10 @@ class Attempt:
             error=record.get("error"),
             follow_ups=tuple(map(FollowUp.from_record, record.get("follow_ups", ()))),
         )
+
+
+def _said_in(reply: Reply) -> Json:
+    return [[[call.name, call.arguments] for call in reply.calls], reply.text]
 
 
 def _with_requests(turns: list[list[JsonObject]]) -> list[JsonObject]:

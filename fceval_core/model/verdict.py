@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal, TypeAlias
 
-from fceval_core.jsontext import Json, JsonObject
+from fceval_core.jsontext import Json, JsonObject, printable
 from fceval_core.model.case import Call
 
 
@@ -18,6 +18,9 @@ class Fault(StrEnum):
     MISSING_PARAMETERS = "missing_parameters"
     EXTRA_PARAMETERS = "extra_parameters"
     RUNTIME_ERROR = "runtime_error"
+
+
+_FAULT_ORDER = list(Fault)
 
 
 class Figure(StrEnum):
@@ -77,7 +80,19 @@ class Finding:
     compared: tuple[Json, Json] | None = field(default=None, compare=False)  # expected and sent; not stored
 
     def record(self) -> JsonObject:
-        return {name: getattr(self, name) for name in self.__slots__ if name != "compared"}
+        """As it is stored, with text that a database can hold."""
+        return {
+            "pair": self.pair,
+            "tool": printable(self.tool),
+            "argument": self.argument and printable(self.argument),
+            "fault": self.fault,
+            "bucket": self.bucket,
+            "note": printable(self.note),
+            "sentence": printable(self.sentence),
+            "turn": self.turn,
+            "cause": self.cause,
+            "called": self.called and printable(self.called),
+        }
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -113,8 +128,7 @@ class Verdict:
 
     @property
     def faults(self) -> list[Fault]:
-        found = {finding.fault for finding in self.findings}
-        return [fault for fault in Fault if fault in found]
+        return sorted({finding.fault for finding in self.findings if finding.fault}, key=_FAULT_ORDER.index)
 
     @property
     def buckets(self) -> list[Bucket]:

@@ -62,6 +62,7 @@ _TABLES = {
 }
 # With the default blocks the smallest run would take most of a megabyte, and a row group is built in memory.
 _LAYOUT = "BLOCK_SIZE 16384, ROW_GROUP_SIZE 16384"
+_ONLY_THE_LATEST = "QUALIFY row_number() OVER (PARTITION BY case_key, rollout ORDER BY journal_offset DESC) = 1"
 # Afterwards, since choosing among the rows as they are read would hold all of them in memory.
 _DELETE_REPLACED = """DELETE FROM attempts
     WHERE journal_offset NOT IN (SELECT max(journal_offset) FROM attempts GROUP BY case_key, rollout)"""
@@ -101,7 +102,7 @@ def quote(text: object) -> str:
 
 
 def _total(values: list[float | None]) -> float | None:
-    return None if not values or None in values else sum(value or 0 for value in values)
+    return None if not values or None in values else sum(filter(None, values))
 
 
 def _calls_key(verdict: Verdict) -> str | None:
@@ -139,10 +140,6 @@ def row(stored: StoredCase, attempt: Attempt, journal_offset: int, outcome: Verd
     }
     if isinstance(outcome, str):
         return fields | errored(outcome)
-    findings = [
-        {name: printable(value) if isinstance(value, str) else value for name, value in finding.record().items()}
-        for finding in outcome.findings
-    ]
     if outcome.strict is not None:
         fields |= {
             "strict": outcome.strict,
@@ -153,7 +150,7 @@ def row(stored: StoredCase, attempt: Attempt, journal_offset: int, outcome: Verd
         }
     if outcome.turns:
         fields["turns"] = jsontext.dumps(
-            [[t.made, t.expected_results, t.said, t.problem, t.state] for t in outcome.turns]
+            [[turn.made, turn.expected_results, turn.said, turn.problem, turn.state] for turn in outcome.turns]
         )
     return fields | {
         "passed": outcome.passed,
@@ -165,7 +162,7 @@ def row(stored: StoredCase, attempt: Attempt, journal_offset: int, outcome: Verd
         "reason": printable(outcome.reason),
         "calls": jsontext.dumps([{"name": call.name, "arguments": call.arguments} for call in outcome.calls]),
         "pairs": outcome.pairs,
-        "findings": findings,
+        "findings": [finding.record() for finding in outcome.findings],
         "figures": outcome.figures,
     }
 
@@ -189,7 +186,7 @@ def has_unreadable_lines(path: Path) -> bool:
 
 def tables_over(lines: str, has_repeats: bool = True) -> dict[str, str]:
     """SQL for `attempts` and `cases`. An attempt that was made again replaces the earlier one."""
-    latest = "QUALIFY row_number() OVER (PARTITION BY case_key, rollout ORDER BY journal_offset DESC) = 1" * has_repeats
+    latest = _ONLY_THE_LATEST if has_repeats else ""
     return {
         "attempts": f"SELECT {_TABLES['attempts']} FROM {lines} {latest}",
         "cases": f"SELECT DISTINCT {_TABLES['cases']} FROM {lines}",

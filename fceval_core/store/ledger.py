@@ -1,12 +1,12 @@
 """Writing to a run: journal first, verdict second, database at the end."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 from filelock import Timeout
 
@@ -22,11 +22,19 @@ from fceval_core.store.journal import Journal, Written
 from fceval_core.store.snapshot import StoredCase
 from fceval_core.suites.base import Suite
 
-_FAILED, _PASSED, _ERRORED, _UNSCORABLE = range(4)
-_JUDGING_THREADS, _MOST_WAITING = 4, 256
+_JUDGING_THREADS = 4
+_MOST_WAITING = 256  # conversations that have been read from the journal, and not yet judged
 _MOST_MODEL_NAMES = 50  # a server may put anything there
 _Slot: TypeAlias = tuple[int, int]  # the case's offset, and the rollout
-_Entry: TypeAlias = tuple[StoredCase, Attempt, int]  # with the offset in the journal
+# errored: the provider failed, so a resume asks again. unscorable: fceval failed, and asking again would not help.
+_Result: TypeAlias = Literal["passed", "failed", "errored", "unscorable"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Journalled:
+    stored: StoredCase
+    attempt: Attempt
+    offset: int  # of its last line
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -74,7 +82,7 @@ class Ledger:
         self.run = run
         self.suite = run.suite()
         self.progress = replace(run.progress(), stage="", seconds_left=None, scoring_version=scoring.VERSION)
-        self._outcomes: dict[_Slot, int] = {}
+        self._results: dict[_Slot, _Result] = {}
         self.spent = 0.0  # on every reply in the journal
         self._listed_cost = 0.0  # the part of that which the rows of verdicts hold
         self._errored_costs: dict[_Slot, float] = {}  # of rows that may yet be replaced
@@ -82,7 +90,7 @@ class Ledger:
         self._answered_by: dict[str, None] = {}  # in the order in which they first answered
         self.answered_episodes = 0
         self.unjudged = 0  # attempts that have the suite's verdict but no strict one
-        self._counts = [0, 0, 0, 0]
+        self._counts: Counter[_Result] = Counter()
         self._longest_line = 0
         self._is_format_current = False
         self._journal = files.enter_context(closing(Journal(run.journal_file)))
@@ -106,7 +114,7 @@ class Ledger:
         stored_at = lru_cache(maxsize=256)(partial(snapshot.read_at, self.run.cases_file))
         damaged = incomplete = 0
 
-        def readable() -> Iterator[_Entry]:
+        def readable() -> Iterator[_Journalled]:
             nonlocal damaged, incomplete
             for line in self._journal.replay():
                 if line is None or line.case_id not in offsets:
@@ -115,7 +123,7 @@ class Ledger:
                 self.spent += line.paid
                 incomplete += line.has_lost_parts
                 if line.attempt:
-                    yield stored_at(offsets[line.case_id]), line.attempt, line.offset
+                    yield _Journalled(stored=stored_at(offsets[line.case_id]), attempt=line.attempt, offset=line.offset)
                 else:
                     self._unfinished[offsets[line.case_id], line.rollout] = line.offset
 
@@ -128,30 +136,37 @@ class Ledger:
                 "Those requests are shown without them; their replies and verdicts are whole."
             )
 
-    def _score_all(self, entries: Iterable[_Entry]) -> None:
+    def _score_all(self, entries: Iterable[_Journalled]) -> None:
         """Conversations are judged on threads, since they mostly wait for their tools."""
-        waiting: deque[tuple[_Entry, Future[Verdict | str]]] = deque()
+        waiting: deque[tuple[_Journalled, Future[Verdict | str]]] = deque()
+
+        def enter_oldest() -> None:
+            entry, outcome = waiting.popleft()
+            self.enter(entry.stored, entry.attempt, entry.offset, outcome.result())
+
         with ThreadPoolExecutor(_JUDGING_THREADS) as threads:
             for entry in entries:
-                if entry[0].case.turns:
-                    waiting.append((entry, threads.submit(self.judge, *entry[:2])))
+                if entry.stored.case.turns:
+                    waiting.append((entry, threads.submit(self.judge, entry.stored, entry.attempt)))
                 else:
-                    self.enter(*entry, self.judge(*entry[:2]))
+                    self.enter(entry.stored, entry.attempt, entry.offset, self.judge(entry.stored, entry.attempt))
                 if len(waiting) > _MOST_WAITING:
-                    oldest, outcome = waiting.popleft()
-                    self.enter(*oldest, outcome.result())
-            for entry, outcome in waiting:
-                self.enter(*entry, outcome.result())
+                    enter_oldest()
+            while waiting:
+                enter_oldest()
 
     def is_answered(self, stored: StoredCase, rollout: int) -> bool:
-        return self._outcomes.get((stored.offset, rollout), _ERRORED) != _ERRORED
+        return self._results.get((stored.offset, rollout), "errored") != "errored"
 
     @property
     def answered(self) -> int:
-        return len(self._outcomes) - self._counts[_ERRORED]
+        return len(self._results) - self._counts["errored"]
 
     def add_all(self, attempts: Iterable[tuple[StoredCase, Attempt]]) -> None:
-        self._score_all((stored, attempt, self.record(attempt).offset) for stored, attempt in attempts)
+        self._score_all(
+            _Journalled(stored=stored, attempt=attempt, offset=self.record(attempt).offset)
+            for stored, attempt in attempts
+        )
 
     def unfinished(self, stored: StoredCase, rollout: int) -> Unfinished | None:
         """How far an attempt had got when the run stopped, or before the provider failed it."""
@@ -186,14 +201,16 @@ class Ledger:
         for reply in attempt.replies():
             if reply.model and len(self._answered_by) < _MOST_MODEL_NAMES:
                 self._answered_by[reply.model] = None
-        if slot in self._outcomes:
-            self._counts[self._outcomes[slot]] -= 1
+        result: _Result
         if isinstance(outcome, Verdict):
-            self._outcomes[slot] = _PASSED if outcome.passed else _FAILED
+            result = "passed" if outcome.passed else "failed"
             self.unjudged += outcome.strict is None
         else:
-            self._outcomes[slot] = _ERRORED if attempt.error else _UNSCORABLE
-        self._counts[self._outcomes[slot]] += 1
+            result = "errored" if attempt.error else "unscorable"
+        if replaced := self._results.get(slot):
+            self._counts[replaced] -= 1
+        self._results[slot] = result
+        self._counts[result] += 1
 
     def judge(self, stored: StoredCase, attempt: Attempt) -> Verdict | str:
         return outcome_of(self.suite, self.run.spec, stored.case, attempt)
@@ -203,16 +220,15 @@ class Ledger:
             self.progress = replace(self.progress, notes=[*self.progress.notes, note])
 
     def report(self) -> Progress:
-        self.run.report(self._counted())
+        self.run.report(self._with_latest_counts())
         return self.progress
 
-    def _counted(self) -> Progress:
-        errored = self._counts[_ERRORED] + self._counts[_UNSCORABLE]
+    def _with_latest_counts(self) -> Progress:
         self.progress = replace(
             self.progress,
-            done=len(self._outcomes),
-            passed=self._counts[_PASSED],
-            errored=errored,
+            done=len(self._results),
+            passed=self._counts["passed"],
+            errored=self._counts["errored"] + self._counts["unscorable"],
             unlisted_cost=max(0, round(self.spent - self._listed_cost, 9)),
             answered_by=list(self._answered_by),
         )
@@ -221,9 +237,9 @@ class Ledger:
     def finish(self, status: Status, message: str = "") -> Progress:
         self._verdicts.close()
         self.report()  # a summary of the sealed run reads its unlisted cost from here
-        database.seal(self.run, len(self._outcomes), self._longest_line)
+        database.seal(self.run, len(self._results), self._longest_line)
         ended = replace(
-            self._counted(), status=status, message=message, stage="", seconds_left=None, replies_under_way=0
+            self._with_latest_counts(), status=status, message=message, stage="", seconds_left=None, replies_under_way=0
         )
         self.progress = replace(ended, journal_size=self.run.journal_file.stat().st_size)
         self.run.report(self.progress)

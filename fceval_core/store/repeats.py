@@ -14,11 +14,10 @@ import hashlib
 import json
 import re
 import zlib
+from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
-
-from cachetools import LRUCache
+from typing import Literal, NamedTuple, TypeAlias
 
 from fceval_core import jsontext
 from fceval_core.jsontext import Json, JsonObject
@@ -94,70 +93,98 @@ def _encoded_part(part: str | JsonObject) -> bytes:
     return _encoded(part)[1:-1] if isinstance(part, str) else _encoded(part)
 
 
-def _can_be_shared(value: Json) -> bool:
+def _list_of(items: Iterable[bytes]) -> bytes:
+    return b"[" + b",".join(items) + b"]"
+
+
+def _text_of(passages: Iterable[bytes]) -> bytes:
+    return b'"' + b"".join(passages) + b'"'
+
+
+class _Value(NamedTuple):
+    """A list of tools, or a text, taken apart."""
+
+    kind: Literal["items", "text"]
+    parts: Sequence[Json]
+    encoded_parts: list[bytes]
+    encoded: bytes
+
+
+def _taken_apart(value: Json) -> _Value | None:
+    """None for anything else, such as what a server has put in the place of the tools."""
     if isinstance(value, str):
-        return len(value) >= _SHORTEST
-    return isinstance(value, list) and bool(value) and all(isinstance(item, dict) for item in value)
+        passages = list(_passages(value))
+        encoded = [_encoded_part(passage) for passage in passages]
+        return _Value(kind="text", parts=passages, encoded_parts=encoded, encoded=_text_of(encoded))
+    if isinstance(value, list) and all(isinstance(item, dict) for item in value):
+        encoded = [_encoded(item) for item in value]
+        return _Value(kind="items", parts=value, encoded_parts=encoded, encoded=_list_of(encoded))
+    return None
 
 
 class Index:
     """Where the first copies are, in a file that is being written."""
 
     def __init__(self) -> None:
-        self._spans: LRUCache[bytes, Span] = LRUCache(_MOST_REMEMBERED)
+        self._spans: OrderedDict[bytes, Span] = OrderedDict()  # by hash; the one used longest ago comes first
+
+    def _find(self, key: bytes) -> Span | None:
+        if span := self._spans.get(key):
+            self._spans.move_to_end(key)
+        return span
 
     def pack(self, record: JsonObject, places: Iterable[Place]) -> Packed:
         """The record without whatever the file holds already of the values at `places`."""
         first_copies: dict[bytes, bytes] = {}
         repeats = []
         for place in places:
-            value = value_at(record, place)
-            if not _can_be_shared(value) or len(text := _encoded(value)) < _SHORTEST:
+            value = _taken_apart(value_at(record, place))
+            if value is None or len(value.encoded) < _SHORTEST:
                 continue
-            whole = _hash(text)
-            if span := self._spans.get(whole):
+            whole = _hash(value.encoded)
+            if span := self._find(whole):
                 stand_in: JsonObject | None = {"same_as": span}
             else:
                 stand_in = self._in_parts(value, first_copies)
-                first_copies[whole] = _encoded(stand_in) if stand_in else text
+                first_copies[whole] = _encoded(stand_in) if stand_in else value.encoded
             if stand_in:
                 record = _with_value_at(record, place, stand_in)
-                repeats.append({"at": place, "crc": zlib.crc32(text)})
+                repeats.append({"at": place, "crc": zlib.crc32(value.encoded)})
         return Packed(record=record | {"repeats": repeats} if repeats else record, first_copies=first_copies)
 
-    def _in_parts(self, value: str | list[JsonObject], first_copies: dict[bytes, bytes]) -> JsonObject | None:
+    def _in_parts(self, value: _Value, first_copies: dict[bytes, bytes]) -> JsonObject | None:
         """The value with its known parts pointed to; None if that saves nothing. The others join `first_copies`."""
-        separator = 0 if isinstance(value, str) else len(",")
+        separator = len(",") if value.kind == "items" else 0
         parts: list[Json] = []
         saved = 0
-        for part in _passages(value) if isinstance(value, str) else value:
-            text = _encoded_part(part)
-            span = self._spans.get(key := _hash(text))
-            last = parts[-1] if parts else None
+        for part, encoded in zip(value.parts, value.encoded_parts, strict=True):
+            key = _hash(encoded)
+            span = self._find(key)
             if span is None:
-                first_copies[key] = text
+                first_copies[key] = encoded
                 parts.append(part)
                 continue
             saved += span.length
+            last = parts[-1] if parts else None
             if isinstance(last, Span) and last.address + last.length + separator == span.address:
                 parts[-1] = Span(last.address, last.length + separator + span.length)
             else:
                 parts.append(span)
-        if saved < _SHORTEST:
-            return None
-        return {"text": parts} if isinstance(value, str) else {"items": parts}
+        return {value.kind: parts} if saved >= _SHORTEST else None
 
     def remember(self, packed: Packed, line: bytes, address: int) -> None:
         """To be called only once `line` is in the file, at `address`."""
         searched = 0
-        for key, text in packed.first_copies.items():
+        for key, encoded in packed.first_copies.items():
             # Parts come in order, so a long list is searched only once.
-            position = line.find(text, searched)
+            position = line.find(encoded, searched)
             if position < 0:
-                position = line.find(text)
+                position = line.find(encoded)
             if position >= 0:
-                self._spans[key] = Span(address + position, len(text))
+                self._spans[key] = Span(address + position, len(encoded))
                 searched = position
+        while len(self._spans) > _MOST_REMEMBERED:
+            self._spans.popitem(last=False)
 
 
 def restore(record: JsonObject, read: ReadSpan) -> list[Place]:
@@ -166,26 +193,26 @@ def restore(record: JsonObject, read: ReadSpan) -> list[Place]:
     for repeat in record.pop("repeats", ()):
         place = repeat["at"]
         try:
-            text = _text_of(value_at(record, place), read)
+            text = _written_out(value_at(record, place), read)
             if zlib.crc32(text) != repeat["crc"]:
                 raise ValueError("the first copy has changed")
-            put(record, place, json.loads(text))
+            put(record, place, json.loads(text.decode()))
         except (ValueError, TypeError, RecursionError):
             lost.append(place)
     return lost
 
 
-def _text_of(stand_in: JsonObject, read: ReadSpan) -> bytes:
-    def texts(parts: list[Json]) -> Iterator[bytes]:
+def _written_out(stand_in: JsonObject, read: ReadSpan) -> bytes:
+    def encoded(parts: list[Json]) -> Iterator[bytes]:
         return (read(*part) if isinstance(part, list) else _encoded_part(part) for part in parts)
 
     match stand_in:
         case {"same_as": span}:
             first_copy = read(*span)
             is_in_parts = first_copy.startswith(b"{")
-            return _text_of(json.loads(first_copy), read) if is_in_parts else first_copy
+            return _written_out(json.loads(first_copy), read) if is_in_parts else first_copy
         case {"items": parts}:
-            return b"[" + b",".join(texts(parts)) + b"]"
+            return _list_of(encoded(parts))
         case {"text": parts}:
-            return b'"' + b"".join(texts(parts)) + b'"'
+            return _text_of(encoded(parts))
     raise ValueError("it points to nothing")

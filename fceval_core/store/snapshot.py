@@ -21,7 +21,8 @@ from fceval_core.store import repeats
 from fceval_core.store.repeats import Place
 from fceval_core.suites.base import Suite
 
-_BLOCK_BYTES, _BLOCK_LINES = 65_536, 256
+_BLOCK_BYTES = 65_536
+_BLOCK_LINES = 256
 # The address of a byte is where its block begins in the file, times this, plus its position in the unzipped block.
 _ADDRESSES_IN_BLOCK = 2**32
 
@@ -102,7 +103,7 @@ def _as_it_is(path: Path) -> _File:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class _Block:
     text: bytes
-    lines: list[bytes]
+    lines: list[str]
     end: int  # where the next block begins in the file
 
 
@@ -118,7 +119,7 @@ def _block(source: _File, start: int) -> _Block:
             raise _damaged(source.path) from None
         if not inflater.eof:
             raise _damaged(source.path)
-        return _Block(text=text, lines=text.splitlines(), end=file.tell() - len(inflater.unused_data))
+        return _Block(text=text, lines=text.decode().splitlines(), end=file.tell() - len(inflater.unused_data))
 
 
 def _read_span(source: _File, address: int, length: int) -> bytes:
