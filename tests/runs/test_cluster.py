@@ -1,12 +1,15 @@
 import os
 import signal
+import threading
 from collections import Counter
 
 import pytest
 
+from fceval_core.runs import control, turns
 from fceval_core.store import folder, journal
 from tests.experiments.models import Model
 from tests.fake_provider import Says
+from tests.support import ride_cases, right_ride, seats, write_lines
 
 
 @pytest.fixture
@@ -52,3 +55,26 @@ def test_the_same_verdicts_as_a_local_run_though_a_worker_dies(fceval, provider,
     assert killed and verdicts[0] == verdicts[1] and 0 < spread["passed"] < spread["scored"] == 48
     lines = Counter((a.case_id, a.rollout) for _, a in journal.read(folder.find(spread["run_id"]).journal_file))
     assert set(lines.values()) == {1}
+
+
+@pytest.mark.slow
+def test_the_runs_of_a_launch_share_the_workers(fceval, provider, ray, monkeypatch):
+    monkeypatch.setattr(turns, "LEAST_PATIENCE_SECONDS", 600)  # the workers may be slow to start
+    released = threading.Event()
+
+    def answer(seen):
+        if seen.body["model"] == "a" and seats(seen) == 3:
+            control.cancel(next(run for run in folder.list_runs()[0] if run.label == "openai:a"))
+        if seen.body["model"] == "a" and seats(seen) >= 3:
+            released.wait(120)
+        return right_ride(seen)
+
+    provider.answer = answer
+    models = ["-m", "openai:a", "-m", "openai:b", "--base-url", provider.url]
+    cases = write_lines("cases.jsonl", ride_cases(10))
+    cancelled, completed = fceval("run", cases, *models, "-c", 2, "--executor", "ray", "--json").records
+    released.set()
+    assert cancelled["status"] == "cancelled"
+    assert cancelled["passed"] == 3
+    assert completed["passed"] == 10
+    assert len(ray._private.state.actors()) <= 2
