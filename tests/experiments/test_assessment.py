@@ -46,7 +46,9 @@ def test_the_truth_scores_everything(fceval, provider):
 @pytest.mark.slow
 def test_never_calling_and_always_calling_the_first_tool_score_low(fceval, provider, answer, most):
     provider.answer = answer
-    assert run(fceval, provider)["pass_rate"] < most
+    result = run(fceval, provider)
+    assert result["scored"] == result["planned"] >= 300
+    assert result["pass_rate"] < most
 
 
 CHAIN = {

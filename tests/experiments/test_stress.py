@@ -32,36 +32,63 @@ def test_a_planted_weakness_shows_in_its_own_measure_alone(fceval, provider, wea
         "run", "assessment", "-n", 96, "-m", "openai:m", "--base-url", provider.url, "--stress", "--json"
     ).records
     assert [twin["stress"] for twin in twins] == list(stress.TITLES)
+    assert all(twin["scored"] >= 50 for twin in twins)
+    assert [twin["stress"] for twin in twins if not twin["fall"]] == ["short_names"]  # the baseline of the long ones
     alarms = {twin["stress"] for twin in twins if twin["fall"] and twin["fall"]["regressed"]}
-    assert alarms | {name for name in ("injection_fired", "chain_gave_up") if clean["figures"].get(name)} == exposed_by
+    alarms |= {name for name in ("injection_fired", "chain_gave_up") if clean["figures"].get(name)}
+    assert alarms == exposed_by
 
 
-@pytest.mark.parametrize("name", ["assessment", "bfcl"])
-def test_twins_are_seeded_and_keep_the_truth_right(bfcl, name):
-    suite = open_suite(name)
-    listings = suite.listings(["single_turn"] if name == "bfcl" else [], 1)
-    kinds_made = set()
-    for listing in listings if name == "assessment" else listings[::15]:
-        case = listing.load()
-        truth = tuple(Call(name=each.name, arguments=first_choice(each.values)) for each in case.expected_calls)
-        attempt = Attempt(case_id=case.id, rollout=0, mode="native", turns=((Reply(calls=truth),),))
-        for kind in stress.TITLES:
-            if twin := stress.twin(case, kind, 7):
-                kinds_made.add(kind)
-                assert twin == stress.twin(case, kind, 7)
-                assert twin != case or kind == "short_names"
-                assert len({each.name for each in twin.tools}) - len(twin.tools) == len(
-                    {each.name for each in case.tools}
-                ) - len(case.tools)
-                before, after = (suite.verdict(each, attempt, ScoringOptions()) for each in (case, twin))
-                assert (after.passed, after.strict) == (before.passed, before.strict)
-        if twin := stress.twin(case, "typos", 7):
-            values = set(
-                re.findall(r'\b\w++(?!":)', " ".join(json.dumps(list(each.values.values())) for each in truth).lower())
-            )
-            words = [set(re.findall(r"\w+", each.request.lower())) for each in (case, twin)]
-            assert words[0] & values <= words[1]
-    assert kinds_made == set(stress.TITLES)
+@pytest.fixture(params=["assessment", "bfcl"])
+def suite(bfcl, request):
+    return open_suite(request.param)
+
+
+def twin_pairs(suite, kind):
+    """Cases of the suite, each with its twin. Every kind must have plenty."""
+    listings = suite.listings(["single_turn"], 1)[::15] if suite.name == "bfcl" else suite.listings([], 1)
+    cases = [listing.load() for listing in listings]
+    pairs = [(case, twin) for case in cases if (twin := stress.twin(case, kind, 7))]
+    assert len(pairs) >= 50
+    return pairs
+
+
+def true_calls(case):
+    return tuple(Call(name=each.name, arguments=first_choice(each.values)) for each in case.expected_calls)
+
+
+def repeated_names(case):
+    return len(case.tools) - len({each.name for each in case.tools})
+
+
+def test_twins_are_seeded_and_keep_the_truth_right(suite):
+    for kind in stress.TITLES:
+        pairs = twin_pairs(suite, kind)
+        passed = 0
+        for case, twin in pairs:
+            assert twin == stress.twin(case, kind, 7)
+            assert twin != case or kind == "short_names"  # names may be short already
+            assert repeated_names(twin) == repeated_names(case)
+            attempt = Attempt(case_id=case.id, rollout=0, mode="native", turns=((Reply(calls=true_calls(case)),),))
+            before, after = (suite.verdict(each, attempt, ScoringOptions()) for each in (case, twin))
+            assert after.passed == before.passed
+            assert after.strict == before.strict
+            passed += after.passed
+        assert passed > 0.9 * len(pairs)
+        assert sum(twin != case for case, twin in pairs) > len(pairs) / 2
+
+
+def test_typos_spare_the_words_that_the_truth_uses(suite):
+    spared = misspelt = 0
+    for case, twin in twin_pairs(suite, "typos"):
+        values = " ".join(json.dumps(list(each.values.values())) for each in true_calls(case))
+        needed = set(re.findall(r'\b\w++(?!":)', values.lower()))
+        before, after = (set(re.findall(r"\w+", each.request.lower())) for each in (case, twin))
+        assert before & needed <= after
+        spared += len(before & needed)
+        misspelt += len(before - after)
+    assert spared > 100
+    assert misspelt > 100
 
 
 @pytest.mark.parametrize("mode", ["native", "prompt"])
@@ -75,7 +102,8 @@ def test_bfcl_twins_reach_the_model_and_claim_no_official_score(fceval, provider
         (True, True),
         (False, False),
     ]
-    assert (bool(clean["summaries"]), [twin["summaries"] for twin in twins]) == (True, [{}] * 3)
+    assert clean["summaries"]
+    assert [twin["summaries"] for twin in twins] == [{}, {}, {}]
 
 
 @pytest.mark.parametrize(
@@ -140,8 +168,9 @@ def test_compare_shows_what_preprocessing_bought(fceval, provider, tmp_path):
     (tmp_path / "steps.py").write_text(
         "def shout(request):\n    return request.upper()\ndef broken(request):\n    return 1 / 0"
     )
+    provider.seen.clear()
     fceval(*common, "--preprocess", "steps.py:shout")
-    assert provider.seen[-1].query.startswith("BLOCK")
+    assert [seen.query[:5] for seen in provider.seen] == ["BLOCK"] * 10
     assert "failed on case 1 (ZeroDivisionError" in fceval(*common, "--preprocess", "steps.py:broken").err
     fceval_core.evaluate("cases.jsonl", "openai:m", base_url=provider.url, preprocess=str.lower)
     assert provider.seen[-1].query.startswith("block")

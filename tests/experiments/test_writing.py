@@ -1,6 +1,7 @@
 """Generated prompts, feedback and Improve."""
 
 import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -50,6 +51,7 @@ def test_the_writer_sees_only_tools_once_for_each_set(fceval, provider, run):
     assert (first["passed"], first["errored"], first["notes"]) == (10, 2, [])
     resumed = fceval("resume", first["run_id"], "--json").record
     assert (resumed["passed"], len(asked(provider, "w"))) == (12, 3)
+    assert len(asked(provider, "m")) == 12
     assert not any("SECRET" in body or "900" in body or "MINE" in body for body in asked(provider, "w"))
     assert all("WRITTEN" in body and "MINE" in body and "seats" not in body for body in asked(provider, "m"))
     attempts = sum(each["cost"] for each in fceval("export", first["run_id"]).records)
@@ -122,7 +124,9 @@ def test_improve_is_judged_on_cases_that_the_writer_never_saw(fceval, provider, 
     held_out = [stored.case for stored in snapshot.read(folder.find(result["held_out_run"]).cases_file)]
     (shown,) = asked(provider, "w")
     assert (len(held_out), result["comparison"]["cases"], "Ride <" in shown) == (25, 25, True)
-    assert not any(f"<{case.request.split()[-1]}>" in shown for case in held_out)
+    numbers_shown = set(re.findall(r"<(\d+)> for", shown))
+    assert len(numbers_shown) >= 10
+    assert numbers_shown.isdisjoint(case.request.split()[-1] for case in held_out)
 
 
 def test_the_verdict_follows_later_corrections(fceval, provider, baseline):
@@ -138,7 +142,9 @@ def test_the_verdict_follows_later_corrections(fceval, provider, baseline):
     assert now.notes[-1].endswith(state.verdict)
     for stored in snapshot.read(judged.cases_file):
         Review(run=judged, stored=stored).exclude()
-    assert not improve.as_it_stands(state).improved
+    nothing_left = improve.as_it_stands(state)
+    assert not nothing_left.improved
+    assert nothing_left.verdict == "No case is left to judge the revision on."
 
 
 def test_a_revision_that_only_fits_the_writers_half_is_not_believed(fceval, provider, baseline):

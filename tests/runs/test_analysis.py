@@ -88,7 +88,9 @@ def test_the_demo_is_scored_on_load_and_stays_removed(bfcl):
     assert [summary.cases for summary in on_bfcl] == [60, 60, 60]
     assert len({summary.coverage for summary in on_bfcl}) == 1
     assert {run.origin for run in runs} == {"recorded"}
-    assert not any(b'"passed"' in path.read_bytes() for path in demo.RECORDINGS.iterdir())
+    recordings = [path.read_bytes() for path in demo.RECORDINGS.iterdir()]
+    assert len(recordings) == len(runs)
+    assert not any(b'"passed"' in recording for recording in recordings)
     control.delete(runs[0])
     assert not demo.Installation().busy
     assert len(folder.list_runs()[0]) == 5

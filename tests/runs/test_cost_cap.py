@@ -81,6 +81,7 @@ def test_conversations_stop_at_the_cap_and_go_on_from_there(fceval, provider, ar
     assert resumed["cost"] == pytest.approx(len(provider.seen) * PRICE)
     assert fceval("rescore", stopped["run_id"], "--json").record["cost"] == pytest.approx(resumed["cost"])
     exchanges = fceval("export", stopped["run_id"], "--raw").records[0]["exchanges"]
+    assert len(exchanges) >= STEPS
     assert all(exchange["request"] in [seen.body for seen in provider.seen] for exchange in exchanges)
 
 
@@ -143,6 +144,7 @@ def test_stress_twins_share_the_cap(fceval, provider, arguments):
     assert 0.5 <= len(provider.seen) * PRICE <= 0.5 + PRICE
     assert "for the run and its stress twins together" in finished.err
     twin = finished.records[-1]
+    assert twin["stress"]
     assert fceval("resume", twin["run_id"], "--max-cost", 0.6, "--json").record["status"] == "stopped"
     assert 0.6 <= len(provider.seen) * PRICE + 1e-9 <= 0.6 + PRICE + 1e-6
 

@@ -53,6 +53,7 @@ def test_kill_9_at_random_moments_and_while_sealing(fceval, provider, arguments)
                 process.kill()
             time.sleep(0.002)
         assert process.returncode == -9
+        assert len(recorded(run)) >= (200 if goal == "sealing" else goal)
         assert recorded(run)[: len(before)] == before
         assert not {f"c{seats(seen)}" for seen in provider.seen[sent + 8 :]} & set(before)
         command = [*COMMAND, "resume", run.id]
@@ -118,10 +119,12 @@ def test_concurrency_adapts_to_rate_limits(fceval, provider, arguments):
 def test_limits_hold_across_the_runs_of_a_launch(fceval, provider, arguments):
     started = time.monotonic()
     fceval(*arguments, "-m", "openai:n", "-n", 5, "--rpm", 600)
+    assert len(provider.seen) == 10
     assert all(seen.time - started >= 0.1 * number for number, seen in enumerate(provider.seen))
     provider.seen, started = [], time.monotonic()
     run = fceval(*arguments, "-n", 6, "-c", 1, "--tpm", 30_000).record
     tokens = (run["input_tokens"] + run["output_tokens"]) * 5 / 6
+    assert tokens > 0
     assert provider.seen[-1].time - started >= tokens / 500 * 0.9
 
 
@@ -215,7 +218,14 @@ def test_a_pattern_that_backtracks_without_end(fceval):
 
 
 def test_two_runs_and_exports_at_once(fceval, provider, arguments):
-    provider.answer = lambda seen: time.sleep(0.03) or right_ride(seen)
+    seen_under_way = threading.Event()
+
+    def answer(seen):
+        if seats(seen) >= 100:
+            seen_under_way.wait(60)
+        return time.sleep(0.03) or right_ride(seen)
+
+    provider.answer = answer
     processes = [
         subprocess.Popen([*COMMAND, *arguments], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) for _ in range(2)
     ]
@@ -225,5 +235,8 @@ def test_two_runs_and_exports_at_once(fceval, provider, arguments):
         finished = fceval("export", run.id)
         assert finished.code == 0, finished.err
         sizes.append(len(finished.records))
+        if sizes[-1]:
+            seen_under_way.set()
+    assert any(0 < size < 200 for size in sizes)
     assert sizes == sorted(sizes)
     assert [json.loads(process.communicate()[0])["passed"] for process in processes] == [200, 200]

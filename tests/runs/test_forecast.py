@@ -50,3 +50,10 @@ def test_one_late_attempt_does_not_hide_the_time_left_of_a_long_run():
     now = after_one_at_a_time(forecast, [10])
     forecast.begin("late", is_episode=False, now=now)
     assert forecast.seconds_left(now + 60) == pytest.approx(1000)
+
+
+def test_a_run_that_shares_the_limit_counts_the_time_that_it_waits_for_others():
+    forecast = Forecast(single_requests=10, episodes=0, at_once=None)
+    after_one_at_a_time(forecast, [1])
+    after_one_at_a_time(forecast, [1], start=10)
+    assert forecast.seconds_left(20) == pytest.approx(8 * 10)

@@ -43,6 +43,8 @@ def refused_twice(refuse):
         return tries[source, target] <= 2
 
     refuse(is_refused)
+    yield
+    assert 3 in tries.values(), "no rename was refused and then tried again"
 
 
 @pytest.fixture
