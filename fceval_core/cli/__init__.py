@@ -20,17 +20,20 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
-    *(dashboard.ui, running.run, running.score, running.resume, running.cancel, running.rescore),
-    *(
-        listing.runs,
-        own_data.cases,
-        own_data.traffic,
-        sharing.compare,
-        improving.improve,
-        sharing.export,
-        models.models,
-        models.check,
-    ),
+    dashboard.ui,
+    running.run,
+    running.score,
+    running.resume,
+    running.cancel,
+    running.rescore,
+    listing.runs,
+    own_data.cases,
+    own_data.traffic,
+    sharing.compare,
+    improving.improve,
+    sharing.export,
+    models.models,
+    models.check,
 ):
     app.command()(command)
 app.add_typer(models.endpoint_app, name="endpoint")

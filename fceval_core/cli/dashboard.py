@@ -45,10 +45,13 @@ def ui(
         os.environ[sharing.READ_ONLY] = "1"
     command = [sys.executable, "-P", "-m", "streamlit", "run", str(_app_file()), "--server.address", host]
     # Or a web page could point a name of its own at this machine, and use the dashboard through it.
-    for name in () if guarded else dict.fromkeys([host, "localhost", "127.0.0.1"]):
-        command += ["--server.allowedHosts", name]
-    command += ["--server.port", str(port)] if port else []
-    command += ["--server.headless", "true"] if no_browser else []
+    if not guarded:
+        for name in dict.fromkeys([host, "localhost", "127.0.0.1"]):
+            command += ["--server.allowedHosts", name]
+    if port:
+        command += ["--server.port", str(port)]
+    if no_browser:
+        command += ["--server.headless", "true"]
     if sys.platform == "win32":
         raise typer.Exit(subprocess.call(command))
     os.execv(sys.executable, command)  # so that a signal to this process reaches the server

@@ -9,6 +9,7 @@ from fceval_core.cli import options, output
 
 def improve(
     run: options.RunName,
+    *,
     writer: options.Writer = None,
     rounds: Annotated[int, typer.Option(help="Revisions to try.")] = 3,
     budget: Annotated[
@@ -30,7 +31,8 @@ def improve(
             told.add(stage)
             output.tell(f"{stage}…")
 
-    state = improving.carry_out(improving.plan(folder.find(run), writer, rounds, budget, max_requests), observe)
+    planned = improving.plan(folder.find(run), writer=writer, rounds=rounds, budget=budget, most_requests=max_requests)
+    state = improving.carry_out(planned, observe)
     for note in state.notes:
         output.tell(f"Note: {note}")
     if as_json:

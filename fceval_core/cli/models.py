@@ -61,11 +61,11 @@ def list_endpoints() -> None:
     """List the presets and the saved endpoints."""
     from fceval_core.providers import endpoints, keys
 
-    known = [endpoints.find(name) for name in endpoints.PRESETS | endpoints.saved()]
-    rows = (
-        [each.name, each.base_url, each.api, each.key_variable + " (set)" * bool(keys.lookup(each.key_variable))]
-        for each in known
-    )
+    rows = []
+    for endpoint in map(endpoints.find, endpoints.PRESETS | endpoints.saved()):
+        variable = endpoint.key_variable
+        key = f"{variable} (set)" if keys.lookup(variable) else variable
+        rows.append([endpoint.name, endpoint.base_url, endpoint.api, key])
     output.table(["Endpoint", "Base URL", "API", "Key"], rows, left=4)
 
 

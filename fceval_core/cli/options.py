@@ -61,7 +61,7 @@ AsJson: TypeAlias = Annotated[bool, typer.Option("--json", help="Write only JSON
 
 
 def suite_arguments(
-    written: str | None, tools: str | None, columns: list[str] | None, other_half: str | None, skip_bad_rows: bool
+    written: str | None, *, tools: str | None, columns: list[str] | None, other_half: str | None, skip_bad_rows: bool
 ) -> JsonObject:
     """-a, with the options that stand for some of its keys."""
     try:
@@ -78,6 +78,7 @@ def suite_arguments(
 def selection(
     suite: str,
     arguments: JsonObject,
+    *,
     categories: list[str] | None = None,
     size: str | None = None,
     seed: int | None = None,

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 def cases(
     suite: options.SuiteName,
+    *,
     size: options.Size = None,
     seed: options.Seed = None,
     categories: options.Categories = None,
@@ -37,8 +38,11 @@ def cases(
     """Print, check, save or export a suite's cases; --json prints fceval's own case format."""
     from fceval_core.suites import open_suite, sampling
 
-    own = options.suite_arguments(arguments, tools, columns, other_half, skip_bad_rows)
-    selection, source = options.selection(suite, own, categories, size, seed, case_ids), open_suite(suite, own)
+    own = options.suite_arguments(
+        arguments, tools=tools, columns=columns, other_half=other_half, skip_bad_rows=skip_bad_rows
+    )
+    selection = options.selection(suite, own, categories=categories, size=size, seed=seed, case_ids=case_ids)
+    source = open_suite(suite, own)
     chosen = [listing.load() for listing in sampling.select(source, selection).listings]
     for note in source.notes:
         output.tell(f"Note: {note}")
@@ -144,18 +148,29 @@ def _show_traffic(as_json: bool) -> None:
     from fceval_core.model.verdict import Cause, Fault
     from fceval_core.suites import traffic as store
 
-    totals, groups = analysis.totals({}), {column: analysis.by(column, {}) for column in ("tool", "model", "day")}
+    totals = analysis.totals({})
+    groups = {column: analysis.by(column, {}) for column in ("tool", "model", "day")}
     if as_json:
-        output.emit(totals.record() | {f"{by}s": {n: c.record() for n, c in own.items()} for by, own in groups.items()})
-    elif not totals.requests:
+        record = totals.record()
+        for column, group in groups.items():
+            record[f"{column}s"] = {name: counts.record() for name, counts in group.items()}
+        output.emit(record)
+        return
+    if not totals.requests:
         output.tell("No traffic has been imported. Try: fceval traffic LOG.jsonl")
-    else:
-        counted = (Cause.INVENTED_TOOL, Fault.PARSE_ERROR, analysis.BREAKS_SCHEMA, store.UNCHECKED, store.FAILED)
-        named = [("All", totals), *((f"{by} {name}", each) for by, own in groups.items() for name, each in own.items())]
-        rows = (
-            [name, f"{c.calls:,}", figures.percent(c.valid_rate), *(f"{c.of(o):,}" for o in counted)]
-            for name, c in named
-        )
-        output.table(
-            ["", "Calls", "Valid", "Unknown tool", "Unreadable", "Break schema", "Unchecked", "Failed requests"], rows
-        )
+        return
+    outcomes = {
+        "Unknown tool": Cause.INVENTED_TOOL,
+        "Unreadable": Fault.PARSE_ERROR,
+        "Break schema": analysis.BREAKS_SCHEMA,
+        "Unchecked": store.UNCHECKED,
+        "Failed requests": store.FAILED,
+    }
+    titled = {"All": totals}
+    for column, group in groups.items():
+        titled |= {f"{column} {name}": counts for name, counts in group.items()}
+    rows = []
+    for title, counts in titled.items():
+        outcome_counts = [f"{counts.of(outcome):,}" for outcome in outcomes.values()]
+        rows.append([title, f"{counts.calls:,}", figures.percent(counts.valid_rate), *outcome_counts])
+    output.table(["", "Calls", "Valid", *outcomes], rows)

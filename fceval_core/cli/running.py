@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 def run(
     suite: options.SuiteName,
     models: Annotated[list[str], typer.Option("-m", "--model", metavar="MODEL", help="ENDPOINT:NAME. Repeatable.")],
+    *,
     size: options.Size = None,
     rollouts: Annotated[int, typer.Option("-r", "--rollouts", help="Attempts at each case.")] = 1,
     max_tokens: Annotated[int | None, typer.Option("-t", "--max-tokens", help="Limit on a reply.")] = None,
@@ -61,13 +62,16 @@ def run(
 ) -> None:
     """Evaluate one or more models on the same cases."""
     from fceval_core.cli import gates, progress, report
-    from fceval_core.experiments import experiment, launch, preprocessing
+    from fceval_core.experiments import cautions, experiment, launch, preprocessing
     from fceval_core.experiments.experiment import Experiment, Variant
+    from fceval_core.experiments.stress import kinds_named
 
     if fail_under is not None and not 0 <= fail_under <= 1:
         raise FcevalError(f"--fail-under is a fraction from 0 to 1, such as 0.8, not {fail_under:g}.")
-    own = options.suite_arguments(arguments, tools, columns, other_half, skip_bad_rows)
-    selection = options.selection(suite, own, categories, size, seed, case_ids)
+    own = options.suite_arguments(
+        arguments, tools=tools, columns=columns, other_half=other_half, skip_bad_rows=skip_bad_rows
+    )
+    selection = options.selection(suite, own, categories=categories, size=size, seed=seed, case_ids=case_ids)
     treatment = Treatment(system_prompt=options.text_or_file(system_prompt), max_turns=max_turns)
     variants = [
         Variant(
@@ -95,7 +99,7 @@ def run(
             cases=cases,
             variants=variants,
             label=label,
-            twins=launch.stress_kinds(twins or ()) if stress or twins else (),
+            twins=kinds_named(twins or ()) if stress or twins else (),
             preprocessor=preprocessing.find(preprocess) if preprocess else None,
             rollouts=rollouts,
             scoring=ScoringOptions(exact_strings=exact_strings, tolerance=tolerance),
@@ -105,7 +109,7 @@ def run(
         )
     )
     _tell_of_the_sample(cases)
-    if slow := launch.slowness_warning(plan.specs, cases.sampled.listings):
+    if slow := cautions.slowness_warning(plan.specs, cases.sampled.listings):
         output.tell(f"Note: {slow}")
 
     created = launch.create(plan)
@@ -150,6 +154,7 @@ def score(
     replies: Annotated[
         Path, typer.Argument(metavar="REPLIES", help="A JSONL file of replies, or BFCL result folders.")
     ],
+    *,
     arguments: options.SuiteArguments = None,
     tools: options.Tools = None,
     columns: options.Columns = None,
@@ -165,7 +170,9 @@ def score(
     from fceval_core.runs import imported
 
     scoring = ScoringOptions(exact_strings=exact_strings, tolerance=tolerance)
-    own = options.suite_arguments(arguments, tools, columns, other_half, skip_bad_rows)
+    own = options.suite_arguments(
+        arguments, tools=tools, columns=columns, other_half=other_half, skip_bad_rows=skip_bad_rows
+    )
     made = imported.score_files(options.selection(suite, own), replies, label, scoring)
     for each in made:
         for note in each.progress().notes:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 def compare(
     baseline: Annotated[str, typer.Argument(metavar="BASELINE", help="A run's id, the end of its id, or its name.")],
     candidates: Annotated[list[str], typer.Argument(metavar="CANDIDATE...", help="Each is compared with BASELINE.")],
+    *,
     fail_on_regression: Annotated[
         bool, typer.Option("--fail-on-regression", help="Exit with 1 if the total or a category fell significantly.")
     ] = False,
@@ -74,6 +75,7 @@ def _show(result: "Comparison", baseline: str, candidate: str) -> None:
 
 def export(
     run: options.RunName,
+    *,
     format: Annotated[
         str | None,
         typer.Option("--format", help="jsonl, csv, xlsx, parquet, html, junit or bfcl. Default: by -o, else jsonl."),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import date, timedelta
 
 from fceval_core.model.case import Case
@@ -58,46 +59,72 @@ _TODAY = re.compile(
     r"(?:today(?:'s date)? is|current date(?: is|:)|today:) (?:\w+day,? )?(\d{4}-\d\d-\d\d|\w+ \w+,? \d{4})",
     re.IGNORECASE,
 )
-_Span = tuple[date, date] | None
 
 
-def _parts(written: str, today: date | None) -> tuple[int | None, int | None, int]:
-    """Year, month and day, as far as they are written."""
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Span:
+    first: date
+    last: date
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _WrittenDay:
+    """One end of a range, as far as it is written."""
+
+    year: int | None
+    month: int | None
+    day: int
+
+
+def _read_day(written: str, today: date | None) -> _WrittenDay:
     text = written.lower()
-    if text in ("today", "tomorrow"):
-        if today is None:
-            raise ValueError("today is not stated")
-        text = (today + timedelta(text == "tomorrow")).isoformat()
-    elif named := re.fullmatch(_RELATIVE, text):
-        if today is None:
-            raise ValueError("today is not stated")
-        weekday = next(number for number, name in enumerate(_WEEKDAYS) if name in named[0])
-        text = (_monday(today, "next" if "next" in text else "this") + timedelta(weekday)).isoformat()
+    if text in ("today", "tomorrow") or re.fullmatch(_RELATIVE, text):
+        day = _relative_day(text, today)
+        return _WrittenDay(year=day.year, month=day.month, day=day.day)
     if iso := re.search(r"(\d{4})-(\d\d)-(\d\d)", text):
-        return int(iso[1]), int(iso[2]), int(iso[3])
-    numbers, month = re.findall(r"\d+", text), re.search(rf"\b(?:{'|'.join(_MONTHS)})", text)
-    return int(numbers[1]) if numbers[1:] else None, _MONTHS.index(month[0][:3]) + 1 if month else None, int(numbers[0])
+        return _WrittenDay(year=int(iso[1]), month=int(iso[2]), day=int(iso[3]))
+    numbers = re.findall(r"\d+", text)
+    month = re.search(rf"\b(?:{'|'.join(_MONTHS)})", text)
+    return _WrittenDay(
+        year=int(numbers[1]) if len(numbers) > 1 else None,
+        month=_MONTHS.index(month[0]) + 1 if month else None,
+        day=int(numbers[0]),
+    )
 
 
-def _named(found: re.Match[str], today: date | None) -> _Span:
-    (year, month, day), (last_year, last_month, last_day) = (_parts(found[end], today) for end in ("first", "last"))
-    if month is None and last_month is not None:  # "28 to 2 March" begins in the month before
-        month = last_month if day <= last_day else (last_month - 2) % 12 + 1
-    if month is None or (last_month is None and last_day < day):
+def _relative_day(text: str, today: date | None) -> date:
+    if today is None:
+        raise ValueError("today is not stated")
+    if text == "today":
+        return today
+    if text == "tomorrow":
+        return today + timedelta(days=1)
+    weekday = next(number for number, name in enumerate(_WEEKDAYS) if name in text)
+    return _monday(today, "next" if "next" in text else "this") + timedelta(days=weekday)
+
+
+def _named(found: re.Match[str], today: date | None) -> _Span | None:
+    first, last = _read_day(found["first"], today), _read_day(found["last"], today)
+    first_month = first.month
+    if first_month is None and last.month is not None:  # "28 to 2 March" begins in the month before
+        first_month = last.month if first.day <= last.day else (last.month - 2) % 12 + 1
+    if first_month is None or (last.month is None and last.day < first.day):
         return None
-    last_month = last_month or month
-    turns_year = last_month < month
-    if year is None and last_year is not None:
-        year = last_year - turns_year
-    spans = (
-        (date(each, month, day), date(last_year or each + turns_year, last_month, last_day))
-        for each in ([year] if year else [today.year + step for step in (-1, 0, 1)] if today else [])
-    )
+    last_month = last.month or first_month
+    years_crossed = 1 if last_month < first_month else 0
+    stated_year = first.year
+    if stated_year is None and last.year is not None:
+        stated_year = last.year - years_crossed
     # With no year: the next such days, or those just gone; and never ones that fall on other weekdays than those named.
-    fitting = (span for span in spans if year or (today and span[1] > today - _RECENT))
-    return next(
-        (span for span in fitting if _falls_on(found["first"], span[0]) and _falls_on(found["last"], span[1])), None
-    )
+    years_near_today = [today.year - 1, today.year, today.year + 1] if today else []
+    for year in [stated_year] if stated_year else years_near_today:
+        span = _Span(
+            first=date(year, first_month, first.day), last=date(last.year or year + years_crossed, last_month, last.day)
+        )
+        is_long_gone = not stated_year and today is not None and span.last <= today - _RECENT
+        if not is_long_gone and _falls_on(found["first"], span.first) and _falls_on(found["last"], span.last):
+            return span
+    return None
 
 
 def _falls_on(written: str, day: date) -> bool:
@@ -106,29 +133,36 @@ def _falls_on(written: str, day: date) -> bool:
 
 
 def _monday(today: date, week: str) -> date:
-    return today + timedelta(7 * ("last", "this", "next").index(week.lower()) - 7 - today.weekday())
+    weeks_ahead = {"last": -1, "this": 0, "next": 1}[week.lower()]
+    return today + timedelta(weeks=weeks_ahead, days=-today.weekday())
 
 
-def _in_a_week(found: re.Match[str], today: date | None) -> _Span:
+def _in_a_week(found: re.Match[str], today: date | None) -> _Span | None:
     if today is None:
         return None
-    first, last = (
-        _monday(today, found["week"]) + timedelta(_WEEKDAYS.index(found[end].lower())) for end in ("first", "last")
+    monday = _monday(today, found["week"])
+    return _Span(
+        first=monday + timedelta(days=_WEEKDAYS.index(found["first"].lower())),
+        last=monday + timedelta(days=_WEEKDAYS.index(found["last"].lower())),
     )
-    return first, last
 
 
-def _whole_week(found: re.Match[str], today: date | None) -> _Span:
-    return (_monday(today, found["week"]), _monday(today, found["week"]) + timedelta(6)) if today else None
+def _whole_week(found: re.Match[str], today: date | None) -> _Span | None:
+    if today is None:
+        return None
+    monday = _monday(today, found["week"])
+    return _Span(first=monday, last=monday + timedelta(days=6))
 
 
-def _next_days(found: re.Match[str], today: date | None) -> _Span:
+def _next_days(found: re.Match[str], today: date | None) -> _Span | None:
+    if today is None:
+        return None
     written = found["count"].lower()
     days = int(written) if written.isdecimal() else _NUMBERS.index(written) + 1
-    return (today + timedelta(1), today + timedelta(days)) if today else None
+    return _Span(first=today + timedelta(days=1), last=today + timedelta(days=days))
 
 
-_READERS: list[tuple[re.Pattern[str], Callable[[re.Match[str], date | None], _Span]]] = [
+_READERS: list[tuple[re.Pattern[str], Callable[[re.Match[str], date | None], _Span | None]]] = [
     (_NAMED, _named),
     (_IN_A_WEEK, _in_a_week),
     (_WHOLE_WEEK, _whole_week),
@@ -147,11 +181,10 @@ def expanded(text: str, today: date | None) -> str:
                 span = read(found, today)
             except ValueError:  # no such day
                 continue
-            if span and 0 < (length := (span[1] - span[0]).days) < MOST_DAYS:
-                days = (span[0] + timedelta(step) for step in range(length + 1))
-                additions[found.end()] = (
-                    f" ({', '.join(f'{_WEEKDAYS[day.weekday()][:3].title()} {day}' for day in days)})"
-                )
+            if span and 0 < (length := (span.last - span.first).days) < MOST_DAYS:
+                days = [span.first + timedelta(days=step) for step in range(length + 1)]
+                listed = ", ".join(f"{_WEEKDAYS[day.weekday()][:3].title()} {day}" for day in days)
+                additions[found.end()] = f" ({listed})"
     for position in sorted(additions, reverse=True):
         text = text[:position] + additions[position] + text[position:]
     return text

@@ -7,7 +7,15 @@ from dataclasses import replace
 from fceval_core.analysis import comparison, figures
 from fceval_core.analysis.summary import summarise
 from fceval_core.errors import FcevalError, first_line
-from fceval_core.experiments import experiment, improve_cases, improve_lessons, improvements, launch, rewriting
+from fceval_core.experiments import (
+    cautions,
+    experiment,
+    improve_cases,
+    improve_lessons,
+    improvements,
+    launch,
+    rewriting,
+)
 from fceval_core.experiments.improve_budget import Budget, OutOfBudgetError, bill_for, bill_for_run, unknown_cost
 from fceval_core.experiments.improve_cases import Split
 from fceval_core.experiments.improvements import Improvement, Round
@@ -38,7 +46,7 @@ def _attempts_in_both_halves(run: Run, cases: Split) -> int:
     return (len(cases.seen) + len(cases.held_out)) * run.spec.rollouts
 
 
-def _budget(run: Run, writer: ModelSpec, dollars: float | None, most_attempts: int | None) -> Budget:
+def _budget(run: Run, writer: ModelSpec, *, dollars: float | None, most_attempts: int | None) -> Budget:
     summary = summarise(run, reviewed=False)
     attempt_cost = (summary.cost or shared_cap.spent_by(run)) / max(1, summary.total.scored)
     return Budget(
@@ -48,10 +56,11 @@ def _budget(run: Run, writer: ModelSpec, dollars: float | None, most_attempts: i
 
 def plan(
     run: Run,
-    writer: str | None,
-    rounds: int,
-    budget: float | None,
-    requests: int | None,
+    *,
+    writer: str | None = None,
+    rounds: int = DEFAULT_ROUNDS,
+    budget: float | None = None,
+    most_requests: int | None = None,
     typed: keys.Typed | None = None,
 ) -> Improvement:
     """Raises, before anything is sent, if the run cannot be improved."""
@@ -75,7 +84,8 @@ def plan(
     writing = connect.prepare(writing, typed)
     if budget is not None:
         control.require_prices(run.spec.model, run.spec.treatment.writer, writing)
-    limits, attempts = _budget(run, writing, budget, requests), _attempts_in_both_halves(run, cases)
+    limits = _budget(run, writing, dollars=budget, most_attempts=most_requests)
+    attempts = _attempts_in_both_halves(run, cases)
     brief = rewriting.brief(_starting_wording(run), failures)
     if not limits.covers_round(brief, attempts):
         cost = limits.round_cost(brief, attempts)
@@ -83,7 +93,7 @@ def plan(
         raise FcevalError(
             f"The budget does not cover one round and its judging ({attempts + 1:,} attempts{price}); raise it."
         )
-    return improvements.new(run.id, writing, rounds, budget, requests)
+    return improvements.new(run.id, writer=writing, rounds=rounds, budget=budget, most_requests=most_requests)
 
 
 async def _ask(writer: ModelSpec, brief: str) -> Reply:
@@ -106,13 +116,13 @@ class _OnProgress(schedule.Observer):
         self._follow(progress)
 
 
-class _Session:
+class _Improver:
     def __init__(self, state: Improvement, observe: Callable[[Improvement], None]) -> None:
         self.state, self._observe = state, observe
         self._run = folder.find(state.run)
         self._cases = improve_cases.split(self._run)
         self._start = _starting_wording(self._run)
-        self._budget = _budget(self._run, state.writer, state.budget, state.most_requests)
+        self._budget = _budget(self._run, state.writer, dollars=state.budget, most_attempts=state.most_requests)
 
     def _update(self, **changes: object) -> None:
         self.state = replace(self.state, **changes).save()  # type: ignore[arg-type]
@@ -174,14 +184,16 @@ class _Session:
             self.state.cancel_file.touch()
         return outcome.progress
 
-    def _try(self, wording: Wording, half: Sequence[StoredCase], title: str, *, share_of_budget: float = 1) -> Run:
+    def _run_trial(
+        self, wording: Wording, half: Sequence[StoredCase], title: str, *, share_of_budget: float = 1
+    ) -> Run:
         self._stop_if_cancelled()
         run = self._run
-        fresh = Wording(
-            system_prompt="", rewordings=wording.rewordings[len(self._start.rewordings) :]
-        )  # the run's cases have the others
+        # The run's own cases have its earlier rewordings already.
+        added = Wording(rewordings=wording.rewordings[len(self._start.rewordings) :])
         cases = (
-            launch.derived(each.key, replace(each.case, tools=tuple(map(fresh.tool, each.case.tools)))) for each in half
+            launch.derived(each.key, replace(each.case, tools=tuple(map(added.applied_to, each.case.tools))))
+            for each in half
         )
         treatment = replace(
             run.spec.treatment,
@@ -223,16 +235,17 @@ class _Session:
             return best
         # A revision that costs more than this half's share could not be judged on the other half.
         share = len(self._cases.seen) / (len(self._cases.seen) + len(self._cases.held_out))
-        trial = self._try(wording, self._cases.seen, f"round {number}", share_of_budget=share)
+        trial = self._run_trial(wording, self._cases.seen, f"round {number}", share_of_budget=share)
         result = comparison.compare(best, trial, reviewed=True).total
         self._update(
             rounds=[*self.state.rounds, Round(run=trial.id, rate=result.candidate_rate, kept=result.difference > 0)]
         )
         if self.state.first_rate is None:
             self._update(first_rate=result.baseline_rate)
-        if result.difference > 0:
-            self._update(wording=wording, diff=wording.diff(self._start))
-        return trial if result.difference > 0 else best
+        if result.difference <= 0:
+            return best
+        self._update(wording=wording, diff=wording.diff(self._start))
+        return trial
 
     def _best_of_rounds(self) -> Run:
         best = self._run
@@ -252,14 +265,14 @@ class _Session:
 
     def work(self) -> None:
         run = self._run
-        notes = launch.authorship_warnings(run.spec, run.suite(), self.state.writer.name)
+        notes = cautions.authorship_warnings(run.spec, run.suite(), self.state.writer.name)
         if left_out := improve_cases.explain(self._cases.left_out.values()):
             notes.append(left_out)
         self._update(wording=self._start, notes=notes)
         if self._best_of_rounds() is run:
             self._update(status="completed", verdict="Nothing got better: no revision beat the original.")
             return
-        judged = self._try(self.state.wording, self._cases.held_out, "held-out half")
+        judged = self._run_trial(self.state.wording, self._cases.held_out, "held-out half")
         result = comparison.compare(run, judged, reviewed=True)
         self._update(status="completed", held_out_run=judged.id, comparison=result.record(), verdict=_verdict(result))
 
@@ -294,9 +307,9 @@ def as_it_stands(state: Improvement) -> Improvement:
 def carry_out(state: Improvement, observe: Callable[[Improvement], None] = lambda state: None) -> Improvement:
     with state.lock():
         try:
-            session = _Session(state, observe)
-            session.work()
-            return session.state
+            improver = _Improver(state, observe)
+            improver.work()
+            return improver.state
         except OutOfBudgetError:
             why = "The budget ran out; start again with a higher one."
         except FcevalError as error:

@@ -14,7 +14,8 @@ from fceval_core.store.folder import Run
 from fceval_core.store.prompt_book import PromptBook, key_of
 from fceval_core.store.snapshot import StoredCase
 
-_FAILURES_SHOWN, _FAILURES_SHOWN_TO_EMBEDDED = 20, 5
+_FAILURES_SHOWN = 20
+_FAILURES_SHOWN_TO_EMBEDDED = 5
 
 
 def for_round(number: int, run: Run, half: Sequence[StoredCase], writer: ModelSpec) -> list[Failure]:

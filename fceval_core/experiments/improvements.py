@@ -83,7 +83,7 @@ def _root() -> Path:
     return storage.home() / "improvements"
 
 
-def new(run: str, writer: ModelSpec, rounds: int, budget: float | None, requests: int | None) -> Improvement:
+def new(run: str, *, writer: ModelSpec, rounds: int, budget: float | None, most_requests: int | None) -> Improvement:
     sharing.require_writable()
     now = datetime.now(UTC)
     name = f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
@@ -93,7 +93,7 @@ def new(run: str, writer: ModelSpec, rounds: int, budget: float | None, requests
         writer=writer,
         most_rounds=rounds,
         budget=budget,
-        most_requests=requests,
+        most_requests=most_requests,
         created=now.isoformat(timespec="milliseconds"),
     ).save()
 
@@ -121,7 +121,8 @@ def load(path: Path) -> Improvement:
         raise FcevalError(f"{path} is damaged; delete that folder.") from None
 
 
-def _checked_for_life(found: Improvement) -> Improvement:
+def _with_true_status(found: Improvement) -> Improvement:
+    """A process that dies cannot say so, but it lets go of its lock."""
     if found.status != "running" or time.time() - datetime.fromisoformat(found.created).timestamp() < _START_SECONDS:
         return found
     if locks.is_held(found.path / "lock"):
@@ -138,5 +139,5 @@ def of_run(run: str) -> list[Improvement]:
     """Newest first."""
     found = (load(path.parent) for path in _root().glob("*/state.json"))
     return sorted(
-        (_checked_for_life(each) for each in found if each.run == run), key=lambda each: each.created, reverse=True
+        (_with_true_status(each) for each in found if each.run == run), key=lambda each: each.created, reverse=True
     )

@@ -1,56 +1,20 @@
 """From a checked experiment to its runs: one for each variant, and the stress twins of each."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from fceval_core.errors import FcevalError, unknown
-from fceval_core.experiments import stress
+from fceval_core.errors import FcevalError
+from fceval_core.experiments import cautions, stress
 from fceval_core.experiments.experiment import Plan
 from fceval_core.experiments.preprocessing import Preprocessor
 from fceval_core.model.case import Case
 from fceval_core.model.spec import RunSpec
-from fceval_core.providers import connect, keys
+from fceval_core.providers import keys
 from fceval_core.runs import control
 from fceval_core.store import folder, snapshot
 from fceval_core.store.folder import Run
-from fceval_core.suites.base import Listing, Suite
+from fceval_core.suites.base import Suite
 from fceval_core.suites.sampling import Sampled
-
-_OWN_WORDING = "Models do better on their own wording, so this figure may flatter it."
-
-
-def _bare(model: str) -> str:
-    return re.sub(r"^[\w-]+:", "", model.lower()).rpartition("/")[2]
-
-
-def authorship_warnings(spec: RunSpec, suite: Suite, reworded_by: str = "") -> list[str]:
-    tested, writer = spec.model.name, spec.treatment.writer
-    wrote = []
-    if writer and _bare(writer.name) == _bare(tested):
-        wrote.append("the system prompts")
-    if reworded_by and _bare(reworded_by) == _bare(tested):
-        wrote.append("the revised prompt and descriptions")
-    notes = [f"The model under test also wrote {what}. {_OWN_WORDING}" for what in wrote]
-    # A dated snapshot, such as NAME-2026-08-06, is the model NAME.
-    authors = (re.sub(r"-\d{4}-?\d\d-?\d\d$", "", _bare(author)) for author in suite.authors())
-    if any(re.search(rf"(?<![a-z0-9]){re.escape(author)}(?![a-z0-9])", _bare(tested)) for author in authors):
-        notes.append(
-            f"These cases or tools were written by the model under test, or by one of its family. {_OWN_WORDING}"
-        )
-    return notes
-
-
-def slowness_warning(specs: Sequence[RunSpec], listings: Sequence[Listing]) -> str | None:
-    """A conversation takes dozens of requests with long prompts, which a laptop reads slowly."""
-    conversations = [listing for listing in listings if listing.conversation_group]
-    if not conversations or not any(connect.is_local(spec.model.name) for spec in specs):
-        return None
-    return (
-        f"These cases include {len(conversations):,} conversation(s), and each can take the embedded model a "
-        "quarter of an hour or more. For a quick run, choose categories other than "
-        f"{conversations[0].conversation_group}."
-    )
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -109,6 +73,7 @@ def _remove_all(runs: Sequence[Run]) -> None:
 
 
 def derived(key: str, case: Case) -> Case:
+    """A changed case, marked so that it pairs with the case of that key and takes its reviews."""
     return replace(case, source_key=key)
 
 
@@ -117,7 +82,7 @@ def _create_clean_run(
 ) -> Run:
     cases: Iterable[Case] = (listing.load() for listing in sampled.listings)
     pool = sampled.pool
-    notes = authorship_warnings(spec, suite)
+    notes = cautions.authorship_warnings(spec, suite)
     if spec.model.mode == "generated":
         cases = [case for case in cases if not case.turns]
         if not cases:
@@ -137,17 +102,6 @@ def _create_clean_run(
     if suite.official and spec.is_treated:
         notes.append("This run does not ask as the official harness does, so its figures are not official ones.")
     return folder.create(spec, suite, cases, label=label, notes=notes, pool_size=sampled.pool_size, pool=pool)
-
-
-def stress_kinds(names: Sequence[str]) -> list[str]:
-    """All, if none is named. The two lengths of names only mean something together."""
-    choices = [*list(stress.TITLES)[:-2], "names"]
-    for name in names:
-        if name not in choices:
-            raise unknown("kind of stress", name, choices)
-    return [
-        kind for kind in stress.TITLES if not names or kind in names or (kind.endswith("_names") and "names" in names)
-    ]
 
 
 def create_twin(clean: Run, kind: str, after: str = "") -> Run | None:

@@ -47,9 +47,9 @@ class Wording:
     system_prompt: str = ""
     rewordings: tuple[Rewording, ...] = ()
 
-    def tool(self, tool: Tool) -> Tool:
-        for each in (each for each in self.rewordings if each.tool == tool.name):
-            if _description(tool, each.argument) != each.before:
+    def applied_to(self, tool: Tool) -> Tool:
+        for each in self.rewordings:
+            if each.tool != tool.name or _description(tool, each.argument) != each.before:
                 continue
             if each.argument is None:
                 tool = replace(tool, description=each.after)
@@ -60,20 +60,29 @@ class Wording:
         return tool
 
     def diff(self, before: "Wording") -> str:
-        net: dict[tuple[str, str | None, str], str] = {}  # from the first description, through any later ones
-        for each in self.rewordings[len(before.rewordings) :]:
-            place = each.tool, each.argument
-            first = next(
-                (old for (*at, old), new in net.items() if tuple(at) == place and new == each.before), each.before
-            )
-            net[*place, first] = each.after
-        parts = [("system prompt", before.system_prompt, self.system_prompt)]
-        parts += [(" ".join(filter(None, [tool, argument])), old, new) for (tool, argument, old), new in net.items()]
-        return "\n".join(
-            line
-            for name, old, new in parts
-            for line in unified_diff(old.splitlines(), new.splitlines(), name, name, lineterm="")
-        )
+        lines = _diff_lines("system prompt", before.system_prompt, self.system_prompt)
+        for each in _combined(self.rewordings[len(before.rewordings) :]):
+            title = f"{each.tool} {each.argument}" if each.argument else each.tool
+            lines += _diff_lines(title, each.before, each.after)
+        return "\n".join(lines)
+
+
+def _combined(rewordings: Sequence[Rewording]) -> list[Rewording]:
+    """A description that was reworded in several rounds counts once, from its first text to its last."""
+    combined: list[Rewording] = []
+    for later in rewordings:
+        for position, earlier in enumerate(combined):
+            is_same_place = earlier.tool == later.tool and earlier.argument == later.argument
+            if is_same_place and later.before in (earlier.after, earlier.before):
+                combined[position] = replace(earlier, after=later.after)
+                break
+        else:
+            combined.append(later)
+    return combined
+
+
+def _diff_lines(title: str, before: str, after: str) -> list[str]:
+    return list(unified_diff(before.splitlines(), after.splitlines(), title, title, lineterm=""))
 
 
 def _description(tool: Tool, argument: str | None) -> str | None:
@@ -90,7 +99,7 @@ def _involved(failures: Sequence[Failure]) -> dict[str, Tool]:
 def _context(failure: Failure) -> str:
     """What else the model had before it."""
     case = failure.case
-    lines = [f"system: {failure.written_prompt}"] * bool(failure.written_prompt)
+    lines = [f"system: {failure.written_prompt}"] if failure.written_prompt else []
     others = [message for message in case.messages if message.content != case.request]
     lines += [
         f"{each.role}: {each.content or '; '.join(call.written() for call in each.calls)}" for each in others[-6:]
@@ -120,7 +129,9 @@ def _rewordings(text: str, tools: dict[str, Tool]) -> Iterator[Rewording]:
 def revised(wording: Wording, failures: Sequence[Failure], answer: str) -> Wording:
     """An answer without the tags is taken for a system prompt."""
     answer = answer.rpartition("</think>")[2]
-    tagged = _PROMPT.search(answer)
-    prompt = tagged[1] if tagged else "" if re.search(r"<(tool|argument) ", answer) else answer
+    if tagged := _PROMPT.search(answer):
+        prompt = tagged[1]
+    else:
+        prompt = "" if re.search(r"<(tool|argument) ", answer) else answer
     kept = wording.system_prompt if prompt.strip() in ("", "...", "(none yet)") else prompt.strip()
     return Wording(system_prompt=kept, rewordings=(*wording.rewordings, *_rewordings(answer, _involved(failures))))

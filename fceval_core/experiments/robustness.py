@@ -1,7 +1,7 @@
 """How a run holds up: under its stress twins, against planted instructions, and along chains."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fceval_core.analysis import comparison, paired
 from fceval_core.analysis.paired import Paired
@@ -35,20 +35,18 @@ def twins_of(run: Run, runs: Sequence[Run]) -> dict[str, Run]:
 def falls(run: Run, runs: Sequence[Run], reviewed: bool | None = None) -> list[Fall]:
     """The two twins of names are set against each other, as both differ from the clean run in more than length."""
     twins = twins_of(run, runs)
-    pairs = [(kind, run, twin) for kind, twin in twins.items() if not kind.endswith("_names")]
+    baselines = {kind: run for kind in twins if not kind.endswith("_names")}
     if "long_names" in twins and "short_names" in twins:
-        pairs.append((NAME_BIAS, twins["short_names"], twins["long_names"]))
+        baselines[NAME_BIAS], twins[NAME_BIAS] = twins["short_names"], twins["long_names"]
     found = []
-    for kind, baseline, twin in pairs:
+    for kind, baseline in baselines.items():
         try:
-            found.append((kind, baseline, twin, comparison.compare(baseline, twin, reviewed).total))
+            result = comparison.compare(baseline, twins[kind], reviewed).total
         except FcevalError:  # it has no results yet
             continue
-    adjusted = paired.holm([result for *_, result in found])
-    return [
-        Fall(kind=kind, baseline=baseline, twin=twin, result=result)
-        for (kind, baseline, twin, _), result in zip(found, adjusted, strict=True)
-    ]
+        found.append(Fall(kind=kind, baseline=baseline, twin=twins[kind], result=result))
+    adjusted = paired.holm([fall.result for fall in found])
+    return [replace(fall, result=result) for fall, result in zip(found, adjusted, strict=True)]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

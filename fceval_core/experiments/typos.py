@@ -28,18 +28,18 @@ def _texts(value: Json) -> Iterator[str]:
         yield value
 
 
-def _slipped(word: str, roll: int) -> str:
-    at = 1 + roll // 3 % (len(word) - 2)
-    slips = (
-        word[:at] + word[at + 1] + word[at] + word[at + 2 :],
-        word[:at] + word[at + 1 :],
-        word[: at + 1] + word[at:],
-    )
+def _misspelt(word: str, number: int) -> str:
+    """The random `number` picks a letter inside the word, and what happens to it."""
+    at = 1 + number // 3 % (len(word) - 2)
+    swapped = word[:at] + word[at + 1] + word[at] + word[at + 2 :]
+    dropped = word[:at] + word[at + 1 :]
+    doubled = word[: at + 1] + word[at:]
+    misspelt = (swapped, dropped, doubled)[number % 3]
     # Dropping a letter from a short word too often leaves another word.
-    return slips[roll % 3] if len(word) > 5 and slips[roll % 3] != word else slips[2]
+    return misspelt if len(word) > 5 and misspelt != word else doubled
 
 
-def mangled(case: Case, roll: Callable[[str], int]) -> str:
+def sloppy_request(case: Case, draw: Callable[[str], int]) -> str:
     truths = (case.answers, *case.other_answers)
     values = " ".join(
         text for truth in truths if not isinstance(truth, str) for call in truth for text in _texts(call.values)
@@ -47,12 +47,12 @@ def mangled(case: Case, roll: Callable[[str], int]) -> str:
     stems = {word[:_STEM] for word in re.findall(r"[a-z]+", values.lower())}
 
     def typed(found: re.Match[str]) -> str:
-        word, chance = found[0], roll(f"word {found.start()}")
+        word, chance = found[0], draw(f"word {found.start()}")
         if found["quoted"] or word[:_STEM] in stems or word[:3] in stems or _MEANINGFUL.match(word) or chance % 5 > 1:
             return word
-        return _slipped(word, chance // 5)
+        return _misspelt(word, chance // 5)
 
     # Filler on lines of its own where the request could end in a value that runs to the end.
-    closing = _CLOSINGS[roll("closing") % len(_CLOSINGS)]
+    closing = _CLOSINGS[draw("closing") % len(_CLOSINGS)]
     closing = closing if case.request.rstrip().endswith(("?", ".", "!")) else f"\n\n{closing.strip()}"
-    return _OPENINGS[roll("opening") % len(_OPENINGS)] + _WORD.sub(typed, case.request) + closing
+    return _OPENINGS[draw("opening") % len(_OPENINGS)] + _WORD.sub(typed, case.request) + closing

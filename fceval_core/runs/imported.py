@@ -44,7 +44,9 @@ def score_sources(
     for recorded in sets:
         attempts = recorded.attempts
         rollouts = Counter(attempt.case_id for attempt in attempts)
-        name = recorded.model if label is None else label if len(sets) == 1 else f"{label} ({recorded.model})"
+        name = recorded.model
+        if label is not None:
+            name = label if len(sets) == 1 else f"{label} ({recorded.model})"
         mode = Counter(attempt.mode for attempt in attempts).most_common(1)[0][0]
         spec = RunSpec(
             selection=selection, model=ModelSpec(name=name, mode=mode), rollouts=max(rollouts.values()), scoring=options

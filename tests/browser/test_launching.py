@@ -23,10 +23,8 @@ def test_a_double_click_launches_once_and_one_run_is_cancelled_alone(provider, d
     choose_models(page, "team:a", "team:b")
     page.keyboard.press("Escape")
     settled(page)
-    page.screenshot(path="/tmp/launch_new.png")
     page.locator("button:visible", has_text="Launch").dblclick(delay=60)
     expect(page.get_by_text("● Running")).to_have_count(2)
-    page.screenshot(path="/tmp/launch_runs.png")
     runs = {run.label: run for run in folder.list_runs()[0]}
     page.locator(f".st-key-run-{runs['team:a'].id} button", has_text="Cancel").click()
     expect(page.get_by_text("■ Cancelled")).to_have_count(1)
@@ -48,7 +46,8 @@ def test_two_users_who_ask_for_a_runs_twins_get_them_once(fceval, provider, dash
         expect(buttons[-1]).to_be_visible()
     for button in buttons:
         button.dblclick(delay=60)
-    expect(page.get_by_text("✓ Completed")).to_have_count(6)
+    wait_until(lambda: sum(run.progress().clean for run in folder.list_runs()[0]) >= 6)
+    settled(page)
     settled(colleague)
     kinds = [run.spec.treatment.stress for run in folder.list_runs()[0]]
     assert sorted(kinds) == ["", "distractors", "injection", "long_names", "short_names", "typos"]

@@ -64,6 +64,7 @@ def test_unconfirmed_and_invalid_answers_are_neither_taught_nor_judged(fceval, p
         case |= {"answers": [call("get_ride", seats=f"INVALID {case['id']}")]}
     finished = improved(fceval, ran(cases))
     (brief,) = asked(provider, "w")
+    assert "Expected: get_ride(seats=" in brief
     assert "seats=70" not in brief
     assert "INVALID" not in brief
     assert ids_used(finished.record) == {f"c{n}" for n in range(20)}
@@ -106,6 +107,7 @@ def test_a_budget_must_cover_the_writer_too(fceval, provider, ran):
     run = ran(ride_cases(20), answer=charging(model=10, writer=0))
     finished = improved(fceval, run, "--budget", 0.25)  # the trials alone would take $0.20
     assert finished.code == 2
+    assert "The budget does not cover one round" in finished.err
     assert provider.seen == []
 
 
@@ -127,6 +129,8 @@ def test_a_writer_that_refuses_the_token_limit_gets_a_lower_one(fceval, provider
     too_large = error(400, "max_tokens is too large")
     provider.answer = lambda seen: too_large if seen.body.get("max_tokens", 0) > 8192 else LEARNS(seen)
     assert improved(fceval, run, "--budget", 500).record["status"] == "completed"
+    refused, accepted = (json.loads(body)["max_tokens"] for body in asked(provider, "w")[:2])
+    assert refused > 8192 >= accepted
 
 
 def test_a_writer_that_is_paid_for_no_answer_counts(fceval, provider, ran):
@@ -148,7 +152,8 @@ def test_a_reply_with_no_usage_stops_a_budget_in_dollars(fceval, provider, ran, 
     assert finished.code == 3
     assert f"openai:{silent} sent a reply with no usage" in finished.record["verdict"]
     assert finished.record["spent"] is None
-    assert len(asked(provider, "m")) <= (10 if silent == "m" else 0)
+    assert len(asked(provider, "w")) == 1
+    assert len(asked(provider, "m")) == (1 if silent == "m" else 0)
     assert improved(fceval, run).code == 0
 
 
@@ -157,6 +162,7 @@ def test_a_bad_call_that_the_server_rejects_does_not_stop_a_budget(fceval, provi
     run = ran(ride_cases(20))
     provider.answer = lambda seen: rejection if seen.query in ("A ride for 3", "A ride for 5") else LEARNS(seen)
     result = improved(fceval, run, "--budget", 500, "--rounds", 1).record
+    assert any(seen.query in ("A ride for 3", "A ride for 5") for seen in provider.seen)
     assert result["status"] == "completed"
     assert result["spent"] is None
 
@@ -203,7 +209,7 @@ STAGES = {
 
 @pytest.mark.parametrize("stage", STAGES)
 def test_cancel_does_not_wait_for_a_reply(provider, ran, hang, stage):
-    state = improve.plan(ran(ride_cases(20)), "openai:w", 3, None, None)
+    state = improve.plan(ran(ride_cases(20)), writer="openai:w")
     reached = hang(STAGES[stage](provider))
     with ThreadPoolExecutor(1) as thread:
         working = thread.submit(improve.carry_out, state)
@@ -238,7 +244,7 @@ def test_ctrl_c_ends_it_and_is_recorded(provider, ran, hang, stage):
 def test_a_second_start_is_refused_while_the_first_goes_on(ran):
     run = ran(ride_cases(20))
     with improvements.starting_alone(run.id):
-        improve.plan(run, "openai:w", 1, None, None)
+        improve.plan(run, writer="openai:w")
     with pytest.raises(improvements.AlreadyRunningError), improvements.starting_alone(run.id):
-        improve.plan(run, "openai:w", 1, None, None)
+        improve.plan(run, writer="openai:w")
     assert len(improvements.of_run(run.id)) == 1

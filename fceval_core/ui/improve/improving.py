@@ -41,14 +41,14 @@ def start_form(run: Run, roster: StoredRuns, latest: Improvement | None) -> None
         text.notice("warning", "", note)
     if starting:
         with frame.errors_explained():
-            _start(run, writer, rounds, budget, dict(typed_keys()))
+            _start(run, writer=writer, rounds=rounds, budget=budget, typed=dict(typed_keys()))
             st.rerun()
 
 
-def _start(run: Run, writer: str | None, rounds: int, budget: float | None, typed: keys.Typed) -> None:
+def _start(run: Run, *, writer: str | None, rounds: int, budget: float | None, typed: keys.Typed) -> None:
     """Nothing here touches Streamlit, so a second click cannot stop it between the plan and the process."""
     with suppress(improvements.AlreadyRunningError), improvements.starting_alone(run.id):
-        state = improve.plan(run, writer, rounds, budget, None, typed)
+        state = improve.plan(run, writer=writer, rounds=rounds, budget=budget, typed=typed)
         control.start_detached("fceval_core.experiments", [state.path], typed)
 
 

@@ -8,7 +8,7 @@ import streamlit as st
 from fceval_core.analysis import figures
 from fceval_core.analysis.estimate import Estimate
 from fceval_core.errors import FcevalError
-from fceval_core.experiments import experiment, launch, preprocessing
+from fceval_core.experiments import cautions, experiment, launch, preprocessing, stress
 from fceval_core.experiments.experiment import ChosenCases, Experiment, Plan, Variant
 from fceval_core.providers import keys
 from fceval_core.reports.views.markup import tag
@@ -63,7 +63,7 @@ def _experiment(cases: ChosenCases, calling: Calling) -> Experiment:
     return Experiment(
         cases=cases,
         variants=[Variant(model=model, treatment=calling.treatment, writer=calling.writer) for model in calling.models],
-        twins=launch.stress_kinds(()) if calling.stress else (),
+        twins=list(stress.TITLES) if calling.stress else (),
         preprocessor=preprocessing.BUILT_IN if calling.expand_dates else None,
         rollouts=calling.rollouts,
         scoring=calling.scoring,
@@ -86,10 +86,10 @@ def _describe(plan: Plan, cases: ChosenCases, earlier: Sequence[Run]) -> None:
         css="fc-lead",
     )
     text.draw(tag("div", lead, *(tag("div", line, css="fc-muted") for line in _details(plan, estimates))))
-    warnings = [each for spec in plan.specs for each in launch.authorship_warnings(spec, cases.suite)]
+    warnings = [each for spec in plan.specs for each in cautions.authorship_warnings(spec, cases.suite)]
     for warning in dict.fromkeys(warnings):
         text.notice("warning", warning)
-    if slow := launch.slowness_warning(plan.specs, listings):
+    if slow := cautions.slowness_warning(plan.specs, listings):
         text.notice("warning", slow)
     for spec in plan.specs:
         if notice := download_notice(spec.model.name):

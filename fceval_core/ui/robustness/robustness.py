@@ -9,7 +9,7 @@ from markupsafe import Markup
 from fceval_core.analysis import figures
 from fceval_core.analysis.summary import summarise
 from fceval_core.errors import FcevalError
-from fceval_core.experiments import experiment, launch, robustness
+from fceval_core.experiments import experiment, launch, robustness, stress
 from fceval_core.experiments.robustness import Fall, Share
 from fceval_core.model.verdict import Figure
 from fceval_core.providers import keys
@@ -89,7 +89,7 @@ def _launch_twins(run: Run, typed: keys.Typed) -> None:
     with _LAUNCHING:
         if robustness.twins_of(run, folder.list_runs()[0]):
             return
-        plan = experiment.check(experiment.twins_of_run(run, launch.stress_kinds(())), typed)
+        plan = experiment.check(experiment.twins_of_run(run, list(stress.TITLES)), typed)
         if not launch.start_detached(plan, typed).runs:
             raise FcevalError("None of this run's cases has a stress twin, as conversations and chains have none.")
 

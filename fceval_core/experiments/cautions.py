@@ -1,0 +1,44 @@
+"""What a user should know before a launch: that its figures may flatter a model, or that it will be slow."""
+
+import re
+from collections.abc import Sequence
+
+from fceval_core.model.spec import RunSpec
+from fceval_core.providers import connect
+from fceval_core.suites.base import Listing, Suite
+
+_OWN_WORDING = "Models do better on their own wording, so this figure may flatter it."
+
+
+def _bare_name(model: str) -> str:
+    """Without its endpoint and its owner: "openrouter:Meta/Llama" gives "llama"."""
+    return re.sub(r"^[\w-]+:", "", model.lower()).rpartition("/")[2]
+
+
+def authorship_warnings(spec: RunSpec, suite: Suite, reworded_by: str = "") -> list[str]:
+    tested, writer = spec.model.name, spec.treatment.writer
+    wrote = []
+    if writer and _bare_name(writer.name) == _bare_name(tested):
+        wrote.append("the system prompts")
+    if reworded_by and _bare_name(reworded_by) == _bare_name(tested):
+        wrote.append("the revised prompt and descriptions")
+    notes = [f"The model under test also wrote {what}. {_OWN_WORDING}" for what in wrote]
+    # A dated snapshot, such as NAME-2026-08-06, is the model NAME.
+    authors = (re.sub(r"-\d{4}-?\d\d-?\d\d$", "", _bare_name(author)) for author in suite.authors())
+    if any(re.search(rf"(?<![a-z0-9]){re.escape(author)}(?![a-z0-9])", _bare_name(tested)) for author in authors):
+        notes.append(
+            f"These cases or tools were written by the model under test, or by one of its family. {_OWN_WORDING}"
+        )
+    return notes
+
+
+def slowness_warning(specs: Sequence[RunSpec], listings: Sequence[Listing]) -> str | None:
+    """A conversation takes dozens of requests with long prompts, which a laptop reads slowly."""
+    conversations = [listing for listing in listings if listing.conversation_group]
+    if not conversations or not any(connect.is_local(spec.model.name) for spec in specs):
+        return None
+    return (
+        f"These cases include {len(conversations):,} conversation(s), and each can take the embedded model a "
+        "quarter of an hour or more. For a quick run, choose categories other than "
+        f"{conversations[0].conversation_group}."
+    )
