@@ -1,5 +1,6 @@
 """Writing to a run: journal first, verdict second, database at the end."""
 
+import math
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -142,14 +143,14 @@ class Ledger:
 
         def enter_oldest() -> None:
             entry, outcome = waiting.popleft()
-            self.enter(entry.stored, entry.attempt, entry.offset, outcome.result())
+            self._add_row(entry.stored, entry.attempt, entry.offset, outcome.result())
 
         with ThreadPoolExecutor(_JUDGING_THREADS) as threads:
             for entry in entries:
                 if entry.stored.case.turns:
                     waiting.append((entry, threads.submit(self.judge, entry.stored, entry.attempt)))
                 else:
-                    self.enter(entry.stored, entry.attempt, entry.offset, self.judge(entry.stored, entry.attempt))
+                    self._add_row(entry.stored, entry.attempt, entry.offset, self.judge(entry.stored, entry.attempt))
                 if len(waiting) > _MOST_WAITING:
                     enter_oldest()
             while waiting:
@@ -186,9 +187,25 @@ class Ledger:
         offset = self._journal.append(attempt, written=written, is_open=is_open)
         replies = list(attempt.replies())
         self.spent += sum(reply.cost or 0 for reply in replies[written.replies if written else 0 :])
+        if is_open:
+            self._report_unlisted_cost()
         return Written.all_of(attempt, offset)
 
     def enter(self, stored: StoredCase, attempt: Attempt, offset: int, outcome: Verdict | str) -> None:
+        """Give a journalled attempt its row of verdicts."""
+        self._add_row(stored, attempt, offset, outcome)
+        self._report_unlisted_cost()
+
+    @property
+    def _unlisted_cost(self) -> float:
+        return max(0, round(self.spent - self._listed_cost, 9))
+
+    def _report_unlisted_cost(self) -> None:
+        """At once if it has changed, so that a run that is killed shows what it has cost."""
+        if not math.isclose(self._unlisted_cost, self.progress.unlisted_cost, abs_tol=1e-8):
+            self.report()
+
+    def _add_row(self, stored: StoredCase, attempt: Attempt, offset: int, outcome: Verdict | str) -> None:
         row = database.row(stored, attempt, offset, outcome)
         self._longest_line = max(self._longest_line, self._verdicts.write(jsontext.dumps(row) + "\n"))
         slot = stored.offset, attempt.rollout
@@ -229,7 +246,7 @@ class Ledger:
             done=len(self._results),
             passed=self._counts["passed"],
             errored=self._counts["errored"] + self._counts["unscorable"],
-            unlisted_cost=max(0, round(self.spent - self._listed_cost, 9)),
+            unlisted_cost=self._unlisted_cost,
             answered_by=list(self._answered_by),
         )
         return self.progress

@@ -46,6 +46,7 @@ def test_a_killed_conversation_goes_on_from_its_last_step(fceval, provider, argu
             process.kill()
     killed.set()
     (run,) = folder.list_runs()[0]
+    assert fceval("runs", "--json").record["cost"] == pytest.approx(2 * PRICE)
     resumed = fceval("resume", run.id, "--json").record
     assert resumed["passed"] == 1
     assert provider.seen[3].body == provider.seen[2].body  # only the request that was in flight is sent again
@@ -78,6 +79,19 @@ def test_a_reply_is_journalled_before_its_tools_are_run(fceval, provider, argume
     assert resumed["passed"] == 1
     assert without_repeats(provider) == len(provider.seen)
     assert resumed["cost"] == pytest.approx(len(provider.seen) * PRICE)
+
+
+def test_the_cost_is_reported_with_each_reply_of_a_conversation(fceval, provider, arguments):
+    def answer(seen):
+        (run,) = folder.list_runs()[0]
+        reported.append(run.last_report().unlisted_cost)
+        return climber(seen)
+
+    write_chains(2)
+    reported, provider.answer = [], answer
+    fceval(*arguments, "-c", 1)
+    in_one_chain = [replies * PRICE for replies in range(len(provider.seen) // 2)]
+    assert reported == pytest.approx(in_one_chain * 2)
 
 
 def test_tool_results_are_no_part_of_a_fingerprint(errored_chain):
