@@ -29,6 +29,7 @@ with answer, frame.errors_explained():
     head_to_head.verdict(result, stored_runs)
 if result:
     text.draw(views.by_category(result, frame.review_address()))
+    head_to_head.changed_tools(result, stored_runs)
     left, right = st.columns(2, gap="medium")
     with left:
         head_to_head.changed_cases(result, "broke")

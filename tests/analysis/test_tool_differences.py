@@ -1,11 +1,13 @@
 """Compare names each thing that changed in the tools."""
 
+from pathlib import Path
+
 import pytest
 
 from fceval_core.analysis import tool_differences
 from fceval_core.model.case import Case, Tool
 from fceval_core.reports.views import tool_differences as view
-from tests.support import ride_cases, tool
+from tests.support import ride_cases, rides, scored, tool, write_lines
 
 RIDE, PAY = tool("get_ride", ["seats"], seats="integer"), tool("pay", cents="integer")
 
@@ -51,3 +53,14 @@ def test_the_table_counts_cases_marks_words_and_keeps_text_as_text():
     counted = tool_differences.among(edits)
     assert [cases for _, cases in counted] == [3]
     assert "The<ins> &lt;b&gt;best&lt;/b&gt;</ins> get_ride tool." in view.table(counted, "before", "after")
+
+
+def test_the_report_of_a_comparison_shows_the_change(fceval):
+    write_lines("cases.jsonl", ride_cases(10))
+    scored(fceval, "before", rides())
+    write_lines(
+        "cases.jsonl", [case | {"tools": [RIDE | {"description": "The best tool."}]} for case in ride_cases(10)]
+    )
+    scored(fceval, "after", rides())
+    fceval("compare", "before", "after", "--html", "report.html")
+    assert "The<ins> best</ins> tool." in Path("report.html").read_text()

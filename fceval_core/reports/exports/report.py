@@ -13,7 +13,7 @@ from fceval_core.analysis.search import Filter
 from fceval_core.analysis.summary import Summary, before_and_after_review, summarise
 from fceval_core.jsontext import printable
 from fceval_core.reports import templating
-from fceval_core.reports.views import case_sheet, markup
+from fceval_core.reports.views import case_sheet, markup, tool_differences
 from fceval_core.reports.views import comparison as comparison_views
 from fceval_core.reports.views import insights as insight_views
 from fceval_core.reports.views.markup import no_address
@@ -52,6 +52,7 @@ class _Finding:
     basis: str
     falls: list[str]
     caveats: list[str]
+    tool_changes: Markup | None
     by_category: Markup
 
 
@@ -139,6 +140,7 @@ def write_comparison(runs: Sequence[Run], file: BinaryIO, reviewed: bool | None 
                 basis=f"Baseline: {baseline_name}. Candidate: {name}. {result.coverage(baseline_name, name)}",
                 falls=[sentence for _, sentence in result.falls(name)],
                 caveats=list(result.caveats(baseline_name, name)),
+                tool_changes=tool_differences.of_comparison(result, baseline_name, name),
                 by_category=comparison_views.by_category(result, no_address),
             )
         )

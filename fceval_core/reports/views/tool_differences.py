@@ -7,7 +7,8 @@ from difflib import SequenceMatcher
 
 from markupsafe import Markup
 
-from fceval_core.analysis.tool_differences import Difference
+from fceval_core.analysis.comparison import Comparison
+from fceval_core.analysis.tool_differences import Difference, among
 from fceval_core.jsontext import printable
 from fceval_core.reports import templating
 
@@ -35,6 +36,12 @@ def _row(difference: Difference, cases: int) -> _Row:
         before.append(_Stretch(text="".join(old[old_start:old_end]), is_changed=operation != "equal"))
         after.append(_Stretch(text="".join(new[new_start:new_end]), is_changed=operation != "equal"))
     return _Row(difference=difference, before=before, after=after, cases=cases)
+
+
+def of_comparison(result: Comparison, baseline: str, candidate: str) -> Markup | None:
+    """None if the runs have the same tools."""
+    differences = among(result.tool_edits()) if result.tools_changed else []
+    return table(differences, baseline, candidate) if differences else None
 
 
 def table(differences: Sequence[tuple[Difference, int]], baseline: str, candidate: str) -> Markup:

@@ -14,7 +14,7 @@ from fceval_core.jsontext import shorten
 from fceval_core.query import tables
 from fceval_core.reports.exports import report
 from fceval_core.reports.views import comparison as views
-from fceval_core.reports.views import markup
+from fceval_core.reports.views import markup, tool_differences
 from fceval_core.store.folder import Run
 from fceval_core.ui.shell import frame, text, url
 from fceval_core.ui.widgets import downloads
@@ -90,6 +90,13 @@ def verdict(result: Comparison, stored_runs: StoredRuns) -> None:
     if any(map(before_and_after_review, runs)) and (other := comparison.share(runs, not reviewed)).cases:
         rates = ", ".join(f"{stored_runs.name(run)} {figures.percent(other.rate(at))}" for at, run in enumerate(runs))
         text.caption(f"{'Before' if reviewed else 'After'} review, on {figures.counted(other.cases, 'case')}: {rates}.")
+
+
+def changed_tools(result: Comparison, stored_runs: StoredRuns) -> None:
+    baseline, candidate = map(stored_runs.name, result.shared.runs)
+    if table := tool_differences.of_comparison(result, baseline, candidate):
+        st.subheader("What changed in the tools", anchor=False)
+        text.draw(table)
 
 
 def changed_cases(result: Comparison, show: Show) -> None:
