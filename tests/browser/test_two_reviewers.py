@@ -172,3 +172,17 @@ def test_an_abandoned_correction_leaves_nothing_in_the_next(run, open_case, page
     expect(page.get_by_role("dialog")).to_have_count(0)
     settled(page)
     assert actions() == ["edited", "flagged"]
+
+
+def test_an_edit_that_a_colleague_overtook_shows_theirs_and_can_replace_it(run, open_case, page):
+    open_case(page, 0)
+    press(page, "Ground truth is wrong")
+    type_in(page.get_by_role("dialog").locator("textarea"), "7")
+    reviewing(run, "c0", "Bob")[0].edit((Call(name="get_ride", arguments={"seats": 5}),), [], None)
+    press(page, "Save the correction")
+    expect(page.get_by_role("dialog")).to_contain_text("get_ride(seats=5)")
+    assert actions() == ["edited"]
+    press(page, "Replace theirs with mine")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    (history,) = log.read().history.values()
+    assert history[-1].truth["answers"][0]["arguments"] == {"seats": 7}

@@ -6,6 +6,7 @@ from functools import partial
 
 import streamlit as st
 
+from fceval_core.analysis import case_detail
 from fceval_core.analysis.case_detail import CaseDetail, Judged
 from fceval_core.model.in_words import answers_in_words
 from fceval_core.reviews import actions, log
@@ -40,7 +41,7 @@ def can_accept(detail: CaseDetail, judged: Judged | None) -> bool:
     return bool(verdict.faults) or not verdict.passed
 
 
-def _edit(detail: CaseDetail, key: str) -> _Step:
+def _edit(detail: CaseDetail, replaces: Entry | None, key: str) -> _Step:
     case = detail.case
     read_answers = answer_form.edit(case.answers, case.tools, key)
     others = []
@@ -49,7 +50,7 @@ def _edit(detail: CaseDetail, key: str) -> _Step:
             if st.checkbox("Also right:", value=True, key=f"{key} other {number}"):
                 others.append(other)
             text.preformatted(answers_in_words(other))
-    return lambda review: review.edit(read_answers(), others, detail.correction)
+    return lambda review: review.edit(read_answers(), others, replaces)
 
 
 def _choose_answer(offered: dict[str, Judged], key: str) -> Judged:
@@ -90,10 +91,12 @@ def _dialog(detail: CaseDetail, shown: Sequence[Judged | None], stored_runs: Sto
         key=f"{key} how",
         label_visibility="collapsed",
     )
+    # The case as a colleague left it, once their correction has stopped an edit here from being saved.
+    theirs: CaseDetail | None = st.session_state.get(f"{key} theirs") if way == "edit" else None
     with frame.errors_explained():
         step: _Step
         if way == "edit":
-            step = _edit(detail, key)
+            step = _edit(detail, (theirs or detail).correction, key)
         elif way == "accept":
             judged = _choose_answer(offered, key)
             step = partial(Review.accept, attempt=judged.attempt, asked=detail.case_of(judged))
@@ -107,6 +110,18 @@ def _dialog(detail: CaseDetail, shown: Sequence[Judged | None], stored_runs: Sto
             effects.append("Official figures stay as they are.")
         text.caption(" ".join(effects))
         note = st.text_input("Why", key=f"{key} why", placeholder="Why (optional)", label_visibility="collapsed")
-        if st.button(_WAYS[way][1], key=f"{key} save {way}", type="primary"):
-            save_and_undo.save(detail, step, note)
+        if theirs:
+            text.notice("warning", "Someone else got there first, so yours was not saved. The case now expects:")
+            for answers in (theirs.case.answers, *theirs.case.other_answers):
+                text.preformatted(answers_in_words(answers))
+        label = "Replace theirs with mine" if theirs else _WAYS[way][1]
+        if st.button(label, key=f"{key} save {label}", type="primary"):
+            try:
+                save_and_undo.save(theirs or detail, step, note)
+            except actions.OvertakenError:
+                if way != "edit":
+                    raise
+                runs = [answer.run for answer in detail.answers]
+                (st.session_state[f"{key} theirs"],) = case_detail.load(runs, [detail.stored.key])
+                st.rerun(scope="fragment")
             st.rerun()
