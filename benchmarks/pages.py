@@ -71,8 +71,11 @@ def build_store() -> None:
         replace(source, path=path, label=model.name, spec=replace(source.spec, model=model)).save()
     failures = search.list_cases(scored[:1], search.Filter(), LABELS).rows
     for number, detail in enumerate(case_detail.load(scored[:1], [row.key for row in failures])):
-        entry = Review(run=detail.run, stored=detail.stored, reviewer="benchmark", note="")
-        entry.label(detail.answers[0].pick().attempt, "fine") if number % 10 else entry.exclude()
+        review = Review(run=detail.run, stored=detail.stored, reviewer="benchmark")
+        if number % 10:
+            review.label(detail.answers[0].pick().attempt, "fine")
+        else:
+            review.exclude()
 
 
 def timed(page: Page, act, watches_screen: bool = True) -> Time:
@@ -106,7 +109,7 @@ def follow(page: Page, row: int) -> Time:
 
 def spread(times: list[Time]) -> str:
     usable, settled = zip(*times, strict=True)
-    slowest = f" (slowest {max(usable):.2f})" * (len(times) > 1)
+    slowest = f" (slowest {max(usable):.2f})" if len(times) > 1 else ""
     return f"usable {median(usable):.2f} s{slowest}, settled {median(settled):.2f} s"
 
 
@@ -126,7 +129,7 @@ def after_ruling(page: Page, rule) -> Time:
     )
     (first,) = case_detail.load(oldest, [untouched])
     visit(page, "Robustness")
-    rule(Review(run=first.run, stored=first.stored, reviewer="benchmark", note=""))
+    rule(Review(run=first.run, stored=first.stored, reviewer="benchmark"))
     return visit(page, "Leaderboard")
 
 

@@ -117,13 +117,14 @@ def _on_tools(run: Run, groups: dict[str, list[Group]]) -> Iterator[Advice]:
     for group in sorted(found, key=lambda group: -group.failures):
         # Cases may define a tool of one name differently, and what is said of it must hold.
         readings = Counter(_reading(group, tools) for tools in _toolsets(run, group.sample))
-        ((told, count),) = readings.most_common(1)
-        if told:
+        ((reading, count),) = readings.most_common(1)
+        if reading:
+            what, cure = reading
             name = group.problem["tool"]
-            varies = f" (as {count} of the {readings.total()} cases read define it)" * (len(readings) > 1)
+            varies = f" (as {count} of the {readings.total()} cases read define it)" if len(readings) > 1 else ""
             yield Advice(
-                evidence=f"{group.failures:,} of {of_tool[name]:,} failures of {name} {told[0]}{varies}.",
-                cure=told[1],
+                evidence=f"{group.failures:,} of {of_tool[name]:,} failures of {name} {what}{varies}.",
+                cure=cure,
                 group=group,
             )
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from fceval_core.analysis import figures, paired, pool, statistics, unpaired
 from fceval_core.analysis.paired import Outcome, Paired
@@ -25,7 +26,7 @@ WITH by_case AS (
         count(*) - count(passed) AS errored
     FROM attempts GROUP BY run, case_key
 ), joined AS (
-    SELECT arg_max(category, run) AS category, list((passes, scored, errored) ORDER BY run) AS results
+    SELECT arg_max(category, run) AS category, list(struct_pack(passes, scored, errored) ORDER BY run) AS results
     FROM by_case GROUP BY case_key HAVING count(*) = $runs)
 SELECT category, results, count(*) AS cases FROM joined GROUP BY ALL
 """
@@ -42,12 +43,24 @@ GROUP BY case_key HAVING count(*) = 2 ORDER BY baseline
 """
 
 
+class Result(NamedTuple):
+    """One run's attempts at one case."""
+
+    passed: int
+    scored: int
+
+
+class Expense(NamedTuple):
+    cost: float | None  # the mean of an attempt
+    latency_ms: float | None  # the median
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Group:
     """Cases of one category that went alike."""
 
     category: str
-    results: list[tuple[int, int]]  # passed and scored, for each run
+    results: list[Result]  # for each run
     cases: int
 
 
@@ -88,27 +101,32 @@ class Shared:
 
     def consistency(self, run: int, k: int | None = None) -> Consistency | None:
         """None for a run with fewer than k rollouts. By default k is as many as it has."""
-        results = [(*group.results[run], group.cases) for group in self.groups]
-        k = k or max(scored for _, scored, _ in results)
-        enough = [result for result in results if result[1] >= k]
-        if not (size := sum(cases for *_, cases in enough)):
+        results: Counter[Result] = Counter()
+        for group in self.groups:
+            results[group.results[run]] += group.cases
+        k = k or max(result.scored for result in results)
+        enough = {result: cases for result, cases in results.items() if result.scored >= k}
+        if not (size := sum(enough.values())):
             return None
         return Consistency(
             k=k,
-            any_passes=sum(statistics.pass_at(k, passed, scored) * cases for passed, scored, cases in enough) / size,
-            all_pass=sum(statistics.pass_every(k, passed, scored) * cases for passed, scored, cases in enough) / size,
+            any_passes=sum(statistics.pass_at(k, *result) * cases for result, cases in enough.items()) / size,
+            all_pass=sum(statistics.pass_every(k, *result) * cases for result, cases in enough.items()) / size,
             cases=size,
-            flaky=sum(cases for passed, scored, cases in results if 0 < passed < scored),
+            flaky=sum(cases for result, cases in results.items() if 0 < result.passed < result.scored),
         )
 
-    def expense(self) -> list[tuple[float | None, float | None]]:
-        """For each run, the mean cost of an attempt and its median latency."""
+    def expense(self) -> list[Expense]:
+        """For each run."""
         found = tables.query(self.runs, _EXPENSE, {"runs": len(self.runs)}, reviewed=self.reviewed)
         rows = sorted(found, key=lambda row: row["run"])
         # A writer's prompts are paid for too, spread over all of the run's attempts.
         written = (PromptBook(run.prompts_file).cost for run in self.runs)
         return [
-            (None if row["cost"] is None or extra is None else row["cost"] + extra / run.planned, row["latency_ms"])
+            Expense(
+                cost=None if row["cost"] is None or extra is None else row["cost"] + extra / run.planned,
+                latency_ms=row["latency_ms"],
+            )
             for run, row, extra in zip(self.runs, rows, written, strict=True)
         ]
 
@@ -117,11 +135,15 @@ def share(runs: Sequence[Run], reviewed: bool | None = None) -> Shared:
     reviewed = tables.follows_reviews(runs) if reviewed is None else reviewed
     rows = tables.query(runs, _SHARED, {"runs": len(runs)}, reviewed=reviewed)
     groups = [
-        Group(category=row["category"], results=[result[:2] for result in row["results"]], cases=row["cases"])
+        Group(
+            category=row["category"],
+            results=[Result(passed=each["passes"], scored=each["scored"]) for each in row["results"]],
+            cases=row["cases"],
+        )
         for row in rows
-        if all(scored for _, scored, _ in row["results"])
+        if all(each["scored"] for each in row["results"])
     ]
-    errored = [sum(row["results"][run][2] * row["cases"] for row in rows) for run in range(len(runs))]
+    errored = [sum(row["results"][run]["errored"] * row["cases"] for row in rows) for run in range(len(runs))]
     lost = sum(row["cases"] for row in rows) - sum(group.cases for group in groups)
     return Shared(runs=runs, reviewed=reviewed, groups=groups, errored=errored, lost=lost)
 

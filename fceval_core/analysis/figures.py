@@ -52,7 +52,7 @@ def interval(bounds: tuple[float, float] | None) -> str:
 def points(difference: float, signed: bool = False) -> str:
     """Percentage points. A difference is never rounded to none."""
     size = abs(difference) * 100
-    sign = "−" if difference < 0 else "+" * (signed and difference > 0)
+    sign = "−" if difference < 0 else "+" if signed and difference > 0 else ""
     return sign + (f"{size:.1f}" if size >= 0.05 or not size else f"{max(size, 0.01):.2f}")
 
 

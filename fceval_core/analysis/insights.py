@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from fceval_core.analysis.summary import OWN_VERDICT_ONLY
 from fceval_core.model.verdict import Bucket, Cause, Fault
-from fceval_core.query import tables
+from fceval_core.query import engine, tables
 from fceval_core.store.folder import Run
 
 _SAMPLE, _MOST_GROUPS = 30, 30
@@ -51,16 +51,9 @@ BUCKET_TITLES: dict[Bucket, str] = {
 }
 
 
-def problems(attempts: str = "attempts WHERE NOT passed") -> str:
-    """SQL for a row per thing that is wrong with each of `attempts`; at least one, whatever failed it."""
-    return f"""
-        SELECT run, case_key, journal_offset, nullif(found.tool, '') AS tool, found.argument, found.called,
-            found.bucket, found.sentence, CASE WHEN found IS NULL THEN if(strict, '{OWN_VERDICT_ONLY}', '{REVIEWER}')
-                WHEN cut_off THEN '{CUT_OFF}' ELSE coalesce(found.cause, found.fault) END AS cause
-        FROM (SELECT run, case_key, journal_offset, strict, cut_off,
-                unnest(if(len(faulty) > 0, faulty, [NULL])) AS found
-            FROM (SELECT *, list_filter(findings, lambda finding: finding.fault IS NOT NULL) AS faulty
-                FROM {attempts}))"""
+def problems(failures: str) -> str:
+    """The statement problems.sql, about the attempts that the statement `failures` gives."""
+    return f"WITH failures AS ({failures}) {engine.statement('problems')}"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -128,7 +121,8 @@ def groups(run: Run) -> dict[str, list[Group]]:
     """Failures grouped in each way, largest first. Of a grouping by several columns, only the largest groups."""
     each = " UNION ALL ".join(f"FROM ({_grouped(columns)})" for columns in _GROUPINGS)
     found: dict[str, list[Group]] = {columns: [] for columns in _GROUPINGS}
-    rows = tables.query([run], f"WITH problems AS MATERIALIZED ({problems()}) {each}", reviewed=True)
+    of_failures = problems("FROM attempts WHERE NOT passed")
+    rows = tables.query([run], f"WITH problems AS MATERIALIZED ({of_failures}) {each}", reviewed=True)
     for row in sorted(rows, key=lambda row: (-row["failures"], row["problem"])):
         _, cause, _, sentence = row["typical"]
         problem = dict(zip(row["grouping"].split(", "), row["problem"], strict=True))

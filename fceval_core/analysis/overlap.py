@@ -41,7 +41,7 @@ def rates(runs: Sequence[Run]) -> dict[str, float | None]:
 def summaries(runs: Sequence[Run], reviewed: bool | None = None) -> list[Summary]:
     """With or without the reviews, as in `summarise`. With them, each case is judged by one truth in all the runs."""
     keys = _keys(runs)
-    counts = tables.query(runs, engine.statement("summary"), summary.PARAMETERS, reviewed=reviewed, only=keys)
+    counts = tables.query(runs, engine.statement("summary"), reviewed=reviewed, only=keys)
     facts = tables.query(runs, engine.statement("facts"), reviewed=False, only=keys)
     return [
         summary.assemble(run, [row for row in (*counts, *facts) if row["run"] == position])

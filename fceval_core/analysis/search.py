@@ -6,7 +6,8 @@ from typing import Any, Literal, TypeAlias
 
 from fceval_core.analysis import insights
 from fceval_core.analysis.summary import OWN_VERDICT_ONLY
-from fceval_core.query import pairing, tables
+from fceval_core.query import engine, pairing, tables
+from fceval_core.query.engine import Rows
 from fceval_core.store.folder import Run
 
 Show: TypeAlias = Literal[
@@ -28,25 +29,25 @@ _FETCHED_TOGETHER = 25  # a query for that many cases takes little longer than f
 
 # A failure stays listed once a review has overturned it, so that a list does not shift under its reviewer.
 _FAILED = "(NOT passed OR NOT first_passed OR excused)"
-_CHANGE = "avg({passed}::INT) FILTER (run = 1) - avg({passed}::INT) FILTER (run = 0)"
-_AGREEING = """
-    SELECT case_key, max(models) FILTER (NOT passed) AS models FROM (
-        SELECT case_key, passed, count(DISTINCT ($models)[run + 1]) AS models
-        FROM (SELECT * REPLACE (strict AND {unchanged} AS passed) FROM all_attempts) WHERE calls_key IS NOT NULL
-        GROUP BY case_key, passed, if(passed, '', calls_key))
-    GROUP BY case_key HAVING max(models) FILTER (NOT passed) > greatest(1, max(models) FILTER (passed))"""
+# `verdict`, `left_out` and `failed` go by the reviews or not, as the filter asks.
+_JUDGED = f"""
+    SELECT *, if($reviewed, passed, first_passed) AS verdict,
+        $reviewed AND ruling IS NOT DISTINCT FROM 'excluded' AS left_out,
+        if($list_overturned, {_FAILED}, NOT verdict AND NOT left_out) AS failed, $runs AS runs
+    FROM all_attempts"""
+_CHANGE = "avg(verdict::INT) FILTER (run = 1) - avg(verdict::INT) FILTER (run = 0)"
 _SHOWN: dict[Show, str] = {
-    "failures": "bool_or({failed})",
-    "disagreements": "bool_or({passed}) AND bool_or(NOT {passed})",
-    "broke": f"{_CHANGE} < 0 AND {{counted}}",
-    "fixed": f"{_CHANGE} > 0 AND {{counted}}",
-    "flaky": "list_has_any(list(run) FILTER ({passed}), list(run) FILTER (NOT {passed})) AND {counted}",
+    "failures": "bool_or(failed)",
+    "disagreements": "bool_or(verdict) AND bool_or(NOT verdict)",
+    "broke": f"{_CHANGE} < 0 AND NOT bool_or(left_out)",
+    "fixed": f"{_CHANGE} > 0 AND NOT bool_or(left_out)",
+    "flaky": "list_has_any(list(run) FILTER (verdict), list(run) FILTER (NOT verdict)) AND NOT bool_or(left_out)",
     "suspects": f"""bool_or(flagged) OR case_key IN (SELECT case_key FROM cases WHERE suspect)
-        OR case_key IN (SELECT case_key FROM ({_AGREEING}))""",
+        OR case_key IN (SELECT case_key FROM ({engine.statement("agreeing")}))""",
     "differences": "bool_or(passed != strict)",
     "errors": "bool_or(passed IS NULL)",
-    "passes": "bool_or({passed}) AND {counted}",
-    "shared": "count(DISTINCT run) FILTER (passed IS NOT NULL) = {runs} AND {counted}",
+    "passes": "bool_or(verdict) AND NOT bool_or(left_out)",
+    "shared": "count(DISTINCT run) FILTER (passed IS NOT NULL) = any_value(runs) AND NOT bool_or(left_out)",
     "all": "true",
 }
 _EXCLUDED = "coalesce(bool_or(ruling = 'excluded'), false)"
@@ -115,27 +116,15 @@ class Page:
     nearby: Sequence[str] = ()  # keys of the cases of this page and some around it, worth fetching together
 
 
-def _shown(runs: Sequence[Run], kept: Filter) -> str:
-    if kept.show == "failures" and kept.state == "disputed":
-        return "true"  # a reply that one reviewer fails may pass by the scorer and by the label that counts
+def _find_matches(runs: Sequence[Run], kept: Filter) -> Rows:
+    """The matching cases, in order. Whatever a user typed is a parameter."""
+    # A reply that one reviewer fails may pass by the scorer and by the label that counts.
+    show = "all" if kept.show == "failures" and kept.state == "disputed" else kept.show
+    on_attempts, on_cases = [_SHOWN[show], _STATES[kept.state] if kept.state else "true"], ["true"]
     reviewed = tables.follows_reviews(runs) if kept.reviewed is None else kept.reviewed
-    counted = f"NOT {_EXCLUDED}" if reviewed else "true"
-    passed, excluded = ("passed", "'excluded'") if reviewed else ("first_passed", "''")
-    return _SHOWN[kept.show].format(
-        failed=_FAILED if kept.overturned else f"NOT {passed} AND ruling IS DISTINCT FROM {excluded}",
-        unchanged="(first_passed OR NOT passed)",
-        passed=passed,
-        counted=counted,
-        runs=len(runs),
-    )
-
-
-def _matching(runs: Sequence[Run], kept: Filter) -> tuple[str, dict[str, Any]]:
-    """SQL for the matching cases, in order. Whatever a user typed is a parameter."""
-    on_attempts, on_cases = [_shown(runs, kept), _STATES[kept.state] if kept.state else "true"], ["true"]
-    parameters: dict[str, Any] = {}
+    parameters: dict[str, Any] = {"reviewed": reviewed, "list_overturned": kept.overturned, "runs": len(runs)}
     if kept.show == "suspects":
-        parameters["models"] = [run.spec.model.name for run in runs]
+        parameters |= {"models": [run.spec.model.name for run in runs], "overturned": True}
     if kept.fault == OWN_VERDICT_ONLY:
         on_attempts.append("bool_or(strict AND NOT first_passed)")
     elif kept.fault:
@@ -144,7 +133,7 @@ def _matching(runs: Sequence[Run], kept: Filter) -> tuple[str, dict[str, Any]]:
         on_attempts.append(f"bool_or(list_contains({faults}, $fault) {failed})")
         parameters["fault"] = kept.fault
     if wanted := {name: kept.problem[name] for name in PROBLEM_FIELDS if name in kept.problem}:
-        problems = insights.problems(f"all_attempts WHERE {_FAILED}")
+        problems = insights.problems(f"FROM all_attempts WHERE {_FAILED}")
         matches = " AND ".join(f"{name} = ${name}" for name in wanted)
         on_cases.append(f"case_key IN (SELECT case_key FROM ({problems}) WHERE {matches})")
         parameters |= wanted
@@ -164,17 +153,19 @@ def _matching(runs: Sequence[Run], kept: Filter) -> tuple[str, dict[str, Any]]:
             any_value(settled) AS settled,
             count(*) OVER (PARTITION BY first_id) > 1 AS ambiguous
         FROM cases JOIN (
-            SELECT case_key, {_DONE} AS done, {_SETTLED} AS settled FROM all_attempts
+            SELECT case_key, {_DONE} AS done, {_SETTLED} AS settled FROM ({_JUDGED})
             GROUP BY case_key HAVING {" AND ".join(f"({condition})" for condition in on_attempts)}
         ) USING (case_key)
         WHERE {" AND ".join(on_cases)}
         GROUP BY case_key ORDER BY min((run, case_offset))"""
-    return sql, parameters
+    return tables.query(runs, sql, parameters, reviewed=True)
 
 
-def list_cases(runs: Sequence[Run], kept: Filter, size: int, reference: str | None = None, position: int = 0) -> Page:
+def list_cases(
+    runs: Sequence[Run], kept: Filter, size: int, reference: str | None = None, *, position: int = 0
+) -> Page:
     """The page that holds the case with that id or key or, failing that, the one that holds `position`."""
-    matches = tables.query(runs, *_matching(runs, kept), reviewed=True)
+    matches = _find_matches(runs, kept)
     if not matches:
         return Page(total=0, done=0, settled=0, start=0, rows=[], current=None)
     key = reference and pairing.pair(runs).shared_key(reference)
@@ -198,7 +189,7 @@ def list_cases(runs: Sequence[Run], kept: Filter, size: int, reference: str | No
 
 
 def first_listed(runs: Sequence[Run], kept: Filter, keys: Iterable[str]) -> str | None:
-    listed = {match["case_key"] for match in tables.query(runs, *_matching(runs, kept), reviewed=True)}
+    listed = {match["case_key"] for match in _find_matches(runs, kept)}
     return next((key for key in map(pairing.pair(runs).shared_key, keys) if key in listed), None)
 
 
@@ -261,6 +252,6 @@ def models_against_truth(runs: Sequence[Run], key: str, nearby: Sequence[str] = 
     """How many models give one and the same failing answer, if they outnumber those that pass; else 0."""
     if len(runs) < 2:
         return 0
-    sql = _AGREEING.format(unchanged="true")
-    rows = tables.query_cases(runs, [key], sql, {"models": [run.spec.model.name for run in runs]}, nearby=nearby)
+    parameters = {"models": [run.spec.model.name for run in runs], "overturned": False}
+    rows = tables.query_cases(runs, [key], engine.statement("agreeing"), parameters, nearby=nearby)
     return int(rows[0]["models"]) if rows else 0

@@ -19,8 +19,7 @@ from fceval_core.suites.official import Headline
 
 CALL_ACCURACY = "chain_call_accuracy"
 OWN_VERDICT_ONLY = "own_verdict_only"  # counted among the faults: failed by the suite, yet strictly right
-_UNIT = 10**15  # stands for 1 in sums of scores and figures
-PARAMETERS = {"unit": _UNIT, "own_verdict_only": OWN_VERDICT_ONLY}  # of query/sql/summary.sql
+_UNIT = 10**15  # stands for 1 in the sums of query/sql/summary.sql
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -59,8 +58,8 @@ def summarise_all(runs: Sequence[Run], *, reviewed: bool) -> list[Summary]:
 
     def work(missing: list[int]) -> list[Summary]:
         asked = [runs[position] for position in missing]
-        counts = tables.query_each(asked, "summary", PARAMETERS, reviewed=reviewed)
-        facts = tables.query_each(asked, "facts", {}, reviewed=False)
+        counts = tables.query_each(asked, "summary", reviewed=reviewed)
+        facts = tables.query_each(asked, "facts", reviewed=False)
         return [
             _with_unlisted_cost(assemble(run, [*own_counts, *own_facts]), run)
             for run, own_counts, own_facts in zip(asked, counts, facts, strict=True)
@@ -87,7 +86,7 @@ def prepare(runs: Sequence[Run]) -> None:
 
 
 def first_error(run: Run) -> str | None:
-    reason: str | None = tables.query_each([run], "first_error", {}, reviewed=False)[0][0]["reason"]
+    reason: str | None = tables.query_each([run], "first_error", reviewed=False)[0][0]["reason"]
     return reason
 
 

@@ -39,20 +39,20 @@ class Counts:
     requests: int
     outcomes: dict[str, int]  # calls, or requests that brought none
 
-    def of(self, outcome: str) -> int:
+    def count(self, outcome: str) -> int:
         return sum(self.outcomes.get(each, 0) for each in _GROUPS.get(outcome, [outcome]))
 
     @property
     def checked(self) -> int:
-        return self.of(VALID) + self.of(ANY_PROBLEM)
+        return self.count(VALID) + self.count(ANY_PROBLEM)
 
     @property
     def calls(self) -> int:
-        return self.checked + self.of(UNCHECKED)
+        return self.checked + self.count(UNCHECKED)
 
     @property
     def valid_rate(self) -> float | None:
-        return self.of(VALID) / self.checked if self.checked else None
+        return self.count(VALID) / self.checked if self.checked else None
 
     def record(self) -> JsonObject:
         return {
@@ -100,7 +100,7 @@ def by(column: str, kept: Mapping[str, str]) -> dict[str, Counts]:
     return (
         found
         if column == "day"
-        else dict(sorted(found.items(), key=lambda item: (-item[1].of(ANY_PROBLEM), -item[1].calls)))
+        else dict(sorted(found.items(), key=lambda item: (-item[1].count(ANY_PROBLEM), -item[1].calls)))
     )
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from fceval_core.query import tables
+from fceval_core.query import pairing, tables
 from fceval_core.store.folder import Run
 
 # Suites' own arguments that take only so many cases, and those that keep only some, whatever their category.
@@ -36,6 +36,8 @@ class Unpaired:
 
 def count(baseline: Run, candidate: Run, reviewed: bool) -> Unpaired:
     """Of two runs that share at least one case."""
+    if not pairing.pair([baseline, candidate]).has_leftovers:
+        return Unpaired(baseline=0, candidate=0, missed=0, expected=baseline.cases)
     rows = {row["run"]: row for row in tables.query([baseline, candidate], _COUNTS, reviewed=reviewed)}
     own = rows[0]
     # A case whose id the candidate has was chosen for it, so no sample or filter explains why it has no partner.

@@ -171,6 +171,6 @@ def _show_traffic(as_json: bool) -> None:
         titled |= {f"{column} {name}": counts for name, counts in group.items()}
     rows = []
     for title, counts in titled.items():
-        outcome_counts = [f"{counts.of(outcome):,}" for outcome in outcomes.values()]
+        outcome_counts = [f"{counts.count(outcome):,}" for outcome in outcomes.values()]
         rows.append([title, f"{counts.calls:,}", figures.percent(counts.valid_rate), *outcome_counts])
     output.table(["", "Calls", "Valid", *outcomes], rows)

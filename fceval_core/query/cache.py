@@ -14,10 +14,15 @@ from cachetools import LRUCache
 from fceval_core import sharing, storage
 
 Answer = TypeVar("Answer")  # shared between callers, who must not change it
-_MOST_ROWS, _ROWS_AN_ENTRY = 500_000, 5
-_recent: LRUCache[Hashable, Any] = LRUCache(
-    _MOST_ROWS, getsizeof=lambda answer: _ROWS_AN_ENTRY + (len(answer) if isinstance(answer, Sized) else 0)
-)
+_MOST_VALUES, _VALUES_AN_ENTRY = 3_000_000, 50
+
+
+def _count_values(answer: object) -> int:
+    parts = answer if isinstance(answer, list) else [answer]
+    return _VALUES_AN_ENTRY + sum(len(part) if isinstance(part, Sized) else 1 for part in parts)
+
+
+_recent: LRUCache[Hashable, Any] = LRUCache(_MOST_VALUES, getsizeof=_count_values)
 _lock = threading.Lock()
 
 
@@ -35,7 +40,9 @@ def fingerprint(*parts: object) -> str:
 
 
 def remember(key: Hashable, work: Callable[[], Answer]) -> Answer:
-    return remember_all([key], lambda _: [work()])[0]
+    """In memory."""
+    answer: Answer | None = recall(key)
+    return _keep(key, work()) if answer is None else answer
 
 
 def remember_all(keys: Sequence[Hashable], work: Callable[[list[int]], Sequence[Answer]]) -> list[Answer]:

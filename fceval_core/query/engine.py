@@ -37,7 +37,7 @@ def stamp(run: Run) -> Stamp:
     if not run.verdicts_file.exists():
         return stamp_file(run.database_file)
     repair.check_if_unsealed(run)
-    if copy := live.copy_of(run):
+    if copy := live.find_copy(run):
         return Stamp(run.verdicts_file, inode=copy.number, size=copy.length)
     return stamp_file(run.verdicts_file if run.verdicts_file.exists() else run.database_file)
 
@@ -81,7 +81,7 @@ def fetch(
 def _stored_tables(runs: Sequence[Run], only: Collection[str] | None) -> dict[str, str]:
     sealed, sources = {}, []
     for position, run in enumerate(runs):
-        if (copy := live.copy_of(run)) or run.verdicts_file.exists():
+        if (copy := live.find_copy(run)) or run.verdicts_file.exists():
             own = copy.tables() if copy else database.unsealed_tables(run)
             sources.append({name: f"SELECT {position} AS run, * FROM ({table})" for name, table in own.items()})
         else:

@@ -4,7 +4,8 @@ The log names a case by its key alone. What that key stands for is looked up in 
 reviews/cases/, so that the reviews go on following once the run that they were made on has been deleted.
 """
 
-from collections import defaultdict
+import json
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -13,6 +14,7 @@ from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject, digest
 from fceval_core.model.case import Case
 from fceval_core.query import cache, engine, pairing
+from fceval_core.query.engine import Rows
 from fceval_core.reviews import log, tool_edits
 from fceval_core.reviews.resolve import Copy, InForce, ToolEdits, resolve
 from fceval_core.reviews.tool_edits import Identity, Request, Toolset
@@ -30,12 +32,36 @@ class _ReviewedCase:
     request: str  # as the column of that name has it
 
 
-def find_other_keys(runs: Sequence[Run], absent: Collection[str]) -> list[OtherKeys]:
-    """For each run. `absent` are the reviewed keys that some of the runs lack."""
-    if not (reviewed := _look_up(absent)):
+def find_other_keys(runs: Sequence[Run], reviewed_keys: Iterable[str], copies: Rows) -> list[OtherKeys]:
+    """For each run. `copies` are the rows of `stored_cases` that the runs have under the reviewed keys."""
+    holders = Counter(row["case_key"] for row in copies)
+    if not (reviewed := _look_up([key for key in reviewed_keys if holders[key] < len(runs)])):
         return [{} for _ in runs]
-    identities = pairing.identify([_source_of(run) for run in runs], {each.request for each in reviewed})
+    identities = pairing.identify([_find_source(run) for run in runs], {each.request for each in reviewed})
     return [_match(own.values(), reviewed) for own in identities]
+
+
+def describe_edits(
+    runs: Sequence[Run], cases: Mapping[object, Rows], other_keys: Sequence[OtherKeys]
+) -> dict[object, ToolEdits]:
+    """For those of `cases` that have several keys. Each case is given as the runs' copies of it."""
+    edited = {
+        name: sorted(copies, key=lambda row: runs[row["run"]].cases_read)
+        for name, copies in cases.items()
+        if any(row["case_key"] in other_keys[row["run"]] or row["case_key"] != copies[0]["case_key"] for row in copies)
+    }
+    if not (rows := [row for copies in edited.values() for row in copies]):
+        return {}
+    own_tools = dict(zip([row["case_key"] for row in rows], pairing.read_toolsets(runs, rows), strict=True))
+    replies = engine.fetch(runs, "SELECT DISTINCT reply_key, calls FROM stored_attempts", only=own_tools)
+    called = {reply["reply_key"]: {call["name"] for call in json.loads(reply["calls"])} for reply in replies}
+    found = {}
+    for name, copies in edited.items():
+        toolsets: dict[str, Toolset] = {}
+        for row in copies:
+            toolsets |= other_keys[row["run"]].get(row["case_key"], {}) | {row["case_key"]: own_tools[row["case_key"]]}
+        found[name] = ToolEdits(toolsets=toolsets, called=called)
+    return found
 
 
 def resolve_in_suite(cases: Mapping[str, Case], suite: Suite) -> dict[str, InForce]:
@@ -62,7 +88,7 @@ def keep_reviewed_cases() -> None:
     _look_up(log.read().history)
 
 
-def _source_of(run: Run) -> Run:
+def _find_source(run: Run) -> Run:
     """A twin has its source's keys, but not always its requests."""
     with suppress(FcevalError):
         if parent := run.spec.treatment.parent:

@@ -74,7 +74,7 @@ def is_held() -> bool:
     return _moment.get() is not None
 
 
-def copy_of(run: Run) -> Copy | None:
+def find_copy(run: Run) -> Copy | None:
     """None outside a moment, for a sealed run, and for one whose results were rebuilt elsewhere."""
     moment, path = _moment.get(), run.verdicts_file
     if moment is None or not path.exists() or stand_ins.find(run):

@@ -3,11 +3,11 @@
 Nothing is written to a run. So a correction reaches finished, live and later runs alike, and can be undone.
 """
 
-import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from operator import itemgetter
 
 from fceval_core import jsontext, scoring
 from fceval_core.errors import FcevalError
@@ -23,6 +23,7 @@ from fceval_core.store import database, journal, ledger, snapshot
 from fceval_core.store.folder import Run
 
 _RESCORED_COLUMNS = jsontext.dumps([{"run": "INTEGER", **database.ATTEMPT_COLUMNS, "first_passed": "BOOLEAN"}])
+_content_of_copy = itemgetter("case_key", "case_id", "case_offset", "truth_key", "replies")
 _NOT_OF_THE_VERDICT = (
     *("case_key", "case_id", "category", "rollout", "journal_offset", "reply_key"),
     *("input_tokens", "output_tokens", "latency_ms", "cost", "cut_off", "cached", "retried"),
@@ -76,18 +77,14 @@ def judge_alone(runs: Sequence[Run]) -> list[Overlay]:
 def _build(runs: Sequence[Run], reviews: Reviews, paired: pairing.Pairing | None) -> list[Overlay]:
     overlays: list[dict[str, CaseReviews]] = [{} for _ in runs]
     rows = _fetch_copies(runs, {*reviews.history, *(paired.disputed if paired else ())}, paired)
-    holders = Counter(row["case_key"] for row in rows)
-    other_keys = following.find_other_keys(runs, [key for key in reviews.history if holders[key] < len(runs)])
-    rows += _fetch_copies(runs, {key for own in other_keys for key in own} - holders.keys(), paired)
+    other_keys = following.find_other_keys(runs, reviews.history, rows)
+    rows += _fetch_copies(runs, {key for own in other_keys for key in own} - {row["case_key"] for row in rows}, paired)
     cases: dict[object, list[JsonObject]] = defaultdict(list)  # the copies that are resolved together
     for row in rows:
-        row["other_keys"] = other_keys[row["run"]].get(row["case_key"], {})
         cases[paired.shared_key(row["case_key"]) if paired else (row["run"], row["case_key"])].append(row)
-    edits = _find_edits(runs, cases)
+    edits = following.describe_edits(runs, cases, other_keys)
     for name, copies in cases.items():
-        own_edits = edits.get(name, NO_EDITS)
-        history = reviews.history_under([copies[0]["case_key"], *own_edits.toolsets])
-        for row, found in zip(copies, _resolve(runs, copies, history, own_edits), strict=True):
+        for row, found in zip(copies, _resolve_once(runs, copies, reviews, edits.get(name, NO_EDITS)), strict=True):
             overlays[row["run"]][row["case_key"]] = found
     return [dict(sorted(overlay.items())) for overlay in overlays]
 
@@ -97,28 +94,13 @@ def _fetch_copies(runs: Sequence[Run], keys: set[str], paired: pairing.Pairing |
     return list(engine.fetch(runs, engine.statement("reviewed_cases"), only=only)) if only else []
 
 
-def _find_edits(runs: Sequence[Run], cases: Mapping[object, Rows]) -> dict[object, ToolEdits]:
-    """For the cases that have several keys."""
-    edited = {
-        name: copies
-        for name, copies in cases.items()
-        if any(row["other_keys"] or row["case_key"] != copies[0]["case_key"] for row in copies)
-    }
-    if not (rows := [row for copies in edited.values() for row in copies]):
-        return {}
-    for row, toolset in zip(rows, pairing.read_toolsets(runs, rows), strict=True):
-        row["toolset"] = toolset
-    sql = "SELECT DISTINCT reply_key, calls FROM stored_attempts"
-    replies = engine.fetch(runs, sql, only={row["case_key"] for row in rows})
-    called = {reply["reply_key"]: {call["name"] for call in json.loads(reply["calls"])} for reply in replies}
-    found = {}
-    for name, copies in edited.items():
-        toolsets = {key: toolset for row in copies for key, toolset in row["other_keys"].items()}
-        oldest_first = sorted(copies, key=lambda row: runs[row["run"]].cases_read)
-        found[name] = ToolEdits(
-            toolsets=toolsets | {row["case_key"]: row["toolset"] for row in oldest_first}, called=called
-        )
-    return found
+def _resolve_once(runs: Sequence[Run], rows: Rows, reviews: Reviews, edits: ToolEdits) -> list[CaseReviews]:
+    """A new review leaves all other cases as they were, and many runs hold the very same copy and replies."""
+    history = reviews.history_under([rows[0]["case_key"], *edits.toolsets])
+    dates_matter = len(rows) > 1 or any(entry.source != rows[0]["truth_key"] for entry in history)
+    dates = [runs[row["run"]].cases_read for row in rows] if dates_matter else []
+    key = ("case", *history, *edits.toolsets, *dates, *map(_content_of_copy, rows))
+    return cache.remember(key, lambda: list(_resolve(runs, rows, history, edits)))
 
 
 def _resolve(runs: Sequence[Run], rows: Rows, history: Sequence[Entry], edits: ToolEdits) -> Iterator[CaseReviews]:

@@ -27,6 +27,7 @@ class Pairing:
 
     partners: Mapping[str, str] = field(default_factory=dict)  # that key, by each stored key that gives way to it
     disputed: Collection[str] = ()  # the cases that the runs store with different truths
+    has_leftovers: bool = False  # some key is not in every run
 
     def __len__(self) -> int:
         return len(self.partners) + len(self.disputed)
@@ -57,7 +58,7 @@ def pair(runs: Sequence[Run]) -> Pairing:
 
 
 def _pair(runs: Sequence[Run]) -> Pairing:
-    (survey,) = engine.fetch(runs, engine.statement("survey"))
+    (survey,) = engine.fetch(runs, engine.statement("survey"), {"runs": len(runs)})
     disputed = set(json.loads(survey["disputed"] or "[]"))
     leftovers = (
         engine.fetch(runs, engine.statement("leftovers"), {"runs": len(runs)}) if survey["each_lacks_some"] else []
@@ -67,7 +68,9 @@ def _pair(runs: Sequence[Run]) -> Pairing:
         partners |= {row["case_key"]: newest["case_key"] for row in others}
         if any(row["truth_key"] != newest["truth_key"] for row in others):
             disputed.add(newest["case_key"])
-    return Pairing(partners=partners, disputed={partners.get(key, key) for key in disputed})
+    return Pairing(
+        partners=partners, disputed={partners.get(key, key) for key in disputed}, has_leftovers=survey["has_leftovers"]
+    )
 
 
 def _group(runs: Sequence[Run], leftovers: Rows) -> list[list[JsonObject]]:

@@ -38,7 +38,7 @@ def query(
     if not live.is_held():  # only pages ask the same again, and an export's rows would fill the memory
         return ask()
     stamps, marks = map(engine.stamp, runs), map(overlay.fingerprint, runs, overlays)
-    return cache.remember((sql, repr(parameters), None if only is None else tuple(only), *stamps, *marks), ask)
+    return cache.remember((cache.fingerprint(sql, parameters, only), *stamps, *marks), ask)
 
 
 def query_cases(
@@ -73,7 +73,7 @@ def query_cases(
     return [row for rows in found[: len(keys)] for row in rows]
 
 
-def query_each(runs: Sequence[Run], name: str, parameters: Mapping[str, Any], *, reviewed: bool) -> list[Rows]:
+def query_each(runs: Sequence[Run], name: str, *, reviewed: bool) -> list[Rows]:
     """The rows of sql/`name`.sql for each run, judged alone. A finished run keeps them in its folder.
 
     All runs whose rows are not known are asked in one query.
@@ -83,7 +83,7 @@ def query_each(runs: Sequence[Run], name: str, parameters: Mapping[str, Any], *,
     sql = engine.statement(name)
     overlays = overlay.judge_alone(runs) if reviewed else [{} for _ in runs]
     # Another DuckDB may hash otherwise.
-    asked = cache.fingerprint(sql, parameters, engine.statement("reviewed"), duckdb.__version__)
+    asked = cache.fingerprint(sql, engine.statement("reviewed"), duckdb.__version__)
 
     def key_for(run: Run, own: Overlay) -> Hashable:
         stamp, mark = engine.stamp(run), overlay.fingerprint(run, own)
@@ -94,7 +94,7 @@ def query_each(runs: Sequence[Run], name: str, parameters: Mapping[str, Any], *,
 
     def ask(missing: list[int]) -> list[Rows]:
         asked_runs, laid_over = [runs[position] for position in missing], [overlays[position] for position in missing]
-        rows = _ask(asked_runs, sql, parameters, overlays=laid_over, partners={}, only=None)
+        rows = _ask(asked_runs, sql, None, overlays=laid_over, partners={}, only=None)
         return [[row for row in rows if row["run"] == position] for position in range(len(missing))]
 
     return cache.remember_all(list(map(key_for, runs, overlays)), ask)

@@ -66,7 +66,7 @@ class Entry:
     reply_key: str = ""  # of a label or a note
     source: str = ""  # the key of the truth that the case came with
     cases_read: str = ""  # when the reviewed run took the case from its source
-    truth: JsonObject | None = None  # the whole truth after an edit or an acceptance
+    truth: JsonObject | None = field(default=None, hash=False)  # the whole truth after an edit or an acceptance
     widens: bool = False  # it only adds to the source's truth, so whatever passed still does
     by_id: bool = False  # an exclusion of one of several cases that ask the same, whose key may pass to another
     undoes: str = ""
@@ -97,7 +97,7 @@ class Reviews:
 
     def history_under(self, keys: Iterable[str]) -> list[Entry]:
         """Of a case that has had these keys."""
-        entries = (entry for key in set(keys) for entry in self.history.get(key, ()))
+        entries = [entry for key in set(keys) for entry in self.history.get(key, ())]
         return sorted(entries, key=lambda entry: self.positions[entry.id])
 
 

@@ -11,11 +11,13 @@ from fceval_core.analysis.summary import summarise
 from fceval_core.experiments import launch
 from fceval_core.model.case import Call
 from fceval_core.query import following, live
+from fceval_core.reports.views import case_sheet
 from fceval_core.reviews import log
 from fceval_core.reviews.actions import Review
 from fceval_core.runs import control
 from fceval_core.store import folder, snapshot
 from tests.analysis.test_remembering import as_a_new_process
+from tests.fake_provider import Says
 from tests.support import call, detail_of, reviewing, ride_cases, rides, right_ride, scored, tool, write_lines
 
 RIDE = ride_cases(1)[0]["tools"][0]
@@ -118,6 +120,19 @@ def test_another_system_prompt_is_another_request(score, before):
     said = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": cases[0].pop("query")}]
     cases[0]["messages"] = said
     assert comparison.compare(before, score("after", cases, rides(count=6))).unpaired.baseline == 1
+
+
+def test_chains_of_other_lengths_keep_their_own_steps(fceval, provider):
+    provider.answer = lambda seen: Says([("get_ride", {"seats": 9})]) if len(seen.history) == 1 else Says(text="Done.")
+    step, (case,) = {"call": call("get_ride", seats=9), "returns": 1}, ride_cases(1)
+    del case["answers"]
+    for label, steps in (("short", [step]), ("long", [step, step]), ("short again", [step | {"returns": 2}])):
+        write_lines("cases.jsonl", [case | {"steps": steps}])
+        fceval("run", "cases.jsonl", "-m", "openai:m", "--base-url", provider.url, "--label", label)
+    for labels, passes in ((["short", "long"], [True, False]), (["long", "short again"], [False, True])):
+        detail = detail_of([folder.find(label) for label in labels], "c0")
+        assert [answer.pick().verdict.passed for answer in detail.answers] == passes
+        assert "Step 1" in case_sheet.table(detail, labels)
 
 
 def test_no_snapshot_is_read_when_the_keys_pair(score, before, monkeypatch):

@@ -1,5 +1,5 @@
 -- For each run, the part of its summary that reviews can change. Scores and figures are summed as whole numbers
--- of 1 / $unit, so that the order in which rows are read cannot change the last digit.
+-- of 10^-15, so that the order in which rows are read cannot change the last digit.
 WITH every AS MATERIALIZED (
     SELECT run, case_key, category, passed, strict, score, function_score, parameter_score, validity_score, faults,
         figures, ruling IS NOT DISTINCT FROM 'excluded' AS excluded, label IS NOT NULL OR ruling != 'flagged' AS reviewed
@@ -9,7 +9,7 @@ WITH every AS MATERIALIZED (
     SELECT run, count_if(reviewed IS TRUE) AS reviewed, count_if(excluded) AS excluded FROM every GROUP BY run
 ), totals AS (
     SELECT run, count(strict) AS judged, count_if(strict) AS strict, count_if(passed != strict) AS differing,
-        count(score) AS scores, sum((COLUMNS('score$') * $unit)::BIGINT)
+        count(score) AS scores, sum((COLUMNS('score$') * 1e15)::BIGINT)
     FROM counted GROUP BY run
 ), by_case AS (
     SELECT run, case_key, category, count_if(passed IS TRUE) AS passed, count(passed) AS scored, count(*) AS made
@@ -22,11 +22,11 @@ WITH every AS MATERIALIZED (
     SELECT run, map(list(key ORDER BY key), list(total ORDER BY key)) AS figures,
         map(list(key ORDER BY key), list(size ORDER BY key)) AS figure_counts
     FROM (
-        SELECT run, key, sum((value * $unit)::HUGEINT) AS total, count(value) AS size
+        SELECT run, key, sum((value * 1e15)::HUGEINT) AS total, count(value) AS size
         FROM (SELECT run, unnest(map_entries(figures), recursive := true) FROM counted) GROUP BY ALL HAVING size > 0)
     GROUP BY run
 ), faults AS (
     SELECT run, histogram(fault) AS faults
-    FROM (SELECT run, unnest(if(strict, [$own_verdict_only], faults)) AS fault FROM counted WHERE NOT passed) GROUP BY run)
+    FROM (SELECT run, unnest(if(strict, ['own_verdict_only'], faults)) AS fault FROM counted WHERE NOT passed) GROUP BY run)
 FROM reviews LEFT JOIN totals USING (run) LEFT JOIN outcomes USING (run) LEFT JOIN figures USING (run)
     LEFT JOIN faults USING (run)

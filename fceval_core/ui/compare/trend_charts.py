@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import plotly.graph_objects as go
 
-from fceval_core.analysis import comparison, figures
+from fceval_core.analysis import comparison, figures, overlap
 from fceval_core.analysis.summary import Summary, prepare, summarise
 from fceval_core.jsontext import shorten
 from fceval_core.store.folder import Run
@@ -94,7 +94,8 @@ def histories(runs: Sequence[Run], available: Sequence[Run], stored_runs: Stored
         results = _results(own)
         if len(results) < 2:
             continue
-        coverage = summarise(chosen).coverage
+        by_coverage = {each.summary.coverage: each.run for each in results}
+        same_cases = {coverage for coverage, run in by_coverage.items() if overlap.is_complete([chosen, run])}
         figure.add_scatter(
             x=[local_time(each.run.created, "%Y-%m-%d %H:%M:%S") for each in results],
             y=[each.rate for each in results],
@@ -103,7 +104,7 @@ def histories(runs: Sequence[Run], available: Sequence[Run], stored_runs: Stored
             line={"color": stored_runs.colour(chosen)},
             marker={
                 "size": 10,
-                "symbol": ["circle" if each.summary.coverage == coverage else "circle-open" for each in results],
+                "symbol": ["circle" if each.summary.coverage in same_cases else "circle-open" for each in results],
             },
             error_y={
                 "array": [each.high - each.rate for each in results],

@@ -52,7 +52,7 @@ def find_page(runs: Sequence[Run], kept: Filter) -> tuple[Page, str | None]:
     linked = url.get("case") if position is None else None
     if (wanted := st.session_state.pop(_WANTED_KEYS, None)) is not None:
         linked = search.first_listed(runs, kept, wanted)
-    page = search.list_cases(runs, kept, PAGE_SIZE, linked, position or 0)
+    page = search.list_cases(runs, kept, PAGE_SIZE, linked, position=position or 0)
     if linked and page.current is None:
         if key := search.key_of(runs, linked):
             return page, key

@@ -65,7 +65,7 @@ class _Group:
 
 
 def _outcome(counts: Counts, outcome: str, kept: Mapping[str, str]) -> _Count:
-    return _Count(count=counts.of(outcome), address=frame.address("traffic", **{**kept, "outcome": str(outcome)}))
+    return _Count(count=counts.count(outcome), address=frame.address("traffic", **{**kept, "outcome": str(outcome)}))
 
 
 def headline(counts: Counts, kept: Mapping[str, str]) -> None:
@@ -90,7 +90,7 @@ def mixes(counts: Counts, kept: Mapping[str, str], stored_runs: StoredRuns) -> N
     with left:
         st.subheader("Problems in traffic", anchor=False)
         rows = [
-            _Share(title=title, share=counts.of(name) / max(1, counts.checked), cases=_outcome(counts, name, kept))
+            _Share(title=title, share=counts.count(name) / max(1, counts.checked), cases=_outcome(counts, name, kept))
             for name, title in PROBLEM_TITLES.items()
         ]
         text.draw_template("traffic/shares.html", unit="calls", rows=rows)
