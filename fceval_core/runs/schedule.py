@@ -94,7 +94,7 @@ class _Schedule:
     async def _one_after_another(self, queue: list[Assignment]) -> None:
         for number, assignment in enumerate(queue):
             run, task = assignment.run, self._workers[assignment.run.id]
-            if not (task.done() or assignment.end_early or run.cancel_file.exists()):
+            if not (task.done() or assignment.ending_asked_for()):
                 assignment.seat.join()
                 assignment.may_begin.set()
                 self._observer.began(run)

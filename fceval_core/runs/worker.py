@@ -19,12 +19,14 @@ from fceval_core.runs.cluster import Cluster
 from fceval_core.runs.turns import Seat
 from fceval_core.store import folder
 from fceval_core.store.folder import Progress, Run, Status
-from fceval_core.store.ledger import Ledger, open_ledger
+from fceval_core.store.ledger import Ledger, locked, open_ledger
 from fceval_core.store.prompt_book import PromptBook
 
 INTERRUPTED = "Interrupted from the keyboard."
 _MOST_THREADS = 32
 _TICK_SECONDS = 0.25
+_WAITING_TICK_SECONDS = 0.75
+_WAITING = "Waiting for the run before it"
 # On a cancel, requests already sent get this long to come back. Any other stop waits for them: they are paid for.
 _GRACE_SECONDS = 2.0
 _GIVEN_UP = "Requests in flight were given up when the run was stopped. The provider may bill them on top of its cost."
@@ -48,10 +50,17 @@ class Assignment:
     observe: Callable[[Progress], None]
     end_early: Ending | None = None  # once set, the worker stops as it would on a cancel
 
+    def ending_asked_for(self) -> Ending | None:
+        if self.end_early:
+            return self.end_early
+        return Ending(status="cancelled") if self.run.cancel_file.exists() else None
+
 
 async def work(assignment: Assignment) -> Progress:
     run = assignment.run
     try:
+        if not assignment.may_begin.is_set() and (ended := await _wait_in_the_queue(assignment)):
+            return ended
         with open_ledger(run) as ledger, ThreadPoolExecutor(min(run.spec.concurrency, _MOST_THREADS)) as threads:
             return await _Worker(assignment, ledger, threads).work()
     except OSError as error:
@@ -59,6 +68,27 @@ async def work(assignment: Assignment) -> Progress:
         return report_stop(
             run, f"The run could not be written ({why}); free some disk space. Every stored reply is kept."
         )
+
+
+async def _wait_in_the_queue(assignment: Assignment) -> Progress | None:
+    """None once the run may begin; otherwise, how it ended while it waited.
+
+    It holds the run's lock, which shows that the run is alive. It opens no other file, as many twins may be waiting.
+    """
+    run = assignment.run
+    with locked(run):
+        waiting = replace(run.progress(), status="running", stage=_WAITING)
+        while not assignment.may_begin.is_set():
+            if ending := assignment.ending_asked_for():
+                run.cancel_file.unlink(missing_ok=True)
+                ended = replace(waiting, status=ending.status, message=ending.message, stage="")
+                run.report(ended)
+                return ended
+            run.report(waiting)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(assignment.may_begin.wait(), _WAITING_TICK_SECONDS)
+        run.report(replace(waiting, status="starting", stage=""))  # alive, in the moment that the lock is free
+    return None
 
 
 def report_stop(run: Run, message: str) -> Progress:
@@ -93,7 +123,7 @@ class _Worker:
         return await asyncio.get_running_loop().run_in_executor(self._threads, self._seal, self._ending())
 
     def _must_stop(self) -> bool:
-        return bool(self._assignment.end_early) or self._run.cancel_file.exists() or self._admission.has_waited_enough
+        return self._assignment.ending_asked_for() is not None or self._admission.has_waited_enough
 
     async def _wind_down(self, asking: asyncio.Task[None]) -> None:
         if self._attempts.left:  # a completed run keeps its seat, so that others' twins wait for its own
@@ -159,11 +189,10 @@ class _Worker:
                 await self._attempts.make_all(sender, prompts)
 
     async def _wait_for_the_run_before(self) -> None:
-        self._set_stage("Waiting for the run before it", None)
-        await self._assignment.may_begin.wait()
-        # A twin that is resumed by itself may find that another process is still working on the run before it.
+        """A twin that is resumed by itself may find that another process is still working on the run before it."""
         with suppress(FcevalError):  # that run has been deleted
             while self._run.after and folder.find(self._run.after).progress().active:
+                self._set_stage(_WAITING, None)
                 await asyncio.sleep(1)
         self._set_stage("", None)
 

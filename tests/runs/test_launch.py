@@ -1,6 +1,7 @@
 """The variants of one launch take their cases in turn, and what befalls one of them leaves the others going."""
 
 import asyncio
+import resource
 import signal
 import subprocess
 import threading
@@ -8,6 +9,7 @@ import time
 from collections import Counter
 from contextlib import asynccontextmanager
 from itertools import pairwise
+from types import SimpleNamespace
 
 import pytest
 
@@ -238,7 +240,22 @@ def test_limits_a_minute_cover_the_launch(fceval, arguments):
     assert run_of("openai:a").spec.model.launch == run_of("openai:b").spec.model.launch
 
 
-def test_embedded_models_are_loaded_one_after_another(fceval, provider, arguments, monkeypatch, endless_patience):
+def test_waiting_twins_need_few_open_files(provider, arguments):
+    models = [part for name in "cdefgh" for part in ("-m", f"openai:{name}")]
+    provider.answer = lambda seen: error(402, "No credit")
+    finished = subprocess.run(
+        [*COMMAND, *arguments, *models, "--stress"],
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (110, 110)),
+    )
+    assert finished.stderr.count("out of credit") == 8
+    assert "could not be written" not in finished.stderr
+
+
+@pytest.fixture
+def embedded(provider, arguments, monkeypatch):
+    """Two embedded models, played by the fake provider. `events` tells when each was loaded and unloaded."""
     events = []
 
     @asynccontextmanager
@@ -250,9 +267,32 @@ def test_embedded_models_are_loaded_one_after_another(fceval, provider, argument
 
     monkeypatch.setattr(server, "serving", serving)
     monkeypatch.setattr(server, "require_installed", lambda: None)
+    first, second = (each.name for each in catalog.BUILT_IN[:2])
+    command = ["run", "cases.jsonl", "-m", f"local:{first}", "-m", f"local:{second}", "--json"]
+    return SimpleNamespace(first=first, second=second, command=command, events=events)
+
+
+def test_embedded_models_are_loaded_one_after_another(fceval, provider, embedded, monkeypatch, endless_patience):
     monkeypatch.setenv("OPENAI_BASE_URL", provider.url)
     monkeypatch.setenv("OPENAI_API_KEY", "key")
-    first, second = (each.name for each in catalog.BUILT_IN[:2])
-    finished = fceval("run", "cases.jsonl", "-m", f"local:{first}", "-m", f"local:{second}", "-m", "openai:c", "--json")
+    finished = fceval(*embedded.command, "-m", "openai:c")
     assert [record["passed"] for record in finished.records] == [CASES, CASES, CASES]
-    assert events == [f"load {first}", f"unload {first}", f"load {second}", f"unload {second}"]
+    first, second = embedded.first, embedded.second
+    assert embedded.events == [f"load {first}", f"unload {first}", f"load {second}", f"unload {second}"]
+
+
+def test_a_run_that_is_cancelled_while_it_waits_is_reported_and_resumes(fceval, provider, embedded):
+    def answer(seen):
+        if len(provider.seen) == 1:
+            control.cancel(run_of(f"local:{embedded.second}"))
+        return right_ride(seen)
+
+    provider.answer = answer
+    finished = fceval(*embedded.command)
+    assert statuses(finished) == ["completed", "cancelled"]
+    assert finished.code == 3
+    cancelled = finished.records[1]
+    assert cancelled["attempts"] == 0
+    assert [record["status"] for record in fceval("runs", "--json").records] == ["cancelled", "completed"]
+    assert fceval("export", cancelled["run_id"]).code == 0
+    assert fceval("resume", cancelled["run_id"], "--json").record["passed"] == CASES
