@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fceval_core.analysis import comparison, figures, pool
 from fceval_core.analysis.paired import Paired
 from fceval_core.analysis.record import run_record
-from fceval_core.analysis.summary import before_and_after_review, headlines_of, summarise
+from fceval_core.analysis.summary import Summary, before_and_after_review, headlines_of, summarise
 from fceval_core.cli import output
 from fceval_core.experiments import robustness
 from fceval_core.model.verdict import Figure
@@ -19,6 +19,16 @@ def show(runs: Sequence[Run], as_json: bool) -> None:
             output.emit(run_record(run))
         return
     summaries = [summarise(run) for run in runs]
+    headlines = [headlines_of(run, summary) for run, summary in zip(runs, summaries, strict=True)]
+    rows = [*_figure_rows(runs, summaries), *_headline_rows(headlines), *_prompt_format_rows(runs[0], summaries)]
+    output.table([runs[0].suite_title, *(run.label for run in runs)], rows)
+    for run, own in zip(runs, headlines, strict=True):
+        begun = any(each.partial_rate is not None for scheme in own.values() for each in scheme.values())
+        if begun and (missing := figures.missing_from(own)):
+            output.say(f"\n{run.label} is a partial run. Missing: {', '.join(missing)}.")
+
+
+def _figure_rows(runs: Sequence[Run], summaries: Sequence[Summary]) -> list[list[str]]:
     rows = [
         ["Run", *(run.id for run in runs)],
         ["Pass rate", *(figures.percent(summary.total.rate) for summary in summaries)],
@@ -46,16 +56,17 @@ def show(runs: Sequence[Run], as_json: bool) -> None:
     for category in sorted({name for summary in summaries for name in summary.categories}):
         tallies = [summary.categories.get(category) for summary in summaries]
         rows.append([f"- {category}", *(figures.tally(tally) if tally else figures.NOTHING for tally in tallies)])
-    summed_up = [headlines_of(run, summary) for run, summary in zip(runs, summaries, strict=True)]
-    rows += _headline_rows(summed_up)
-    spreads = [[each.rate for each in figures.format_rates(suite, summary).values()] for summary in summaries]
-    if any(len(rates) > 1 for rates in spreads):
-        rows.append(["Across prompt formats", *(figures.interval((min(r), max(r)) if r else None) for r in spreads)])
-    output.table([runs[0].suite_title, *(run.label for run in runs)], rows)
-    for run, own in zip(runs, summed_up, strict=True):
-        begun = any(each.partial_rate is not None for scheme in own.values() for each in scheme.values())
-        if begun and (missing := figures.missing_from(own)):
-            output.say(f"\n{run.label} is a partial run. Missing: {', '.join(missing)}.")
+    return rows
+
+
+def _prompt_format_rows(run: Run, summaries: Sequence[Summary]) -> list[list[str]]:
+    """The span of each run's pass rates, if a run asked its cases in several formats."""
+    suite = run.suite()
+    rates_by_run = [[each.rate for each in figures.format_rates(suite, summary).values()] for summary in summaries]
+    if all(len(rates) <= 1 for rates in rates_by_run):
+        return []
+    spans = [figures.interval((min(rates), max(rates)) if rates else None) for rates in rates_by_run]
+    return [["Across prompt formats", *spans]]
 
 
 def show_twins(runs: Sequence[Run], twins: Sequence[Run], as_json: bool) -> None:
@@ -86,21 +97,27 @@ def paired_table(title: str, names: Sequence[str], results: Sequence[tuple[str, 
             f"{each.broke:,}",
             f"{each.fixed:,}",
             f"{each.p_value:.3g}",
-            "worse" if each.regressed else "better" if each.significant else "",
+            _direction(each),
         ]
         for name, each in results
     ]
     output.table([title, "Cases", *names, "Change", "95% interval", "Broke", "Fixed", "p", ""], rows)
 
 
-def _headline_rows(summed_up: Sequence[dict[str, dict[str, Headline]]]) -> list[list[str]]:
+def _direction(result: Paired) -> str:
+    if result.regressed:
+        return "worse"
+    return "better" if result.significant else ""
+
+
+def _headline_rows(headlines_by_run: Sequence[dict[str, dict[str, Headline]]]) -> list[list[str]]:
     def cell(figure: Headline) -> str:
         shown, aside = figures.headline(figure)
         return f"{shown} ({aside})" if aside else shown
 
     return [
-        [f"{scheme} {name}", *(cell(own[scheme][name]) for own in summed_up)]
-        for scheme, headlines in summed_up[0].items()
+        [f"{scheme} {name}", *(cell(own[scheme][name]) for own in headlines_by_run)]
+        for scheme, headlines in headlines_by_run[0].items()
         for name in headlines
-        if any(own[scheme][name].partial_rate is not None for own in summed_up)
+        if any(own[scheme][name].partial_rate is not None for own in headlines_by_run)
     ]
