@@ -3,12 +3,13 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TypeVar
 
 from fceval_core.episodes import feedback, prompting
 from fceval_core.episodes.harness import Harness, Reaction
 from fceval_core.model.case import Case, Message
+from fceval_core.model.plain_data import plain_data
 from fceval_core.model.spec import RunSpec
 from fceval_core.model.transcript import Attempt, FollowUp, Reply
 from fceval_core.model.verdict import Verdict
@@ -23,7 +24,7 @@ async def aside(case: Case, threads: Executor, work: Callable[[], _Result]) -> _
     return await asyncio.get_running_loop().run_in_executor(threads, work) if case.turns else work()
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@plain_data
 class Task:
     """An attempt that is to be made."""
 
@@ -33,7 +34,7 @@ class Task:
     recorded: Attempt | None = None  # how far it had got when the run last stopped; none of that is done again
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@plain_data
 class Episode:
     """How far an attempt has got."""
 
@@ -47,7 +48,7 @@ class Episode:
         return self.request is None
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@plain_data
 class Step:
     """What came of sending one request, or of running one reply's tools."""
 
@@ -90,7 +91,7 @@ def _messages_in(request: Request) -> tuple[Message, ...]:
     return tuple(message for message in request.history if isinstance(message, Message))
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@plain_data
 class Player:
     spec: RunSpec
     harness: Harness

@@ -3,11 +3,12 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Final, Literal, Self, TypeAlias
 
 from fceval_core import jsontext
 from fceval_core.jsontext import Json, JsonObject, digest
+from fceval_core.model.plain_data import plain_data
 
 ANY_CALL: Final = "any"
 
@@ -16,7 +17,7 @@ def _present(**fields: Json) -> JsonObject:
     return {name: value for name, value in fields.items() if value}
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@plain_data
 class Tool:
     name: str
     description: str
@@ -37,7 +38,7 @@ class Tool:
         )
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@plain_data
 class Call:
     """A tool call. `arguments` is text only when the model's arguments could not be read."""
 
@@ -95,7 +96,7 @@ class Call:
         return f"{self.name}({listed if self.readable else self.arguments})"
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@plain_data
 class Message:
     role: str  # system, user, assistant or tool
     content: str
@@ -116,7 +117,7 @@ class Message:
         return cls(role=record["role"], content=record["content"], calls=calls, call_id=record.get("call_id", ""))
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@plain_data
 class Turn:
     """One user turn of a conversation."""
 
@@ -141,7 +142,7 @@ class Turn:
         )
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@plain_data
 class Step:
     """One link of a chain: the call that is expected, and what its tool then returns."""
 
@@ -174,7 +175,7 @@ def _answers_from(record: Json) -> Answers:
     return ANY_CALL if record == ANY_CALL else tuple(Call(**call) for call in record)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@plain_data
 class Case:
     id: str
     messages: tuple[Message, ...]

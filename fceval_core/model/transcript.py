@@ -1,18 +1,18 @@
 """What a model answered, and what was sent back to it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal, Self, TypeAlias
 
 from fceval_core.jsontext import Json, JsonObject, digest, printable
 from fceval_core.model.case import Call, Message
+from fceval_core.model.plain_data import plain_data
 
 Mode: TypeAlias = Literal["native", "prompt", "generated"]
 Finish: TypeAlias = Literal["stop", "length", "refusal"]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@plain_data
 class Usage:
     """Token counts. Cache counts are part of `input`, and `reasoning` of `output`."""
 
@@ -34,7 +34,7 @@ class Usage:
         return Usage.from_record([own + others for own, others in zip(self.record(), other.record(), strict=True)])
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@plain_data
 class Reply:
     """One answer of a model. `calls` are those its server parsed; calls in `text` are read when scoring."""
 
@@ -86,7 +86,7 @@ def model_named_in(response: Json) -> str:
     return printable(name.strip()) if isinstance(name, str) else ""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@plain_data
 class FollowUp:
     """What came after a reply."""
 
@@ -108,7 +108,7 @@ class FollowUp:
         )
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@plain_data
 class Attempt:
     """One try at one case: for each user turn, the model's replies in order."""
 

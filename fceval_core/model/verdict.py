@@ -1,11 +1,12 @@
 """What scoring made of an attempt."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum
 from typing import Literal, TypeAlias
 
 from fceval_core.jsontext import Json, JsonObject, printable
 from fceval_core.model.case import Call
+from fceval_core.model.plain_data import plain_data
 
 
 class Fault(StrEnum):
@@ -63,7 +64,7 @@ class Cause(StrEnum):
 Bucket: TypeAlias = Literal["selection", "argument", "partial"]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@plain_data
 class Finding:
     """What was found about one argument, or with no `argument` about a whole call."""
 
@@ -95,7 +96,7 @@ class Finding:
         }
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@plain_data
 class TurnReport:
     """How one turn of a conversation went."""
 
@@ -106,7 +107,7 @@ class TurnReport:
     state: list[tuple[str, str, str]] = field(default_factory=list)  # place, expected, found
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@plain_data
 class Verdict:
     passed: bool  # the suite's own verdict
     strict: bool | None  # fceval's; None when an imported reply is really the record of an error

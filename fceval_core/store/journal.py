@@ -8,7 +8,6 @@ conversation that is stopped can go on. Tools and system prompts are written onl
 import json
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
@@ -16,6 +15,7 @@ from typing import BinaryIO, Self
 
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject
+from fceval_core.model.plain_data import plain_data
 from fceval_core.model.transcript import Attempt
 from fceval_core.store import repeats
 from fceval_core.store.repeats import Place
@@ -24,7 +24,7 @@ LOST = "(lost: this part of the journal is damaged)"  # stands in a request for 
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@plain_data
 class Written:
     """The part of an attempt that the journal holds already."""
 
@@ -37,7 +37,7 @@ class Written:
         return cls(offset=offset, replies=sum(map(len, attempt.turns)), follow_ups=len(attempt.follow_ups))
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@plain_data
 class Line:
     offset: int
     case_id: str

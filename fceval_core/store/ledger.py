@@ -198,7 +198,7 @@ class Ledger:
 
     @property
     def _unlisted_cost(self) -> float:
-        return max(0, round(self.spent - self._listed_cost, 9))
+        return max(0, self.spent - self._listed_cost)
 
     def _report_unlisted_cost(self) -> None:
         """At once if it has changed, so that a run that is killed shows what it has cost."""
@@ -246,7 +246,7 @@ class Ledger:
             done=len(self._results),
             passed=self._counts["passed"],
             errored=self._counts["errored"] + self._counts["unscorable"],
-            unlisted_cost=self._unlisted_cost,
+            unlisted_cost=round(self._unlisted_cost, 9),
             answered_by=list(self._answered_by),
         )
         return self.progress

@@ -16,11 +16,11 @@ import re
 import zlib
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
 from fceval_core import jsontext
 from fceval_core.jsontext import Json, JsonObject
+from fceval_core.model.plain_data import plain_data
 
 Place: TypeAlias = Sequence[str | int]  # the keys that lead to a value within a record
 ReadSpan: TypeAlias = Callable[[int, int], bytes]  # given an address and a length
@@ -36,7 +36,7 @@ class Span(NamedTuple):
     length: int
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@plain_data
 class Packed:
     record: JsonObject
     first_copies: dict[bytes, bytes]  # by the hash of a value or of a part of one, the bytes that stand for it here

@@ -9,7 +9,7 @@ import json
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from typing import NamedTuple
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject
 from fceval_core.model.case import Case
+from fceval_core.model.plain_data import plain_data
 from fceval_core.store import repeats
 from fceval_core.store.repeats import Place
 from fceval_core.suites.base import Suite
@@ -27,7 +28,7 @@ _BLOCK_LINES = 256
 _ADDRESSES_IN_BLOCK = 2**32
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@plain_data
 class StoredCase:
     case: Case
     key: str  # runs pair on this
@@ -35,7 +36,7 @@ class StoredCase:
     offset: int  # where its block begins in the file, times _BLOCK_LINES, plus its line in the block
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@plain_data
 class CaseCount:
     cases: int
     episodes: int  # those of them that are conversations or chains
@@ -100,7 +101,7 @@ def _as_it_is(path: Path) -> _File:
     return _File(path=path, size=status.st_size, changed=status.st_mtime_ns)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@plain_data
 class _Block:
     text: bytes
     lines: list[str]
