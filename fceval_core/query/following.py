@@ -5,8 +5,8 @@ reviews/cases/, so that the reviews go on following once the run that they were 
 """
 
 import json
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 
@@ -32,13 +32,18 @@ class _ReviewedCase:
     request: str  # as the column of that name has it
 
 
-def find_other_keys(runs: Sequence[Run], reviewed_keys: Iterable[str], copies: Rows) -> list[OtherKeys]:
+def find_other_keys(runs: Sequence[Run], reviewed_keys: Set[str], copies: Rows) -> list[OtherKeys]:
     """For each run. `copies` are the rows of `stored_cases` that the runs have under the reviewed keys."""
-    holders = Counter(row["case_key"] for row in copies)
-    if not (reviewed := _look_up([key for key in reviewed_keys if holders[key] < len(runs)])):
-        return [{} for _ in runs]
-    identities = pairing.identify([_find_source(run) for run in runs], {each.request for each in reviewed})
-    return [_match(own.values(), reviewed) for own in identities]
+    absent = [set(reviewed_keys) for _ in runs]
+    for row in copies:
+        absent[row["run"]].discard(row["case_key"])
+    found: list[OtherKeys] = [{} for _ in runs]
+    if reviewed := _look_up(set[str]().union(*absent)):
+        lacking = [position for position, keys in enumerate(absent) if keys]
+        sources = [_find_source(runs[position]) for position in lacking]
+        for position, own in zip(lacking, pairing.identify(sources, {each.request for each in reviewed}), strict=True):
+            found[position] = _match(own.values(), reviewed)
+    return found
 
 
 def describe_edits(

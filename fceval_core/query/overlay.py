@@ -77,7 +77,7 @@ def judge_alone(runs: Sequence[Run]) -> list[Overlay]:
 def _build(runs: Sequence[Run], reviews: Reviews, paired: pairing.Pairing | None) -> list[Overlay]:
     overlays: list[dict[str, CaseReviews]] = [{} for _ in runs]
     rows = _fetch_copies(runs, {*reviews.history, *(paired.disputed if paired else ())}, paired)
-    other_keys = following.find_other_keys(runs, reviews.history, rows)
+    other_keys = following.find_other_keys(runs, reviews.history.keys(), rows)
     rows += _fetch_copies(runs, {key for own in other_keys for key in own} - {row["case_key"] for row in rows}, paired)
     cases: dict[object, list[JsonObject]] = defaultdict(list)  # the copies that are resolved together
     for row in rows:
