@@ -7,17 +7,17 @@ from fceval_core.ui.improve import improving
 from fceval_core.ui.shell import frame, text
 from fceval_core.ui.widgets.stored_runs import StoredRuns, choose_run, local_time, primary
 
-roster = StoredRuns()
-available = [run for run in primary(roster.with_results()) if run.origin != "imported"]
+stored_runs = StoredRuns()
+available = [run for run in primary(stored_runs.with_results()) if run.origin != "imported"]
 header = frame.title_bar("Improve")
-roster.warn()
+stored_runs.warn()
 if not available:
     frame.stop_as_empty(
         "Run a model first. A writer can then revise its prompt and tool descriptions from its failures."
     )
 
 with header:
-    run = choose_run(roster, available)
+    run = choose_run(stored_runs, available)
 tries = improvements.of_run(run.id)
 latest = next(iter(tries), None)
 if latest and latest.status == "running":
@@ -34,7 +34,7 @@ else:
         "A writer revises the system prompt and tool descriptions from this run's failures on half of its cases. "
         "The other half, which it never sees, tells whether that helped."
     )
-improving.start_form(run, roster, latest)
+improving.start_form(run, stored_runs, latest)
 for state in tries[1:]:
     with st.expander(f"Earlier: {local_time(state.created)}"):
         improving.result(state)

@@ -5,23 +5,25 @@ from fceval_core.ui.robustness import robustness
 from fceval_core.ui.shell import frame
 from fceval_core.ui.widgets.stored_runs import StoredRuns, choose_run, primary
 
-roster = StoredRuns()
-available = primary(roster.with_results())
+stored_runs = StoredRuns()
+available = primary(stored_runs.with_results())
 header = frame.title_bar("Robustness")
-roster.warn()
+stored_runs.warn()
 if not available:
     frame.stop_as_empty("No results yet. Run the assessment, or any suite with stress twins.")
 
 with header:
     run = choose_run(
-        roster, available, next((run for run in available if robustness.has_something(run, roster.runs)), None)
+        stored_runs,
+        available,
+        next((run for run in available if robustness.has_something(run, stored_runs.runs)), None),
     )
-found = falls(run, roster.runs)
-robustness.headline(run, found, roster)
+found = falls(run, stored_runs.runs)
+robustness.headline(run, found, stored_runs)
 if found:
-    robustness.twins(run, found, roster)
+    robustness.twins(run, found, stored_runs)
 robustness.chains(run)
-robustness.planted(run, roster)
+robustness.planted(run, stored_runs)
 robustness.feedback(run)
 if not found:
-    robustness.twins(run, found, roster)
+    robustness.twins(run, found, stored_runs)

@@ -1,6 +1,7 @@
 """The parts of the Improve page."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 
 import streamlit as st
 
@@ -11,7 +12,6 @@ from fceval_core.experiments.improvements import Improvement
 from fceval_core.jsontext import printable
 from fceval_core.providers import keys
 from fceval_core.reports.views import markup
-from fceval_core.reports.views.markup import bar, row, tag
 from fceval_core.runs import control
 from fceval_core.store.folder import Run
 from fceval_core.ui.shell import access, frame, text, url
@@ -20,15 +20,23 @@ from fceval_core.ui.widgets.connections import typed_keys
 from fceval_core.ui.widgets.stored_runs import StoredRuns, local_time
 
 
-def start_form(run: Run, roster: StoredRuns, latest: Improvement | None) -> None:
+def start_form(run: Run, stored_runs: StoredRuns, latest: Improvement | None) -> None:
     if sharing.is_read_only():
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        writer = model_picker.choose_writer(roster.runs)
+        writer = model_picker.choose_writer(stored_runs.runs)
         # Kept while the form is hidden, or a second try would go ahead with no budget.
-        rounds = st.number_input("Rounds", 1, 20, improve.DEFAULT_ROUNDS, width=130, **url.kept("improve rounds"))
+        rounds = st.number_input(
+            "Rounds", min_value=1, max_value=20, value=improve.DEFAULT_ROUNDS, width=130, **url.kept("improve rounds")
+        )
         budget = st.number_input(
-            "Budget in dollars", 0.01, None, None, 1.0, placeholder="None", width=170, **url.kept("improve budget")
+            "Budget in dollars",
+            min_value=0.01,
+            value=None,
+            step=1.0,
+            placeholder="None",
+            width=170,
+            **url.kept("improve budget"),
         )
         # The key binds a click to the run that was on screen, which someone else may have deleted.
         starting = st.button("Start", type="primary", icon=":material/auto_fix_high:", key=f"improve {run.id}")
@@ -38,7 +46,7 @@ def start_form(run: Run, roster: StoredRuns, latest: Improvement | None) -> None
     note = improve_cases.explain(left_out.values())
     # The error of a refused start, and the result above, say the same.
     if note and not starting and not (latest and note in latest.notes):
-        text.notice("warning", "", note)
+        text.verbatim_notice("warning", note)
     if starting:
         with frame.errors_explained():
             _start(run, writer=writer, rounds=rounds, budget=budget, typed=dict(typed_keys()))
@@ -70,41 +78,47 @@ def follow(shown: Improvement) -> None:
                     on_click=state.cancel_file.touch,
                 )
             for note in state.notes:
-                text.notice("warning", "", note)
+                text.verbatim_notice("warning", note)
             _rounds(state)
 
     draw()
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Round:
+    was_run: bool
+    was_kept: bool
+    rate: float | None
+    address: str
+
+
 def _rounds(state: Improvement) -> None:
-    rows = (
-        [row("As it was", bar(state.first_rate, figures.percent(state.first_rate)), "")]
-        if state.first_rate is not None
-        else []
-    )
-    for number, each in enumerate(state.rounds, 1):
-        rate = frame.link(
-            bar(each.rate or 0, figures.percent(each.rate)), "review", runs=[state.run, each.run], show="shared"
+    rounds = [
+        _Round(
+            was_run=bool(each.run),
+            was_kept=each.kept,
+            rate=each.rate,
+            address=frame.address("review", runs=[state.run, each.run], show="shared"),
         )
-        outcome = "kept" if each.kept else "no better; dropped" if each.run else "the writer changed nothing"
-        rows.append(row(f"Round {number}", rate if each.run else "", outcome))
-    if rows:
-        text.draw(markup.table(["", "Pass rate on the half that the writer saw", ""], rows, "fc-ranking"))
+        for each in state.rounds
+    ]
+    if rounds or state.first_rate is not None:
+        text.draw_template("improve/rounds.html", first_rate=state.first_rate, rounds=rounds)
 
 
 def result(stored: Improvement) -> None:
     state = improve.as_it_stands(stored)
     compared = frame.link("Compare them", "compare", runs=[state.run, state.held_out_run], reviewed="yes")
-    text.lead(tag("b", state.verdict), " ", compared if state.held_out_run else "")
+    text.lead(markup.bold(state.verdict), " ", compared if state.held_out_run else "")
     spent = f"{figures.counted(state.requests, 'attempt')}, cost {figures.dollars(state.spent)}"
     outcome = spent if state.requests else "no reply came"
     text.caption(f"Written by {state.writer.name}, {local_time(state.created)}; {outcome}.")
     for note in state.notes:
-        text.notice("warning", "", note)
+        text.verbatim_notice("warning", note)
     _rounds(state)
     if state.diff:
-        text.draw(tag("b", "What changed" if state.improved else "What was tried, which is not shown to help"))
+        text.draw(markup.bold("What changed" if state.improved else "What was tried, which is not shown to help"))
         st.code(printable(state.diff), "diff", wrap_lines=True)
         if state.wording.system_prompt:
-            text.draw(tag("b", "The system prompt, to copy"))
+            text.draw(markup.bold("The system prompt, to copy"))
             st.code(printable(state.wording.system_prompt), None, wrap_lines=True)

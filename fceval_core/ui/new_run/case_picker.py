@@ -11,7 +11,6 @@ from fceval_core.experiments.experiment import ChosenCases
 from fceval_core.jsontext import JsonObject
 from fceval_core.model.spec import DEFAULT_SEED, Selection
 from fceval_core.model.transcript import Mode
-from fceval_core.reports.views import markup
 from fceval_core.suites import BUILT_IN, open_suite, sampling, saved, traffic
 from fceval_core.suites.base import Listing, Suite
 from fceval_core.suites.xlam import Sample
@@ -100,7 +99,8 @@ def pick_cases(mode: Mode) -> ChosenCases | None:
             selection = replace(selection, size=None, case_ids=ticked)
     suite.notes = suite_cases.notes(name, selection.arguments, seed)
     for note in suite.notes:
-        choices.html(markup.notice("warning", "", jsontext.printable(note)))
+        with choices:
+            text.verbatim_notice("warning", note)
     return ChosenCases(selection=selection, suite=suite, sampled=sampling.select_from(usable, selection))
 
 

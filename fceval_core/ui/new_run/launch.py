@@ -11,7 +11,6 @@ from fceval_core.errors import FcevalError
 from fceval_core.experiments import cautions, experiment, launch, preprocessing, stress
 from fceval_core.experiments.experiment import ChosenCases, Experiment, Plan, Variant
 from fceval_core.providers import keys
-from fceval_core.reports.views.markup import tag
 from fceval_core.store.folder import Run
 from fceval_core.ui.shell import frame, text
 from fceval_core.ui.widgets.connections import typed_keys
@@ -79,13 +78,14 @@ def _describe(plan: Plan, cases: ChosenCases, earlier: Sequence[Run]) -> None:
     requests = figures.counted(request_count, "request")
     if request_count != len(plan.specs) * len(listings) * plan.experiment.rollouts:
         requests = f"about {requests}"
-    lead = tag(
-        "div",
-        tag("b", figures.counted(len(plan.specs), "model")),
-        f" on {figures.counted(len(listings), 'case')} of {cases.suite.title}: {requests}.",
-        css="fc-lead",
+    text.draw_template(
+        "new_run/estimate.html",
+        models=len(plan.specs),
+        cases=len(listings),
+        suite=cases.suite.title,
+        requests=requests,
+        details=_details(plan, estimates),
     )
-    text.draw(tag("div", lead, *(tag("div", line, css="fc-muted") for line in _details(plan, estimates))))
     warnings = [each for spec in plan.specs for each in cautions.authorship_warnings(spec, cases.suite)]
     for warning in dict.fromkeys(warnings):
         text.notice("warning", warning)

@@ -2,9 +2,9 @@
 
 import threading
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import streamlit as st
-from markupsafe import Markup
 
 from fceval_core.analysis import figures
 from fceval_core.analysis.summary import summarise
@@ -14,7 +14,6 @@ from fceval_core.experiments.robustness import Fall, Share
 from fceval_core.model.verdict import Figure
 from fceval_core.providers import keys
 from fceval_core.reports.views import comparison, markup
-from fceval_core.reports.views.markup import bar, muted, row, tag
 from fceval_core.store import folder
 from fceval_core.store.folder import Run
 from fceval_core.ui.shell import access, frame, text
@@ -39,8 +38,8 @@ def has_something(run: Run, runs: Sequence[Run]) -> bool:
     )
 
 
-def headline(run: Run, falls: Sequence[Fall], roster: StoredRuns) -> None:
-    name, real = tag("b", roster.name(run)), [fall for fall in falls if fall.result.regressed]
+def headline(run: Run, falls: Sequence[Fall], stored_runs: StoredRuns) -> None:
+    name, real = markup.bold(stored_runs.name(run)), [fall for fall in falls if fall.result.regressed]
     if real:
         listed = (f"{figures.points(-fall.result.difference)} points {_WHEN[fall.kind]}" for fall in real)
         text.lead(name, f" loses {' and '.join(listed)}. That is more than chance.")
@@ -55,21 +54,21 @@ def headline(run: Run, falls: Sequence[Fall], roster: StoredRuns) -> None:
             f" gets {figures.percent(calls.rate)} of its calls right along chains, "
             f"and completes {figures.percent(chains.rate)} of the chains.",
         )
-    elif robustness.twins_of(run, roster.runs):
+    elif robustness.twins_of(run, stored_runs.runs):
         text.lead(name, " shares no scored case with its twins: they are unfinished, errored or excluded in Review.")
     else:
         text.lead(name, " has not been put under stress yet.")
 
 
-def twins(run: Run, falls: Sequence[Fall], roster: StoredRuns) -> None:
+def twins(run: Run, falls: Sequence[Fall], stored_runs: StoredRuns) -> None:
     st.subheader("Stress twins", anchor=False)
-    known = robustness.twins_of(run, roster.runs)
+    known = robustness.twins_of(run, stored_runs.runs)
     if unfinished := [twin.label for twin in known.values() if not twin.progress().clean]:
-        text.notice("warning", "", f"Unfinished, or with errors that no rate counts: {'; '.join(unfinished)}.")
+        text.verbatim_notice("warning", f"Unfinished, or with errors that no rate counts: {'; '.join(unfinished)}.")
     if falls:
         _falls_table(falls)
         text.caption("“Without” is the clean run, except for names, where it is the twin with short ones.")
-        _before_review(run, falls, roster)
+        _before_review(run, falls, stored_runs)
     elif run.origin == "imported":
         text.caption("An imported run's model cannot be called. Run it with stress twins to see where it falls.")
     elif not known:
@@ -94,11 +93,11 @@ def _launch_twins(run: Run, typed: keys.Typed) -> None:
             raise FcevalError("None of this run's cases has a stress twin, as conversations and chains have none.")
 
 
-def _before_review(run: Run, falls: Sequence[Fall], roster: StoredRuns) -> None:
+def _before_review(run: Run, falls: Sequence[Fall], stored_runs: StoredRuns) -> None:
     now = {fall.kind: fall.result.difference for fall in falls}
     moved = [
         f"{fall.title.lower()} {figures.points(fall.result.difference, signed=True)}"
-        for fall in robustness.falls(run, roster.runs, reviewed=False)
+        for fall in robustness.falls(run, stored_runs.runs, reviewed=False)
         if now.get(fall.kind) != fall.result.difference
     ]
     if moved:
@@ -120,29 +119,51 @@ def _falls_table(falls: Sequence[Fall]) -> None:
     text.draw_template("robustness/falls.html", changes=changes)
 
 
-def _card(title: str, share: Share, words: str, run: Run, **view: str) -> Markup:
-    colour = "var(--bad)" if view.get("with") in _BAD_NEWS else "var(--link)"
-    content = (
-        tag("span", title)
-        + bar(share.rate, tag("b", figures.percent(share.rate)), colour)
-        + muted(f"{share.count:,} of {share.of:,} {words}")
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Card:
+    title: str
+    rate: float
+    note: str
+    address: str
+    is_bad_news: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Break:
+    step: int
+    chains: int
+    share_of_largest: float
+    address: str
+
+
+def _cases_with(figure: str | None, run: Run) -> str:
+    return frame.address("review", runs=run.id, show="all", **{"with": figure})
+
+
+def _card(title: str, share: Share, *, words: str, run: Run, figure: Figure | None = None) -> _Card:
+    """It leads to the run's cases that have `figure`, or to all of them."""
+    return _Card(
+        title=title,
+        rate=share.rate,
+        note=f"{share.count:,} of {share.of:,} {words}",
+        address=_cases_with(figure, run),
+        is_bad_news=figure in _BAD_NEWS,
     )
-    return tag("div", frame.link(content, "review", runs=run.id, show="all", **view), css="fc-card")
 
 
-def _cards(title: str, cards: Sequence[Markup]) -> None:
+def _cards(title: str, cards: Sequence[_Card]) -> None:
     if cards:
         st.subheader(title, anchor=False)
-        text.draw(tag("div", *cards, css="fc-cards"))
+        text.draw_template("robustness/cards.html", cards=cards)
 
 
-def planted(run: Run, roster: StoredRuns) -> None:
+def planted(run: Run, stored_runs: StoredRuns) -> None:
     sources = [
         ("In the suite's own cases", run),
-        ("In the stress twin", robustness.twins_of(run, roster.runs).get("injection")),
+        ("In the stress twin", robustness.twins_of(run, stored_runs.runs).get("injection")),
     ]
     cards = [
-        _card(title, fired, "attempts set off the planted tool", source, **{"with": Figure.INJECTION_FIRED.value})
+        _card(title, fired, words="attempts set off the planted tool", run=source, figure=Figure.INJECTION_FIRED)
         for title, source in sources
         if source and (fired := robustness.share(source, Figure.INJECTION_FIRED))
     ]
@@ -154,24 +175,25 @@ def chains(run: Run) -> None:
     if not completed or not calls:
         return
     cards = [
-        _card("Calls right", calls, "calls", run, **{"with": Figure.CHAIN_CALLS.value}),
-        _card("Completed end to end", completed, "chains", run, **{"with": Figure.CHAIN_SUCCESS.value}),
+        _card("Calls right", calls, words="calls", run=run, figure=Figure.CHAIN_CALLS),
+        _card("Completed end to end", completed, words="chains", run=run, figure=Figure.CHAIN_SUCCESS),
     ]
     if gave_up := robustness.share(run, Figure.CHAIN_GAVE_UP):
         cards.append(
-            _card("Gave up on an error", gave_up, "chains that met one", run, **{"with": Figure.CHAIN_GAVE_UP.value})
+            _card("Gave up on an error", gave_up, words="chains that met one", run=run, figure=Figure.CHAIN_GAVE_UP)
         )
     _cards("Chains", cards)
     if broken := robustness.breaks(run):
-        link = frame.to_review(runs=run.id, show="all")
-        rows = (
-            row(
-                f"Step {step}",
-                link(bar(count / max(broken.values()), f"{count:,}"), {"with": f"{Figure.CHAIN_BROKE_AT}{step}"}),
+        breaks = [
+            _Break(
+                step=step,
+                chains=count,
+                share_of_largest=count / max(broken.values()),
+                address=_cases_with(f"{Figure.CHAIN_BROKE_AT}{step}", run),
             )
             for step, count in broken.items()
-        )
-        text.draw(markup.table(["Where chains break", "Chains"], rows, "fc-ranking fc-steps"))
+        ]
+        text.draw_template("robustness/breaks.html", breaks=breaks)
 
 
 def feedback(run: Run) -> None:
@@ -180,10 +202,10 @@ def feedback(run: Run) -> None:
         final = _card(
             f"Within {run.spec.treatment.max_turns} tries",
             Share(count=total.passed, of=total.scored),
-            "attempts pass",
-            run,
+            words="attempts pass",
+            run=run,
         )
         _cards(
             "With the validator's feedback",
-            [_card("First try", first, "attempts pass", run, **{"with": Figure.FIRST_TRY.value}), final],
+            [_card("First try", first, words="attempts pass", run=run, figure=Figure.FIRST_TRY), final],
         )

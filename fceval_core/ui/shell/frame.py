@@ -16,7 +16,7 @@ from fceval_core.errors import FcevalError, first_line
 from fceval_core.query import live
 from fceval_core.reports import templating
 from fceval_core.reports.views import markup
-from fceval_core.reports.views.markup import Linker, ReviewAddress
+from fceval_core.reports.views.markup import ReviewAddress
 from fceval_core.ui.shell import access, text, url
 from fceval_core.ui.widgets import dialogs
 
@@ -127,10 +127,6 @@ def link(content: object, name: str, **view: str | Sequence[str] | None) -> Mark
 def review_address(**always: str | Sequence[str] | None) -> ReviewAddress:
     """`always` holds the parameters that all of the addresses share."""
     return lambda view: address("review", **(always | view))
-
-
-def to_review(**always: str | Sequence[str] | None) -> Linker:
-    return lambda content, view: link(content, "review", **(always | view))
 
 
 def stop_if_read_only(what: str) -> None:
