@@ -20,17 +20,22 @@ def test_a_value_keeps_its_white_space_and_a_template_adds_none():
     assert shown == '<div class="fc-text">\n  two\n\n  lines <b>&lt;</b></div>'
 
 
-def test_only_the_message_of_a_notice_has_code():
-    notice = markup.notice("error", "Set `<a>` or `b`. ", "`<c>`")
-    assert notice == (
-        '<div class="fc-notice error" role="alert"><b>✕</b>'
-        "Set <code>&lt;a&gt;</code> or <code>b</code>. `&lt;c&gt;`</div>"
+def test_backticks_in_a_notice_set_escaped_code():
+    notice = markup.notice("error", "Set `<a>` or `b`.")
+    assert (
+        notice
+        == '<div class="fc-notice error" role="alert"><b>✕</b>Set <code>&lt;a&gt;</code> or <code>b</code>.</div>'
     )
+
+
+def test_a_verbatim_notice_keeps_its_backticks():
+    notice = templating.render("verbatim_notice.html", kind="info", parts=["`<c>` ", markup.bold("d")])
+    assert "`&lt;c&gt;` <b>d</b>" in notice
 
 
 def test_a_missing_value_is_an_error():
     with pytest.raises(jinja2.UndefinedError, match="pieces"):
-        templating.render("notice.html", kind="info", after=[])
+        templating.render("notice.html", kind="info")
 
 
 def test_no_file_is_read_once_the_templates_are_compiled(monkeypatch):

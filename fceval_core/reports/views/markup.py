@@ -30,6 +30,6 @@ def muted(content: object) -> Markup:
     return templating.macro("muted", content=content)
 
 
-def notice(kind: Kind, message: str, *after: object) -> Markup:
-    """Words between backticks in `message` are set as code. What comes `after` it is shown as it is."""
-    return templating.render("notice.html", kind=kind, pieces=re.split(r"`([^`]+)`", message), after=after)
+def notice(kind: Kind, message: str) -> Markup:
+    """Words between backticks in `message` are set as code."""
+    return templating.render("notice.html", kind=kind, pieces=re.split(r"`([^`]+)`", message))

@@ -60,7 +60,7 @@ def browse(shown: Shown) -> Listing | None:
         columns, [case.id for case in cases], parameter="case", start=start, total=len(found), highlight=not is_gone
     )
     if is_gone:  # no other case takes its place, where a second click on Remove would land
-        text.notice("info", "", f"Case {linked} is not in this version. Click a row to open another.")
+        text.verbatim_notice("info", f"Case {linked} is not in this version. Click a row to open another.")
         return None
     return page[opened]
 
@@ -88,7 +88,7 @@ def show_case(stored: Case, shown: Shown) -> None:
         if name := shown.editable:
             _case_buttons(name, stored, case)
     for ruling in filter(None, (in_force.correction, in_force.exclusion)):
-        text.notice("info", "", f"In Review: {log.TITLES[ruling.action].lower()}.")
+        text.verbatim_notice("info", f"In Review: {log.TITLES[ruling.action].lower()}.")
     if case.inferred:
         text.notice(
             "info", "These tools are drafts, inferred from the answers. Describe them, and models will do better."

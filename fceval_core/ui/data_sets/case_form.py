@@ -111,7 +111,7 @@ class CaseForm:
             if self._share_tools.draw(st.checkbox, "Change these tools in every case that offers them"):
                 sentences += _reach_in_words(change, self._other_cases)
             if sentences:
-                text.notice("info", "", " ".join(sentences))
+                text.verbatim_notice("info", " ".join(sentences))
         if not change.is_empty or self._request.is_edited:
             text.caption(
                 "With another request or other tools, a case is new: runs, labels and exclusions do not follow."
@@ -120,7 +120,7 @@ class CaseForm:
     def _draw_conflict(self) -> None:
         conflict = self._conflict
         if isinstance(conflict, CaseChangedError):
-            text.notice("warning", "", f"{conflict} What you typed is still here. This is what they saved:")
+            text.verbatim_notice("warning", f"{conflict} What you typed is still here. This is what they saved:")
             _draw_changed_parts(conflict.seen, conflict.current)
             text.caption("“Keep my changes” saves the parts that you changed, and keeps theirs for the rest.")
             # A press must not overrule a later change, which the user has not been shown.
@@ -128,7 +128,7 @@ class CaseForm:
                 self._save(over=conflict.current)
                 st.rerun(scope="fragment")
         elif isinstance(conflict, CaseGoneError):
-            text.notice("warning", "", f"{conflict} What you typed is still here.")
+            text.verbatim_notice("warning", f"{conflict} What you typed is still here.")
             if st.button("Add it as a new case", f"{self._key} add"):
                 self._finish(saved.insert(self._data_set, replace(self._read(), proposed=False)))
 

@@ -51,13 +51,14 @@ def preformatted(words: str) -> None:
     draw(templating.macro("paragraph", css="fc-text", parts=[words]))
 
 
-def notice(kind: Kind, message: str, *after: object) -> None:
-    draw(markup.notice(kind, message, *after))
+def notice(kind: Kind, message: str) -> None:
+    """For fceval's own messages, in which words between backticks are set as code."""
+    draw(markup.notice(kind, message))
 
 
 def verbatim_notice(kind: Kind, *parts: object) -> None:
     """For text from cases, models and users, whose backticks do not stand for code."""
-    draw(markup.notice(kind, "", *parts))
+    draw_template("verbatim_notice.html", kind=kind, parts=parts)
 
 
 def chart_label(text: str) -> str:
