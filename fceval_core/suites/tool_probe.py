@@ -7,7 +7,7 @@ from typing import Any
 
 from fceval_core.errors import first_line, unknown
 from fceval_core.jsontext import Json, show
-from fceval_core.model.case import Call, Case, Message, Tool
+from fceval_core.model.case import ANY_CALL, Call, Case, Message, Tool
 from fceval_core.model.spec import ScoringOptions
 from fceval_core.model.transcript import Attempt
 from fceval_core.model.verdict import Fault, Finding, Verdict
@@ -173,7 +173,10 @@ class ToolProbe(Suite):
             if made is not None and (failure := failures[made]) and "raised" in failure and not verdict.strict
         )
         readable = all(call.readable for call in calls)
-        passed = readable and {call.name for call in calls} == {call.name for call in case.expected_calls}
+        if case.answers == ANY_CALL:  # a reviewer's correction can make it so
+            passed = bool(verdict.strict)
+        else:
+            passed = readable and {call.name for call in calls} == {call.name for call in case.expected_calls}
         figures = {
             "execution_success": failures.count(None) / max(1, len(calls)),
             "format_adherence": sum(not toolbox.problem(call) for call in calls) / max(1, len(calls)),

@@ -85,7 +85,7 @@ def test_a_live_run_whose_report_cannot_be_read_is_not_called_interrupted(runs):
 
 def test_an_improvement_left_running_is_read_without_writing(runs):
     run = runs["sound"]
-    started = improvements.new(run.id, run.spec.model, 1, None, None)
+    started = improvements.new(run.id, writer=run.spec.model, rounds=1, budget=None, most_requests=None)
     replace(started, created="2020-01-01T00:00:00+00:00").save()
     before = state_of(storage.home())
     (found,) = improvements.of_run(run.id)

@@ -2,6 +2,8 @@ from collections import Counter
 
 import pytest
 
+from fceval_core.model.spec import ScoringOptions
+from fceval_core.model.transcript import Attempt, Reply
 from fceval_core.suites import open_suite
 from tests.support import call, oracle, ride_cases, write_lines
 
@@ -63,3 +65,12 @@ def test_tool_test_rewards_the_set_of_tools_and_really_runs_them(fceval):
     assert [attempt["passed"] for attempt in attempts] == [True, True, False, False, False]
     assert attempts[1]["errors"] == ["type_mismatch", "runtime_error"]
     assert run["figures"] == pytest.approx({"execution_success": 0.4, "format_adherence": 0.4})
+
+
+@pytest.mark.parametrize("makes_a_call", [True, False])
+def test_tool_test_with_any_call_for_its_truth(makes_a_call):
+    suite = open_suite("tool-test")
+    case = suite.listings((), 42)[0].load()
+    reply = Reply(calls=case.expected_calls[:1] if makes_a_call else ())
+    attempt = Attempt(case_id=case.id, rollout=0, mode="native", turns=((reply,),))
+    assert suite.verdict(case.with_truth({"answers": "any"}), attempt, ScoringOptions()).passed is makes_a_call
