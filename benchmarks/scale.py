@@ -4,6 +4,7 @@ The server answers at once, so a run is bound by its own CPU, and the first line
 Runs a tenth the size go on beside the large one throughout, so that a machine whose speed drifts is fair to both.
 """
 
+import argparse
 import json
 import multiprocessing
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,13 @@ from statistics import mean
 import rig
 
 SMALL, LARGE, ROLLOUTS = 6000, 60_000, 10
+
+
+def write_cases(size: int) -> None:
+    """In another process, since a command's peak memory starts from that of the process which starts it."""
+    writer = multiprocessing.Process(target=rig.write_cases, args=(size, f"{size}.jsonl"))
+    writer.start()
+    writer.join()
 
 
 def run(url: str, size: int) -> rig.Cost:
@@ -28,15 +36,28 @@ def report(title: str, costs: list[rig.Cost]) -> None:
     print(f"{title}: {elapsed:.2f} ms an attempt ({cpu:.2f} of CPU), {memory:.0f} MB at most", flush=True)
 
 
-if __name__ == "__main__":
-    with rig.workplace(), rig.serving(0) as url, ThreadPoolExecutor(1) as beside:
-        for size in (SMALL, LARGE):
-            # Apart, since a command's peak memory starts from that of the process which starts it.
-            (writer := multiprocessing.Process(target=rig.write_cases, args=(size, f"{size}.jsonl"))).start()
-            writer.join()
-        report(f"{SMALL:,} cases, alone", [run(url, SMALL)])
+def compare_sizes(url: str) -> None:
+    write_cases(SMALL)
+    report(f"{SMALL:,} cases, alone", [run(url, SMALL)])
+    with ThreadPoolExecutor(1) as beside:
         large, small = beside.submit(run, url, LARGE), []
         while not large.done():
             small.append(run(url, SMALL))
-        report(f"{LARGE:,} cases", [large.result()])
-        report(f"{SMALL:,} cases, {len(small)} times beside it", small)
+    report(f"{LARGE:,} cases", [large.result()])
+    report(f"{SMALL:,} cases, {len(small)} times beside it", small)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--large-only", action="store_true", help="enough to measure memory, and takes one core")
+    options = parser.parse_args()
+    with rig.workplace(), rig.serving(0) as url:
+        write_cases(LARGE)
+        if options.large_only:
+            report(f"{LARGE:,} cases", [run(url, LARGE)])
+        else:
+            compare_sizes(url)
+
+
+if __name__ == "__main__":
+    main()

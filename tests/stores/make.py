@@ -1,11 +1,13 @@
 """Builds a small store with one of everything, for later versions to open.
 
 Run `python -m tests.stores.make NAME` once for each new format. An archive is never made again: it stands for what
-users have stored. format-1.tar.xz has no unfinished runs; format-1-unfinished.tar.xz, made by commit f575f26, has.
+users have stored. format-1.tar.xz has no unfinished runs. format-1-unfinished.tar.xz, made by commit f575f26, and
+format-2.tar.xz hold all that this script makes.
 """
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tarfile
@@ -26,6 +28,7 @@ from tests.support import (
     right_ride,
     seats,
     tool,
+    unpack,
     wait_until,
     write_lines,
 )
@@ -44,6 +47,19 @@ def readings(ask):
         "data set": ask("cases", "saved:rides", "--json"),
         "traffic": ask("traffic", "--json"),
     }
+
+
+def open_archive(path, provider):
+    """Unpack it here, with its runs pointed at `provider`, which answers as the one that made them did."""
+    unpack(path, ".")
+    for settings in Path("home/runs").glob("*/run.json"):
+        settings.write_text(re.sub(r"http://127\.0\.0\.1:\d+/v1", provider.url, settings.read_text()))
+    provider.answer = answer
+
+
+def listed(command, label):
+    (record,) = (record for record in command("runs", "--json").records if record["label"] == label)
+    return record
 
 
 def fceval(*arguments, status=0):

@@ -1,30 +1,19 @@
 """Work goes on in a store that an earlier version left: its runs resume, take labels, and compare with new ones."""
 
 import json
-import re
-from pathlib import Path
 
 import pytest
 
 from fceval_core.store import folder
-from tests.stores.make import HERE, PRICE, answer
-from tests.support import reviewing, unpack
+from tests.stores.make import HERE, PRICE, listed, open_archive, rides_and_chains
+from tests.support import reviewing, write_lines
 
 ARCHIVES = sorted(set(HERE.glob("*.tar.xz")) - {HERE / "format-1.tar.xz"})  # that one has no unfinished run
 
 
 @pytest.fixture(autouse=True, params=ARCHIVES, ids=lambda path: path.name)
 def store(request, provider):
-    """Its runs are pointed at this test's server."""
-    unpack(request.param, ".")
-    for path in Path("home/runs").glob("*/run.json"):
-        path.write_text(re.sub(r"http://127\.0\.0\.1:\d+/v1", provider.url, path.read_text()))
-    provider.answer = answer
-
-
-def listed(fceval, label):
-    (record,) = (record for record in fceval("runs", "--json").records if record["label"] == label)
-    return record
+    open_archive(request.param, provider)
 
 
 def format_of(run):
@@ -70,11 +59,38 @@ def test_a_resumed_run_compares_with_a_new_one(fceval, provider):
     assert outcomes(fceval, "stopped") == outcomes(fceval, "new")
 
 
+def test_an_old_run_pairs_with_a_new_one_across_a_tool_edit(fceval, provider):
+    reworded = [
+        case | {"tools": [tool | {"description": "Reworded."} for tool in case["tools"]]} for case in rides_and_chains()
+    ]
+    write_lines("reworded.jsonl", reworded)
+    fceval("resume", "killed")
+    fceval("run", "reworded.jsonl", "-m", "openai:priced", "--base-url", provider.url, "--label", "new")
+    comparison = fceval("compare", "killed", "new", "--json").record
+    assert comparison["unpaired"] == {"baseline": 0, "candidate": 0}
+    assert comparison["cases"] == 10
+    assert comparison["tools_changed"] == 10
+    assert comparison["difference"] == 0
+
+
+def test_a_rescored_run_keeps_its_figures(fceval):
+    before = listed(fceval, "stopped")
+    assert fceval("rescore", "stopped", "--json").record == before
+
+
 def test_an_old_run_takes_a_new_label(fceval):
     before = listed(fceval, "live")
     review, attempt = reviewing(folder.find("live"), "c5", "Dev")
     review.label(attempt, "fine")
     assert listed(fceval, "live")["passed"] == before["passed"] + 2  # both rollouts gave that reply
+
+
+def test_a_new_label_joins_those_of_earlier_reviewers(fceval):
+    review, attempt = reviewing(folder.find("live"), "c9", "Dev", "Cannot tell")
+    review.label(attempt, "unclear")
+    first_rollout, _ = (record for record in fceval("export", "live").records if record["case_id"] == "c9")
+    labels = {opinion["reviewer"]: opinion["label"] for opinion in first_rollout["review"]["opinions"]}
+    assert labels == {"QA": "fine", "PM": "wrong", "Dev": "unclear"}
 
 
 def test_reading_changes_no_format_and_no_journal(fceval):
