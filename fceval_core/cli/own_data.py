@@ -79,13 +79,12 @@ def _save_as(name: str, chosen: Sequence[Case]) -> None:
 
 
 def _reviewed(chosen: Sequence[Case], source: "Suite", failed_in: str | None) -> list[Case]:
-    from fceval_core.reports.exports import case_files, corrected
+    from fceval_core.reports.exports import corrected
     from fceval_core.store import folder
 
     if failed_in is None:
         return list(corrected.corrected_cases(chosen, source))
-    wanted = {case.fingerprint() for case in chosen}
-    return [case for case in case_files.failed_in(folder.find(failed_in)) if case.fingerprint() in wanted]
+    return corrected.failed_among(chosen, source, folder.find(failed_in))
 
 
 def _check(chosen: Sequence[Case], source: "Suite", as_json: bool) -> None:

@@ -15,9 +15,9 @@ from fceval_core.jsontext import JsonObject, digest
 from fceval_core.model.case import Case
 from fceval_core.query import cache, engine, pairing
 from fceval_core.query.engine import Rows
-from fceval_core.reviews import log, tool_edits
+from fceval_core.reviews import log
 from fceval_core.reviews.resolve import Copy, InForce, ToolEdits, resolve
-from fceval_core.reviews.tool_edits import Identity, Request, Toolset
+from fceval_core.reviews.tool_edits import Identity, Toolset
 from fceval_core.store import folder
 from fceval_core.store.folder import Run
 from fceval_core.suites.base import Suite
@@ -76,10 +76,7 @@ def resolve_in_suite(cases: Mapping[str, Case], suite: Suite) -> dict[str, InFor
     """
     reviews, other_keys = log.read(), {}
     if reviewed := _look_up(reviews.history.keys() - cases.keys()):
-        requests = [
-            Request(key=key, case_id=case.id, request_key=tool_edits.request_key(case)) for key, case in cases.items()
-        ]
-        other_keys = _match(tool_edits.identify(requests, in_own_suite=pairing.is_own_suite(suite.name)), reviewed)
+        other_keys = _match(pairing.identify_in_suite(cases, suite.name), reviewed)
     found = {}
     for key, case in cases.items():
         toolsets = other_keys[key] | {key: Toolset.from_case(case)} if key in other_keys else {}

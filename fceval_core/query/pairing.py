@@ -106,6 +106,28 @@ def identify(runs: Sequence[Run], requests: Collection[str]) -> list[dict[str, I
     ]
 
 
+def identify_in_suite(cases: Mapping[str, Case], suite_name: str) -> list[Identity]:
+    """With any case, `cases` must hold the others that have its request."""
+    requests = [
+        Request(key=key, case_id=case.id, request_key=tool_edits.request_key(case)) for key, case in cases.items()
+    ]
+    return tool_edits.identify(requests, in_own_suite=is_own_suite(suite_name))
+
+
+def find_partners(run: Run, keys: Collection[str], cases: Mapping[str, Case], suite_name: str) -> set[str]:
+    """The keys of those of a suite's `cases` that pair with the run's cases under `keys`."""
+    stored = {each.key: each.case for each in snapshot.read(run.cases_file)}
+    by_request = defaultdict(list)
+    for identity in identify_in_suite(stored, run.spec.selection.suite):
+        if identity.key in keys:
+            by_request[identity.request_key].append(identity)
+    return {
+        identity.key
+        for identity in identify_in_suite(cases, suite_name)
+        if identity.key in keys or any(map(identity.is_same_case, by_request[identity.request_key]))
+    }
+
+
 def read_toolsets(runs: Sequence[Run], copies: Rows) -> list[Toolset]:
     return _read(runs, copies, Toolset.from_case)
 

@@ -219,3 +219,33 @@ def test_accepting_keeps_a_case_excluded_and_restoring_keeps_its_correction(befo
     assert tally(before) == "3 of 5"
     review.restore()
     assert tally(before) == "4 of 6"
+
+
+def failures_among(fceval, cases):
+    printed = fceval("cases", write_lines("cases.jsonl", cases), "--failed-in", "before", "--json").out
+    return [json.loads(line) for line in printed.splitlines()]
+
+
+@pytest.mark.parametrize(
+    "cases",
+    [offering(REWORDED), renamed(ride_cases(6)), ride_cases(2) + offering(WITH_BAGS)[2:]],
+    ids=["reworded", "renamed", "some edited"],
+)
+def test_a_runs_failures_are_found_with_their_present_tools(fceval, before, cases):
+    found = failures_among(fceval, cases)
+    assert [case["id"] for case in found] == ["c1", "c2", "c3"]
+    assert [case["tools"] for case in found] == [case["tools"] for case in cases[1:4]]
+
+
+def test_failures_that_are_found_across_an_edit_go_by_the_reviews(fceval, before):
+    review, attempt = reviewing(before, "c1")
+    review.label(attempt, "fine")
+    reviewing(before, "c2")[0].exclude()
+    reviewing(before, "c3")[0].edit((Call(name="get_ride", arguments={"seats": 70}),), [], None)
+    (found,) = failures_among(fceval, offering(REWORDED))
+    assert found["answers"] == [call("get_ride", seats=70)]
+
+
+def test_a_failure_is_not_taken_for_another_case_with_its_request(fceval, before):
+    namesake = offering(RIDE, OTHER)[1] | {"id": "other"}
+    assert [case["id"] for case in failures_among(fceval, [namesake, *ride_cases(2)])] == ["c1"]

@@ -158,10 +158,14 @@ FORMATS = {
 }
 
 
+def failed_keys(run: Run) -> set[str]:
+    sql = "SELECT DISTINCT case_key FROM attempts WHERE NOT passed"
+    return {row["case_key"] for row in tables.query([run], sql, reviewed=True)}
+
+
 def failed_in(run: Run) -> list[Case]:
     """The cases that the run fails after any review, with their corrected truths."""
-    sql = "SELECT DISTINCT case_key FROM attempts WHERE NOT passed"
-    failed = {row["case_key"] for row in tables.query([run], sql, reviewed=True)}
+    failed = failed_keys(run)
     (laid_over,) = overlay.judge_alone([run])
     cases = (
         laid_over.get(stored.key, overlay.UNREVIEWED).judged(stored.case)

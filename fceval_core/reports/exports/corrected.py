@@ -1,11 +1,11 @@
 """Cases with the reviewers' corrections worked in, in fceval's own case format."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import BinaryIO
 
 from fceval_core.errors import FcevalError
 from fceval_core.model.case import Case
-from fceval_core.query import following
+from fceval_core.query import following, pairing
 from fceval_core.reports.exports import case_files
 from fceval_core.store import snapshot
 from fceval_core.store.folder import Run
@@ -21,6 +21,20 @@ def corrected_cases(cases: Iterable[Case], suite: Suite) -> Iterator[Case]:
             yield case
         elif not in_force[key].exclusion:
             yield in_force[key].corrected(case)
+
+
+def failed_among(cases: Sequence[Case], suite: Suite, run: Run) -> list[Case]:
+    """Those that the run fails. One whose tools have been edited since is given as the suite has it now."""
+    offered = {case.fingerprint() for case in cases}
+    unchanged = [case for case in case_files.failed_in(run) if case.fingerprint() in offered]
+    found = {case.fingerprint() for case in unchanged}
+    partners = pairing.find_partners(run, case_files.failed_keys(run), dict(snapshot.keyed(cases, suite)), suite.name)
+    edited = [
+        case
+        for case in corrected_cases(cases, suite)
+        if suite.key(case) in partners and case.fingerprint() not in found
+    ]
+    return unchanged + edited
 
 
 def write_suite(run: Run, file: BinaryIO) -> None:

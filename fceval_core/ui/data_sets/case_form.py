@@ -112,9 +112,12 @@ class CaseForm:
                 sentences += _reach_in_words(change, self._other_cases)
             if sentences:
                 text.verbatim_notice("info", " ".join(sentences))
-        if not change.is_empty or self._request.is_edited:
+        if self._request.is_edited:
+            text.caption("With another request, a case is new: runs, labels and exclusions do not follow.")
+        elif not change.is_empty:
             text.caption(
-                "With another request or other tools, a case is new: runs, labels and exclusions do not follow."
+                "Earlier runs can still be compared, and corrections and exclusions are kept. "
+                "A label is kept unless its reply calls a tool whose name or arguments change; new wording is fine."
             )
 
     def _draw_conflict(self) -> None:
