@@ -5,13 +5,14 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
+from fceval_core.analysis.summary import summarise
 from fceval_core.model.case import Call, Message
 from fceval_core.providers import endpoints
 from fceval_core.suites import saved
 from tests.browser.steps import choose_models, press, settled
 from tests.fake_provider import Says
 from tests.own_data.editing import RIDE, WALK, asking, every_mention, ride
-from tests.support import rides, scored, write_lines
+from tests.support import reviewing, rides, scored, write_lines
 
 pytestmark = pytest.mark.slow
 
@@ -74,6 +75,28 @@ def test_an_abandoned_form_leaves_nothing_behind(dashboard, page):
     type_in(open_form(page), "Category", "new")
     save(form)
     assert stored() == [replace(cases[0], category="new"), *cases[1:]]
+
+
+def test_reviews_follow_an_edit_of_a_tool(fceval, dashboard, page):
+    saved.replace_all("mine", [asking(f"c{number}", ride(number)) for number in range(5)])
+    replies = rides([1, 2, 3, 4], 5)
+    before = scored(fceval, "before", replies, "saved:mine")
+    review, attempt = reviewing(before, "c1")
+    review.label(attempt, "fine")
+    reviewing(before, "c2")[0].edit((ride(-1),), [], None)
+    reviewing(before, "c3")[0].exclude()
+    dashboard.start()
+    open_case(page, dashboard, "c0")
+    form = open_form(page)
+    form.get_by_text("Tools offered").click()
+    type_in(form, "What it does", "Books a ride.")
+    expect(form).to_contain_text("corrections and exclusions are kept")
+    save(form)
+    assert {case.tools[0].description for case in stored()} == {"Books a ride."}
+    after = scored(fceval, "after", replies, "saved:mine")
+    assert summarise(after).total.passed == 3
+    assert summarise(after).total.scored == 4
+    assert summarise(before).total == summarise(after).total
 
 
 def test_the_form_shows_other_answers_and_renames_reach_them(dashboard, page):
