@@ -29,22 +29,28 @@ def results_sent(seen):
     return [message["content"] for message in seen.history if message["role"] == "tool"]
 
 
-def test_a_killed_conversation_goes_on_from_its_last_step(fceval, provider, arguments):
-    write_chains(1)
-    killed = threading.Event()
+def kill_after(replies, provider, arguments):
+    """Run the command, and send it SIGKILL while it waits for one more reply than that."""
+    killed, answer = threading.Event(), provider.answer
 
-    def answer(seen):
-        if len(provider.seen) == 3:
+    def hanging(seen):
+        if len(provider.seen) == replies + 1:
             killed.wait(60)
-        return climber(seen)
+        return answer(seen)
 
-    provider.answer = answer
+    provider.answer = hanging
     with subprocess.Popen([*COMMAND, *arguments], stdout=subprocess.DEVNULL) as process:
         try:
-            wait_until(lambda: len(provider.seen) == 3)
+            wait_until(lambda: len(provider.seen) == replies + 1)
         finally:
             process.kill()
     killed.set()
+
+
+def test_a_killed_conversation_goes_on_from_its_last_step(fceval, provider, arguments):
+    write_chains(1)
+    provider.answer = climber
+    kill_after(2, provider, arguments)
     (run,) = folder.list_runs()[0]
     assert fceval("runs", "--json").record["cost"] == pytest.approx(2 * PRICE)
     resumed = fceval("resume", run.id, "--json").record
@@ -116,3 +122,26 @@ def test_each_user_turn_is_recorded_with_the_step_before_it(fceval, provider):
     later_turns = list(enumerate(case.turns))[1:]
     assert opened == {number: [message.record() for message in turn.messages] for number, turn in later_turns}
     assert [result["content"] for step in steps for result in step["tool_results"]] == results_sent(provider.seen[-1])
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("bfcl")
+@pytest.mark.parametrize("answered", [3, 4], ids=["within a turn", "between turns"])
+def test_a_killed_bfcl_conversation_finds_its_simulators_as_it_left_them(fceval, provider, arguments, answered):
+    """Its later turns move files that its earlier turns made, so their results depend on what went before."""
+    case = conversation("multi_turn_base_0")
+    command = ["run", "bfcl", "--case", case.id, *arguments[2:]]
+    provider.answer = truth_player([case])
+    unbroken = fceval(*command).record
+    unbroken_results = results_sent(provider.seen[-1])
+    requests = len(provider.seen)
+    provider.seen.clear()
+
+    kill_after(answered, provider, [*command, "--label", "killed"])
+    resumed = fceval("resume", "killed", "--json").record
+
+    assert resumed["passed"] == 1
+    assert len(provider.seen) == requests + 1  # only the request that was in flight is sent again
+    assert results_sent(provider.seen[-1]) == unbroken_results
+    assert resumed["cost"] == pytest.approx(requests * PRICE)
+    assert resumed["cost"] == pytest.approx(unbroken["cost"])
