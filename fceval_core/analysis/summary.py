@@ -27,6 +27,7 @@ class Summary:
     """Rates and means are over scored attempts, and None when there are none."""
 
     total: Tally
+    before_review: Tally  # of attempts only
     cases: int
     coverage: int  # equal for runs that cover the same cases
     truths: int  # equal for runs that stored the same ground truths
@@ -86,7 +87,8 @@ def prepare(runs: Sequence[Run]) -> None:
 
 
 def first_error(run: Run) -> str | None:
-    reason: str | None = tables.query_each([run], "first_error", reviewed=False)[0][0]["reason"]
+    sql = "SELECT arg_min(reason, journal_offset) AS reason FROM attempts WHERE passed IS NULL"
+    reason: str | None = tables.query([run], sql, reviewed=False)[0]["reason"]
     return reason
 
 
@@ -137,6 +139,7 @@ def assemble(run: Run, rows: Rows) -> Summary:
 
     return Summary(
         total=total,
+        before_review=Tally(**found["before_review"]) if "before_review" in found else total,
         cases=total.cases,
         coverage=found.get("coverage", 0),
         truths=found.get("truths", 0),

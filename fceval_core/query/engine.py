@@ -13,6 +13,8 @@ from fceval_core.store import database
 from fceval_core.store.folder import Run
 
 Rows: TypeAlias = Sequence[JsonObject]
+# DuckDB takes JSON far sooner than a list, and parses a column far sooner than a constant.
+_ONLY_KEYS = """SELECT unnest(from_json(keys, '["TEXT"]')) FROM (VALUES ($only::TEXT)) AS given(keys)"""
 
 
 class Stamp(NamedTuple):
@@ -88,8 +90,7 @@ def _stored_tables(runs: Sequence[Run], only: Collection[str] | None) -> dict[st
             sealed[position] = run
     if sealed:
         sources.append(database.sealed_tables(sealed))
-    # The keys come as JSON, which DuckDB takes far sooner than a list.
-    wanted = "true" if only is None else """case_key IN (SELECT unnest(from_json($only::TEXT, '["TEXT"]')))"""
+    wanted = "true" if only is None else f"case_key IN ({_ONLY_KEYS})"
     return {
         f"stored_{name}": f"FROM ({' UNION ALL '.join(source[name] for source in sources)}) WHERE {wanted}"
         for name in ("attempts", "cases")

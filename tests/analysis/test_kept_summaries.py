@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 from statistics import mean
 
 import pytest
@@ -87,6 +88,7 @@ def test_shared_cases_are_counted_as_a_comparison_sees_them(runs):
                 own = [row for row in rows if row["run"] == position]
                 assert (shared.total.passed, shared.total.scored) == (sum(row["passed"] for row in own), len(own))
                 assert shared.faults == Counter(fault for row in own if not row["passed"] for fault in row["faults"])
+                assert shared.before_review == replace(overlap.summaries(runs, False)[position].total, cases=0)
                 seen.add((position, shared.total))
         step()
     assert len(seen) > 6

@@ -1,13 +1,15 @@
 -- `all_attempts`: the stored rows, with the replacement rows of query/overlay.py laid over them.
-WITH rescored AS MATERIALIZED (
-    SELECT entry.* FROM (SELECT unnest(from_json($rescored::TEXT, $rescored_columns)) AS entry)
+WITH given AS MATERIALIZED (  -- as constants, they would be parsed while the query is planned, which is far slower
+    SELECT $rescored::TEXT AS rescored, $labels::TEXT AS labels, $rulings::TEXT AS rulings
+), rescored AS MATERIALIZED (
+    SELECT entry.* FROM (SELECT unnest(from_json(rescored, $rescored_columns)) AS entry FROM given)
 ), labels AS MATERIALIZED (
-    SELECT entry.* FROM (SELECT unnest(from_json($labels::TEXT, '[{"run": "INTEGER", "case_key": "TEXT",
+    SELECT entry.* FROM (SELECT unnest(from_json(labels, '[{"run": "INTEGER", "case_key": "TEXT",
         "reply_key": "TEXT", "label": "TEXT", "label_note": "TEXT", "reviewer": "TEXT", "all_notes": "TEXT",
-        "disputed": "BOOLEAN", "is_void": "BOOLEAN"}]')) AS entry)
+        "disputed": "BOOLEAN", "is_void": "BOOLEAN"}]')) AS entry FROM given)
 ), rulings AS MATERIALIZED (
-    SELECT entry.* FROM (SELECT unnest(from_json($rulings::TEXT, '[{"run": "INTEGER", "case_key": "TEXT",
-        "ruling": "TEXT", "ruling_note": "TEXT", "flagged": "BOOLEAN"}]')) AS entry)
+    SELECT entry.* FROM (SELECT unnest(from_json(rulings, '[{"run": "INTEGER", "case_key": "TEXT",
+        "ruling": "TEXT", "ruling_note": "TEXT", "flagged": "BOOLEAN"}]')) AS entry FROM given)
 ), labelled AS NOT MATERIALIZED (
     -- A void label changes no verdict, and is not shown beside one that it contradicts.
     SELECT *, label = if(passed, 'wrong', 'fine') AND passed IS NOT NULL AS objects, objects AND is_void AS lapsed,

@@ -18,7 +18,6 @@ class Standing:
     name: str
     colour: str
     summary: Summary
-    before_review: Summary
     after_review: Summary
     progress: Progress
 
@@ -29,21 +28,20 @@ class Standing:
 
 def rank(runs: Sequence[Run], stored_runs: StoredRuns, shared_only: bool) -> list[Standing]:
     if shared_only:
-        versions = [overlap.summaries(runs, reviewed) for reviewed in (None, False, True)]
+        versions = [overlap.summaries(runs, reviewed) for reviewed in (None, True)]
     else:
         prepare(runs)
-        versions = [[summarise(run, reviewed) for run in runs] for reviewed in (None, False, True)]
+        versions = [[summarise(run, reviewed) for run in runs] for reviewed in (None, True)]
     standings = [
         Standing(
             run=run,
             name=stored_runs.name(run),
             colour=stored_runs.colour(run),
             summary=main,
-            before_review=before,
             after_review=after,
             progress=run.progress(),
         )
-        for run, main, before, after in zip(runs, *versions, strict=True)
+        for run, main, after in zip(runs, *versions, strict=True)
     ]
     return sorted(standings, key=lambda each: (each.summary.total.rate is None, -(each.summary.total.rate or 0)))
 

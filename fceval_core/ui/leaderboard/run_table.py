@@ -6,8 +6,9 @@ from typing import Literal
 
 from fceval_core import scoring
 from fceval_core.analysis import figures, pool
-from fceval_core.analysis.summary import Summary, summarise
+from fceval_core.analysis.summary import summarise
 from fceval_core.jsontext import shorten
+from fceval_core.model.tally import Tally
 from fceval_core.suites.base import Suite
 from fceval_core.ui.leaderboard.ranking import Standing
 from fceval_core.ui.shell import frame, text
@@ -66,9 +67,9 @@ def _cells(
     if any_weighted:
         cells["All cases"] = _Cell(text=_estimated(standing))
     if any_reviewed and suite.official:
-        cells["After review"] = _other_side_of_review(standing, standing.after_review)
+        cells["After review"] = _other_side_of_review(standing, standing.after_review.total)
     elif any_reviewed:
-        cells["Before review"] = _other_side_of_review(standing, standing.before_review)
+        cells["Before review"] = _other_side_of_review(standing, summary.before_review)
     cells["Passed"] = _Cell(text=f"{total.passed:,}", address=cases("passes"))
     cells["Failed"] = _Cell(text=f"{total.scored - total.passed:,}", address=cases("failures"))
     cells["Errored"] = _Cell(text=f"⚠ {total.errored:,}", address=cases("errors")) if total.errored else _Cell(text="0")
@@ -95,9 +96,9 @@ def _estimated(standing: Standing) -> str:
     return f"≈ {figures.percent(estimate.rate)} ({low * 100:.0f} to {high * 100:.0f}%)"
 
 
-def _other_side_of_review(standing: Standing, other: Summary) -> _Cell:
+def _other_side_of_review(standing: Standing, other: Tally) -> _Cell:
     """The pass rate that the main one is not: after review for an official suite, and before it for any other."""
-    total = other.total if standing.is_reviewed else standing.summary.total
+    total = other if standing.is_reviewed else standing.summary.total
     address = frame.address("review", runs=standing.run.id, show="all", state="done") if standing.is_reviewed else ""
     return _Cell(text=figures.percent(total.rate), tooltip=figures.tally(total), address=address)
 
