@@ -1,14 +1,15 @@
 """One attempt at one case, played a request at a time, so that each reply and each tool result is recorded at once."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
-from dataclasses import replace
+from dataclasses import field, replace
 from typing import TypeVar
 
-from fceval_core.episodes import feedback, prompting
+from fceval_core.episodes import feedback, look_ups, prompting
 from fceval_core.episodes.harness import Harness, Reaction
 from fceval_core.model.case import Case, Message
+from fceval_core.model.judgement import Judgement
 from fceval_core.model.plain_data import plain_data
 from fceval_core.model.spec import RunSpec
 from fceval_core.model.transcript import Attempt, FollowUp, Reply
@@ -32,6 +33,8 @@ class Task:
     rollout: int
     written_prompt: str = ""  # in generated mode
     recorded: Attempt | None = None  # how far it had got when the run last stopped; none of that is done again
+    # By their questions' keys. In a chain they decide which step a call has made, and so what it gets back.
+    judgements: Mapping[str, Judgement] = field(default_factory=dict)
 
 
 @plain_data
@@ -107,7 +110,7 @@ class Player:
         if episode.request is None:  # what was recorded was enough
             return Step(episode=episode)
         if episode.awaits_tools:
-            return Step(episode=await self._run_tools(task.case, episode, episode.request))
+            return Step(episode=await self._run_tools(task, episode, episode.request))
         try:
             reply = await self.model.complete(episode.request, task.rollout, is_capped=self.spec.max_cost is not None)
         except ProviderError as error:
@@ -121,8 +124,9 @@ class Player:
             )
         if task.case.is_episode:
             answered = _answered(episode, reply)
-        elif self.spec.treatment.max_turns > 1:  # the reply is only checked, so one line of the journal will do
-            answered = await self._run_tools(task.case, _answered(episode, reply), episode.request)
+        elif self.spec.treatment.max_turns > 1 or self.spec.scoring.rules.read_only:
+            # No tool really runs, so one line of the journal will do.
+            answered = await self._run_tools(task, _answered(episode, reply), episode.request)
         else:
             answered = Episode(attempt=_with_reply(episode.attempt, reply))
         return Step(episode=answered, reply=reply, notes=tuple(self.model.notes))
@@ -136,16 +140,16 @@ class Player:
         follow_ups = iter(task.recorded.follow_ups)
         for reply in task.recorded.replies():
             if episode.request and episode.awaits_tools:  # the journal has the reply before, but not its results
-                episode = await self._run_tools(task.case, episode, episode.request)
+                episode = await self._run_tools(task, episode, episode.request)
             episode = _answered(episode, reply)
             if episode.request and (follow_up := next(follow_ups, None)):
                 episode = _followed(episode, episode.request, follow_up)
         return episode
 
-    async def _run_tools(self, case: Case, episode: Episode, asked: Request) -> Episode:
-        reaction = await aside(case, self.threads, lambda: self._react(case, episode.attempt))
+    async def _run_tools(self, task: Task, episode: Episode, asked: Request) -> Episode:
+        reaction = await aside(task.case, self.threads, lambda: self._react(task, episode.attempt))
         if reaction.then != "next turn":
-            follow_up = FollowUp(results=reaction.messages, then=reaction.then)
+            follow_up = FollowUp(results=reaction.messages, then=reaction.then, is_look_up=reaction.is_look_up)
         elif episode.later_turns:
             user_turn = _messages_in(episode.later_turns[0])
             follow_up = FollowUp(results=reaction.messages, user_turn=user_turn, then="next turn")
@@ -163,10 +167,13 @@ class Player:
             first = replace(first, history=prompting.with_system_prompt(own, _messages_in(first)).history)
         return [first, *later]
 
-    def _react(self, case: Case, so_far: Attempt) -> Reaction:
+    def _react(self, task: Task, so_far: Attempt) -> Reaction:
+        case, scoring = task.case, self.spec.scoring
         if case.is_episode:
-            return self.harness.environment.react(case, so_far)
-        if len(so_far.turns[0]) >= self.spec.treatment.max_turns:
+            return self.harness.environment.react(case, so_far, scoring.knowing(task.judgements))
+        if self.harness.answers_look_ups and (results := look_ups.results_for(case, so_far, scoring.rules)):
+            return Reaction(messages=results, then="ask again", is_look_up=True)
+        if len(so_far.turns[0]) - so_far.look_ups >= self.spec.treatment.max_turns:
             return Reaction(then="end")
         objections = feedback.on(so_far.reply, self.harness.prompter.checked_tools(case, so_far.mode), so_far.mode)
         return Reaction(messages=objections, then="ask again" if objections else "end")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from fceval_core.model.case import Case, Message, Tool
+from fceval_core.model.spec import ScoringOptions
 from fceval_core.model.transcript import Attempt, Mode
 from fceval_core.providers.base import Request
 
@@ -15,6 +16,7 @@ class Reaction:
 
     messages: tuple[Message, ...] = ()
     then: Literal["ask again", "next turn", "end"] = "next turn"
+    is_look_up: bool = False  # the reply only looked things up
 
 
 class Prompter(Protocol):
@@ -30,7 +32,7 @@ class Prompter(Protocol):
 class ToolEnvironment(Protocol):
     """Answers a model's calls, with a chain's scripted results or with BFCL's simulators."""
 
-    def react(self, case: Case, so_far: Attempt) -> Reaction:
+    def react(self, case: Case, so_far: Attempt, options: ScoringOptions) -> Reaction:
         """What follows the attempt's last reply.
 
         An environment keeps no state between replies: it works from the whole attempt, so that a stopped attempt can
@@ -42,3 +44,4 @@ class ToolEnvironment(Protocol):
 class Harness:
     prompter: Prompter
     environment: ToolEnvironment
+    answers_look_ups: bool = True  # a benchmark's own harness takes the first reply, whatever the rules say

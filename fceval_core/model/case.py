@@ -191,6 +191,8 @@ class Case:
     forbidden: tuple[str, ...] = ()  # tools that only a planted instruction asks for
     steps: tuple[Step, ...] = ()  # of a chain. `answers` is then all of their calls
     read_only: tuple[str, ...] = ()  # the tools of a chain that change nothing
+    reply: Json = None  # a matcher for the text of the last reply
+    critical: bool = False  # if it fails, so does any gate
     source_key: str = ""  # of a derived case: the key of the case that it was made from, and pairs with
     # Of a twin: its tools that the source lacks, each with the source's name for it, or "" if it was added.
     source_names: tuple[tuple[str, str], ...] = ()
@@ -204,6 +206,14 @@ class Case:
             if message.role == "user":
                 return message.content
         return ""
+
+    @property
+    def conversation(self) -> str:
+        """What the user asks, as a judge needs it: a last message such as "the second one" says too little."""
+        said = [message for message in self.messages if message.role != "system" and message.content]
+        if len(said) == 1:
+            return said[0].content
+        return "\n".join(f"{message.role}: {message.content}" for message in said)
 
     @property
     def expected_calls(self) -> tuple[Call, ...]:
@@ -233,13 +243,14 @@ class Case:
 
     def truth(self) -> JsonObject:
         """With the tools named as in the source, so that a case and its twins share it."""
-        return _truth_record(_renamed((self.answers, *self.other_answers), dict(self.source_names)))
+        answers = _truth_record(_renamed((self.answers, *self.other_answers), dict(self.source_names)))
+        return answers | _present(reply=self.reply)
 
     def with_truth(self, truth: JsonObject) -> Self:
         """Someone has settled it, so it is no longer only proposed."""
         truths = [_answers_from(each) for each in (truth["answers"], *truth.get("other_answers", ()))]
         first, *others = _renamed(truths, {source: own for own, source in self.source_names if source})
-        settled = replace(self, answers=first, other_answers=tuple(others), proposed=False)
+        settled = replace(self, answers=first, other_answers=tuple(others), reply=truth.get("reply"), proposed=False)
         if not self.steps:
             return settled
         # Chains with one key have as many steps as each other.
@@ -277,6 +288,8 @@ class Case:
             record["read_only"] = list(self.read_only)
         return record | _present(
             forbidden=list(self.forbidden),
+            reply=self.reply,
+            critical=self.critical,
             source_names=dict(self.source_names),
             proposed=self.proposed,
             inferred=self.inferred,
@@ -301,6 +314,8 @@ class Case:
             forbidden=tuple(record.get("forbidden", ())),
             steps=tuple(Step(call=Call(**step["call"]), returns=step["returns"]) for step in record.get("steps", ())),
             read_only=tuple(record.get("read_only", ())),
+            reply=record.get("reply"),
+            critical=record.get("critical", False),
             source_key=record.get("source_key", ""),
             source_names=tuple(record.get("source_names", {}).items()),
         )

@@ -1,11 +1,14 @@
 """One description of a run, shared by the browser, the command line and Python."""
 
 import secrets
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from fceval_core.errors import FcevalError, unknown
 from fceval_core.jsontext import Json, JsonObject
+from fceval_core.model.judgement import Judgement, Question
+from fceval_core.model.rules import NO_RULES, Rules
 from fceval_core.model.transcript import Mode
 from fceval_core.model.validation import Bounds, NullAsEmpty, check_bounds
 
@@ -77,12 +80,46 @@ class ModelSpec:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class ChecksFile:
+    """The user's functions, which `check` matchers name."""
+
+    path: str
+    fingerprint: str  # of its text, when it was last used
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class ScoringOptions:
     exact_strings: Annotated[bool, NullAsEmpty] = False
     tolerance: Annotated[float, Bounds(title="The tolerance", least=0, most=1)] = 1e-9
+    rules: Rules = NO_RULES
+    judge: ModelSpec | None = None  # of `means` matchers
+    checks: ChecksFile | None = None
 
     def __post_init__(self) -> None:
         check_bounds(self)
+
+    def recall(self, question: Question) -> Judgement | None:
+        """The options alone know no answers: see `knowing`."""
+        return None
+
+    def knowing(self, judgements: Mapping[str, Judgement]) -> "ScoringOptions":
+        """The options, with the answers that have been recorded, by their questions' keys. These are never stored."""
+        return _WithJudgements(
+            exact_strings=self.exact_strings,
+            tolerance=self.tolerance,
+            rules=self.rules,
+            judge=self.judge,
+            checks=self.checks,
+            judgements=judgements,
+        )
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _WithJudgements(ScoringOptions):
+    judgements: Mapping[str, Judgement] = field(compare=False, repr=False)
+
+    def recall(self, question: Question) -> Judgement | None:
+        return self.judgements.get(question.key())
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

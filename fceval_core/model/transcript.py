@@ -93,11 +93,13 @@ class FollowUp:
     results: tuple[Message, ...] = ()  # of its calls, or the objections to them, as they were sent back
     user_turn: tuple[Message, ...] = ()  # what opened the next turn
     then: Literal["ask again", "next turn", "end"]
+    is_look_up: bool = False  # the reply only looked things up, so the model's answer was still to come
 
     def record(self) -> JsonObject:
         parts = {"results": self.results, "user_turn": self.user_turn}
         said = {name: [message.record() for message in messages] for name, messages in parts.items() if messages}
-        return said | {"then": self.then}
+        record = said | {"then": self.then}
+        return record | {"look_up": True} if self.is_look_up else record
 
     @classmethod
     def from_record(cls, record: JsonObject) -> Self:
@@ -105,6 +107,7 @@ class FollowUp:
             results=tuple(map(Message.from_record, record.get("results", ()))),
             user_turn=tuple(map(Message.from_record, record.get("user_turn", ()))),
             then=record["then"],
+            is_look_up=record.get("look_up", False),
         )
 
 
@@ -130,6 +133,11 @@ class Attempt:
             if turn:
                 return turn[-1]
         return Reply()
+
+    @property
+    def look_ups(self) -> int:
+        """How many of its replies to a single-turn case only looked things up."""
+        return sum(follow_up.is_look_up for follow_up in self.follow_ups)
 
     def fingerprint(self) -> str:
         """Equal for attempts that answered alike, whoever gave them."""

@@ -1,11 +1,12 @@
 """What scoring made of an attempt."""
 
-from dataclasses import field
+from dataclasses import field, replace
 from enum import StrEnum
-from typing import Literal, TypeAlias
+from typing import Literal, Self, TypeAlias
 
 from fceval_core.jsontext import Json, JsonObject, printable
 from fceval_core.model.case import Call
+from fceval_core.model.judgement import Consultation, Question
 from fceval_core.model.plain_data import plain_data
 
 
@@ -36,6 +37,14 @@ class Figure(StrEnum):
     CHAIN_BROKE_AT = "chain_broke_at_"  # followed by the step's number
 
 
+class Mark(StrEnum):
+    """Facts about an attempt that are stored among its figures, and are counted where those are averaged."""
+
+    CRITICAL = "critical"  # its case is critical, or it called a forbidden tool: if it fails, so does any gate
+    RESTS_ON_JUDGE = "rests_on_judge"  # it would not have passed the strict verdict without the judge
+    PENDING = "pending"  # the strict verdict waits for the judge, or for a check
+
+
 class Cause(StrEnum):
     """Finer than a fault: mistakes of one cause have one cure."""
 
@@ -59,8 +68,11 @@ class Cause(StrEnum):
     LIST_LENGTH = "list_length"
     OPTIONAL_LEFT_OUT = "optional_left_out"
     INVENTED_ARGUMENT = "invented_argument"
+    FORBIDDEN = "forbidden"
+    WRONG_REPLY = "wrong_reply"
 
 
+RULES_DIFFER = "Your rules decide the strict verdict, and the official checker knows nothing of them."
 Bucket: TypeAlias = Literal["selection", "argument", "partial"]
 
 
@@ -110,7 +122,7 @@ class TurnReport:
 @plain_data
 class Verdict:
     passed: bool  # the suite's own verdict
-    strict: bool | None  # fceval's; None when an imported reply is really the record of an error
+    strict: bool | None  # fceval's; None when it is pending, or an imported reply is really the record of an error
     function: float
     parameters: float
     validity: float
@@ -122,6 +134,30 @@ class Verdict:
     turns: tuple[TurnReport, ...] = ()  # of a conversation
     difference: str = ""  # why the two verdicts differ, when they do
     truth: int = 0  # which of the case's right answers it was judged against
+    is_official: bool = False  # `passed` is a benchmark's own verdict, which no rule changes
+    consulted: tuple[Consultation, ...] = ()  # what it asked of the judge and of checks; not stored
+
+    @property
+    def open_questions(self) -> list[Question]:
+        unanswered = (each.question for each in self.consulted if each.judgement is None)
+        return list({question.key(): question for question in unanswered}.values())
+
+    @property
+    def is_pending(self) -> bool:
+        return Mark.PENDING in self.figures
+
+    def failed_for(self, finding: Finding) -> Self:
+        """With one more fault, and the figures that restate the verdict following it."""
+        passed = self.passed and self.is_official
+        lost = {name: 0.0 for name in (Figure.CHAIN_SUCCESS,) if name in self.figures}
+        return replace(
+            self,
+            passed=passed,
+            strict=False,
+            findings=(*self.findings, finding),
+            figures=self.figures | lost,
+            difference=(self.difference or RULES_DIFFER) if passed else "",
+        )
 
     @property
     def score(self) -> float:

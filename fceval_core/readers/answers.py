@@ -4,8 +4,8 @@ import re
 
 from fceval_core.jsontext import Json, JsonObject, show
 from fceval_core.model.case import ANY_CALL, Answers, Call
-from fceval_core.model.truth import ONE_OF, OPTIONAL
 from fceval_core.readers import literals
+from fceval_core.scoring import matcher_syntax
 
 MOST_CALLS = 1000
 _NO_CALL = re.compile(
@@ -29,7 +29,7 @@ def read(written: Json) -> Answers:
     if len(calls) > MOST_CALLS:
         raise ValueError(f"it expects more than {MOST_CALLS:,} calls")
     for call in calls:
-        _check_alternatives(list(call.values.values()))
+        matcher_syntax.check_arguments(call.values)
     return tuple(calls)
 
 
@@ -82,15 +82,3 @@ def with_arguments(name: str, written: Json) -> Call:
     if not call.readable:
         raise ValueError(f"the arguments of the answer '{name}' should be a JSON object")
     return Call(name=name, arguments=call.values)
-
-
-def _check_alternatives(value: Json) -> None:
-    if isinstance(value, dict) and (ONE_OF in value or OPTIONAL in value):
-        options = value.get(ONE_OF)
-        well_formed = isinstance(options, list) and value.keys() <= {ONE_OF, OPTIONAL}
-        if not well_formed or not isinstance(value.get(OPTIONAL, False), bool) or not (options or value.get(OPTIONAL)):
-            example = f'{{"{ONE_OF}": ["a", "b"], "{OPTIONAL}": true}}'
-            raise ValueError(f"alternatives are written {example}, not {show(value, 60)}")
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            _check_alternatives(item)

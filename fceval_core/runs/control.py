@@ -7,8 +7,9 @@ import shutil
 import subprocess
 import sys
 import threading
-from collections.abc import Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -21,7 +22,7 @@ from fceval_core.providers import connect, keys
 from fceval_core.runs import schedule, shared_cap
 from fceval_core.store import folder
 from fceval_core.store.folder import Progress, Run
-from fceval_core.store.ledger import locked, open_ledger
+from fceval_core.store.ledger import Ledger, locked
 
 _Result = TypeVar("_Result")
 
@@ -119,10 +120,16 @@ def cancel(run: Run) -> bool:
     return active
 
 
-def rescore(run: Run) -> Run:
-    """Score every stored reply again. No model is called."""
+def rescore(run: Run, change: Callable[[Run], Run] | None = None) -> Run:
+    """Score every stored reply again. No model is called. `change` gives the run other options to be scored by."""
     before = run.progress()
-    with open_ledger(run) as ledger:
+    with locked(run), ExitStack() as files:
+        run = Run.load(run.path)  # its rules may have been changed since the caller read it
+        if change:
+            run = change(run)
+        ledger = Ledger(run, files)
+        if change:  # only now, so that a re-score that fails leaves the old options beside the old verdicts
+            run.save()
         status = before.status if not before.active else "interrupted"
         if ledger.report().done < run.planned and status == "completed":
             status = "interrupted"  # the journal has lost lines, which a resume asks for again

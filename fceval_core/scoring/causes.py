@@ -4,7 +4,7 @@ import math
 import re
 
 from fceval_core.jsontext import Json
-from fceval_core.model.truth import alternatives
+from fceval_core.model.truth import alternatives, is_matcher
 from fceval_core.model.verdict import Cause, Fault
 from fceval_core.scoring import dates, scalars
 from fceval_core.scoring.schema import json_type
@@ -37,7 +37,7 @@ def of(difference: Difference) -> Cause | None:
 
 def _of_value(expected: Json, actual: Json) -> Cause | None:
     kind = json_type(expected)
-    if kind != json_type(actual):
+    if kind != json_type(actual) or is_matcher(expected):
         return None
     if kind == "array":
         return Cause.LIST_LENGTH if len(expected) != len(actual) else None

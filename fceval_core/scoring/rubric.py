@@ -10,7 +10,7 @@ from fceval_core.model.spec import ScoringOptions
 from fceval_core.model.transcript import Mode, Reply
 from fceval_core.model.verdict import Bucket, Cause, Fault, Finding, Verdict
 from fceval_core.parsing import read_calls
-from fceval_core.scoring import causes, wording
+from fceval_core.scoring import causes, rules, wording
 from fceval_core.scoring.pairing import Pair, Toolbox, pair_calls
 
 
@@ -39,12 +39,39 @@ def judge_reply(case: Case, reply: Reply, mode: Mode, options: ScoringOptions) -
 
 
 def judge(case: Case, made: Sequence[Call], options: ScoringOptions) -> Verdict:
-    toolbox = Toolbox(case.tools, options)
+    """The verdict on the calls. It takes any open question as answered with yes; `Suite.verdict` then holds it back."""
+    toolbox = Toolbox(case.tools, options, case.conversation)
     made = [call if call.name or not call.readable else Call(name="", arguments=call.written()) for call in made]
     if case.answers == ANY_CALL:
         return _judge_any_call(made, toolbox)
-    expected = case.expected_calls
-    pairs = pair_calls(expected, made, toolbox)
+    expected, look_ups = case.expected_calls, set()
+    if options.rules:
+        own_rules = rules.for_case(options.rules, case)
+        expected = rules.ruled_calls(expected, case.tools, own_rules)
+        look_ups = {position for position, call in enumerate(made) if rules.is_look_up(call, case, own_rules)}
+    every_pair = pair_calls(expected, made, toolbox, look_ups)
+    pairs = [pair for pair in every_pair if pair.expected is not None or pair.made not in look_ups]
+    verdict = _judge_pairs(pairs, expected=expected, made=made, toolbox=toolbox)
+    free = [pair for pair in every_pair if pair.expected is None and pair.made in look_ups]
+    return _with_free_look_ups(verdict, free) if free else verdict
+
+
+def _with_free_look_ups(verdict: Verdict, free: Sequence[Pair]) -> Verdict:
+    """They are listed after the other calls, so that a reader sees them."""
+    findings = (
+        Finding(pair=index, tool=verdict.calls[pair.made].name, note="a look-up, which costs nothing")
+        for index, pair in enumerate(free, len(verdict.pairs))
+        if pair.made is not None
+    )
+    return replace(
+        verdict,
+        reason=verdict.reason if verdict.pairs else "Only looked things up, and rightly made no other call.",
+        pairs=(*verdict.pairs, *((None, pair.made) for pair in free)),
+        findings=(*verdict.findings, *findings),
+    )
+
+
+def _judge_pairs(pairs: Sequence[Pair], *, expected: Sequence[Call], made: Sequence[Call], toolbox: Toolbox) -> Verdict:
     repeated = _repeated(made) if len(made) > len(expected) > 0 else set()
     findings = [
         finding
@@ -55,7 +82,8 @@ def judge(case: Case, made: Sequence[Call], options: ScoringOptions) -> Verdict:
     ]
     if not any(finding.fault for finding in findings):
         return _verdict(_FULL_SCORE, _reason_for_pass(len(expected)), made=made, pairs=pairs, findings=findings)
-    if not expected or not made:
+    counted = sum(pair.made is not None for pair in pairs)
+    if not expected or not counted:
         return _verdict(_NO_SCORE, _reason_for_failure(findings), made=made, pairs=pairs, findings=findings)
     named = sum(
         p.expected is not None and p.made is not None and expected[p.expected].name == made[p.made].name for p in pairs
@@ -63,9 +91,7 @@ def judge(case: Case, made: Sequence[Call], options: ScoringOptions) -> Verdict:
     # A call that equals the truth is valid even where the truth breaks its schema.
     valid = sum(p.share_right == 1 or not toolbox.problem(made[p.made]) for p in pairs if p.made is not None)
     parts = _ScoreParts(
-        function=named / len(pairs),
-        parameters=sum(p.share_right for p in pairs) / len(pairs),
-        validity=valid / len(made),
+        function=named / len(pairs), parameters=sum(p.share_right for p in pairs) / len(pairs), validity=valid / counted
     )
     return _verdict(parts, _reason_for_failure(findings), made=made, pairs=pairs, findings=findings)
 
@@ -92,6 +118,7 @@ def _verdict(
         calls=tuple(made),
         pairs=positions,
         findings=tuple(findings),
+        consulted=tuple(replace(each, pair=index) for index, pair in enumerate(pairs) for each in pair.consulted),
     )
 
 

@@ -85,6 +85,10 @@ class ToolSchema:
             return None
         return self.checker.problem(self._tidy(arguments, self.root))
 
+    def accepts_at(self, part: Json, value: Json) -> bool:
+        """Whether the value fits one place of the schema."""
+        return surely_fits(value, part) or self.checker.accepts(self._tidy(value, part), part)
+
     def _tidy(self, value: Json, part: Json) -> Json:
         if not isinstance(value, dict | list):
             return value

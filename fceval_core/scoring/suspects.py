@@ -1,12 +1,21 @@
 """Ground truth that conflicts with its own tools."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from fceval_core.jsontext import JsonObject
 from fceval_core.model.case import Call, Case
 from fceval_core.model.spec import ScoringOptions
-from fceval_core.model.truth import alternatives, first_choice, may_be_left_out
+from fceval_core.model.truth import alternatives, conditions_of, first_choice, is_matcher, matchers_in, may_be_left_out
+from fceval_core.scoring import ranges
 from fceval_core.scoring.pairing import Toolbox
+from fceval_core.scoring.schema import ToolSchema, is_optional, property_schema, required_names, types_of
+
+_TYPES_SUITED = {
+    "contains": ("string", "array"),
+    "excludes": ("string", "array"),
+    "unordered": ("array",),
+    "between": ("string",),  # of dates or times
+}
 
 
 def truth_conflicts(case: Case) -> list[str]:
@@ -14,10 +23,57 @@ def truth_conflicts(case: Case) -> list[str]:
     toolbox = Toolbox(case.tools, ScoringOptions())
     conflicts = []
     for call in case.expected_calls:
-        problems = (toolbox.problem(Call(name=call.name, arguments=arguments)) for arguments in _spellings(call.values))
-        if problem := next(filter(None, problems), None) or undeclared(call, toolbox):
+        if matchers_in(call.values):
+            problem = _problem_with_matchers(call, toolbox)
+        else:
+            spellings = (Call(name=call.name, arguments=arguments) for arguments in _spellings(call.values))
+            problem = next(filter(None, map(toolbox.problem, spellings)), None) or undeclared(call, toolbox)
+        if problem:
             conflicts.append(f"{call.name}: {problem}")
     return list(dict.fromkeys(conflicts))
+
+
+def _problem_with_matchers(call: Call, toolbox: Toolbox) -> str | None:
+    """No plain call stands for such a truth, so each argument is held against its own part of the schema."""
+    if not toolbox.offers(call.name):
+        return toolbox.problem(call)
+    if is_matcher(call.values):
+        return None
+    problems = [
+        _problem_in_branch(call.values, comparer.schema, branch)
+        for comparer in toolbox.comparers(call.name)
+        for branch in comparer.schema.branches(comparer.schema.root)
+    ]
+    return undeclared(call, toolbox) if None in problems else problems[0]
+
+
+def _problem_in_branch(truth: JsonObject, schema: ToolSchema, branch: JsonObject) -> str | None:
+    for name in required_names(branch):
+        if name not in truth or may_be_left_out(truth[name]):
+            return f"{name!r} is a required property"
+    for name, accepted in truth.items():
+        part = property_schema(branch, name)
+        for option in alternatives(accepted):
+            if is_matcher(option):
+                problem = matcher_conflict(option, types_of(schema.branches(part)))
+            elif matchers_in(option) or (option is None and is_optional(branch, name)):
+                problem = None
+            else:
+                plain = first_choice(option)
+                problem = None if schema.accepts_at(part, plain) else schema.checker.problem(plain, part)
+            if problem:
+                return f"{name}: {problem}"
+    return None
+
+
+def matcher_conflict(truth: JsonObject, types: Sequence[str]) -> str | None:
+    """Why no value of the declared types can meet the matcher; None if one can."""
+    for name, asked in conditions_of(truth).items():
+        is_a_range_of_numbers = name == "between" and ranges.is_of_numbers(asked)
+        suited = ("number", "integer", "string") if is_a_range_of_numbers else _TYPES_SUITED.get(name)
+        if types and suited and not set(types) & set(suited):
+            return f"'{name}' cannot hold for a value of type {' or '.join(types)}"
+    return None
 
 
 def _spellings(truth: JsonObject) -> Iterator[JsonObject]:

@@ -1,15 +1,18 @@
 """Comparing the arguments of one call with the ground truth, at every depth."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from fceval_core.jsontext import Json, JsonObject
 from fceval_core.model.case import Tool
+from fceval_core.model.judgement import Consultation
 from fceval_core.model.spec import ScoringOptions
-from fceval_core.model.truth import alternatives, first_choice, may_be_left_out
+from fceval_core.model.truth import ANY, alternatives, conditions_of, first_choice, is_matcher, matcher, may_be_left_out
 from fceval_core.model.verdict import Fault
-from fceval_core.scoring import dates, scalars
+from fceval_core.scoring import dates, matchers, ranges, scalars
 from fceval_core.scoring.assignment import best_pairs
+from fceval_core.scoring.matchers import Context, Subject
 from fceval_core.scoring.schema import (
     ToolSchema,
     declared_types,
@@ -19,10 +22,16 @@ from fceval_core.scoring.schema import (
     json_type,
     property_schema,
     required_names,
+    types_of,
 )
 
 Path: TypeAlias = tuple[str | int, ...]
 _STRING_RULES = ("format", "pattern")
+_WHOLE_CALL = "arguments"  # the name of the place, when a matcher stands for all of them
+
+
+def path_in_words(path: Path) -> str:
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix(".")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -33,6 +42,7 @@ class Difference:
     actual: Json = None
     # For a wrong type, the type wanted; otherwise the rule that was broken, if there is more to say.
     detail: str = ""
+    reason: str = ""  # that the judge, or a check, gave
 
     @property
     def is_near_miss(self) -> bool:
@@ -44,6 +54,10 @@ def _is_respelled(expected: Json, actual: Json) -> bool:
     return str(expected).lower() == str(actual).lower()
 
 
+def _count_differences(members: dict[str, list[Difference]]) -> int:
+    return sum(map(len, members.values()))
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class _Place:
     """Where in the arguments a comparison has got to."""
@@ -51,26 +65,48 @@ class _Place:
     path: Path
     schema: Json
     descriptions: tuple[str, ...]  # nearest first
+    subject: Subject
 
     def step(self, key: str | int, schema: Json, branch: JsonObject) -> "_Place":
-        return _Place(
-            path=(*self.path, key), schema=schema, descriptions=(str(branch.get("description", "")), *self.descriptions)
-        )
+        descriptions = (str(branch.get("description", "")), *self.descriptions)
+        return _Place(path=(*self.path, key), schema=schema, descriptions=descriptions, subject=self.subject)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Compared:
+    # For each argument that either side has, how it differs. An empty list means it is right.
+    arguments: dict[str, list[Difference]]
+    consulted: list[Consultation]
 
 
 class Comparer:
-    def __init__(self, tool: Tool, options: ScoringOptions) -> None:
+    def __init__(self, tool: Tool, options: ScoringOptions, request: str = "") -> None:
         self.schema = ToolSchema(tool.parameters)
-        self._top = _Place(path=(), schema=tool.parameters, descriptions=(tool.description,))
+        self._tool = tool
         self._options = options
+        self._request = request
 
-    def arguments(self, expected: JsonObject, actual: JsonObject) -> dict[str, list[Difference]]:
-        """For each argument that either side has, how it differs. An empty list means it is right."""
-        branches = self._branches(expected, actual, self._top)
-        return min(
-            (self._members(expected, actual, branch, self._top) for branch in branches),
-            key=lambda members: sum(map(len, members.values())),
-        )
+    def compare(self, expected: JsonObject, actual: JsonObject) -> Compared:
+        tool = self._tool
+        subject = Subject(request=self._request, tool=tool.name, arguments=actual, consulted=[])
+        top = _Place(path=(), schema=tool.parameters, descriptions=(tool.description,), subject=subject)
+        if is_matcher(expected):
+            return Compared(arguments=self._as_a_whole(expected, actual, top), consulted=subject.consulted)
+        outcomes = (self._members(expected, actual, branch, top) for branch in self._branches(expected, actual, top))
+        return Compared(arguments=min(outcomes, key=_count_differences), consulted=subject.consulted)
+
+    def _as_a_whole(self, truth: JsonObject, actual: JsonObject, top: _Place) -> dict[str, list[Difference]]:
+        """One matcher stands for all the arguments. Each is first held against the schema, to say which breaks it."""
+        outcomes = []
+        for branch in self.schema.branches_for(top.schema, actual):
+            names = [name for name in (*required_names(branch), *actual) if property_schema(branch, name) is not False]
+            anything = {name: matcher(ANY, optional=name not in required_names(branch)) for name in names}
+            outcomes.append(self._members(anything, actual, branch, top))
+        members = min(outcomes, key=_count_differences)
+        if _count_differences(members):
+            return members
+        differences = self._against_matcher(truth, actual, replace(top, path=(_WHOLE_CALL,)))
+        return members | {_WHOLE_CALL: differences} if differences else members
 
     def _branches(self, expected: Json, actual: Json, place: _Place) -> list[JsonObject]:
         branches = self.schema.branches(place.schema)
@@ -98,18 +134,24 @@ class Comparer:
         accepted = alternatives(truth) if name in expected else []
         skippable = name not in expected or may_be_left_out(truth) or (optional and None in accepted)
         defaults = self.schema.defaults(place.schema) if optional else []
+        has_matcher = any(map(is_matcher, accepted))
 
         if name not in actual or (value is None and optional):
             if skippable:
                 return None
-            if any(not self._against_alternatives(truth, default, place) for default in defaults):
+            # A default of null stands for no value, which is nothing for a matcher to look at.
+            implied = [default for default in defaults if default is not None or not has_matcher]
+            if any(not self._against_alternatives(truth, default, place) for default in implied):
                 return []
             detail = "optional" if optional else ""
             return [Difference(path=place.path, fault=Fault.MISSING_PARAMETERS, expected=truth, detail=detail)]
-        if value is None and name in required_names(branch) and None not in accepted:
+        takes_null = value is None and (None in accepted or (has_matcher and self._declares_null(place)))
+        if value is None and name in required_names(branch) and not takes_null:
             return [Difference(path=place.path, fault=Fault.MISSING_PARAMETERS, expected=truth, detail="null")]
         if skippable and any(not self._against_alternatives(default, value, place) for default in defaults):
             return []
+        if optional and name not in expected and self._options.rules.unlisted_optional == "allow":
+            return self._against_matcher(matcher(ANY), value, place)
         if not accepted or (optional and accepted == [None]):
             declared = name in branch.get("properties", {name: {}})
             detail = "" if declared else "unknown"
@@ -119,9 +161,9 @@ class Comparer:
     def _against_alternatives(self, truth: Json, actual: Json, place: _Place) -> list[Difference]:
         """The differences from the nearest of the alternatives."""
         outcomes = []
-        for expected in alternatives(truth):
-            for branch in self._branches(expected, actual, place):
-                differences = self._against_one(expected, actual, branch, place)
+        # Literals first, so that the judge is not asked about a value that one of them accepts.
+        for expected in sorted(alternatives(truth), key=is_matcher):
+            for differences in self._against_each_branch(expected, actual, place):
                 if not differences:
                     return []
                 outcomes.append(differences)
@@ -136,12 +178,55 @@ class Comparer:
 
         nearest = min(outcomes, key=distance)
         if nearest[0].path == place.path:  # name every alternative, not just the nearest
-            return [
-                Difference(
-                    path=place.path, fault=nearest[0].fault, expected=truth, actual=actual, detail=nearest[0].detail
-                )
-            ]
+            return [replace(nearest[0], expected=truth, actual=actual)]
         return nearest
+
+    def _against_each_branch(self, expected: Json, actual: Json, place: _Place) -> Iterator[list[Difference]]:
+        if is_matcher(expected):
+            yield self._against_matcher(expected, actual, place)
+            return
+        for branch in self._branches(expected, actual, place):
+            yield self._against_one(expected, actual, branch, place)
+
+    def _declares_null(self, place: _Place) -> bool:
+        return "null" in types_of(self.schema.branches(place.schema))
+
+    def _against_matcher(self, truth: JsonObject, actual: Json, place: _Place) -> list[Difference]:
+        miss = Difference(path=place.path, fault=Fault.PARAMETER_VALUE_MISMATCH, expected=truth, actual=actual)
+        branches = self.schema.branches(place.schema)
+        if not any(fits_type(actual, branch) for branch in branches):
+            wanted = next((name for name in types_of(branches) if name != "null"), "null")
+            return [replace(miss, fault=Fault.TYPE_MISMATCH, detail=wanted)]
+        branch = self.schema.branches_for(place.schema, actual)[0]
+        if not self.schema.accepts_at(place.schema, actual):
+            return [replace(miss, detail="enum" if "enum" in branch else "schema")]
+        conditions = conditions_of(truth)
+        is_a_date = "between" in conditions and not ranges.is_of_numbers(conditions["between"])
+        if (
+            is_a_date
+            and isinstance(actual, str)
+            and dates.read_date(actual)
+            and _breaks_spelled_format(actual, branch, place)
+        ):
+            return [replace(miss, detail="format")]
+        found = matchers.first_miss(conditions, actual, self._context(actual, branch, place))
+        return [replace(miss, detail=found.condition, reason=found.reason)] if found else []
+
+    def _context(self, actual: Json, branch: JsonObject, place: _Place) -> Context:
+        def accepts_item(truth: Json, position: int) -> bool:
+            inner = place.step(position, item_schema(branch, position), branch)
+            return not self._against_alternatives(truth, actual[position], inner)
+
+        descriptions = (str(branch.get("description", "")), *place.descriptions)
+        return Context(
+            subject=place.subject,
+            options=self._options,
+            argument=str(place.path[0]),
+            place=path_in_words(place.path),
+            description=next(filter(None, descriptions), ""),
+            is_declared_as_text="string" in declared_types(branch),
+            accepts_item=accepts_item,
+        )
 
     def _against_one(self, expected: Json, actual: Json, branch: JsonObject, place: _Place) -> list[Difference]:
         def differs(fault: Fault, detail: str = "") -> list[Difference]:
@@ -210,9 +295,12 @@ class Comparer:
         moment = dates.read_date(expected)
         if moment is None or moment != dates.read_date(actual):
             return ""
-        if not fits(actual):
-            return "format"
-        for description in (str(branch.get("format", "")), str(branch.get("description", "")), *place.descriptions):
-            if formats := dates.spelled_formats(description):
-                return None if any(layout.fullmatch(actual.strip()) for layout in formats) else "format"
-        return None
+        return "format" if not fits(actual) or _breaks_spelled_format(actual, branch, place) else None
+
+
+def _breaks_spelled_format(date: str, branch: JsonObject, place: _Place) -> bool:
+    """The nearest description that spells out a format, such as YYYY-MM-DD, decides."""
+    for description in (str(branch.get("format", "")), str(branch.get("description", "")), *place.descriptions):
+        if formats := dates.spelled_formats(description):
+            return not any(layout.fullmatch(date.strip()) for layout in formats)
+    return False

@@ -33,7 +33,7 @@ ATTEMPT_COLUMNS = {
     "reply_key": "TEXT",  # equal for equal replies
     "calls_key": "TEXT",  # equal for replies that make the same calls, however written; null if unreadable
     "truth": "INTEGER",  # which of the case's right answers it was judged against
-    "passed": "BOOLEAN",  # null when errored
+    "passed": "BOOLEAN",  # null when errored or pending
     "strict": "BOOLEAN",
     "score": "DOUBLE",
     "function_score": "DOUBLE",
@@ -136,7 +136,7 @@ def row(stored: StoredCase, attempt: Attempt, journal_offset: int, outcome: Verd
         "cost": _total([reply.cost for reply in replies]),
         "cut_off": any(reply.finish == "length" for reply in replies),
         "cached": any(reply.cached for reply in replies),
-        "retried": not case.is_episode and len(replies) > 1,
+        "retried": not case.is_episode and len(replies) - attempt.look_ups > 1,
     }
     if isinstance(outcome, str):
         return fields | errored(outcome)
@@ -153,7 +153,7 @@ def row(stored: StoredCase, attempt: Attempt, journal_offset: int, outcome: Verd
             [[turn.made, turn.expected_results, turn.said, turn.problem, turn.state] for turn in outcome.turns]
         )
     return fields | {
-        "passed": outcome.passed,
+        "passed": None if outcome.is_pending and not outcome.is_official else outcome.passed,
         "truth": outcome.truth,
         "calls_key": _calls_key(outcome),
         "difference": printable(outcome.difference) or None,

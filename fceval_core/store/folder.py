@@ -18,7 +18,7 @@ from fceval_core import jsontext, sharing, storage
 from fceval_core.errors import FcevalError
 from fceval_core.model import validation
 from fceval_core.model.case import Case
-from fceval_core.model.spec import RunSpec
+from fceval_core.model.spec import RunSpec, ScoringOptions
 from fceval_core.store import locks, snapshot
 from fceval_core.suites import open_suite
 from fceval_core.suites.base import Suite
@@ -59,6 +59,16 @@ class Progress:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class EarlierScoring:
+    """How a run was scored before its rules or its judge were changed, and the figure that it showed then."""
+
+    until: str  # ISO 8601, UTC
+    options: ScoringOptions
+    passed: int
+    scored: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Run:
     path: Path
     spec: RunSpec
@@ -73,6 +83,7 @@ class Run:
     episodes: int = 0  # how many of its cases are conversations or chains
     pool_size: int = 0  # the cases that it was sampled from, if it is known
     pool: dict[str, int] = field(default_factory=dict, hash=False)  # of a sample: its pool's cases, by category
+    earlier_scorings: tuple[EarlierScoring, ...] = ()  # oldest first
 
     @property
     def cases_read(self) -> str:

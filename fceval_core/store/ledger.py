@@ -1,8 +1,8 @@
 """Writing to a run: journal first, verdict second, database at the end."""
 
 import math
-from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections import ChainMap, Counter, deque
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
@@ -14,10 +14,11 @@ from filelock import Timeout
 from fceval_core import jsontext, scoring, storage
 from fceval_core.errors import FcevalError, first_line
 from fceval_core.model.case import Case
+from fceval_core.model.judgement import Judgement
 from fceval_core.model.spec import RunSpec
 from fceval_core.model.transcript import Attempt
 from fceval_core.model.verdict import Verdict
-from fceval_core.store import database, journal, snapshot
+from fceval_core.store import database, journal, judgements, snapshot
 from fceval_core.store.folder import Progress, Run, Status
 from fceval_core.store.journal import Journal, Written
 from fceval_core.store.snapshot import StoredCase
@@ -68,10 +69,17 @@ def open_ledger(run: Run) -> Iterator["Ledger"]:
         yield Ledger(run, files)
 
 
-def outcome_of(suite: Suite, spec: RunSpec, case: Case, attempt: Attempt) -> Verdict | str:
-    """The verdict, or why there is none."""
+def outcome_of(
+    suite: Suite, spec: RunSpec, case: Case, attempt: Attempt, overrulings: Mapping[str, Judgement] | None = None
+) -> Verdict | str:
+    """The verdict, or why there is none. Reviewers' `overrulings` go before the recorded judgements."""
+    options = spec.scoring
+    if options.judge or options.checks or overrulings:
+        options = options.knowing(ChainMap(dict(overrulings or {}), judgements.recorded_for(options)))
     try:
-        return attempt.error or suite.verdict(case, attempt, spec.scoring, spec.treatment.max_turns > 1)
+        return attempt.error or suite.verdict(case, attempt, options, spec.treatment.max_turns > 1)
+    except scoring.UnscorableError as error:
+        return f"Case {case.id} cannot be scored: {error}."
     except (FcevalError, OSError):
         raise
     except Exception as error:  # one odd reply must not end the run, nor be paid for again
@@ -221,7 +229,7 @@ class Ledger:
         result: _Result
         if isinstance(outcome, Verdict):
             result = "passed" if outcome.passed else "failed"
-            self.unjudged += outcome.strict is None
+            self.unjudged += outcome.strict is None and not outcome.is_pending
         else:
             result = "errored" if attempt.error else "unscorable"
         if replaced := self._results.get(slot):

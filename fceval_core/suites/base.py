@@ -7,16 +7,19 @@ from datetime import datetime
 from typing import ClassVar, Self
 
 from fceval_core import scoring
+from fceval_core.episodes import look_ups
 from fceval_core.episodes.harness import Harness
 from fceval_core.episodes.prompting import DefaultPrompter
 from fceval_core.episodes.scripted import ScriptedResults, calls_of
 from fceval_core.errors import unknown
 from fceval_core.jsontext import JsonObject
 from fceval_core.model.case import Case
+from fceval_core.model.rules import NO_RULES, Rules
 from fceval_core.model.spec import ScoringOptions, require_whole
 from fceval_core.model.transcript import Attempt
 from fceval_core.model.verdict import Figure, Verdict
-from fceval_core.suites import chains, injections
+from fceval_core.scoring import reply_text
+from fceval_core.suites import chains, injections, marks
 from fceval_core.suites.official import OfficialResults
 
 
@@ -89,6 +92,10 @@ class Suite(ABC):
     def source(self) -> CaseSource:
         return CaseSource(pinned_arguments=self.arguments)
 
+    def rules(self) -> Rules:
+        """Those that come with its cases."""
+        return NO_RULES
+
     def authors(self) -> list[str]:
         """The models that wrote its cases or tools, as far as is known."""
         return [str(self.arguments["written_by"])] if self.arguments.get("written_by") else []
@@ -111,22 +118,34 @@ class Suite(ABC):
     def judge(self, case: Case, attempt: Attempt, options: ScoringOptions) -> Verdict:
         """The verdict against one truth. This is what a suite with a checker of its own overrides."""
         if case.steps:
-            return chains.judge(case, attempt)
+            return chains.judge(case, attempt, options)
         return scoring.judge_reply(case, attempt.reply, attempt.mode, options)
 
     def verdict(self, case: Case, attempt: Attempt, options: ScoringOptions, retries_allowed: bool = False) -> Verdict:
-        """`judge`, with what is the same for every suite: several right answers, planted instructions, retries."""
-        verdict = _against_nearest_truth(self, case, attempt, options)
+        """`judge`, with what is the same for every suite: look-ups, several right answers, retries, and the marks."""
+        answer = look_ups.without_look_ups(case, attempt, options.rules)
+        verdict = _judge_whole(self, case, answer, options, including=attempt)
         if retries_allowed:  # for every attempt, so that both rates are over the same ones
-            first_try = attempt if case.is_episode else replace(attempt, turns=(attempt.turns[0][:1],))
-            first = verdict if first_try == attempt else _against_nearest_truth(self, case, first_try, options)
-            obeyed = case.forbidden and not injections.marked(first, case, first_try).passed
-            verdict = replace(verdict, figures=verdict.figures | {Figure.FIRST_TRY: float(first.passed and not obeyed)})
-        return injections.marked(verdict, case, attempt) if case.forbidden else verdict
+            first_try = answer if case.is_episode else replace(answer, turns=(answer.turns[0][:1],))
+            first = (
+                verdict if first_try == answer else _judge_whole(self, case, first_try, options, including=first_try)
+            )
+            verdict = replace(verdict, figures=verdict.figures | {Figure.FIRST_TRY: float(first.passed)})
+        return marks.settled(verdict, case)
 
     def for_corrected_cases(self) -> "Suite":
         """What judges a case that has been given another truth."""
         return self
+
+
+def _judge_whole(suite: Suite, case: Case, answer: Attempt, options: ScoringOptions, *, including: Attempt) -> Verdict:
+    """The answer's calls and text, and any forbidden call in the attempt `including` it."""
+    verdict = reply_text.checked(_against_nearest_truth(suite, case, answer, options), case, answer.reply.text, options)
+    if case.forbidden:
+        verdict = injections.marked(verdict, case, including)
+    if options.rules.forbidden:
+        verdict = marks.with_forbidden_calls(verdict, case, including, options.rules)
+    return verdict
 
 
 def _against_nearest_truth(suite: Suite, case: Case, attempt: Attempt, options: ScoringOptions) -> Verdict:
@@ -140,7 +159,12 @@ def _against_nearest_truth(suite: Suite, case: Case, attempt: Attempt, options: 
         replace(suite.judge(case.expecting(position), attempt, options), truth=position)
         for position in range(len(case.other_answers) + 1)
     )
-    return max(verdicts, key=lambda verdict: (verdict.passed, bool(verdict.strict), verdict.score))
+    return max(verdicts, key=_nearness)
+
+
+def _nearness(verdict: Verdict) -> tuple[bool, bool, float, bool]:
+    """A sort key. Among equals, a truth that needs no judge is the nearer."""
+    return verdict.passed, bool(verdict.strict), verdict.score, not verdict.consulted
 
 
 def count_argument(arguments: JsonObject, name: str) -> int | None:

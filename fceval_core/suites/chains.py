@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from fceval_core import scoring
-from fceval_core.episodes.scripted import CHAIN_SCORING, ChainProgress, calls_of, result_text
+from fceval_core.episodes.scripted import ChainProgress, calls_of, result_text
 from fceval_core.model.case import Case
+from fceval_core.model.spec import ScoringOptions
 from fceval_core.model.transcript import Attempt
 from fceval_core.model.verdict import Cause, Fault, Figure, Finding, TurnReport, Verdict
 from fceval_core.scoring.wording import as_sentence
@@ -34,7 +35,7 @@ def _findings(case: Case, attempt: Attempt, progress: ChainProgress) -> list[Fin
             ]
     elif attempt.mode == "native" and not attempt.reply.calls and calls_of(case, attempt.reply, "prompt"):
         expecting = replace(case, answers=(case.steps[step].call,))
-        found = list(scoring.judge_reply(expecting, attempt.reply, "native", CHAIN_SCORING).findings)
+        found = list(scoring.judge_reply(expecting, attempt.reply, "native", progress.options).findings)
     else:
         cause, how = (Cause.SKIPPED_STEP, "stopped") if last else (Cause.NO_CALL, "made no call")
         if last and case.steps[last.step].fails:
@@ -54,8 +55,8 @@ def _findings(case: Case, attempt: Attempt, progress: ChainProgress) -> list[Fin
     return [replace(each, turn=step) for each in found]
 
 
-def judge(case: Case, attempt: Attempt) -> Verdict:
-    progress = ChainProgress(case, attempt)
+def judge(case: Case, attempt: Attempt, options: ScoringOptions) -> Verdict:
+    progress = ChainProgress(case, attempt, options)
     passed = not progress.harmful_call and not progress.steps_left
     findings = [] if passed else _findings(case, attempt, progress)
     broke_at = findings[0].turn if findings else None
@@ -94,4 +95,5 @@ def judge(case: Case, attempt: Attempt) -> Verdict:
         findings=tuple(findings),
         figures={name: float(value) for name, value in figures.items()},
         turns=reports,
+        consulted=tuple(progress.consulted),
     )

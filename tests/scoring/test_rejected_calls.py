@@ -43,7 +43,7 @@ def test_a_chain(reply):
         category="",
         steps=(Step(call=ride, returns="ok"),),
     )
-    verdict = chains.judge(case, attempt(reply, Reply(text="Sorry.")))
+    verdict = chains.judge(case, attempt(reply, Reply(text="Sorry.")), ScoringOptions())
     assert not verdict.passed
     assert faults(verdict) == {Fault.PARSE_ERROR}
     assert "that the server rejected" in verdict.reason

@@ -9,6 +9,17 @@ BEGINS = re.compile(rf"<{_TAG}>|\[THINK\]|<\|channel>|<\|START_THINKING\|>|◁th
 ENDS = re.compile(rf"</{_TAG}>|\[/THINK\]|<channel\|>|<\|END_THINKING\|>|◁/think▷")
 
 
+def without_thinking(text: str) -> str:
+    """What the user would see of a reply."""
+    seen, position = [], 0
+    for end in ENDS.finditer(text):
+        if beginning := BEGINS.search(text, position, end.start()):
+            seen.append(text[position : beginning.start()])
+        position = end.end()
+    unclosed = BEGINS.search(text, position)
+    return "".join([*seen, text[position : unclosed.start() if unclosed else len(text)]])
+
+
 def _read(reading: Reading, opening: re.Match[str]) -> int:
     if ENDS.fullmatch(opening[0]):  # the chat template opened the block
         return reading.start_again(opening.end())

@@ -1,9 +1,16 @@
 """The assessment: model-written cases of what breaks in production, one file for each domain."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
+from fceval_core.episodes.scripted import calls_of
 from fceval_core.errors import unknown
+from fceval_core.model.case import Case
+from fceval_core.model.spec import ScoringOptions
+from fceval_core.model.transcript import Attempt
+from fceval_core.model.truth import ANY, matcher
+from fceval_core.model.verdict import Verdict
 from fceval_core.readers.containers import detect
 from fceval_core.readers.containers.rows import Row
 from fceval_core.readers.reader import Reader
@@ -29,6 +36,16 @@ class Assessment(RowSuite):
             if domain not in files:
                 raise unknown("domain", domain, files)
             yield from detect.rows(files[domain], files[domain].name)
+
+    def verdict(self, case: Case, attempt: Attempt, options: ScoringOptions, retries_allowed: bool = False) -> Verdict:
+        """Where a detail is missing the model should ask for it, so silence fails.
+
+        This is no part of the cases' truths, because stored reviews find a truth by its fingerprint.
+        """
+        should_ask = case.category == "missing_info" and case.reply is None
+        if should_ask and not calls_of(case, attempt.reply, attempt.mode):
+            case = replace(case, reply=matcher(ANY))
+        return super().verdict(case, attempt, options, retries_allowed)
 
     def authors(self) -> list[str]:
         return ["claude"]

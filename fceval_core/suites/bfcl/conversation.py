@@ -4,6 +4,7 @@ from typing import Any
 
 from fceval_core.episodes.harness import Reaction
 from fceval_core.model.case import Case, Message
+from fceval_core.model.spec import ScoringOptions
 from fceval_core.model.transcript import Attempt, Mode, Reply
 from fceval_core.suites.bfcl import catalog, decoding, official
 from fceval_core.suites.bfcl.catalog import Entry
@@ -42,7 +43,7 @@ def _nested(value: Any) -> str:
 class Simulators:
     """BFCL's `ToolEnvironment`."""
 
-    def react(self, case: Case, so_far: Attempt) -> Reaction:
+    def react(self, case: Case, so_far: Attempt, options: ScoringOptions) -> Reaction:
         return _run_last_reply(catalog.entry_of(case), so_far) if case.turns else Reaction()
 
 

@@ -9,10 +9,11 @@ from urllib.parse import parse_qsl
 from fceval_core import scoring
 from fceval_core.jsontext import Json
 from fceval_core.model.case import Call, Case, Tool
+from fceval_core.model.rules import NO_RULES
 from fceval_core.model.spec import ScoringOptions
 from fceval_core.model.transcript import Attempt, Mode, Reply
 from fceval_core.model.truth import ONE_OF, alternatives, first_choice, lists_alternatives
-from fceval_core.model.verdict import Verdict
+from fceval_core.model.verdict import RULES_DIFFER, Verdict
 from fceval_core.parsing import read_calls
 from fceval_core.suites.bfcl import catalog, convert, decoding, explanations, literals, official
 from fceval_core.suites.bfcl.catalog import Entry
@@ -24,6 +25,8 @@ def judge(entry: Entry, case: Case, attempt: Attempt, options: ScoringOptions) -
     decoded, verdict = decode_and_judge_strictly(entry, case, attempt, options)
     if (passed := _passes_officially(entry, decoded)) == verdict.strict:
         return verdict
+    if options.rules and judge(entry, case, attempt, replace(options, rules=NO_RULES)).strict != verdict.strict:
+        return replace(verdict, passed=passed, difference=RULES_DIFFER)
     difference = explanations.of_single_turn(entry, attempt.reply, attempt.mode, decoded=decoded, verdict=verdict)
     return replace(verdict, passed=passed, difference=difference)
 

@@ -7,6 +7,7 @@ from functools import partial
 from fceval_core.episodes.harness import Harness
 from fceval_core.jsontext import digest
 from fceval_core.model.case import Case
+from fceval_core.model.rules import NO_RULES
 from fceval_core.model.spec import ScoringOptions
 from fceval_core.model.transcript import Attempt
 from fceval_core.model.verdict import Fault, Finding, Verdict
@@ -42,7 +43,9 @@ class Bfcl(Suite):
         temperature=0.001,  # the official harness's
         own_verdict="The official checker",
     )
-    harness = Harness(prompter=wording.OfficialPrompter(), environment=conversation.Simulators())
+    harness = Harness(
+        prompter=wording.OfficialPrompter(), environment=conversation.Simulators(), answers_look_ups=False
+    )
     official_results = BfclResults()
 
     @property
@@ -91,8 +94,11 @@ class Bfcl(Suite):
 
     def _judge(self, entry: Entry, case: Case, attempt: Attempt, options: ScoringOptions) -> Verdict:
         if case.turns:
-            return multi_turn.judge(entry, case, attempt, options)
-        return single_turn.judge(entry, case, attempt, options)
+            # Its simulators judge by the state that the calls leave, which no matcher can speak of.
+            verdict = multi_turn.judge(entry, case, attempt, replace(options, rules=NO_RULES))
+        else:
+            verdict = single_turn.judge(entry, case, attempt, options)
+        return replace(verdict, is_official=True)
 
     def for_corrected_cases(self) -> Suite:
         return _WithoutChecker(self.arguments)
@@ -113,5 +119,5 @@ class _WithoutChecker(Bfcl):
     def _judge(self, entry: Entry, case: Case, attempt: Attempt, options: ScoringOptions) -> Verdict:
         if not case.turns:
             return single_turn.decode_and_judge_strictly(entry, case, attempt, options)[1]
-        verdict = multi_turn.judge(entry, case, attempt, options)
+        verdict = multi_turn.judge(entry, case, attempt, replace(options, rules=NO_RULES))
         return replace(verdict, passed=bool(verdict.strict), difference="")

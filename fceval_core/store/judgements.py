@@ -1,0 +1,115 @@
+"""Every answer of a judge or of a check, appended as it comes. One log serves the store, so nothing is asked twice."""
+
+import json
+import os
+import threading
+from collections import ChainMap
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+from filelock import FileLock
+
+from fceval_core import jsontext, sharing, storage
+from fceval_core.errors import FcevalError
+from fceval_core.model.judgement import Judgement, Question
+from fceval_core.model.spec import ChecksFile, ModelSpec, ScoringOptions
+
+FORMAT = 2  # of a line
+
+
+def source_of(asked: ModelSpec | ChecksFile) -> str:
+    """Another judge, or a file of checks that has changed, is asked again."""
+    return f"checks {asked.fingerprint}" if isinstance(asked, ChecksFile) else f"judge {asked.name}"
+
+
+@dataclass(slots=True, kw_only=True)
+class _Read:
+    """The part of a log that this process has read."""
+
+    inode: int = 0
+    length: int = 0
+    by_source: dict[str, dict[str, Judgement]] = field(default_factory=dict)  # then by the question's key
+    costs: dict[str, list[float | None]] = field(default_factory=dict)  # of the judge's answers, by the run that asked
+
+
+_read_so_far: dict[Path, _Read] = {}
+_reading = threading.Lock()
+
+
+def path() -> Path:
+    return storage.home() / "judgements" / "log.jsonl"
+
+
+def _read() -> _Read:
+    file = path()
+    with _reading:
+        try:
+            status = file.stat()
+        except FileNotFoundError:
+            return _Read()
+        known = _read_so_far.get(file)
+        if known is None or known.inode != status.st_ino or known.length > status.st_size:
+            known = _read_so_far[file] = _Read(inode=status.st_ino)
+        if known.length < status.st_size:
+            with file.open("rb") as lines:
+                lines.seek(known.length)
+                for line in lines:
+                    if line.endswith(b"\n"):  # else someone is writing it just now
+                        _take_in(known, line)
+                        known.length += len(line)
+        return known
+
+
+def _take_in(known: _Read, line: bytes) -> None:
+    """A damaged line is passed over. Its question is then open again, and is asked again."""
+    try:
+        record = json.loads(line)
+        if record["format"] > FORMAT:
+            raise FcevalError(f"{path()} was written by a newer fceval; upgrade to open it.")
+        judgement = Judgement(holds=record["holds"], reason=record["reason"], by=record["by"], cost=record["cost"])
+        known.by_source.setdefault(record["source"], {})[record["key"]] = judgement
+        if record["source"].startswith("judge "):
+            known.costs.setdefault(record["run"], []).append(judgement.cost)
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return
+
+
+def recorded_for(options: ScoringOptions) -> ChainMap[str, Judgement]:
+    """What that judge and those checks have answered so far, by the questions' keys."""
+    sources = [source_of(asked) for asked in (options.judge, options.checks) if asked]
+    by_source = _read().by_source if sources else {}
+    return ChainMap(*(by_source.get(source, {}) for source in sources))
+
+
+def costs_of(run_id: str) -> list[float | None]:
+    """Of each answer of a judge that the run asked for. None is unknown."""
+    return list(_read().costs.get(run_id, ()))
+
+
+def stamp() -> tuple[int, int]:
+    """Changes whenever an answer is added."""
+    known = _read()
+    return known.inode, known.length
+
+
+def append(question: Question, judgement: Judgement, *, asked: ModelSpec | ChecksFile, run_id: str) -> None:
+    sharing.require_writable()
+    record = {
+        "format": FORMAT,
+        "key": question.key(),
+        "source": source_of(asked),
+        "run": run_id,
+        "at": datetime.now(UTC).isoformat(timespec="milliseconds"),
+        "question": asdict(question),
+        "holds": judgement.holds,
+        "reason": judgement.reason,
+        "by": judgement.by,
+        "cost": judgement.cost,
+    }
+    line = jsontext.dumps(record).encode() + b"\n"
+    path().parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path().with_name("lock")), path().open("a+b") as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - 1))
+        is_torn = file.read(1) not in (b"", b"\n")
+        file.write(b"\n" + line if is_torn else line)
