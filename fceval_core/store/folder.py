@@ -36,6 +36,9 @@ class Progress:
     done: int = 0
     passed: int = 0
     errored: int = 0
+    pending: int = 0  # their strict verdict waits for the judge or for a check
+    pending_but_scored: int = 0  # of those, the ones that have a benchmark's own verdict, and so are in its pass rate
+    with_open_questions: int = 0  # the pending ones, and those that fail anyway but whose score depends on an answer
     stage: str = ""  # a slow step before the first request, such as a download
     stage_done: float | None = None
     seconds_left: float | None = None
@@ -53,9 +56,14 @@ class Progress:
         return self.status in ("starting", "running")
 
     @property
+    def scored(self) -> int:
+        """The attempts that the pass rate is over."""
+        return self.done - self.errored - self.pending + self.pending_but_scored
+
+    @property
     def clean(self) -> bool:
         """Every attempt was made and scored."""
-        return self.status == "completed" and not self.errored
+        return self.status == "completed" and not self.errored and not self.pending
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -29,7 +29,7 @@ _MOST_WAITING = 256  # conversations that have been read from the journal, and n
 _MOST_MODEL_NAMES = 50  # a server may put anything there
 _Slot: TypeAlias = tuple[int, int]  # the case's offset, and the rollout
 # errored: the provider failed, so a resume asks again. unscorable: fceval failed, and asking again would not help.
-_Result: TypeAlias = Literal["passed", "failed", "errored", "unscorable"]
+_Result: TypeAlias = Literal["passed", "failed", "pending", "errored", "unscorable"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -100,6 +100,8 @@ class Ledger:
         self.answered_episodes = 0
         self.unjudged = 0  # attempts that have the suite's verdict but no strict one
         self._counts: Counter[_Result] = Counter()
+        self._pending = 0
+        self._with_open_questions = 0
         self._longest_line = 0
         self._is_format_current = False
         self._journal = files.enter_context(closing(Journal(run.journal_file)))
@@ -229,7 +231,11 @@ class Ledger:
         result: _Result
         if isinstance(outcome, Verdict):
             result = "passed" if outcome.passed else "failed"
+            if outcome.is_pending and not outcome.is_official:
+                result = "pending"
             self.unjudged += outcome.strict is None and not outcome.is_pending
+            self._pending += outcome.is_pending
+            self._with_open_questions += bool(outcome.open_questions)
         else:
             result = "errored" if attempt.error else "unscorable"
         if replaced := self._results.get(slot):
@@ -254,6 +260,9 @@ class Ledger:
             done=len(self._results),
             passed=self._counts["passed"],
             errored=self._counts["errored"] + self._counts["unscorable"],
+            pending=self._pending,
+            pending_but_scored=self._pending - self._counts["pending"],
+            with_open_questions=self._with_open_questions,
             unlisted_cost=round(self._unlisted_cost, 9),
             answered_by=list(self._answered_by),
         )
