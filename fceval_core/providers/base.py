@@ -6,10 +6,11 @@ from typing import Protocol
 
 from fceval_core.jsontext import Json, JsonObject
 from fceval_core.model.case import Message, Tool
+from fceval_core.model.plain_data import plain_data
 from fceval_core.model.transcript import Reply, Usage
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@plain_data
 class Request:
     """A conversation so far. The model's own replies go back exactly as they came."""
 

@@ -5,7 +5,6 @@ import importlib
 import os
 from collections.abc import Awaitable, Mapping
 from contextlib import aclosing
-from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
@@ -13,6 +12,7 @@ from urllib.request import getproxies, proxy_bypass
 from fceval_core import jsontext
 from fceval_core.errors import FcevalError, first_line
 from fceval_core.jsontext import JsonObject
+from fceval_core.model.plain_data import plain_data
 from fceval_core.providers.base import ProviderError, TransientError, UnreachableError
 from fceval_core.providers.endpoints import Endpoint
 
@@ -25,7 +25,7 @@ _HIDDEN = "[key hidden]"
 _UNSENT_HEADERS = [f"X-Stainless-{name}" for name in ("OS", "Arch", "Runtime", "Runtime-Version", "Async")]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@plain_data
 class Response:
     status: int
     headers: Mapping[str, str]

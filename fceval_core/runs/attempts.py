@@ -8,6 +8,7 @@ from functools import partial
 
 from fceval_core.episodes import episode
 from fceval_core.episodes.episode import Episode, Step, Task
+from fceval_core.model.plain_data import plain_data
 from fceval_core.model.transcript import Attempt
 from fceval_core.runs.admission import Admission
 from fceval_core.runs.forecast import Forecast
@@ -25,7 +26,7 @@ class Sender:
     most_at_once: int | None = None
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@plain_data
 class _Unanswered:
     stored: StoredCase
     rollout: int

@@ -5,12 +5,12 @@ A question that has not been answered counts as met. The verdict lists it, and i
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import regex
 
 from fceval_core.jsontext import Json, JsonObject, show
 from fceval_core.model.judgement import CheckQuestion, Consultation, MeaningQuestion, Question
+from fceval_core.model.plain_data import plain_data
 from fceval_core.model.spec import ScoringOptions
 from fceval_core.model.truth import listed
 from fceval_core.scoring import ranges, scalars
@@ -23,7 +23,7 @@ class UnscorableError(Exception):
     """The case, and not the model, is why there is no verdict. The message names the cause and the cure."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@plain_data
 class Subject:
     """The call, or the reply, that holds a value."""
 
@@ -33,7 +33,7 @@ class Subject:
     consulted: list[Consultation]  # each question that is asked about it is added here
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@plain_data
 class Context:
     """Where a value stands."""
 
@@ -47,7 +47,7 @@ class Context:
     accepts_item: Callable[[Json, int], bool]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@plain_data
 class Miss:
     condition: str
     reason: str = ""  # of the judge, or of a check

@@ -1,11 +1,11 @@
 """Which call made answers which call expected."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 
 from fceval_core import jsontext
 from fceval_core.model.case import Call, Tool
 from fceval_core.model.judgement import Consultation
+from fceval_core.model.plain_data import plain_data
 from fceval_core.model.spec import ScoringOptions
 from fceval_core.scoring.assignment import best_pairs
 from fceval_core.scoring.values import Comparer, Difference
@@ -17,7 +17,7 @@ _NEAR_MISS_BONUS = 1e-8
 _READABLE_BONUS = 1e-11
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@plain_data
 class Pair:
     expected: int | None
     made: int | None

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from fceval_core import jsontext
 from fceval_core.model.case import ANY_CALL, Call, Case
+from fceval_core.model.plain_data import plain_data
 from fceval_core.model.spec import ScoringOptions
 from fceval_core.model.transcript import Mode, Reply
 from fceval_core.model.verdict import Bucket, Cause, Fault, Finding, Verdict
@@ -14,7 +15,7 @@ from fceval_core.scoring import causes, rules, wording
 from fceval_core.scoring.pairing import Pair, Toolbox, pair_calls
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@plain_data
 class _ScoreParts:
     function: float  # the share of calls that name the right tool
     parameters: float  # the share of arguments that are right

@@ -1,12 +1,13 @@
 """Comparing the arguments of one call with the ground truth, at every depth."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TypeAlias
 
 from fceval_core.jsontext import Json, JsonObject
 from fceval_core.model.case import Tool
 from fceval_core.model.judgement import Consultation
+from fceval_core.model.plain_data import plain_data
 from fceval_core.model.spec import ScoringOptions
 from fceval_core.model.truth import ANY, alternatives, conditions_of, first_choice, is_matcher, matcher, may_be_left_out
 from fceval_core.model.verdict import Fault
@@ -34,7 +35,7 @@ def path_in_words(path: Path) -> str:
     return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix(".")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@plain_data
 class Difference:
     path: Path
     fault: Fault
@@ -58,7 +59,7 @@ def _count_differences(members: dict[str, list[Difference]]) -> int:
     return sum(map(len, members.values()))
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@plain_data
 class _Place:
     """Where in the arguments a comparison has got to."""
 
@@ -72,7 +73,7 @@ class _Place:
         return _Place(path=(*self.path, key), schema=schema, descriptions=descriptions, subject=self.subject)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@plain_data
 class Compared:
     # For each argument that either side has, how it differs. An empty list means it is right.
     arguments: dict[str, list[Difference]]
