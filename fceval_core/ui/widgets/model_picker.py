@@ -40,7 +40,7 @@ def _embedded() -> list[str]:
     return [f"{endpoints.LOCAL}:{model.name}" for model in catalog.BUILT_IN] if server.is_installed() else []
 
 
-def _known_models(earlier: Sequence[Run]) -> list[str]:
+def known_models(earlier: Sequence[Run]) -> list[str]:
     served = [model for listed in connections.model_lists().values() if isinstance(listed, list) for model in listed]
     used = [run.spec.model.name for run in earlier if run.origin == "live" and not run.spec.model.base_url]
     return [*used, *_embedded(), *served]
@@ -55,7 +55,7 @@ def choose_names(earlier: Sequence[Run], hints: bool = True) -> list[str]:
         st.session_state["models"] = []
     names: list[str] = st.multiselect(
         "Models to compare",
-        list(dict.fromkeys([*_known_models(earlier), *st.session_state["models"]])),
+        list(dict.fromkeys([*known_models(earlier), *st.session_state["models"]])),
         accept_new_options=True,
         select_all=False,
         wrap=True,
@@ -93,7 +93,7 @@ def choose_mode(compact: bool = False) -> Mode:
 
 
 def choose_writer(earlier: Sequence[Run]) -> str | None:
-    known = [*_known_models(earlier), *filter(None, [st.session_state.get("writer")])]
+    known = [*known_models(earlier), *filter(None, [st.session_state.get("writer")])]
     chosen: str | None = st.selectbox(
         "Writer",
         list(dict.fromkeys(known)),
