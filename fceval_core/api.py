@@ -10,6 +10,7 @@ from fceval_core.errors import FcevalError
 from fceval_core.experiments import experiment, launch, preprocessing
 from fceval_core.experiments.experiment import Experiment, Variant
 from fceval_core.model.spec import ModelSpec, ScoringOptions, Selection, Treatment
+from fceval_core.readers import rules as rule_files
 from fceval_core.reports.exports.attempts import attempt_records
 from fceval_core.runs import control, worker
 from fceval_core.store import folder
@@ -70,6 +71,7 @@ def evaluate(
     rpm: int | None = None,
     tpm: int | None = None,
     cache: bool = False,
+    rules: str | os.PathLike[str] | Mapping[str, Any] | None = None,
 ) -> Result:
     """Run `model` on `suite` as `fceval run` does, and wait for the result. Works inside a notebook.
 
@@ -106,6 +108,7 @@ def evaluate(
             preprocessor=preprocessing.find(preprocess) if preprocess else None,
             rollouts=num_rollouts,
             scoring=ScoringOptions(exact_strings=exact_strings),
+            rules=None if rules is None else rule_files.given(rules),
             concurrency=concurrency,
             max_cost=max_cost,
         )

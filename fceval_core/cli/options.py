@@ -57,6 +57,9 @@ MaxCost: TypeAlias = Annotated[
 Label: TypeAlias = Annotated[str | None, typer.Option(metavar="NAME", help="A name for the run.")]
 ExactStrings: TypeAlias = Annotated[bool, typer.Option("--exact-strings", help="Let case and spacing count.")]
 Tolerance: TypeAlias = Annotated[float, typer.Option(help="Relative tolerance for numbers that are not integers.")]
+RulesFile: TypeAlias = Annotated[
+    str | None, typer.Option("--rules", metavar="FILE", help="Rules in YAML or JSON, in place of the suite's own.")
+]
 AsJson: TypeAlias = Annotated[bool, typer.Option("--json", help="Write only JSON Lines to standard output.")]
 
 

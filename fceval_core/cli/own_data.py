@@ -10,6 +10,7 @@ from fceval_core import jsontext
 from fceval_core.cli import options, output
 from fceval_core.errors import FcevalError, unknown
 from fceval_core.model.case import Case
+from fceval_core.model.rules import Rules
 
 if TYPE_CHECKING:
     from fceval_core.suites.base import Suite
@@ -27,6 +28,7 @@ def cases(
     columns: options.Columns = None,
     other_half: options.OtherHalf = None,
     skip_bad_rows: options.SkipBadRows = False,
+    rules_file: options.RulesFile = None,
     corrected: Annotated[bool, typer.Option("--corrected", help="With the corrections made in Review.")] = False,
     failed_in: Annotated[str | None, typer.Option(metavar="RUN", help="Only those that this run fails.")] = None,
     check: Annotated[bool, typer.Option("--check", help="List what is wrong with them; exit with 1 if any.")] = False,
@@ -36,6 +38,7 @@ def cases(
     as_json: options.AsJson = False,
 ) -> None:
     """Print, check, save or export a suite's cases; --json prints fceval's own case format."""
+    from fceval_core.cli import rules
     from fceval_core.suites import open_suite, sampling
 
     own = options.suite_arguments(
@@ -46,10 +49,11 @@ def cases(
     chosen = [listing.load() for listing in sampling.select(source, selection).listings]
     for note in source.notes:
         output.tell(f"Note: {note}")
+    in_force = rules.chosen(rules_file, source)
     if corrected or failed_in:
         chosen = _reviewed(chosen, source, failed_in)
     if save_as:
-        _save_as(save_as, chosen)
+        _save_as(save_as, chosen, in_force if in_force or rules_file else None)
     if check:
         _check(chosen, source, as_json)
     elif format or target:
@@ -62,11 +66,11 @@ def cases(
         output.table(["Id", "Category", "Request"], rows, left=3)
 
 
-def _save_as(name: str, chosen: Sequence[Case]) -> None:
+def _save_as(name: str, chosen: Sequence[Case], rules: Rules | None) -> None:
     from fceval_core.suites import merging, saved
 
     earlier = saved.newest(name)
-    version = saved.replace_all(name, chosen)
+    version = saved.replace_all(name, chosen, rules)
     output.tell(f"Saved {len(chosen):,} cases as {saved.PREFIX}{name}, version {version}.")
     if version == 1 or (earlier and earlier.number == version):
         return

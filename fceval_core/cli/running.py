@@ -1,6 +1,7 @@
 """Commands that make or change runs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -54,6 +55,7 @@ def run(
     max_retries: Annotated[int, typer.Option(help="Further tries after a passing failure.")] = 4,
     exact_strings: options.ExactStrings = False,
     tolerance: options.Tolerance = 1e-9,
+    rules_file: options.RulesFile = None,
     label: options.Label = None,
     fail_under: Annotated[
         float | None, typer.Option(metavar="RATE", help="Exit with 1 if a pass rate is below this fraction.")
@@ -61,7 +63,7 @@ def run(
     as_json: options.AsJson = False,
 ) -> None:
     """Evaluate one or more models on the same cases."""
-    from fceval_core.cli import gates, progress, report
+    from fceval_core.cli import gates, progress, report, rules
     from fceval_core.experiments import cautions, experiment, launch, preprocessing
     from fceval_core.experiments.experiment import Experiment, Variant
     from fceval_core.experiments.stress import kinds_named
@@ -103,6 +105,7 @@ def run(
             preprocessor=preprocessing.find(preprocess) if preprocess else None,
             rollouts=rollouts,
             scoring=ScoringOptions(exact_strings=exact_strings, tolerance=tolerance),
+            rules=rules.chosen(rules_file, cases.suite),
             concurrency=concurrency,
             max_cost=max_cost,
             executor=executor,
@@ -163,17 +166,21 @@ def score(
     label: options.Label = None,
     exact_strings: options.ExactStrings = False,
     tolerance: options.Tolerance = 1e-9,
+    rules_file: options.RulesFile = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Turn recorded replies into a run. No model is called."""
-    from fceval_core.cli import report
+    from fceval_core.cli import report, rules
     from fceval_core.runs import imported
+    from fceval_core.suites import open_suite
 
-    scoring = ScoringOptions(exact_strings=exact_strings, tolerance=tolerance)
     own = options.suite_arguments(
         arguments, tools=tools, columns=columns, other_half=other_half, skip_bad_rows=skip_bad_rows
     )
-    made = imported.score_files(options.selection(suite, own), replies, label, scoring)
+    source = open_suite(suite, own)
+    in_force = rules.chosen(rules_file, source)
+    scoring = ScoringOptions(exact_strings=exact_strings, tolerance=tolerance, rules=in_force)
+    made = imported.score_files(options.selection(suite, own), replies, label, scoring, source)
     for each in made:
         for note in each.progress().notes:
             output.tell(f"Note on {each.label}: {note}" if len(made) > 1 else f"Note: {note}")
@@ -205,12 +212,17 @@ def cancel(run: options.RunName) -> None:
     output.tell(f"Run {found.id} " + ("will stop in a moment." if control.cancel(found) else "is not running."))
 
 
-def rescore(run: options.RunName, as_json: options.AsJson = False) -> None:
+def rescore(run: options.RunName, rules_file: options.RulesFile = None, as_json: options.AsJson = False) -> None:
     """Score a run's stored replies again by today's rules. No model is called."""
     from fceval_core import sharing
     from fceval_core.cli import report
-    from fceval_core.runs import control
+    from fceval_core.experiments import rescoring
+    from fceval_core.readers import rules
     from fceval_core.store import folder
 
     sharing.require_writable()
-    report.show([control.rescore(folder.find(run))], as_json)
+    found = folder.find(run)
+    scoring = found.spec.scoring
+    if rules_file is not None:
+        scoring = replace(scoring, rules=rules.read_file(rules_file))
+    report.show([rescoring.change_scoring(found, scoring)], as_json)

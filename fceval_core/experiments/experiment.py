@@ -12,12 +12,13 @@ from typing import Literal
 from fceval_core.analysis.estimate import Estimate, estimate
 from fceval_core.errors import FcevalError
 from fceval_core.experiments.preprocessing import Preprocessor
+from fceval_core.model.rules import Rules
 from fceval_core.model.spec import DEFAULT_SAMPLE, ModelSpec, RunSpec, ScoringOptions, Selection, Treatment, new_launch
 from fceval_core.model.transcript import Mode
 from fceval_core.providers import connect, endpoints, keys
 from fceval_core.runs import cluster, control
 from fceval_core.store.folder import Run
-from fceval_core.suites import open_suite, sampling
+from fceval_core.suites import open_suite, rule_book, sampling
 from fceval_core.suites.base import Suite
 
 
@@ -55,7 +56,8 @@ class Experiment:
     twins: Sequence[str] = ()  # the kinds of stress twin that follow each variant's clean run
     preprocessor: Preprocessor | None = None
     rollouts: int = 1
-    scoring: ScoringOptions = field(default_factory=ScoringOptions)
+    scoring: ScoringOptions = field(default_factory=ScoringOptions)  # but for its rules
+    rules: Rules | None = None  # None: those in force for the suite. Twins of a run keep that run's
     concurrency: int = 8  # requests in flight, over all the variants
     max_cost: float | None = None  # in dollars, for each variant together with its twins
     executor: Literal["local", "ray"] = "local"
@@ -111,14 +113,16 @@ def _checked_spec(experiment: Experiment, variant: Variant, typed: keys.Typed | 
     cases = experiment.cases
     if isinstance(cases, Run):
         selection, suite = cases.spec.selection, cases.suite()
+        rules = cases.spec.scoring.rules
     else:
         selection, suite = cases.selection, cases.suite
+        rules = rule_book.in_force(suite) if experiment.rules is None else experiment.rules
     wanted = RunSpec(
         selection=replace(selection, seed=selection.effective_seed, arguments=suite.source().pinned_arguments),
         model=variant.model,
         rollouts=experiment.rollouts,
         concurrency=experiment.concurrency,
-        scoring=experiment.scoring,
+        scoring=replace(experiment.scoring, rules=rules),
         max_cost=None if experiment.max_cost == math.inf else experiment.max_cost,
         executor=experiment.executor,
     )

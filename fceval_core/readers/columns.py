@@ -56,7 +56,11 @@ _TITLES = {
     "forbidden": _Titles(own="forbidden"),
     "proposed": _Titles(own="proposed"),
     "inferred": _Titles(own="inferred"),
+    "reply": _Titles(own="reply"),
+    "critical": _Titles(own="critical"),
 }
+# Columns with these titles often hold something else, so they never decide how a file is read.
+_INCIDENTAL = ("reply", "critical")
 ROLES = tuple(_TITLES)
 # For each title, its role and how surely it means that role.
 _MEANINGS = {
@@ -95,7 +99,7 @@ class Columns:
         plain = set(map(_plain, titles))
         if any(self._mapping.values()):
             return all(_plain(name) in plain for name in self._mapping.values() if name)
-        roles = {_MEANINGS[name][0] for name in plain if name in _MEANINGS}
+        roles = {_MEANINGS[name][0] for name in plain if name in _MEANINGS} - set(_INCIDENTAL)
         return bool(roles & {"query", "messages"}) or len(roles) > 1
 
     def unused(self, titles: Sequence[str], role: str) -> list[str]:
@@ -124,7 +128,7 @@ class Columns:
                 candidates.setdefault(role, []).append((rank, title))
         for role, ranked in candidates.items():
             best = [title for rank, title in ranked if rank == min(ranked)[0]]
-            if len(best) > 1 and role not in ("id", "category"):
+            if len(best) > 1 and role not in ("id", "category", *_INCIDENTAL):
                 raise MappingError(
                     f"{place}: both '{best[0]}' and '{best[1].strip()}' could be the {role}", role, titles, chosen
                 )

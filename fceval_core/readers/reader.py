@@ -11,7 +11,8 @@ from fceval_core import jsontext, redaction
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import Json, JsonObject, digest
 from fceval_core.model.case import Case, Tool
-from fceval_core.readers import bfcl_style, halves, inference, records, tools
+from fceval_core.model.rules import NO_RULES, Rules
+from fceval_core.readers import bfcl_style, halves, inference, records, rules, tools
 from fceval_core.readers.columns import Columns, MappingError
 from fceval_core.readers.containers import detect, text
 from fceval_core.readers.containers.rows import Row, too_large
@@ -37,6 +38,7 @@ class Reading:
     kinds: list[str] = field(default_factory=list)  # what the rows were taken for
     columns: dict[str, str] = field(default_factory=dict)  # by role
     titles: list[str] = field(default_factory=list)  # of all columns
+    rules: Rules = NO_RULES
 
 
 class Reader:
@@ -56,6 +58,7 @@ class Reader:
         self._defined_tools: list[Tool] = []
         self._seen_tools: dict[str, Tool] = {}
         self._wants_other_half = False
+        self._file_rules = rules.RulesInFile()
 
     def note(self, note: str) -> None:
         """Something about the source that the user should know."""
@@ -177,7 +180,7 @@ class Reader:
     def cases(self, rows: Iterable[Row]) -> Reading:
         drafts: dict[str, tuple[Row, Draft]] = {}
         logged_calls = False
-        for row, items in self._items(rows):
+        for row, items in self._items(self._file_rules.taken_from(rows)):
             logged = [item for item in items if isinstance(item, Exchange)]
             logged_calls |= any(each.calls or each.tools for each in logged)
             own = self._from_log(logged) if logged else [item for item in items if isinstance(item, Draft)]
@@ -190,7 +193,8 @@ class Reader:
         self._reading.cases = list(self._with_tools(list(drafts.values())))
         if not self._reading.cases:
             raise FcevalError(self._why_empty(logged_calls))
-        return replace(self._reading, columns=self.columns.used, notes=self._reading.notes + self._notes())
+        notes = self._reading.notes + self._notes() + self._file_rules.notes
+        return replace(self._reading, columns=self.columns.used, notes=notes, rules=self._file_rules.rules)
 
     def _from_log(self, logged: list[Exchange]) -> list[Draft]:
         tested = [each for each in logged if each.is_tested]

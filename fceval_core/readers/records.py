@@ -8,7 +8,7 @@ from typing import TypeVar
 from fceval_core import jsontext
 from fceval_core.jsontext import LARGEST_EXACT_FLOAT, Json, JsonObject, show
 from fceval_core.model.case import ANY_CALL, Answers, Call, Case, Message, Step, Tool
-from fceval_core.readers import answers, chat_sets, literals, tools, transcripts
+from fceval_core.readers import answers, case_fields, chat_sets, literals, tools, transcripts
 from fceval_core.readers.containers.rows import Row
 
 COMPLEXITIES = ("simple", "multiple", "parallel", "parallel_multiple", "irrelevance", "relevance")
@@ -200,6 +200,8 @@ def plain(fields: JsonObject, default_id: str) -> Draft:
         forbidden=_names(fields, "forbidden"),
         steps=steps,
         read_only=_names(fields, "read_only") if steps else (),
+        reply=case_fields.reply_matcher(fields.get("reply")),
+        critical=case_fields.is_critical(fields.get("critical")),
     )
     return Draft(case=case, has_tools=offered.tools is not None, tool_names=offered.names)
 

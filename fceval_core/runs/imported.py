@@ -28,16 +28,22 @@ class Source:
     notes: Sequence[str] = ()
 
 
-def score_files(selection: Selection, path: Path, label: str | None, options: ScoringOptions) -> list[Run]:
-    """A run for each model whose replies are at `path`."""
-    return score_sources(selection, [Source(path=path)], label, options)
+def score_files(
+    selection: Selection, path: Path, label: str | None, options: ScoringOptions, suite: Suite | None = None
+) -> list[Run]:
+    """A run for each model whose replies are at `path`. `suite` is the selection's, if it is open already."""
+    return score_sources(selection, [Source(path=path)], label, options, suite)
 
 
 def score_sources(
-    selection: Selection, sources: Sequence[Source], label: str | None, options: ScoringOptions
+    selection: Selection,
+    sources: Sequence[Source],
+    label: str | None,
+    options: ScoringOptions,
+    suite: Suite | None = None,
 ) -> list[Run]:
     """All are read before any is stored, so that trying again after a bad file does not import the others twice."""
-    suite = open_suite(selection.suite, selection.arguments)
+    suite = suite or open_suite(selection.suite, selection.arguments)
     pool = {listing.id: listing for listing in suite.listings(suite.info.every_category, selection.effective_seed)}
     sets = [recorded for source in sources for recorded in _read(source, suite, pool)]
     runs = []

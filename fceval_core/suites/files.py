@@ -8,6 +8,7 @@ from pathlib import Path
 from fceval_core.errors import FcevalError, unknown
 from fceval_core.jsontext import JsonObject
 from fceval_core.model.case import Case, with_repeats_counted
+from fceval_core.model.rules import Rules
 from fceval_core.readers import reader, records
 from fceval_core.readers.containers import hub
 from fceval_core.readers.containers.rows import Row
@@ -71,6 +72,9 @@ class RowSuite(CaseSuite):
     def cases(self) -> list[Case]:
         self.notes = self.reading.notes
         return with_repeats_counted(self.reading.cases)
+
+    def rules(self) -> Rules:
+        return self.reading.rules
 
 
 class FileSuite(RowSuite):

@@ -24,6 +24,8 @@ _PARTS = {
     "request": ("messages",),
     "tools": ("tools", "inferred"),
     "right answer": ("answers", "other_answers", "steps", "proposed"),
+    "expected reply": ("reply",),
+    "critical mark": ("critical",),
 }
 
 

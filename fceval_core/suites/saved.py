@@ -15,7 +15,9 @@ from fceval_core import jsontext, sharing, storage
 from fceval_core.errors import FcevalError, unknown
 from fceval_core.jsontext import JsonObject
 from fceval_core.model.case import Case, with_repeats_counted
+from fceval_core.model.rules import NO_RULES, Rules
 from fceval_core.readers import records
+from fceval_core.readers import rules as rule_files
 from fceval_core.readers.containers import lines
 from fceval_core.suites import merging, tool_changes
 from fceval_core.suites.base import CaseSource, SuiteInfo, count_argument
@@ -35,6 +37,10 @@ def _folder(name: str) -> Path:
 
 def _file(name: str, version: int) -> Path:
     return _folder(name) / f"v{version}.jsonl"
+
+
+def _rules_file(name: str, version: int) -> Path:
+    return _folder(name) / f"v{version}.rules.yaml"
 
 
 def versions(name: str) -> list[int]:
@@ -66,6 +72,16 @@ def newest_cases(name: str) -> list[Case]:
     return with_repeats_counted(cases_of(name, known[-1])) if known else []
 
 
+def rules_of(name: str, version: int) -> Rules:
+    path = _rules_file(name, version)
+    return rule_files.read_file(str(path)) if path.exists() else NO_RULES
+
+
+def newest_rules(name: str) -> Rules:
+    known = versions(name)
+    return rules_of(name, known[-1]) if known else NO_RULES
+
+
 @contextmanager
 def _locked(name: str) -> Iterator[None]:
     """The lock lies beside the folder, so that it also holds while the folder is deleted."""
@@ -75,12 +91,24 @@ def _locked(name: str) -> Iterator[None]:
         yield
 
 
-def _write(name: str, cases: Iterable[Case]) -> int:
-    """Save the next version, and return its number. No change makes none. The caller holds the lock."""
+def _write(name: str, cases: Iterable[Case], rules: Rules | None = None) -> int:
+    """Save the next version, and return its number. No change makes none. The caller holds the lock.
+
+    Unless `rules` are given, those of the newest version are carried on.
+    """
+    earlier_rules = newest_rules(name)
+    rules = earlier_rules if rules is None else rule_files.read(rules.record())
     latest = max(versions(name), default=0)
     content = b"".join(jsontext.dumps(case.record()).encode() + b"\n" for case in cases)
-    if latest and content == _file(name, latest).read_bytes():
+    same_rules = jsontext.digest(rules.record()) == jsontext.digest(earlier_rules.record())
+    if latest and same_rules and content == _file(name, latest).read_bytes():
         return latest
+    # The file of cases makes the version, so its rules are in place first.
+    if rules:
+        with storage.replacing(_rules_file(name, latest + 1)) as file:
+            file.write(rule_files.as_yaml(rules).encode())
+    else:
+        _rules_file(name, latest + 1).unlink(missing_ok=True)
     with storage.replacing(_file(name, latest + 1)) as file:
         file.write(content)
     return latest + 1
@@ -121,19 +149,29 @@ def _require_no_conversations(cases: Sequence[Case]) -> None:
         raise FcevalError("Conversations that need their suite's simulators cannot be saved; leave them out.")
 
 
-def replace_all(name: str, cases: Sequence[Case]) -> int:
-    """Save the cases as the next version, whatever the newest one holds."""
+def replace_all(name: str, cases: Sequence[Case], rules: Rules | None = None) -> int:
+    """Save the cases as the next version, whatever the newest one holds. Its rules stay, unless others are given."""
     _require_no_conversations(cases)
     with _locked(name):
-        return _write(name, cases)
+        return _write(name, cases, rules)
 
 
-def replace_seen(name: str, cases: Sequence[Case], seen: Version | None) -> int:
+def replace_seen(name: str, cases: Sequence[Case], seen: Version | None, rules: Rules | None = None) -> int:
     """Save the cases as the version after `seen` or, with None, as a new data set."""
     _require_no_conversations(cases)
     with _locked(name):
         _require_unchanged(name, seen)
-        return _write(name, cases)
+        return _write(name, cases, rules)
+
+
+def set_rules(name: str, rules: Rules, seen: Version | None) -> int:
+    """Save the same cases with other rules, as the version after `seen`."""
+    with _locked(name):
+        if not versions(name):
+            raise unknown("data set", name, names())
+        if jsontext.digest(rules.record()) != jsontext.digest(newest_rules(name).record()):  # or Save was pressed twice
+            _require_unchanged(name, seen)
+        return _write(name, newest_cases(name), rules)
 
 
 def _uncorrected(case: Case) -> Case:
@@ -237,3 +275,6 @@ class SavedSuite(CaseSuite):
 
     def cases(self) -> list[Case]:
         return with_repeats_counted(cases_of(self._name, self.version))
+
+    def rules(self) -> Rules:
+        return rules_of(self._name, self.version)

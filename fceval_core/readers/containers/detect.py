@@ -74,6 +74,7 @@ def _unwrapped(row: Row) -> Iterator[Row]:
         yield row_of(
             common | value if isinstance(value, dict) else value,
             f"{row.place.rpartition(', ')[0]}, item {number} of '{key}'",
+            fields.get("rules"),
         )
 
 

@@ -24,17 +24,18 @@ class Row:
     place: str  # "cases.jsonl, line 3"
     problem: str = ""  # why it could not be read, though the rows after it can
     from_sheet: bool = False
+    rules: Json = None  # what stands under `rules` at the top of its file
 
     def error(self, problem: str) -> FcevalError:
         return FcevalError(f"{self.place}: {problem}.")
 
 
-def row_of(value: Json, place: str) -> Row:
+def row_of(value: Json, place: str, rules: Json = None) -> Row:
     if not isinstance(value, dict):
         return Row(fields={}, place=place, problem=f"expected a JSON object, not {jsontext.show(value, 40)}")
     if jsontext.too_deep(value, DEEPEST):
         return Row(fields={}, place=place, problem=f"it is nested more than {DEEPEST} levels deep")
-    return Row(fields=value, place=place)
+    return Row(fields=value, place=place, rules=rules)
 
 
 def too_large(name: str, limit: str = f"{LARGEST_FILE // 2**30} GB") -> FcevalError:

@@ -90,24 +90,49 @@ def _mapping(keys_and_values: list[Json]) -> Json:
     return merged | own
 
 
-def read(text: str, name: str) -> Iterator[Row]:
+def documents(text: str, name: str) -> list[Json]:
+    return _built(_Builder(text), name)
+
+
+def _built(builder: _Builder, name: str) -> list[Json]:
     import yaml
 
-    builder = _Builder(text)
     try:
-        documents = list(builder.documents())
+        return list(builder.documents())
     except (yaml.YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         why = getattr(error, "problem", None) or str(error).splitlines()[0]
         raise FcevalError(f"{name}, line {mark.line + 1 if mark else builder.line}: not valid YAML ({why}).") from None
 
+
+def written(value: Json) -> str:
+    """YAML that is read as the same value, both here and by other programs."""
+    import yaml
+
+    class Dumper(yaml.SafeDumper):
+        def ignore_aliases(self, data: object) -> bool:
+            return True
+
+    def represent_text(dumper: Dumper, text: str) -> yaml.ScalarNode:
+        is_plain = text.isprintable() and not (text.lower() in _WORDS or _NUMBER.fullmatch(text))
+        return dumper.represent_scalar("tag:yaml.org,2002:str", text, style=None if is_plain else '"')
+
+    Dumper.add_representer(str, represent_text)
+    return yaml.dump(value, Dumper=Dumper, sort_keys=False, allow_unicode=True, width=120)
+
+
+def read(text: str, name: str) -> Iterator[Row]:
+    builder = _Builder(text)
+
     def place(value: Json) -> str:
         return f"{name}, line {builder.lines[id(value)]}" if id(value) in builder.lines else name
 
-    for document in filter(None, documents):
+    for document in filter(None, _built(builder, name)):
         values, common = _rows_in(document)
+        holds_list = isinstance(document, dict) and values != [document]
+        rules = document.get("rules") if holds_list else None
         for value in values:
-            yield row_of(common | value if isinstance(value, dict) else value, place(value))
+            yield row_of(common | value if isinstance(value, dict) else value, place(value), rules)
 
 
 def _rows_in(document: Json) -> tuple[list[Json], JsonObject]:
