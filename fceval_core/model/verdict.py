@@ -92,6 +92,11 @@ class Finding:
     called: str | None = None  # the tool that was called in place of `tool`
     compared: tuple[Json, Json] | None = field(default=None, compare=False)  # expected and sent; not stored
 
+    @property
+    def is_free_look_up(self) -> bool:
+        """No other call is found right as a whole: an expected one has a finding for each argument."""
+        return self.fault is None and self.argument is None
+
     def record(self) -> JsonObject:
         """As it is stored, with text that a database can hold."""
         return {

@@ -3,18 +3,23 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Final
 
 from fceval_core.errors import FcevalError
-from fceval_core.jsontext import JsonObject, digest, printable
-from fceval_core.model.case import Answers, Call, Case
+from fceval_core.jsontext import Json, JsonObject, digest, printable
+from fceval_core.model.case import Answers, Case
+from fceval_core.model.spec import RunSpec
 from fceval_core.model.transcript import Attempt
-from fceval_core.model.truth import ONE_OF, OPTIONAL, alternatives, may_be_left_out
-from fceval_core.model.verdict import Cause, Verdict
-from fceval_core.reviews import conflicts, log, opinions
+from fceval_core.reviews import accepting, conflicts, log, opinions
 from fceval_core.reviews.log import Action, Entry, Label, Reviews
 from fceval_core.reviews.resolve import NO_EDITS, Copy, InForce, ToolEdits, resolve
+from fceval_core.scoring import matcher_syntax
+from fceval_core.store import ledger
 from fceval_core.store.folder import Run
 from fceval_core.store.snapshot import StoredCase
+
+SAME_REPLY: Final = object()  # an edit leaves the check of the reply's text as it is
 
 
 class OvertakenError(FcevalError):
@@ -116,36 +121,67 @@ class Review:
         with self._changing("restored") as now:
             return log.append(self._entry("restored", now.correction))
 
-    def edit(self, answers: Answers, others: Sequence[Answers], seen: Entry | None) -> Entry:
-        """`seen` is the correction that was in force when the editing began."""
-        self._require_single_turn()
+    def edit(
+        self, answers: Answers, others: Sequence[Answers], seen: Entry | None, *, reply: Json = SAME_REPLY
+    ) -> Entry:
+        """`seen` is the correction that was in force when the editing began.
+
+        `reply` is a matcher for the text of the last reply, or None for no such check. For a chain, `answers` has a
+        call for each step.
+        """
         with self._changing("edited") as now:
             if now.correction != seen:
                 raise OvertakenError([now.correction] if now.correction else [])
-            truth = _shared_truth(replace(self.stored.case, answers=answers, other_answers=tuple(others)))
-            if digest(truth) == digest(now.corrected(self.stored.case).truth()):
+            before = now.corrected(self.stored.case)
+            after = replace(before, answers=answers, other_answers=tuple(others))
+            if reply is not SAME_REPLY:
+                after = replace(after, reply=reply)
+            _require_same_steps(before, after)
+            _require_sound_matchers(after)
+            truth = _shared_truth(after)
+            if digest(truth) == digest(before.truth()):
                 raise FcevalError("Nothing was changed; edit a value first.")
             return log.append(replace(self._entry("edited", now.correction), truth=truth))
 
-    def accept(self, attempt: Attempt, asked: Case | None = None) -> Entry:
-        """Let the attempt's answer count as right, beside those that already do. `asked` is its own run's copy."""
-        self._require_single_turn()
-        suite, options = self.run.suite().for_corrected_cases(), self.run.spec.scoring
-        with self._changing("accepted") as now:
-            case = (asked or self.stored.case).with_truth(now.corrected(self.stored.case).truth())
-            verdict = suite.verdict(case, attempt, options)
-            for wider in _widened(case, verdict) if can_be_accepted(verdict) else ():
-                if suite.verdict(wider, attempt, options).strict:
-                    entry = replace(self._entry("accepted", now.correction), reply_key=attempt.fingerprint())
-                    widens = now.correction is None or now.correction.widens
-                    return log.append(replace(entry, truth=_shared_truth(wider), widens=widens))
-        raise FcevalError("This reply cannot be written as a ground truth; label it “Answer is fine” instead.")
+    def accept(self, attempt: Attempt, asked: Case | None = None, spec: RunSpec | None = None) -> Entry:
+        """Let the attempt's answer count as right, beside those that already do.
 
-    def _require_single_turn(self) -> None:
+        `asked` is its own run's copy of the case, and `spec` has the rules and the judge that its verdict rests on.
+        """
         if self.stored.case.is_episode:
             raise FcevalError(
-                "A conversation or chain is judged by its outcome, which cannot be edited here; label or exclude it."
+                "A conversation or chain is judged by its outcome, so it takes no second answer; "
+                "label the reply “Answer is fine” instead."
             )
+        suite, spec = self.run.suite().for_corrected_cases(), spec or self.run.spec
+        with self._changing("accepted") as now:
+            case = (asked or self.stored.case).with_truth(now.corrected(self.stored.case).truth())
+            judge = partial(ledger.outcome_of, suite, spec, attempt=attempt)
+            truth = _shared_truth(accepting.widened(case, spec.scoring.rules, judge))
+            entry = replace(self._entry("accepted", now.correction), reply_key=attempt.fingerprint())
+            return log.append(replace(entry, truth=truth, widens=now.correction is None or now.correction.widens))
+
+
+def _require_same_steps(before: Case, after: Case) -> None:
+    if before.turns:
+        raise FcevalError("A conversation is judged by its outcome, which cannot be edited here; label or exclude it.")
+    tools = [call.name for call in after.expected_calls]
+    if before.steps and (after.other_answers or tools != [step.call.name for step in before.steps]):
+        raise FcevalError(
+            "Only the arguments of a chain's steps can be edited here, as each tool's result was written for its step; "
+            "change the steps in the case's own file."
+        )
+
+
+def _require_sound_matchers(case: Case) -> None:
+    try:
+        for position in range(len(case.other_answers) + 1):
+            for call in case.expecting(position).expected_calls:
+                matcher_syntax.check_arguments(call.values)
+        if case.reply is not None:
+            matcher_syntax.check_reply(case.reply)
+    except ValueError as error:
+        raise FcevalError(f"The ground truth of {case.id} was not saved: {error}.") from None
 
 
 def _shared_truth(case: Case) -> JsonObject:
@@ -156,41 +192,6 @@ def _shared_truth(case: Case) -> JsonObject:
             if call.name in added:
                 raise FcevalError(f"Only a stress twin offers {call.name}; label the reply “Answer is fine” instead.")
     return case.truth()
-
-
-def can_be_accepted(verdict: Verdict) -> bool:
-    as_text = any(finding.cause == Cause.WRITTEN_AS_TEXT for finding in verdict.findings)
-    return verdict.strict is not None and not as_text and all(call.readable for call in verdict.calls)
-
-
-def _widened(case: Case, verdict: Verdict) -> Iterator[Case]:
-    """Ways to accept the calls, the most readable first.
-
-    Only a single wrong argument becomes an alternative in place: with two, mixtures of the old
-    values and the new would pass as well, and nobody has looked at those.
-    """
-    wrong = {(finding.pair, finding.argument) for finding in verdict.findings if finding.fault}
-    if not wrong:
-        yield case
-    if len(wrong) == 1 and verdict.truth == 0:
-        ((pair, name),) = wrong
-        expected, made = verdict.pairs[pair] if name is not None else (None, None)
-        if name is not None and expected is not None and made is not None:
-            calls = list(case.expected_calls)
-            calls[expected] = Call(
-                name=calls[expected].name, arguments=_with(calls[expected].values, name, verdict.calls[made])
-            )
-            yield replace(case, answers=tuple(calls))
-    answer = tuple(Call(name=call.name, arguments=call.values) for call in verdict.calls)
-    yield replace(case, other_answers=(*case.other_answers, answer))
-
-
-def _with(truth: JsonObject, name: str, made: Call) -> JsonObject:
-    options = alternatives(truth[name]) if name in truth else []
-    if name in made.values:
-        options.append(made.values[name])
-    optional = name not in truth or name not in made.values or may_be_left_out(truth[name])
-    return truth | {name: {ONE_OF: options} | ({OPTIONAL: True} if optional else {})}
 
 
 def undo(entry: Entry, reviewer: str = "") -> None:

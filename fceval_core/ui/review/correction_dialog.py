@@ -9,7 +9,7 @@ import streamlit as st
 from fceval_core.analysis import case_detail
 from fceval_core.analysis.case_detail import CaseDetail, Judged
 from fceval_core.model.in_words import answers_in_words
-from fceval_core.reviews import actions, log
+from fceval_core.reviews import accepting, actions, log
 from fceval_core.reviews.actions import Review
 from fceval_core.reviews.log import Entry
 from fceval_core.ui.review import save_and_undo
@@ -36,7 +36,7 @@ _EFFECTS = {
 
 def can_accept(detail: CaseDetail, judged: Judged | None) -> bool:
     verdict = judged.verdict if judged else None
-    if verdict is None or detail.case.is_episode or not actions.can_be_accepted(verdict):
+    if verdict is None or detail.case.is_episode or not accepting.can_be_accepted(verdict):
         return False
     return bool(verdict.faults) or not verdict.passed
 
