@@ -20,7 +20,7 @@ from fceval_core.model import validation
 from fceval_core.model.case import Case
 from fceval_core.model.spec import RunSpec, ScoringOptions
 from fceval_core.store import locks, snapshot
-from fceval_core.suites import open_suite
+from fceval_core.suites import open_suite, rule_book
 from fceval_core.suites.base import Suite
 
 FORMAT = 2  # whatever format 1 holds is read by the same code; it only lacks `repeats` and `follow_ups`
@@ -92,6 +92,7 @@ class Run:
     pool_size: int = 0  # the cases that it was sampled from, if it is known
     pool: dict[str, int] = field(default_factory=dict, hash=False)  # of a sample: its pool's cases, by category
     earlier_scorings: tuple[EarlierScoring, ...] = ()  # oldest first
+    place: str = ""  # of its suite, which tells two files of one name apart; older runs lack it
 
     @property
     def cases_read(self) -> str:
@@ -255,6 +256,7 @@ def create(
             episodes=count.episodes,
             pool_size=pool_size,
             pool=dict(pool or {}),
+            place=taken_from.place if taken_from else rule_book.place_of(suite),
         )
         if taken_from:
             run = replace(run, inherited=taken_from.cases_read)
