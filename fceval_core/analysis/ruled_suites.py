@@ -33,12 +33,7 @@ class RuledSuite:
     rules: Rules  # in force
     own_rules: Rules | None  # that come with its cases; None if they cannot be read
     book: Book
-
-    @property
-    def data_set(self) -> str | None:
-        """The name of the saved data set whose versions hold the rules."""
-        name = self.place.removeprefix(saved.PREFIX)
-        return name if self.place.startswith(saved.PREFIX) and saved.versions(name) else None
+    version: saved.Version | None  # the newest, if it is a saved data set, whose versions hold its rules
 
     @property
     def reaches_later_runs(self) -> bool:
@@ -143,16 +138,16 @@ def at(place: str) -> RuledSuite:
 
 def load(place: str, runs: Sequence[Run]) -> RuledSuite:
     suite = runs[0].suite() if runs else open_suite(place)
+    version = saved.newest(place.removeprefix(saved.PREFIX)) if place.startswith(saved.PREFIX) else None
     own, book = _own_rules(place, suite), rule_book.read(place)
-    is_in_versions = own is not None and place.startswith(saved.PREFIX)
-    if book.applies_over(own) and not is_in_versions:
+    if book.applies_over(own) and not version:
         rules = book.changes[-1].after.rules
     elif own is None:
         rules = runs[0].spec.scoring.rules if runs else NO_RULES
     else:
         rules = own
     title = runs[0].suite_title if runs else suite.title
-    return RuledSuite(place=place, title=title, runs=runs, rules=rules, own_rules=own, book=book)
+    return RuledSuite(place=place, title=title, runs=runs, rules=rules, own_rules=own, book=book, version=version)
 
 
 def _own_rules(place: str, suite: Suite) -> Rules | None:

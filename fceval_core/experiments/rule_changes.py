@@ -1,6 +1,6 @@
 """Saving a change of a suite's rules, re-scoring its runs, and taking the change back."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from fceval_core.analysis import ruled_suites
@@ -16,7 +16,6 @@ from fceval_core.suites import rule_book, saved
 from fceval_core.suites.rule_book import Change, RunChange, Scoring
 
 NEEDS_A_JUDGE = "These rules compare some text by its meaning, which takes a judge. Choose a model as the judge."
-Observer = Callable[[Run], None]  # is told of each run as its turn comes
 
 
 class RulesChangedError(FcevalError):
@@ -31,7 +30,7 @@ class Applied:
 
 
 def apply(
-    seen: RuledSuite, edit: Edit, *, by: str = "", typed: keys.Typed | None = None, observe: Observer | None = None
+    seen: RuledSuite, edit: Edit, *, by: str = "", typed: keys.Typed | None = None
 ) -> Applied:
     """Save the rules, re-score the suite's runs, and have the judge asked in the background.
 
@@ -47,11 +46,11 @@ def apply(
         planned = {run.id: suite.scoring_for(run, edit) for run in suite.runs}
         if not is_done or any(suite.due(run) != planned[run.id] for run in suite.runs):
             _save(suite, Scoring(rules=edit.rules, judge=edit.judge or suite.judge), planned, by=by)
-        return _rescore(suite.runs, planned, typed, observe)
+        return _rescore(suite.runs, planned, typed)
 
 
 def undo(
-    seen: RuledSuite, *, by: str = "", typed: keys.Typed | None = None, observe: Observer | None = None
+    seen: RuledSuite, *, by: str = "", typed: keys.Typed | None = None
 ) -> Applied:
     """Take back the last change that stands. Each run gets the rules and the judge that it had before."""
     with rule_book.locked(seen.place):
@@ -64,7 +63,7 @@ def undo(
             raise _changed_meanwhile(suite)
         planned = {run.id: _before(change, run, suite) for run in suite.runs}
         _save(suite, change.before, planned, by=by, undoes=change.number)
-        return _rescore(suite.runs, planned, typed, observe)
+        return _rescore(suite.runs, planned, typed)
 
 
 def undoable(suite: RuledSuite) -> Change | None:
@@ -109,8 +108,8 @@ def _save(
         runs=runs,
         undoes=undoes,
     )
-    if suite.data_set:
-        saved.set_rules(suite.data_set, after.rules)
+    if suite.version:
+        saved.set_rules(suite.place.removeprefix(saved.PREFIX), after.rules, suite.version)
     rule_book.write(replace(suite.book, changes=(*earlier, change)))
 
 
@@ -122,7 +121,7 @@ def _total(run: Run) -> Tally:
 
 
 def _rescore(
-    runs: Sequence[Run], planned: Mapping[str, Scoring], typed: keys.Typed | None, observe: Observer | None
+    runs: Sequence[Run], planned: Mapping[str, Scoring], typed: keys.Typed | None
 ) -> Applied:
     rescored, left = [], {}
     for run in runs:
@@ -131,8 +130,6 @@ def _rescore(
         if run.progress().active:
             left[run.id] = "It is still running."
             continue
-        if observe:
-            observe(run)
         try:
             rescored.append(rescoring.change_scoring(run, ruled_suites.under(run, planned[run.id]).spec.scoring))
         except (FcevalError, OSError) as error:

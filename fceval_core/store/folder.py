@@ -265,7 +265,8 @@ def create(
         run.save()
         run.journal_file.touch()
         run.verdicts_file.touch()
-        run.report(Progress(notes=[*suite.notes, *notes]))
+        on_rules = [] if taken_from else rule_book.notes_on(suite, spec.scoring.rules)
+        run.report(Progress(notes=[*suite.notes, *notes, *on_rules]))
         fill(run)
         storage.move(scratch, final)
     finally:

@@ -119,21 +119,20 @@ def write(book: Book) -> None:
     storage.replace_text(_file(book.place), json.dumps({"format": FORMAT, **asdict(book)}))
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class InForce:
-    rules: Rules
-    note: str = ""  # for a run that is given them
-
-
-def in_force(suite: Suite) -> InForce:
+def in_force(suite: Suite) -> Rules:
     """The rules for a new run of the suite."""
-    own = suite.rules()
+    own, book = suite.rules(), read(place_of(suite))
+    return book.changes[-1].after.rules if book.applies_over(own) and not isinstance(suite, SavedSuite) else own
+
+
+def notes_on(suite: Suite, rules: Rules) -> list[str]:
+    """For a new run with these rules: what the changes that were made in the browser have to do with them."""
     book = read(place_of(suite))
-    if isinstance(suite, SavedSuite) or not book.changes:
-        return InForce(rules=own)
-    last = book.changes[-1]
-    if last.after.rules == own:
-        return InForce(rules=own)
+    if not book.changes or isinstance(suite, SavedSuite):
+        return []
+    own, last = suite.rules(), book.changes[-1]
+    if last.after.rules in (own, last.own_rules):
+        return []
     if book.applies_over(own):
-        return InForce(rules=last.after.rules, note=FROM_THE_BROWSER)
-    return InForce(rules=own, note="" if last.after.rules == last.own_rules else GAVE_WAY)
+        return [FROM_THE_BROWSER] if rules == last.after.rules else []
+    return [GAVE_WAY] if rules == own else []
