@@ -29,9 +29,7 @@ class Applied:
     judge_problem: str = ""  # why the judge could not be started
 
 
-def apply(
-    seen: RuledSuite, edit: Edit, *, by: str = "", typed: keys.Typed | None = None
-) -> Applied:
+def apply(seen: RuledSuite, edit: Edit, *, by: str = "", typed: keys.Typed | None = None) -> Applied:
     """Save the rules, re-score the suite's runs, and have the judge asked in the background.
 
     Applying the same edit again saves nothing more, and re-scores only the runs that were left the first time.
@@ -49,9 +47,7 @@ def apply(
         return _rescore(suite.runs, planned, typed)
 
 
-def undo(
-    seen: RuledSuite, *, by: str = "", typed: keys.Typed | None = None
-) -> Applied:
+def undo(seen: RuledSuite, *, by: str = "", typed: keys.Typed | None = None) -> Applied:
     """Take back the last change that stands. Each run gets the rules and the judge that it had before."""
     with rule_book.locked(seen.place):
         suite, change = ruled_suites.at(seen.place), undoable(seen)
@@ -120,9 +116,7 @@ def _total(run: Run) -> Tally:
         return Tally(passed=0, scored=0, errored=0)
 
 
-def _rescore(
-    runs: Sequence[Run], planned: Mapping[str, Scoring], typed: keys.Typed | None
-) -> Applied:
+def _rescore(runs: Sequence[Run], planned: Mapping[str, Scoring], typed: keys.Typed | None) -> Applied:
     rescored, left = [], {}
     for run in runs:
         if ruled_suites.scoring_of(run) == planned[run.id]:

@@ -57,19 +57,21 @@ def show_preview(suite: RuledSuite, edit: Edit, stored_runs: StoredRuns) -> None
 
 def carry_out(done: str, change: Callable[[], Applied]) -> None:
     """Nothing is drawn meanwhile, as a second click would cut it short there. `show_outcome` says how it went."""
-    state, stored_runs = st.session_state, StoredRuns()
+    stored_runs = StoredRuns()
+    notices: list[tuple[Kind, str]] = []
+    st.session_state[_OUTCOME] = notices
     with st.spinner("Re-scoring the stored replies…"):
         applied = change()
-        notices: list[tuple[Kind, str]] = [("success", done)]
         if applied.rescored:
-            runs = figures.counted(len(applied.rescored), "run")
-            notices = [("success", f"{done} Re-scored {runs}, with no call to the models under test.")]
+            done += (
+                f" Re-scored {figures.counted(len(applied.rescored), 'run')}, with no call to the models under test."
+            )
+        notices.append(("success", done))
         for run_id, why in applied.left.items():
             name = stored_runs.name(stored_runs.by_id[run_id]) if run_id in stored_runs.by_id else run_id
             notices.append(("warning", f"{name} is still scored by its earlier rules. {why}"))
         if applied.judge_problem:
             notices.append(("warning", f"The judge could not be asked, so some replies wait. {applied.judge_problem}"))
-        state[_OUTCOME] = notices
 
 
 def show_outcome() -> None:
