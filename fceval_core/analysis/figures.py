@@ -77,7 +77,13 @@ def format_rates(suite: Suite, summary: Summary) -> dict[str, FormatRate]:
 
 
 def tally(counts: Tally) -> str:
-    return f"{counts.passed:,} of {counts.scored:,}" + (f", {counts.errored:,} errored" if counts.errored else "")
+    return ", ".join([f"{counts.passed:,} of {counts.scored:,}", *left_out(counts)])
+
+
+def left_out(counts: Tally, more: str = "") -> list[str]:
+    """What the rate does not count, such as "2 errored"."""
+    kinds = {"errored": counts.errored, "pending": counts.pending}
+    return [f"{count:,} {more}{kind}" for kind, count in kinds.items() if count]
 
 
 def headline(figure: Headline) -> tuple[str, str]:

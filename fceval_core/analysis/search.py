@@ -19,6 +19,9 @@ Show: TypeAlias = Literal[
     "suspects",
     "differences",
     "errors",
+    "pending",
+    "critical",
+    "judged",
     "passes",
     "shared",
     "all",
@@ -45,7 +48,10 @@ _SHOWN: dict[Show, str] = {
     "suspects": f"""bool_or(flagged) OR case_key IN (SELECT case_key FROM cases WHERE suspect)
         OR case_key IN (SELECT case_key FROM ({engine.statement("agreeing")}))""",
     "differences": "bool_or(passed != strict)",
-    "errors": "bool_or(passed IS NULL)",
+    "errors": "bool_or(errored)",
+    "pending": "bool_or(pending AND NOT left_out)",
+    "critical": "bool_or(critical_failure AND NOT left_out)",
+    "judged": "bool_or(rests_on_judge AND NOT left_out)",
     "passes": "bool_or(verdict) AND NOT bool_or(left_out)",
     "shared": "count(DISTINCT run) FILTER (passed IS NOT NULL) = any_value(runs) AND NOT bool_or(left_out)",
     "all": "true",
@@ -87,6 +93,7 @@ class Outcome:
     passed: int
     scored: int
     errored: int
+    pending: int
     differs: bool  # the two verdicts do, or a review has changed one
     reason: str
     label: str | None
@@ -128,7 +135,7 @@ def _find_matches(runs: Sequence[Run], kept: Filter) -> Rows:
     if kept.fault == OWN_VERDICT_ONLY:
         on_attempts.append("bool_or(strict AND NOT first_passed)")
     elif kept.fault:
-        failed = f"AND ({_FAILED} OR passed IS NULL)" if kept.show == "failures" else ""
+        failed = f"AND ({_FAILED} OR errored)" if kept.show == "failures" else ""
         faults = "list_concat(faults, list_transform(findings, lambda finding: finding.fault))"
         on_attempts.append(f"bool_or(list_contains({faults}, $fault) {failed})")
         parameters["fault"] = kept.fault
@@ -200,7 +207,8 @@ def _rows(runs: Sequence[Run], matches: Sequence[Mapping[str, Any]], nearby: Seq
         [match["case_key"] for match in matches],
         f"""SELECT * FROM (
             SELECT run, case_key, count(*) FILTER (passed) AS passes, count(passed) AS scored,
-                count(*) - count(passed) AS errored, bool_or(passed != strict OR passed != first_passed) AS differs,
+                count_if(errored) AS errors, count_if(pending AND passed IS NULL) AS waiting,
+                bool_or(passed != strict OR passed != first_passed) AS differs,
                 arg_min(if(passed AND NOT first_passed, 'Passes after review.', coalesce(difference, reason)), {worst})
                     AS reason,
                 arg_min_null(label, {worst}) AS label,
@@ -220,7 +228,8 @@ def _listed(match: Mapping[str, Any], rows: Sequence[Mapping[str, Any]]) -> List
         row["run"]: Outcome(
             passed=row["passes"],
             scored=row["scored"],
-            errored=row["errored"],
+            errored=row["errors"],
+            pending=row["waiting"],
             differs=bool(row["differs"]),
             reason=row["reason"],
             label=row["label"],

@@ -10,7 +10,7 @@ from fceval_core.analysis import statistics
 from fceval_core.errors import FcevalError
 from fceval_core.model.tally import Tally
 from fceval_core.model.verdict import Figure
-from fceval_core.query import cache, engine, tables
+from fceval_core.query import cache, engine, rejudging, tables
 from fceval_core.query.engine import Rows
 from fceval_core.reviews import log
 from fceval_core.store.folder import Run
@@ -33,6 +33,9 @@ class Summary:
     truths: int  # equal for runs that stored the same ground truths
     reviewed: int  # attempts, counted or excluded, with a label or a corrected truth
     excluded: int  # attempts
+    pending: int  # attempts. Unlike `total.pending`, also those that have a benchmark's own verdict already
+    critical_failures: int  # cases
+    rests_on_judge: int  # attempts that pass the strict verdict only because the judge says so
     interval: tuple[float, float] | None
     strict_rate: float | None
     differing: int  # attempts whose two verdicts differ
@@ -67,7 +70,8 @@ def summarise_all(runs: Sequence[Run], *, reviewed: bool) -> list[Summary]:
         ]
 
     state_of_log = log.read().fingerprint if reviewed else None
-    return cache.remember_all([("summary", engine.stamp(run), state_of_log) for run in runs], work)
+    keys = [("summary", engine.stamp(run), state_of_log, rejudging.basis(run)) for run in runs]
+    return cache.remember_all(keys, work)
 
 
 def _with_unlisted_cost(summary: Summary, run: Run) -> Summary:
@@ -75,7 +79,7 @@ def _with_unlisted_cost(summary: Summary, run: Run) -> Summary:
     unlisted = run.last_report().unlisted_cost
     if summary.cost is not None:
         return replace(summary, cost=summary.cost + unlisted)
-    if summary.total.scored or summary.excluded:  # some reply's price is unknown
+    if summary.total.scored or summary.pending or summary.excluded:  # some reply's price is unknown
         return summary
     return replace(summary, cost=unlisted + PromptBook(run.prompts_file).spent or None)
 
@@ -87,7 +91,7 @@ def prepare(runs: Sequence[Run]) -> None:
 
 
 def first_error(run: Run) -> str | None:
-    sql = "SELECT arg_min(reason, journal_offset) AS reason FROM attempts WHERE passed IS NULL"
+    sql = "SELECT arg_min(reason, journal_offset) AS reason FROM attempts WHERE errored"
     reason: str | None = tables.query([run], sql, reviewed=False)[0]["reason"]
     return reason
 
@@ -108,10 +112,11 @@ def before_and_after_review(run: Run) -> tuple[Summary, Summary] | None:
 
 def _tally(outcomes: Rows) -> Tally:
     """An outcome is of `cases` cases that went alike. Its counts of attempts are for each of them."""
-    passed, scored, made = (
-        sum(each[name] * each["cases"] for each in outcomes) for name in ("passed", "scored", "made")
+    passed, scored, errored, made = (
+        sum(each[name] * each["cases"] for each in outcomes) for name in ("passed", "scored", "errored", "made")
     )
-    return Tally(passed=passed, scored=scored, errored=made - scored, cases=sum(each["cases"] for each in outcomes))
+    cases = sum(each["cases"] for each in outcomes)
+    return Tally(passed=passed, scored=scored, errored=errored, pending=made - scored - errored, cases=cases)
 
 
 def _interval(outcomes: Rows, total: Tally) -> tuple[float, float] | None:
@@ -145,6 +150,9 @@ def assemble(run: Run, rows: Rows) -> Summary:
         truths=found.get("truths", 0),
         reviewed=found.get("reviewed", 0),
         excluded=found.get("excluded", 0),
+        pending=found.get("pending", 0),
+        critical_failures=found.get("critical_failures", 0),
+        rests_on_judge=found.get("rests_on_judge", 0),
         interval=_interval(outcomes, total),
         strict_rate=found["strict"] / found["judged"] if found.get("judged") else None,
         differing=found.get("differing", 0),

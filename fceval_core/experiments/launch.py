@@ -101,7 +101,16 @@ def _create_clean_run(
         notes.append(f"Pre-processing ({preprocessor.name}) changed {changed:,} of the {len(pairs):,} requests.")
     if suite.official and spec.is_treated:
         notes.append("This run does not ask as the official harness does, so its figures are not official ones.")
-    return folder.create(spec, suite, cases, label=label, notes=notes, pool_size=sampled.pool_size, pool=pool)
+    return folder.create(
+        spec,
+        suite,
+        cases,
+        label=label,
+        notes=notes,
+        pool_size=sampled.pool_size,
+        pool=pool,
+        critical_left_out=sampled.critical_left_out,
+    )
 
 
 def create_twin(clean: Run, kind: str, after: str = "") -> Run | None:

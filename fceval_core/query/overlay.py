@@ -4,30 +4,24 @@ Nothing is written to a run. So a correction reaches finished, live and later ru
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from operator import itemgetter
 
-from fceval_core import jsontext, scoring
-from fceval_core.errors import FcevalError
+from fceval_core import jsontext
 from fceval_core.jsontext import JsonObject
 from fceval_core.model.case import Case
-from fceval_core.query import cache, engine, following, pairing
+from fceval_core.query import cache, engine, following, pairing, rejudging
 from fceval_core.query.engine import Rows
 from fceval_core.reviews import log, opinions
 from fceval_core.reviews.log import Entry, Reviews
 from fceval_core.reviews.opinions import Opinion, Standing
 from fceval_core.reviews.resolve import NO_EDITS, Copy, InForce, ToolEdits, resolve
-from fceval_core.store import database, journal, ledger, snapshot
+from fceval_core.store import database, snapshot
 from fceval_core.store.folder import Run
 
 _RESCORED_COLUMNS = jsontext.dumps([{"run": "INTEGER", **database.ATTEMPT_COLUMNS, "first_passed": "BOOLEAN"}])
 _content_of_copy = itemgetter("case_key", "case_id", "case_offset", "truth_key", "replies")
-_NOT_OF_THE_VERDICT = (
-    *("case_key", "case_id", "category", "rollout", "journal_offset", "reply_key"),
-    *("input_tokens", "output_tokens", "latency_ms", "cost", "cut_off", "cached", "retried"),
-)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -43,6 +37,10 @@ class CaseReviews:
     labels: Rows = ()  # for the view, of the replies that the run gave
     rulings: Rows = ()
     fingerprint: str = ""  # of all that the view is given
+
+    @property
+    def is_judged_again(self) -> bool:
+        return bool(self.truth)
 
     def judged(self, case: Case) -> Case:
         return case.with_truth(self.truth) if self.truth else case
@@ -149,52 +147,44 @@ def _label_row(standing: Standing) -> JsonObject:
 
 
 def fingerprint(run: Run, overlay: Overlay) -> str:
-    """Of all that the overlay does to the run's rows. Empty if that is nothing."""
+    """Of all that the overlay, and being read under other rules, do to the run's rows. Empty if that is nothing."""
     marks = [key + case.fingerprint for key, case in overlay.items() if case.fingerprint]
-    if any(case.truth for case in overlay.values()) and not run.verdicts_file.exists():
-        # Scoring again reads these, so a damaged one that has been restored gives another answer.
-        stamps = map(engine.stamp_file, (run.cases_file, run.journal_file))
-        marks += [f"{stamp.size} {stamp.modified} {scoring.VERSION}" for stamp in stamps]
+    if run.read_under or any(case.is_judged_again for case in overlay.values()):
+        marks.append(rejudging.basis(run))
+        if not run.verdicts_file.exists():
+            # Scoring again reads these, so a damaged one that has been restored gives another answer.
+            stamps = map(engine.stamp_file, (run.cases_file, run.journal_file))
+            marks += [f"{stamp.size} {stamp.modified}" for stamp in stamps]
     return cache.fingerprint("".join(marks)) if marks else ""
 
 
-def replacement_rows(runs: Sequence[Run], overlays: Sequence[Overlay]) -> dict[str, str]:
-    """The parameters of sql/reviewed.sql."""
+def replacement_rows(runs: Sequence[Run], overlays: Sequence[Overlay], only: Collection[str] | None) -> dict[str, str]:
+    """The parameters of sql/reviewed.sql. With `only`, the overlays hold just those cases."""
     cases = [(position, case) for position, overlay in enumerate(overlays) for case in overlay.values()]
     return {
         "labels": jsontext.dumps([row | {"run": position} for position, case in cases for row in case.labels]),
         "rulings": jsontext.dumps([row | {"run": position} for position, case in cases for row in case.rulings]),
-        "rescored": jsontext.dumps(list(_rescore(runs, overlays))),
+        "rescored": jsontext.dumps(_rescore(runs, overlays, only)),
         "rescored_columns": _RESCORED_COLUMNS,
     }
 
 
-def _rescore(runs: Sequence[Run], overlays: Sequence[Overlay]) -> Iterator[JsonObject]:
-    if not (keys := frozenset(key for overlay in overlays for key, case in overlay.items() if case.truth)):
-        return
-    sql = f"SELECT run, passed, reason, {', '.join(_NOT_OF_THE_VERDICT)} FROM stored_attempts WHERE strict IS NOT NULL"
-    snapshots = [engine.stamp_file(run.cases_file) for run in runs]
-    for row in cache.remember((sql, keys, tuple(map(engine.stamp, runs))), lambda: engine.fetch(runs, sql, only=keys)):
-        run, case = runs[row["run"]], overlays[row["run"]].get(row["case_key"], UNREVIEWED)
-        if not case.truth or (case.keeps_passes and row["passed"]):
+def _rescore(runs: Sequence[Run], overlays: Sequence[Overlay], only: Collection[str] | None) -> list[JsonObject]:
+    """First under the rules that the runs are read by, which gives the verdict before review; then as reviewed."""
+    wanted = None if only is None else set(only)
+    replaced = {
+        (position, row["journal_offset"]): row | {"run": position, "first_passed": row.get("passed")}
+        for position, run in enumerate(runs)
+        for row in rejudging.under_other_rules(run)
+        if wanted is None or row["case_key"] in wanted
+    }
+    keys = {key for overlay in overlays for key, case in overlay.items() if case.is_judged_again}
+    judges = list(map(rejudging.rejudger, runs)) if keys else []
+    for row in rejudging.stored_rows(runs, keys) if keys else ():
+        place, case = (row["run"], row["journal_offset"]), overlays[row["run"]].get(row["case_key"], UNREVIEWED)
+        first_passed = replaced.get(place, row).get("passed")
+        if not case.is_judged_again or (case.keeps_passes and first_passed):
             continue
-        stored = {name: row[name] for name in _NOT_OF_THE_VERDICT}
-        # With the reply's own key: once a journal has been cut short, another reply can take the same offset.
-        key = ("rescored", snapshots[row["run"]], *stored.values(), row["reason"], jsontext.dumps(case.truth))
-        try:
-            rescored = cache.remember(key, partial(_judge, run, case, row["journal_offset"]))
-        except FcevalError as error:  # the run is damaged, and its old verdict no longer holds
-            rescored = stored | database.errored(str(error))
-        if rescored:
-            yield rescored | {"run": row["run"], "first_passed": row["passed"]}
-
-
-def _judge(run: Run, case: CaseReviews, journal_offset: int) -> JsonObject:
-    """Empty if the run stores that very truth."""
-    stored, suite = snapshot.read_at(run.cases_file, case.offset), run.suite()
-    if jsontext.dumps(stored.case.truth()) == jsontext.dumps(case.truth) and not suite.official:
-        return {}
-    attempt = journal.read_at(run.journal_file, journal_offset)
-    outcome = ledger.outcome_of(suite.for_corrected_cases(), run.spec, case.judged(stored.case), attempt)
-    row = database.row(stored, attempt, journal_offset, outcome)
-    return {name: row[name] for name in database.ATTEMPT_COLUMNS if name in row}
+        if rescored := judges[row["run"]](row, case.truth):
+            replaced[place] = rescored | {"run": row["run"], "first_passed": first_passed}
+    return list(replaced.values())

@@ -3,7 +3,8 @@
 `attempts` holds those that count, and `all_attempts` also those of excluded cases. Both have the stored columns, then
 `first_passed` (the verdict before any review), `excused` (it passes only by a label), `label`, `label_note` and
 `reviewer` (of the label that counts), `all_notes` (every reviewer's), `disputed` (their labels differ), `ruling`,
-`ruling_note` and `flagged`. `cases` is as stored. A case that pairs across a tool edit has one `case_key` in all runs.
+`ruling_note`, `flagged`, and those of sql/marked.sql. `cases` is as stored. A case that pairs across a tool edit has
+one `case_key` in all runs.
 """
 
 from collections.abc import Collection, Hashable, Mapping, Sequence
@@ -11,7 +12,7 @@ from functools import partial
 from typing import Any
 
 from fceval_core import jsontext
-from fceval_core.query import cache, engine, live, overlay, pairing
+from fceval_core.query import cache, engine, live, overlay, pairing, same_rules
 from fceval_core.query.engine import Rows
 from fceval_core.query.overlay import Overlay
 from fceval_core.store.folder import Run
@@ -30,7 +31,8 @@ def query(
     reviewed: bool | None = None,
     only: Collection[str] | None = None,
 ) -> Rows:
-    """The runs judged together. With `only`, the tables hold just those cases."""
+    """The runs judged together, by one truth and one set of rules. With `only`, the tables hold just those cases."""
+    runs = same_rules.align(runs)
     reviewed = follows_reviews(runs) if reviewed is None else reviewed
     overlays, paired = overlay.judge_together(runs) if reviewed else [{} for _ in runs], pairing.pair(runs)
     stored_keys = None if only is None else paired.stored_keys(only)
@@ -55,6 +57,7 @@ def query_cases(
     """
     if not live.is_held():
         return query(runs, sql, parameters, reviewed=True, only=keys)
+    runs = same_rules.align(runs)
     overlays, paired = overlay.judge_together(runs), pairing.pair(runs)
     asked = cache.fingerprint(sql, parameters, *map(engine.stamp, runs))
 
@@ -83,11 +86,11 @@ def query_each(runs: Sequence[Run], name: str, *, reviewed: bool) -> list[Rows]:
     sql = engine.statement(name)
     overlays = overlay.judge_alone(runs) if reviewed else [{} for _ in runs]
     # Another DuckDB may hash otherwise.
-    asked = cache.fingerprint(sql, engine.statement("reviewed"), duckdb.__version__)
+    asked = cache.fingerprint(sql, engine.statement("reviewed"), engine.statement("marked"), duckdb.__version__)
 
     def key_for(run: Run, own: Overlay) -> Hashable:
         stamp, mark = engine.stamp(run), overlay.fingerprint(run, own)
-        if stamp.path != run.database_file:
+        if stamp.path != run.database_file or run.read_under:
             return asked, stamp, mark
         file = run.memo_folder / (f"{name}-reviewed.json" if mark else f"{name}.json")
         return cache.OnDisk(file=file, fingerprint=f"{asked} {stamp.size} {stamp.modified} {mark}", inode=stamp.inode)
@@ -115,12 +118,13 @@ def _ask(
 ) -> Rows:
     overlays, given = overlays if only is None else _narrow(overlays, only), dict(parameters or {})
     views = {"all_attempts": engine.statement("unreviewed"), "cases": "FROM stored_cases"}
-    if any(case.fingerprint for own in overlays for case in own.values()):
+    if any(run.read_under for run in runs) or any(case.fingerprint for own in overlays for case in own.values()):
         views["all_attempts"] = engine.statement("reviewed")
-        given |= overlay.replacement_rows(runs, overlays)
+        given |= overlay.replacement_rows(runs, overlays, only)
     if partners:
         paired = engine.statement("paired")
         views = {name: f"WITH source AS NOT MATERIALIZED ({view}) {paired}" for name, view in views.items()}
         given["partners"] = jsontext.dumps(dict(partners))
+    views["all_attempts"] = f"WITH source AS NOT MATERIALIZED ({views['all_attempts']}) {engine.statement('marked')}"
     views["attempts"] = "FROM all_attempts WHERE ruling IS DISTINCT FROM 'excluded'"
     return engine.fetch(runs, sql, given, only=only, views=views)

@@ -93,6 +93,13 @@ class Run:
     pool: dict[str, int] = field(default_factory=dict, hash=False)  # of a sample: its pool's cases, by category
     earlier_scorings: tuple[EarlierScoring, ...] = ()  # oldest first
     place: str = ""  # of its suite, which tells two files of one name apart; older runs lack it
+    critical_left_out: int = 0  # critical cases that are not in its sample, if nobody asked for a sample
+    read_under: ScoringOptions | None = field(default=None, compare=False)  # see query.same_rules; never stored
+
+    @property
+    def scoring(self) -> ScoringOptions:
+        """What its figures are read under: its own options, unless it is being judged together with other runs."""
+        return self.read_under or self.spec.scoring
 
     @property
     def cases_read(self) -> str:
@@ -190,6 +197,7 @@ class Run:
     def save(self) -> None:
         record = {"format": FORMAT, **asdict(self)}
         del record["path"]  # the folder may be moved or copied
+        del record["read_under"]
         storage.replace_text(self.path / "run.json", json.dumps(record, indent=2))
 
     def raise_format(self) -> None:
@@ -231,6 +239,7 @@ def create(
     notes: Sequence[str] = (),
     pool_size: int = 0,
     pool: Mapping[str, int] | None = None,
+    critical_left_out: int = 0,
     fill: Callable[[Run], None] = lambda run: None,
 ) -> Run:
     """A new run. Its folder appears whole, with whatever `fill` puts in it, or not at all."""
@@ -257,6 +266,7 @@ def create(
             pool_size=pool_size,
             pool=dict(pool or {}),
             place=taken_from.place if taken_from else rule_book.place_of(suite),
+            critical_left_out=critical_left_out,
         )
         if taken_from:
             run = replace(run, inherited=taken_from.cases_read)

@@ -33,10 +33,11 @@ class Listing:
     load: Callable[[], Case]
     family: str = ""  # variants of one case, which a sample takes together
     conversation_group: str = ""  # for a conversation of many requests, the name that selects all such categories
+    critical: bool = False
 
     @classmethod
     def of(cls, case: Case) -> Self:
-        return cls(id=case.id, category=case.category, request=case.request, load=lambda: case)
+        return cls(id=case.id, category=case.category, request=case.request, load=lambda: case, critical=case.critical)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

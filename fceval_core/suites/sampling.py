@@ -46,6 +46,7 @@ class Sampled:
     by_default: bool = False  # nobody named a size, so the default one was taken
     note: str = ""
     pool: dict[str, int] = field(default_factory=dict)  # its cases by category, if the sample's mix is another
+    critical_left_out: int = 0  # by a default sample. Adding them to it would bias its pass rate
 
 
 def select(suite: Suite, selection: Selection, default_size: int | None = None, mode: Mode | None = None) -> Sampled:
@@ -87,7 +88,14 @@ def select_from(pool: Sequence[Listing], selection: Selection, default_size: int
     else:
         size = selection.size
     taken = spread(chosen, size, selection.effective_seed)
-    return Sampled(listings=taken, pool_size=len(pool), by_default=by_default, pool=_mix_if_other(chosen, taken))
+    left_out = sum(listing.critical for listing in chosen) - sum(listing.critical for listing in taken)
+    return Sampled(
+        listings=taken,
+        pool_size=len(pool),
+        by_default=by_default,
+        pool=_mix_if_other(chosen, taken),
+        critical_left_out=left_out if by_default else 0,
+    )
 
 
 def _mix_if_other(pool: Sequence[Listing], sample: Sequence[Listing]) -> dict[str, int]:

@@ -2,20 +2,25 @@
 -- of 10^-15, so that the order in which rows are read cannot change the last digit.
 WITH every AS MATERIALIZED (
     SELECT run, case_key, category, passed, strict, score, function_score, parameter_score, validity_score, faults,
-        figures, ruling IS NOT DISTINCT FROM 'excluded' AS excluded, label IS NOT NULL OR ruling != 'flagged' AS reviewed
+        figures, errored, pending, critical_failure, rests_on_judge,
+        ruling IS NOT DISTINCT FROM 'excluded' AS excluded, label IS NOT NULL OR ruling != 'flagged' AS reviewed
     FROM all_attempts
 ), counted AS NOT MATERIALIZED (FROM every WHERE NOT excluded
 ), reviews AS (
     SELECT run, count_if(reviewed IS TRUE) AS reviewed, count_if(excluded) AS excluded FROM every GROUP BY run
 ), totals AS (
     SELECT run, count(strict) AS judged, count_if(strict) AS strict, count_if(passed != strict) AS differing,
+        count_if(pending) AS pending, count_if(rests_on_judge) AS rests_on_judge,
+        count(DISTINCT case_key) FILTER (critical_failure) AS critical_failures,
         count(score) AS scores, sum((COLUMNS('score$') * 1e15)::BIGINT)
     FROM counted GROUP BY run
 ), by_case AS (
-    SELECT run, case_key, category, count_if(passed IS TRUE) AS passed, count(passed) AS scored, count(*) AS made
+    SELECT run, case_key, category, count_if(passed IS TRUE) AS passed, count(passed) AS scored,
+        count_if(errored) AS errored, count(*) AS made
     FROM counted GROUP BY ALL
 ), outcomes AS (
-    SELECT run, list_sort(list(struct_pack(category, passed, scored, made, cases))) AS outcomes, sum(keys) AS coverage
+    SELECT run, list_sort(list(struct_pack(category, passed, scored, errored, made, cases))) AS outcomes,
+        sum(keys) AS coverage
     FROM (SELECT * EXCLUDE case_key, count(*) AS cases, sum(hash(case_key)) AS keys FROM by_case GROUP BY ALL)
     GROUP BY run
 ), figures AS (
@@ -23,7 +28,8 @@ WITH every AS MATERIALIZED (
         map(list(key ORDER BY key), list(size ORDER BY key)) AS figure_counts
     FROM (
         SELECT run, key, sum((value * 1e15)::HUGEINT) AS total, count(value) AS size
-        FROM (SELECT run, unnest(map_entries(figures), recursive := true) FROM counted) GROUP BY ALL HAVING size > 0)
+        FROM (SELECT run, unnest(map_entries(figures), recursive := true) FROM counted)
+        WHERE key NOT IN ('critical', 'rests_on_judge', 'pending') GROUP BY ALL HAVING size > 0)
     GROUP BY run
 ), faults AS (
     SELECT run, histogram(fault) AS faults

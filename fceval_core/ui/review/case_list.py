@@ -102,7 +102,7 @@ def _fitted(words: str) -> str:
 def _cell(outcome: Outcome | None) -> _Cell:
     if outcome is None:
         return _Cell(text="not run", css="fc-muted")
-    attempts = outcome.scored + outcome.errored
+    attempts = outcome.scored + outcome.errored + outcome.pending
     reason = outcome.reason
     if outcome.passed == attempts:
         sign, css = "✓", "fc-good"
@@ -110,7 +110,7 @@ def _cell(outcome: Outcome | None) -> _Cell:
     elif outcome.passed < outcome.scored:
         sign, css = "✕", "fc-bad"
     else:
-        sign, css = "⚠", "fc-caution"
+        sign, css = "⚠" if outcome.errored else "…", "fc-caution"
     tally = f" {outcome.passed}/{attempts}" if attempts > 1 else ""
     return _Cell(text=_fitted(f"{sign}{tally} {TITLES[outcome.label] if outcome.label else reason}"), css=css)
 

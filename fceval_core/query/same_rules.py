@@ -1,0 +1,52 @@
+"""Runs that are judged together are read under one set of rules, one judge and one file of checks."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from fceval_core.model.rules import Rules
+from fceval_core.model.spec import ScoringOptions
+from fceval_core.store import judgements
+from fceval_core.store.folder import Run
+
+
+def rules_in(options: ScoringOptions) -> Rules:
+    return options.rules
+
+
+def judge_in(options: ScoringOptions) -> str | None:
+    """Two runs have the same judge if they are given the same answers, however each would call it."""
+    return judgements.source_of(options.judge) if options.judge else None
+
+
+def checks_in(options: ScoringOptions) -> str | None:
+    return judgements.source_of(options.checks) if options.checks else None
+
+
+def _parts(options: ScoringOptions) -> tuple[Rules, str | None, str | None]:
+    return rules_in(options), judge_in(options), checks_in(options)
+
+
+def _given_at(run: Run, part: Callable[[ScoringOptions], object]) -> str:
+    """When the run was made, or that part of its scoring was last changed."""
+    changes = (each.until for each in run.earlier_scorings if part(each.options) != part(run.spec.scoring))
+    return max(changes, default=run.created)
+
+
+def giver(runs: Sequence[Run], part: Callable[[ScoringOptions], object]) -> Run:
+    """The run that was given that part most recently. Having none takes nothing away from the other runs."""
+    return max(runs, key=lambda run: (bool(part(run.spec.scoring)), _given_at(run, part), run.id))
+
+
+def align(runs: Sequence[Run]) -> list[Run]:
+    """The runs, with `read_under` set on each whose own rules, judge or checks give way."""
+    if len({_parts(run.scoring) for run in runs}) <= 1:
+        return list(runs)
+    rules = giver(runs, rules_in).spec.scoring.rules
+    judge = giver(runs, judge_in).spec.scoring.judge
+    checks = giver(runs, checks_in).spec.scoring.checks
+
+    def aligned(run: Run) -> Run:
+        common = replace(run.spec.scoring, rules=rules, judge=judge, checks=checks)
+        return replace(run, read_under=None if _parts(common) == _parts(run.spec.scoring) else common)
+
+    return list(map(aligned, runs))
