@@ -9,7 +9,9 @@ from typing import Final, Literal
 from fceval_core import jsontext
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import Json, JsonObject, printable
-from fceval_core.model.rules import OWN_VALUE_CONDITIONS
+from fceval_core.model.case import Call, Tool
+from fceval_core.model.in_words import truth_in_words
+from fceval_core.model.rules import OWN_VALUE_CONDITIONS, Rules
 from fceval_core.model.truth import (
     ANY,
     CONDITIONS,
@@ -29,6 +31,7 @@ from fceval_core.model.truth import (
 )
 from fceval_core.reviews import typed
 from fceval_core.scoring import matcher_syntax
+from fceval_core.scoring.rules import ruled_calls
 from fceval_core.scoring.schema import json_type, types_of
 
 # The ways are `any`, each of CONDITIONS, and these. Only CONDITIONS can be combined.
@@ -70,6 +73,10 @@ class Place:
     name: str
     branches: Sequence[JsonObject] = ()  # of its schema, as `ToolSchema.parameters` gives them; none if unknown
     role: Literal["argument", "rule", "reply"] = "argument"
+
+    @property
+    def schema(self) -> JsonObject:
+        return {"anyOf": list(self.branches)}
 
     @property
     def kinds(self) -> list[str]:
@@ -229,6 +236,19 @@ def read_rule(filled: Filled, place: Place, before: Json = None) -> Json:
             return rule
     had_matcher = before is not None and before not in OWN_VALUE_CONDITIONS
     return next((truth[EXPECT] for truth in read(filled, place, [matcher(before)] if had_matcher else [])), None)
+
+
+def rule_note(truth: Sequence[Json], place: Place, tool: Tool, rules: Rules) -> str | None:
+    """What a rule of the suite makes of this truth for an argument of `tool`; None if it has no bearing."""
+    if place.name not in rules.for_tool(tool.name):
+        return None
+    if not all(map(is_literal, truth)):
+        return "In this case, this takes the place of the suite's rule for the argument."
+    own = Call(name=tool.name, arguments={place.name: value for value in truth})
+    (ruled,) = ruled_calls([own], [tool], rules)
+    if not is_matcher(judged := ruled.values.get(place.name)):
+        return None
+    return f"The suite's rule applies in place of an exact match: {truth_in_words(judged, place.schema)}."
 
 
 def can_be_combined(way: str) -> bool:

@@ -17,7 +17,7 @@ from fceval_core.reports.views import case_parts, markup
 from fceval_core.reviews import log
 from fceval_core.reviews.log import Entry
 from fceval_core.reviews.resolve import InForce
-from fceval_core.suites import merging, open_suite, saved, tool_changes
+from fceval_core.suites import merging, open_suite, rule_book, saved, tool_changes
 from fceval_core.suites.merging import CaseChangedError, CaseGoneError, Edit
 from fceval_core.suites.tool_changes import ToolChange
 from fceval_core.ui.data_sets import navigation
@@ -25,6 +25,7 @@ from fceval_core.ui.shell import frame, text
 from fceval_core.ui.widgets import data_set_notice, reviewer
 from fceval_core.ui.widgets.answer_form import AnswerForm
 from fceval_core.ui.widgets.drafts import Box, Rows, TextBox, new_key
+from fceval_core.ui.widgets.reply_check import ReplyCheck
 from fceval_core.ui.widgets.tool_form import ToolForm
 
 
@@ -60,7 +61,10 @@ class CaseForm:
         self._tools_from = tools_from  # the saved case whose tools a new one starts with
         self._data_set, self._start, self._is_new, self._key = data_set, start, is_new, new_key()
         self._id, self._category, self._request = TextBox(start.id), TextBox(start.category), TextBox(start.request)
-        self._answer, self._other_answers = AnswerForm(start.answers), Rows(map(AnswerForm, start.other_answers))
+        self._rules = rule_book.in_force(open_suite(saved.PREFIX + data_set))
+        self._answer = AnswerForm(start.answers, self._rules)
+        self._other_answers = Rows(AnswerForm(other, self._rules) for other in start.other_answers)
+        self._reply, self._critical = ReplyCheck(start.reply), Box(start.critical)
         self._tools, self._share_tools = ToolForm(start.tools), Box(True)
         self._tool_change = self._tools.read()  # the last that was valid
         self._conflict: CaseChangedError | CaseGoneError | None = None
@@ -96,7 +100,9 @@ class CaseForm:
             with st.container(border=True):
                 other.draw(self._tool_change, "This whole answer is right too")
                 self._other_answers.remove_button("Remove this answer", key)
-        self._other_answers.add_button("Add another right answer", lambda: AnswerForm(()))
+        self._other_answers.add_button("Add another right answer", lambda: AnswerForm((), self._rules))
+        self._reply.draw_row()
+        self._critical.draw(st.checkbox, "Critical: if this case fails, every summary says so first, and any gate fails")
         if self._start.proposed:
             text.caption("This answer is only proposed. It stays so until you change it, or confirm it on the page.")
 
@@ -146,6 +152,8 @@ class CaseForm:
             category=self._category.text(strip=True),
             answers=self._answer.read(tools),
             other_answers=tuple(other.read(tools) for other in self._other_answers.values()),
+            reply=self._reply.read_reply(),
+            critical=self._critical.read(),
         )
         return replace(case, proposed=start.proposed and digest(case.truth()) == digest(start.truth()))
 

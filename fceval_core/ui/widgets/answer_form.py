@@ -1,4 +1,4 @@
-"""A case's right answer as a form: a box for each argument, and no JSON for plain values."""
+"""A case's right answer as a form: a row for each argument, and no JSON for plain values or matchers."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -6,29 +6,28 @@ from functools import partial
 
 import streamlit as st
 
-from fceval_core.jsontext import Json, JsonObject, shorten
+from fceval_core.errors import FcevalError
+from fceval_core.jsontext import Json, shorten
 from fceval_core.model.case import ANY_CALL, Answers, Call, Tool
-from fceval_core.model.truth import ONE_OF, alternatives, may_be_left_out
-from fceval_core.reviews import typed
-from fceval_core.scoring.schema import ToolSchema, types_of
+from fceval_core.model.in_words import matcher_in_words
+from fceval_core.model.rules import NO_RULES, Rules
+from fceval_core.model.truth import ANY, conditions_of, is_matcher, matcher
+from fceval_core.reviews import typed_matchers
+from fceval_core.reviews.typed_matchers import Place
+from fceval_core.scoring.schema import ToolSchema
 from fceval_core.suites import tool_changes
 from fceval_core.suites.tool_changes import ToolChange
 from fceval_core.ui.shell import text
 from fceval_core.ui.widgets.drafts import Box, Rows, new_key
+from fceval_core.ui.widgets.matcher_input import COLUMNS, MatcherInput, kept_on_the_page
 
 _CALLS, _NO_CALL = "calls", "none"
 _KINDS = {_CALLS: "These calls", _NO_CALL: "No call", ANY_CALL: "Any call"}
 
 
-def edit(answers: Answers, tools: Sequence[Tool], key: str) -> Callable[[], Answers]:
-    """Draws the form for tools that stay as they are. What it returns reads the form.
-
-    The form starts afresh whenever it has been off the page, and whenever `key` is new.
-    """
-    key = f"{key} answer form"
-    form: AnswerForm | None = st.session_state.get(key)
-    if form is None or not form.is_on_the_page:
-        form = st.session_state[key] = AnswerForm(answers)
+def edit(answers: Answers, tools: Sequence[Tool], key: str, rules: Rules = NO_RULES) -> Callable[[], Answers]:
+    """Draws the form, kept as by `kept_on_the_page`, for tools that stay as they are. What it returns reads it."""
+    form = kept_on_the_page(f"{key} answer form", lambda: AnswerForm(answers, rules))
     traced = tool_changes.unedited(tools)
     unchanged = ToolChange(before=traced, after=traced)
     form.draw(unchanged)
@@ -37,35 +36,36 @@ def edit(answers: Answers, tools: Sequence[Tool], key: str) -> Callable[[], Answ
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class _Argument:
-    """One argument of a call, with the boxes for its accepted values."""
-
-    name: str
-    branches: list[JsonObject]  # of its schema
-    truth: list[Json]  # what the case had for it, in a list; an empty one if nothing
-    values: Box[str]
-    optional: Box[bool]
+    place: Place
+    check: MatcherInput
+    tool: Tool | None  # None if it is not offered
+    rules: Rules
 
     def draw(self, position: int) -> None:
-        about, box, option = st.columns([3, 4, 2])
+        about, how, option = st.columns(COLUMNS)
+        description = next((str(branch.get("description", "")) for branch in self.place.branches), "")
         with about:
             text.draw_template(
                 "case/argument.html",
-                name=self.name,
-                types=types_of(self.branches),
-                description=shorten(str(self.branches[0].get("description", "")), 110),
+                name=self.place.name,
+                types=self.place.kinds,
+                description=shorten(description, 110),
             )
-        written = self.values.draw(
-            box.text_area, f"Argument {position}", height="content", label_visibility="collapsed"
-        )
-        if ONE_OF in written:
-            box.caption('Inside a value, `{"$one_of": [2, 3]}` accepts either 2 or 3.')
-        self.optional.draw(option.checkbox, "or left out")
+        with option:
+            self.check.draw_optional()
+        with how:
+            self.check.draw(self.place, f"Argument {position}")
+            if note := self._rule_note():
+                text.caption(note)
+
+    def _rule_note(self) -> str | None:
+        try:
+            return typed_matchers.rule_note(self.read(), self.place, self.tool, self.rules) if self.tool else None
+        except FcevalError:  # half typed; saving says what is wrong
+            return None
 
     def read(self) -> list[Json]:
-        if not (self.values.is_edited or self.optional.is_edited):
-            return self.truth
-        before = [value for truth in self.truth for value in alternatives(truth)]
-        return typed.read(self.name, self.values.read(), self.optional.read(), types_of(self.branches), before)
+        return self.check.read(self.place)
 
 
 class _CallRow:
@@ -75,17 +75,21 @@ class _CallRow:
     follows it when it is renamed.
     """
 
-    def __init__(self, start: Call) -> None:
+    def __init__(self, start: Call, rules: Rules) -> None:
         self._start, self._tool_origin, self._key = start, start.name, new_key()
-        self._last_name = start.name
-        self._known: dict[tuple[str, str], _Argument] = {}  # by the origins of the tool and of the argument
+        self._last_name, self._rules = start.name, rules
+        self._as_a_whole = Box(is_matcher(start.values))
+        self._whole_matcher = start.values if is_matcher(start.values) else matcher(ANY)
+        self._values = {} if is_matcher(start.values) else start.values
+        self._known: dict[tuple[str, str], MatcherInput] = {}  # by the origins of the tool and of the argument
 
     def draw(self, tools: ToolChange) -> None:
         names = {each.origin: each.tool.name for each in tools.after}
         if self._tool_origin not in names:
             names[self._tool_origin] = f"{self._name(tools)} (not offered)"
         origins = list(names)
-        self._tool_origin = st.selectbox(
+        tool, whole = st.columns([7, 3], vertical_alignment="center")
+        self._tool_origin = tool.selectbox(
             "Tool",
             origins,
             index=origins.index(self._tool_origin),
@@ -94,16 +98,24 @@ class _CallRow:
             label_visibility="collapsed",
         )
         self._last_name = self._name(tools)
+        is_plain = not conditions_of(self._whole_matcher)
+        if self._as_a_whole.draw(whole.checkbox, "Any arguments" if is_plain else "Checked as a whole"):
+            self.remember_typed()
+            words = "Only the tool is checked." if is_plain else f"The call {matcher_in_words(self._whole_matcher)}."
+            text.caption(words)
+            return
         for position, argument in enumerate(self._arguments(tools), 1):
             argument.draw(position)
 
     def remember_typed(self) -> None:
-        for argument in self._known.values():
-            argument.values.read()
-            argument.optional.read()
+        self._as_a_whole.read()
+        for check in self._known.values():
+            check.filled()
 
     def read(self, tools: ToolChange) -> Call:
-        arguments = {argument.name: truth for argument in self._arguments(tools) for truth in argument.read()}
+        if self._as_a_whole.read():
+            return replace(self._start, name=self._name(tools), arguments=self._whole_matcher)
+        arguments = {argument.place.name: truth for argument in self._arguments(tools) for truth in argument.read()}
         return replace(self._start, name=self._name(tools), arguments=arguments)
 
     def _name(self, tools: ToolChange) -> str:
@@ -119,23 +131,20 @@ class _CallRow:
         if self._tool_origin == self._start.name:
             # A value that the schema never had an argument for stays on show. One whose argument was removed goes.
             declared = then.argument_origins if now and then else {}
-            strays = (name for name in self._start.values if name not in declared and name not in parameters)
+            strays = (name for name in self._values if name not in declared and name not in parameters)
             names |= {name: name for name in strays}
-        in_order = dict.fromkeys(origin for origin in (*self._start.values, *names) if origin in names)
-        return [self._argument(origin, names[origin], parameters.get(names[origin], [{}])) for origin in in_order]
+        arguments = []
+        for origin in dict.fromkeys(origin for origin in (*self._values, *names) if origin in names):
+            place = Place(name=names[origin], branches=parameters.get(names[origin], ()))
+            check = self._check(origin, place)
+            arguments.append(_Argument(place=place, check=check, tool=now.tool if now else None, rules=self._rules))
+        return arguments
 
-    def _argument(self, origin: str, name: str, branches: list[JsonObject]) -> _Argument:
-        place = self._tool_origin, origin
-        if place not in self._known:
-            truth = [self._start.values[origin]] if origin in self._start.values else []
-            self._known[place] = _Argument(
-                name=name,
-                branches=branches,
-                truth=truth,
-                values=Box(typed.written(truth[0], types_of(branches)) if truth else ""),
-                optional=Box(any(map(may_be_left_out, truth))),
-            )
-        return replace(self._known[place], name=name, branches=branches)
+    def _check(self, origin: str, place: Place) -> MatcherInput:
+        origins = self._tool_origin, origin
+        if origins not in self._known:
+            self._known[origins] = MatcherInput([self._values[origin]] if origin in self._values else [], place)
+        return self._known[origins]
 
 
 def _kind_of(answers: Answers) -> str:
@@ -147,9 +156,10 @@ def _kind_of(answers: Answers) -> str:
 class AnswerForm:
     """Make one each time that a form opens, and keep it for as long as the form is open."""
 
-    def __init__(self, start: Answers) -> None:
+    def __init__(self, start: Answers, rules: Rules = NO_RULES) -> None:
+        self._rules = rules
         self._kind: Box[str] = Box(_kind_of(start))
-        self._calls = Rows(map(_CallRow, () if isinstance(start, str) else start))
+        self._calls = Rows(_CallRow(call, rules) for call in (() if isinstance(start, str) else start))
 
     @property
     def is_on_the_page(self) -> bool:
@@ -171,12 +181,12 @@ class AnswerForm:
             return
 
         def new_call() -> _CallRow:
-            return _CallRow(Call(name=tools.after[0].origin, arguments={}))
+            return _CallRow(Call(name=tools.after[0].origin, arguments={}), self._rules)
 
         if tools.after and not self._calls.by_key:
             self._calls.add(new_call())
         text.caption(
-            "Write each accepted value on a line of its own. An empty box means that the argument is left out."
+            "Beside “Exactly”, write each accepted value on a line of its own. An empty box means that it is left out."
         )
         for key, row in self._calls.by_key.items():
             with st.container(border=True):

@@ -5,6 +5,7 @@ Make an input each time that its form opens, and keep it for as long as the form
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Protocol, TypeVar
 
 import streamlit as st
 
@@ -16,6 +17,7 @@ from fceval_core.reviews.typed_matchers import AS_WRITTEN, EXACTLY, HIGH, LOW, O
 from fceval_core.ui.shell import text
 from fceval_core.ui.widgets.drafts import Box, Rows
 
+COLUMNS = (3, 7, 2)  # of a row in a form: what is checked, how, and whether it may be left out
 _WAYS = {
     AS_WRITTEN: "As it is now",
     OWN_MEANING: "Means the same as the case's own value",
@@ -40,11 +42,27 @@ _PLACEHOLDERS = {
 }
 
 
+class _Form(Protocol):
+    @property
+    def is_on_the_page(self) -> bool: ...
+
+
+_Kept = TypeVar("_Kept", bound=_Form)
+
+
+def kept_on_the_page(key: str, make: Callable[[], _Kept]) -> _Kept:
+    """A form that starts afresh whenever it has been off the page, and whenever `key` is new."""
+    form: _Kept | None = st.session_state.get(key)
+    if form is None or not form.is_on_the_page:
+        form = st.session_state[key] = make()
+    return form
+
+
 def _way_in_words(way: str, place: Place) -> str:
     if way == EXACTLY:
         return _EXACTLY[place.role]
     if way == ANY:
-        return truth_in_words(matcher(ANY), {"anyOf": list(place.branches)}).capitalize()
+        return truth_in_words(matcher(ANY), place.schema).capitalize()
     return _WAYS[way]
 
 
@@ -99,7 +117,7 @@ class _Input:
         offered = list(dict.fromkeys([*offered, chosen.read()]))
         how, what = st.columns([1, 1] if place.role == "rule" else [2, 3])
         way: str = how.selectbox(
-            f"How to check: {label.lower()}",
+            "How it is checked",
             offered,
             index=offered.index(chosen.read()),
             format_func=partial(_way_in_words, place=place),
@@ -112,7 +130,7 @@ class _Input:
 
     def _draw_boxes(self, way: str, place: Place, label: str) -> None:
         if way == AS_WRITTEN:
-            text.preformatted(truth_in_words(self._as_written, {"anyOf": list(place.branches)}))
+            text.preformatted(truth_in_words(self._as_written, place.schema))
         elif way == "between":
             is_text = "string" in place.kinds
             ends = {LOW: "From 2027-01-31" if is_text else "Lowest", HIGH: "To 2027-02-28" if is_text else "Highest"}
@@ -159,13 +177,8 @@ class RuleInput(_Input):
 
 
 def edit_rule(start: Json, name: str, branches: Sequence[JsonObject], key: str) -> Callable[[], Json]:
-    """Draws the input for the argument `name`. What it returns reads the rule.
-
-    The input starts afresh whenever it has been off the page, and whenever `key` is new.
-    """
-    place, key = Place(name=name, branches=branches, role="rule"), f"{key} rule input"
-    rule: RuleInput | None = st.session_state.get(key)
-    if rule is None or not rule.is_on_the_page:
-        rule = st.session_state[key] = RuleInput(start, place)
+    """Draws the input for the argument `name`, kept as by `kept_on_the_page`. What it returns reads the rule."""
+    place = Place(name=name, branches=branches, role="rule")
+    rule = kept_on_the_page(f"{key} rule input", lambda: RuleInput(start, place))
     rule.draw(place)
     return partial(rule.read, place)
