@@ -6,7 +6,7 @@ import json
 import pytest
 
 from fceval_core import storage
-from fceval_core.episodes import trial
+from fceval_core.experiments import trial
 from fceval_core.model.case import Case
 from fceval_core.model.spec import ModelSpec
 from fceval_core.model.transcript import Reply

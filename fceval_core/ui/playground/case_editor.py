@@ -1,6 +1,6 @@
 """The case that the Playground starts from, and the user's edits to it."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -10,8 +10,10 @@ from fceval_core.analysis import case_detail, figures, search
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import shorten
 from fceval_core.model.case import Case
+from fceval_core.model.rules import Rules
 from fceval_core.model.spec import DEFAULT_SEED
-from fceval_core.suites import BUILT_IN, saved
+from fceval_core.scoring.rules import for_case
+from fceval_core.suites import BUILT_IN, open_suite, rule_book, saved
 from fceval_core.suites.xlam import Sample
 from fceval_core.ui.shell import text, url
 from fceval_core.ui.widgets import suite_cases
@@ -23,10 +25,22 @@ _MOST_OFFERED = 5000
 _START = ("run", "suite", "case")
 
 
-def _linked_case(stored_runs: StoredRuns) -> Case | None:
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Subject:
+    """A case, and what its replies are judged by."""
+
+    case: Case
+    rules: Rules
+    has_truth: bool = True  # whether its ground truth still belongs to it
+
+
+def _linked_case(stored_runs: StoredRuns) -> Subject | None:
     run = stored_runs.by_id.get(url.get("run") or "")
     key = search.key_of([run], url.get("case") or "") if run else None
-    return case_detail.load([run], [key])[0].case if run and key else None
+    if run is None or key is None:
+        return None
+    case = case_detail.load([run], [key])[0].case
+    return Subject(case=case, rules=for_case(run.spec.scoring.rules, case))
 
 
 def _leave_run() -> None:
@@ -34,17 +48,17 @@ def _leave_run() -> None:
     url.put("suite", Sample.name)
 
 
-def starting_case(stored_runs: StoredRuns) -> Case:
+def starting_case(stored_runs: StoredRuns) -> Subject:
     """The case that the URL names, in a run or in a suite."""
     if not any(map(url.get, _START)):  # back from another page
         for parameter, value in st.session_state.get("playground start", {}).items():
             url.put(parameter, value)
     st.session_state["playground start"] = {parameter: url.get(parameter) for parameter in _START}
-    if case := _linked_case(stored_runs):
+    if linked := _linked_case(stored_runs):
         with st.container(horizontal=True, vertical_alignment="center"):
-            text.caption(f"Started from {case.id} of {stored_runs.by_id[str(url.get('run'))].suite_title}.")
+            text.caption(f"Started from {linked.case.id} of {stored_runs.by_id[str(url.get('run'))].suite_title}.")
             st.button("Start from another case", on_click=_leave_run, type="tertiary")
-        return case
+        return linked
     titles = {name: suite.title for name, suite in BUILT_IN.items()} | {
         saved.PREFIX + n: saved.PREFIX + n for n in saved.names()
     }
@@ -64,7 +78,7 @@ def starting_case(stored_runs: StoredRuns) -> Case:
         format_func=lambda case_id: f"{case_id}: {shorten(text.one_line(pool[case_id].request), 90)}",
         **url.bound("case", chosen, ["run"]),
     )
-    return pool[chosen].load()
+    return Subject(case=pool[chosen].load(), rules=rule_book.in_force(open_suite(name)))
 
 
 class _Draft:
@@ -94,9 +108,8 @@ def _draft_for(start: Case) -> _Draft:
     return draft
 
 
-def edit_case(start: Case, place_for_tools: DeltaGenerator) -> tuple[Case, bool]:
-    """The case as edited, and whether its ground truth still belongs to it."""
-    draft = _draft_for(start)
+def edit_case(subject: Subject, place_for_tools: DeltaGenerator) -> Subject:
+    draft = _draft_for(subject.case)
     start = draft.start
     draft.request.draw(st.text_area, "Request", height=68)
     if len(start.messages) > 1:
@@ -106,8 +119,11 @@ def edit_case(start: Case, place_for_tools: DeltaGenerator) -> tuple[Case, bool]
     request = draft.request.text()
     if not request.strip():
         raise FcevalError("Type a request.")
-    case = draft.tools.read().applied_to(start.asking(request))
+    change = draft.tools.read()
+    case = change.applied_to(start.asking(request))
     case = replace(case, turns=(), variant="", steps=(), read_only=(), source_key="", source_names=())
     still_fits = set(scoring.truth_conflicts(case)) <= set(scoring.truth_conflicts(start))
     has_truth = request == start.request and still_fits and not start.is_episode
-    return (case if has_truth else replace(case, answers=(), other_answers=())), has_truth
+    if not has_truth:
+        case = replace(case, answers=(), other_answers=(), reply=None, critical=False)
+    return Subject(case=case, rules=change.applied_to_rules(subject.rules), has_truth=has_truth)

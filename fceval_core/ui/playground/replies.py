@@ -6,16 +6,21 @@ from dataclasses import dataclass, replace
 
 import streamlit as st
 
+from fceval_core import scoring
 from fceval_core.analysis import figures
-from fceval_core.episodes import trial
-from fceval_core.episodes.trial import Trial
+from fceval_core.experiments import trial
+from fceval_core.experiments.trial import Trial
 from fceval_core.jsontext import shorten, show
 from fceval_core.model.case import Answers, Call, Case
-from fceval_core.model.in_words import answers_in_words
+from fceval_core.model.in_words import answers_in_words, truth_in_words
+from fceval_core.model.judgement import CheckQuestion
+from fceval_core.model.rules import Rules
 from fceval_core.model.spec import ModelSpec
+from fceval_core.model.verdict import Verdict
 from fceval_core.reports.views import markup
 from fceval_core.suites import saved
 from fceval_core.suites.merging import SameRequestError
+from fceval_core.ui.playground.case_editor import Subject
 from fceval_core.ui.shell import frame, text
 from fceval_core.ui.widgets.connections import typed_keys
 
@@ -27,14 +32,16 @@ _SENT, _REPLACEMENT = "playground sent", "playground replacement"
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Sent:
     case: Case
+    rules: Rules
     has_truth: bool
     trials: list[Trial]
 
 
-def send(case: Case, has_truth: bool, models: Sequence[ModelSpec]) -> None:
+def send(subject: Subject, models: Sequence[ModelSpec]) -> None:
+    case, rules, has_truth = subject.case, subject.rules, subject.has_truth
     with st.spinner("Waiting for the answers…", show_time=True):
-        trials = asyncio.run(trial.ask_all(case, has_truth, models, typed_keys()))
-    st.session_state[_SENT] = Sent(case=case, has_truth=has_truth, trials=trials)
+        trials = asyncio.run(trial.ask_all(case, has_truth, models, typed_keys(), rules))
+    st.session_state[_SENT] = Sent(case=case, rules=rules, has_truth=has_truth, trials=trials)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -54,6 +61,15 @@ def _call(call: Call, problem: str | None) -> _Call:
     )
 
 
+def _reason(verdict: Verdict) -> str:
+    if not verdict.is_pending:
+        return verdict.reason
+    question = verdict.open_questions[0]
+    if isinstance(question, CheckQuestion):
+        return f"Not decided: it takes the check {question.name}, which the Playground does not run."
+    return f"Not decided: it takes a judge to say whether the {question.argument} means the same. A run can ask one."
+
+
 def _draw_reply(result: Trial) -> None:
     reply, verdict = result.reply, result.verdict
     if reply is None:
@@ -62,10 +78,12 @@ def _draw_reply(result: Trial) -> None:
     text.draw_template(
         "playground/reply.html",
         model=result.model,
-        latency=figures.latency(reply.latency_ms),
-        cost=figures.dollars(reply.cost),
-        reason=verdict.reason if verdict else None,
+        latency=figures.latency(result.latency_ms),
+        cost=figures.dollars(result.cost),
+        reason=_reason(verdict) if verdict else None,
         passed=bool(verdict and verdict.strict),
+        is_pending=bool(verdict and verdict.is_pending),
+        looked_up=[call.written() for call in result.looked_up[:_MOST_CALLS_SHOWN]],
         notes=result.notes,
         calls=[_call(call, problem) for call, problem in result.calls[:_MOST_CALLS_SHOWN]],
         text=shorten(reply.text.strip(), 3000),
@@ -73,7 +91,7 @@ def _draw_reply(result: Trial) -> None:
 
 
 def _save(case: Case, answers: Answers | None) -> None:
-    kept = case if answers is None else replace(case, answers=answers, other_answers=())
+    kept = case if answers is None else replace(case, answers=answers, other_answers=(), reply=None)
     new = replace(saved.checked(replace(kept, category=DATASET, proposed=False)), id="")
     try:
         _say_saved(f"Saved as {saved.insert(DATASET, new).id}. ")
@@ -113,10 +131,17 @@ def show_answers(current: Case | None) -> None:
     columns = st.columns(len(sent.trials) + (1 if sent.has_truth else 0), border=True)
     if sent.has_truth:
         with columns.pop(0):
-            text.draw_template("playground/expected.html", answers=answers_in_words(sent.case.answers))
+            judged = scoring.under_rules(sent.case, sent.rules)
+            text.draw_template(
+                "playground/expected.html",
+                answers="\nor\n".join(answers_in_words(each, judged.tools) for each in (judged.answers, *judged.other_answers)),
+                reply=judged.reply and truth_in_words(judged.reply, {"type": "string"}),
+                has_rules=bool(sent.rules),
+            )
             if st.button("Save as a test case", key="save expected"):
                 with outcome, frame.errors_explained():
-                    _save(sent.case, None)
+                    # In a data set with other rules, the case has to say itself what is shown here.
+                    _save(sent.case if saved.newest_rules(DATASET) == sent.rules else judged, None)
     for position, (column, result) in enumerate(zip(columns, sent.trials, strict=True)):
         with column:
             _draw_reply(result)

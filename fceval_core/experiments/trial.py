@@ -1,0 +1,94 @@
+"""One request sent to several models at once. Nothing is stored."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from fceval_core import scoring
+from fceval_core.episodes import look_ups, prompting
+from fceval_core.episodes.scripted import calls_of
+from fceval_core.errors import FcevalError
+from fceval_core.model.case import Call, Case
+from fceval_core.model.rules import NO_RULES, Rules
+from fceval_core.model.spec import ModelSpec, ScoringOptions
+from fceval_core.model.transcript import Attempt, FollowUp, Reply
+from fceval_core.model.verdict import Verdict
+from fceval_core.parsing import read_calls
+from fceval_core.providers import connect, diagnosis, keys
+from fceval_core.providers.base import ProviderError, Request
+from fceval_core.scoring.pairing import Toolbox
+from fceval_core.scoring.suspects import undeclared
+from fceval_core.suites.xlam import Sample
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Trial:
+    model: str
+    error: str = ""
+    reply: Reply | None = None  # the last
+    looked_up: tuple[Call, ...] = ()  # before it, with tools that the rules call read-only
+    latency_ms: float | None = None  # of all its replies
+    cost: float | None = None
+    calls: tuple[tuple[Call, str | None], ...] = ()  # each with what is wrong with its form, if anything
+    verdict: Verdict | None = None  # only where the right answer is known; pending if it needs a judge or a check
+    notes: tuple[str, ...] = ()  # such as that another model answered than the one asked for
+
+
+async def ask_all(case: Case, has_truth: bool, models: Sequence[ModelSpec], typed: keys.Typed, rules: Rules = NO_RULES) -> list[Trial]:
+    # Embedded models take turns, and one that waits must not be taken for another's run.
+    obstacles = {spec.name: diagnosis.why_not_now(spec.name) for spec in models}
+
+    async def ask(spec: ModelSpec) -> Trial:
+        try:
+            if obstacle := obstacles[spec.name]:
+                return Trial(model=spec.name, error=obstacle)
+            return await _ask(spec, case, has_truth, typed, rules)
+        except (FcevalError, ProviderError) as error:
+            return Trial(model=spec.name, error=str(error))
+
+    return await asyncio.gather(*map(ask, models))
+
+
+async def _ask(spec: ModelSpec, case: Case, has_truth: bool, typed: keys.Typed, rules: Rules) -> Trial:
+    prepared = connect.prepare(replace(spec, max_retries=1), typed)
+    request = prompting.request(case, spec.mode)
+    async with connect.open_model(prepared, lambda stage, done: None, typed) as model:
+        attempt = Attempt(case_id=case.id, rollout=0, mode=spec.mode, turns=((await model.complete(request),),))
+        # With no truth, nothing tells a look-up from the answer.
+        while has_truth and (results := look_ups.results_for(case, attempt, rules)):
+            request = Request(history=(*request.history, attempt.reply, *results), tools=request.tools)
+            attempt = replace(
+                attempt,
+                turns=((*attempt.replies(), await model.complete(request)),),
+                follow_ups=(*attempt.follow_ups, FollowUp(results=results, then="ask again", is_look_up=True)),
+            )
+    tried = replace(_described(spec, case, attempt), notes=tuple(model.notes))
+    if not has_truth:
+        return tried
+    try:
+        # The bundled sample has no checker of its own, so this is the strict verdict of any run.
+        return replace(tried, verdict=Sample({}).verdict(case, attempt, ScoringOptions(rules=rules)))
+    except scoring.UnscorableError as error:
+        return replace(tried, notes=(*tried.notes, f"This reply cannot be scored: {error}."))
+
+
+def _described(spec: ModelSpec, case: Case, attempt: Attempt) -> Trial:
+    *earlier, reply = replies = list(attempt.replies())
+    toolbox = Toolbox(case.tools, ScoringOptions())
+    written = () if reply.calls else read_calls(reply.text, case.tools)
+    unparsed = "it was written as text, and the server did not parse it" if written and spec.mode == "native" else None
+    calls = tuple(
+        (call, unparsed or toolbox.problem(call) or undeclared(call, toolbox)) for call in reply.calls or written
+    )
+    return Trial(
+        model=spec.name,
+        reply=reply,
+        looked_up=tuple(call for each in earlier for call in calls_of(case, each, spec.mode)),
+        latency_ms=_total([each.latency_ms for each in replies]),
+        cost=_total([each.cost for each in replies]),
+        calls=calls,
+    )
+
+
+def _total(amounts: Sequence[float | None]) -> float | None:
+    return None if None in amounts else sum(amount or 0 for amount in amounts)
