@@ -87,6 +87,11 @@ def _range_in_words(low: Json, high: Json) -> str:
     return f"between {first} and {last}"
 
 
+def reply_in_words(reply: Json) -> str:
+    """What a case asks of the text of the last reply."""
+    return "not checked" if reply is None else truth_in_words(reply, {"type": "string"})
+
+
 def answers_in_words(answers: Answers, tools: Sequence[Tool] = ()) -> str:
     if isinstance(answers, str):
         return "any of the tools"

@@ -183,7 +183,9 @@ def save_edit(name: str, edit: Edit, *, share_tools: bool = False, corrected: Co
     if not merging.same(edit.before, edit.after):
         edit = replace(edit, after=_as_typed(edit.after))
     with _locked(name):
-        return _write(name, edit.applied_to(newest_cases(name), share_tools=share_tools, corrected=corrected))
+        cases = edit.applied_to(newest_cases(name), share_tools=share_tools, corrected=corrected)
+        offered = [tool for case in cases for tool in case.tools]
+        return _write(name, cases, edit.tools.applied_to_rules(newest_rules(name), offered))
 
 
 def update(name: str, before: Case, after: Case | None, share_tools: bool = False) -> int:

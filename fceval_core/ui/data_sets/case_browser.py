@@ -6,10 +6,11 @@ from functools import partial
 
 import streamlit as st
 
+from fceval_core import scoring
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import digest, shorten, show
 from fceval_core.model.case import Case
-from fceval_core.model.in_words import answers_in_words
+from fceval_core.model.in_words import answers_in_words, reply_in_words
 from fceval_core.query import following, pairing
 from fceval_core.reports.views import case_parts, markup
 from fceval_core.reviews import log
@@ -20,7 +21,7 @@ from fceval_core.suites.merging import CaseGoneError
 from fceval_core.ui.data_sets import case_form, navigation
 from fceval_core.ui.data_sets.suite_view import PLACE, Shown, dialog_button, matching
 from fceval_core.ui.shell import frame, text, url
-from fceval_core.ui.widgets import data_set_notice, paging
+from fceval_core.ui.widgets import data_set_notice, paging, suite_cases
 
 
 def browse(shown: Shown) -> Listing | None:
@@ -50,11 +51,12 @@ def browse(shown: Shown) -> Listing | None:
     page = found[start : start + paging.PAGE_SIZE]
     loaded = [listing.load() for listing in page]
     cases = [in_force.corrected(case) for case, in_force in zip(loaded, _reviews(loaded, shown), strict=True)]
+    rules = suite_cases.rules(shown.suite)
     columns = {
         "Id": [case.id for case in cases],
         "Category": [case.category for case in cases],
         "Request": [shorten(text.one_line(case.request), 300) for case in cases],
-        "Expected": [_expected(case) for case in cases],
+        "Expected": [_expected(scoring.under_rules(case, rules)) for case in cases],
     }
     opened = paging.show(
         columns, [case.id for case in cases], parameter="case", start=start, total=len(found), highlight=not is_gone
@@ -66,7 +68,7 @@ def browse(shown: Shown) -> Listing | None:
 
 
 def _expected(case: Case) -> str:
-    answers = shorten(text.one_line(answers_in_words(case.answers)), 100)
+    answers = shorten(text.one_line(answers_in_words(case.answers, case.tools)), 100)
     return f"Proposed: {answers}" if case.proposed else answers
 
 
@@ -93,7 +95,8 @@ def show_case(stored: Case, shown: Shown) -> None:
         text.notice(
             "info", "These tools are drafts, inferred from the answers. Describe them, and models will do better."
         )
-    text.draw(case_parts.transcript([*_message_lines(case), *_truth_lines(case)]))
+    judged = scoring.under_rules(case, suite_cases.rules(shown.suite))
+    text.draw(case_parts.transcript([*_message_lines(case), *_truth_lines(judged), *_further_lines(case, judged)]))
     text.draw(case_parts.tools(case.offered_tools))
 
 
@@ -106,11 +109,22 @@ def _message_lines(case: Case) -> list[case_parts.Line]:
 def _truth_lines(case: Case) -> list[case_parts.Line]:
     if case.steps:
         return [
-            case_parts.line(f"Step {number}", f"{answers_in_words((step.call,))}\n→ {show(step.returns, 600)}")
+            case_parts.line(f"Step {number}", f"{answers_in_words((step.call,), case.tools)}\n→ {show(step.returns, 600)}")
             for number, step in enumerate(case.steps, 1)
         ]
-    truths = [answers_in_words(answers) for answers in (case.answers, *case.other_answers)]
+    truths = [answers_in_words(answers, case.tools) for answers in (case.answers, *case.other_answers)]
     return [case_parts.line(markup.bold("Proposed" if case.proposed else "Expected"), "\nor\n".join(truths))]
+
+
+def _further_lines(case: Case, judged: Case) -> list[case_parts.Line]:
+    lines = []
+    if case.reply is not None:
+        lines.append(case_parts.line("The reply's text", reply_in_words(case.reply)))
+    if judged != case:
+        lines.append(case_parts.line("Rules", "This is what the case expects under its suite's rules."))
+    if case.critical:
+        lines.append(case_parts.line("Critical", "If this case fails, so does any gate."))
+    return lines
 
 
 def _case_buttons(name: str, stored: Case, corrected: Case) -> None:

@@ -11,7 +11,7 @@ from fceval_core.analysis import figures
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import digest
 from fceval_core.model.case import Case, Message
-from fceval_core.model.in_words import answers_in_words
+from fceval_core.model.in_words import answers_in_words, reply_in_words
 from fceval_core.query import following
 from fceval_core.reports.views import case_parts, markup
 from fceval_core.reviews import log
@@ -208,8 +208,14 @@ def _reach_in_words(change: ToolChange, others: list[Case]) -> list[str]:
 
 
 def _draw_changed_parts(seen: Case, theirs: Case) -> None:
-    truth = "\nor\n".join(map(answers_in_words, (theirs.answers, *theirs.other_answers)))
-    shown = {"category": theirs.category, "request": theirs.request, "right answer": truth}
+    truth = "\nor\n".join(answers_in_words(each, theirs.tools) for each in (theirs.answers, *theirs.other_answers))
+    shown = {
+        "category": theirs.category,
+        "request": theirs.request,
+        "right answer": truth,
+        "expected reply": reply_in_words(theirs.reply),
+        "critical mark": "critical" if theirs.critical else "not critical",
+    }
     parts = merging.differing_parts(seen, theirs)
     rows = [case_parts.line(markup.bold(part.capitalize()), shown[part]) for part in parts if part in shown]
     if rows:

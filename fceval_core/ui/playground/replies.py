@@ -12,7 +12,7 @@ from fceval_core.experiments import trial
 from fceval_core.experiments.trial import Trial
 from fceval_core.jsontext import shorten, show
 from fceval_core.model.case import Answers, Call, Case
-from fceval_core.model.in_words import answers_in_words, truth_in_words
+from fceval_core.model.in_words import answers_in_words, reply_in_words
 from fceval_core.model.judgement import CheckQuestion
 from fceval_core.model.rules import Rules
 from fceval_core.model.spec import ModelSpec
@@ -135,7 +135,7 @@ def show_answers(current: Case | None) -> None:
             text.draw_template(
                 "playground/expected.html",
                 answers="\nor\n".join(answers_in_words(each, judged.tools) for each in (judged.answers, *judged.other_answers)),
-                reply=judged.reply and truth_in_words(judged.reply, {"type": "string"}),
+                reply=judged.reply and reply_in_words(judged.reply),
                 has_rules=bool(sent.rules),
             )
             if st.button("Save as a test case", key="save expected"):

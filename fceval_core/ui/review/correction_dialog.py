@@ -12,9 +12,10 @@ from fceval_core.model.in_words import answers_in_words
 from fceval_core.reviews import accepting, actions, log
 from fceval_core.reviews.actions import Review
 from fceval_core.reviews.log import Entry
+from fceval_core.scoring.rules import for_case
 from fceval_core.ui.review import save_and_undo
 from fceval_core.ui.shell import frame, text
-from fceval_core.ui.widgets import answer_form
+from fceval_core.ui.widgets import answer_form, reply_check
 from fceval_core.ui.widgets.stored_runs import StoredRuns
 
 _Step = Callable[[Review], Entry]
@@ -43,14 +44,15 @@ def can_accept(detail: CaseDetail, judged: Judged | None) -> bool:
 
 def _edit(detail: CaseDetail, replaces: Entry | None, key: str) -> _Step:
     case = detail.case
-    read_answers = answer_form.edit(case.answers, case.tools, key)
+    read_answers = answer_form.edit(case.answers, case.tools, key, for_case(detail.run.spec.scoring.rules, case))
     others = []
     for number, other in enumerate(case.other_answers):
         with st.container(horizontal=True, vertical_alignment="center"):
             if st.checkbox("Also right:", value=True, key=f"{key} other {number}"):
                 others.append(other)
-            text.preformatted(answers_in_words(other))
-    return lambda review: review.edit(read_answers(), others, replaces)
+            text.preformatted(answers_in_words(other, case.tools))
+    read_reply = reply_check.edit(case.reply, key)
+    return lambda review: review.edit(read_answers(), others, replaces, reply=read_reply())
 
 
 def _choose_answer(offered: dict[str, Judged], key: str) -> Judged:
@@ -64,7 +66,7 @@ def open_dialog(detail: CaseDetail, shown: Sequence[Judged | None], stored_runs:
     _dialog(detail, shown, stored_runs, key=f"correction {uuid.uuid4().hex}")
 
 
-@st.dialog("Correct the ground truth", width="medium", on_dismiss="rerun")
+@st.dialog("Correct the ground truth", width="large", on_dismiss="rerun")
 def _dialog(detail: CaseDetail, shown: Sequence[Judged | None], stored_runs: StoredRuns, key: str) -> None:
     if save_and_undo.just_saved(detail, log.RULINGS):
         st.rerun()

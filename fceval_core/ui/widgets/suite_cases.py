@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import streamlit as st
 
 from fceval_core.jsontext import JsonObject
-from fceval_core.suites import open_suite
-from fceval_core.suites.base import Listing
+from fceval_core.model.rules import Rules
+from fceval_core.suites import open_suite, rule_book
+from fceval_core.suites.base import Listing, Suite
 from fceval_core.ui.shell import access, frame
 
 _PRESELECTED = "preselected"
@@ -40,6 +41,11 @@ def pool(name: str, arguments: JsonObject, seed: int) -> list[Listing]:
 def notes(name: str, arguments: JsonObject, seed: int) -> list[str]:
     """What the suite had to say about its source when it was read."""
     return _load(name, arguments, seed).notes
+
+
+def rules(suite: Suite) -> Rules:
+    """Those in force."""
+    return rule_book.in_force(suite)
 
 
 def preselect(name: str, arguments: JsonObject) -> None:
