@@ -34,7 +34,9 @@ class Trial:
     notes: tuple[str, ...] = ()  # such as that another model answered than the one asked for
 
 
-async def ask_all(case: Case, has_truth: bool, models: Sequence[ModelSpec], typed: keys.Typed, rules: Rules = NO_RULES) -> list[Trial]:
+async def ask_all(
+    case: Case, has_truth: bool, models: Sequence[ModelSpec], typed: keys.Typed, rules: Rules = NO_RULES
+) -> list[Trial]:
     # Embedded models take turns, and one that waits must not be taken for another's run.
     obstacles = {spec.name: diagnosis.why_not_now(spec.name) for spec in models}
 

@@ -244,7 +244,7 @@ def rule_note(truth: Sequence[Json], place: Place, tool: Tool, rules: Rules) -> 
         return None
     if not all(map(is_literal, truth)):
         return "In this case, this takes the place of the suite's rule for the argument."
-    own = Call(name=tool.name, arguments={place.name: value for value in truth})
+    own = Call(name=tool.name, arguments={place.name: truth[0]} if truth else {})
     (ruled,) = ruled_calls([own], [tool], rules)
     if not is_matcher(judged := ruled.values.get(place.name)):
         return None

@@ -109,7 +109,9 @@ def _message_lines(case: Case) -> list[case_parts.Line]:
 def _truth_lines(case: Case) -> list[case_parts.Line]:
     if case.steps:
         return [
-            case_parts.line(f"Step {number}", f"{answers_in_words((step.call,), case.tools)}\n→ {show(step.returns, 600)}")
+            case_parts.line(
+                f"Step {number}", f"{answers_in_words((step.call,), case.tools)}\n→ {show(step.returns, 600)}"
+            )
             for number, step in enumerate(case.steps, 1)
         ]
     truths = [answers_in_words(answers, case.tools) for answers in (case.answers, *case.other_answers)]

@@ -102,7 +102,9 @@ class CaseForm:
                 self._other_answers.remove_button("Remove this answer", key)
         self._other_answers.add_button("Add another right answer", lambda: AnswerForm((), self._rules))
         self._reply.draw_row()
-        self._critical.draw(st.checkbox, "Critical: if this case fails, every summary says so first, and any gate fails")
+        self._critical.draw(
+            st.checkbox, "Critical: if this case fails, every summary says so first, and any gate fails"
+        )
         if self._start.proposed:
             text.caption("This answer is only proposed. It stays so until you change it, or confirm it on the page.")
 

@@ -13,7 +13,7 @@ from fceval_core.model.case import Case
 from fceval_core.model.rules import Rules
 from fceval_core.model.spec import DEFAULT_SEED
 from fceval_core.scoring.rules import for_case
-from fceval_core.suites import BUILT_IN, open_suite, rule_book, saved
+from fceval_core.suites import BUILT_IN, open_suite, saved
 from fceval_core.suites.xlam import Sample
 from fceval_core.ui.shell import text, url
 from fceval_core.ui.widgets import suite_cases
@@ -78,7 +78,7 @@ def starting_case(stored_runs: StoredRuns) -> Subject:
         format_func=lambda case_id: f"{case_id}: {shorten(text.one_line(pool[case_id].request), 90)}",
         **url.bound("case", chosen, ["run"]),
     )
-    return Subject(case=pool[chosen].load(), rules=rule_book.in_force(open_suite(name)))
+    return Subject(case=pool[chosen].load(), rules=suite_cases.rules(open_suite(name)))
 
 
 class _Draft:

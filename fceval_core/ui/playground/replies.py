@@ -134,7 +134,9 @@ def show_answers(current: Case | None) -> None:
             judged = scoring.under_rules(sent.case, sent.rules)
             text.draw_template(
                 "playground/expected.html",
-                answers="\nor\n".join(answers_in_words(each, judged.tools) for each in (judged.answers, *judged.other_answers)),
+                answers="\nor\n".join(
+                    answers_in_words(each, judged.tools) for each in (judged.answers, *judged.other_answers)
+                ),
                 reply=judged.reply and reply_in_words(judged.reply),
                 has_rules=bool(sent.rules),
             )

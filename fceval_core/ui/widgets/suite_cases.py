@@ -7,6 +7,7 @@ import streamlit as st
 
 from fceval_core.jsontext import JsonObject
 from fceval_core.model.rules import Rules
+from fceval_core.model.spec import DEFAULT_SEED
 from fceval_core.suites import open_suite, rule_book
 from fceval_core.suites.base import Listing, Suite
 from fceval_core.ui.shell import access, frame
@@ -18,6 +19,7 @@ _PRESELECTED = "preselected"
 class _Loaded:
     listings: list[Listing]
     notes: list[str]
+    suite: Suite  # which remembers what it has read
 
 
 @st.cache_resource(max_entries=4, show_spinner="Loading the cases…")
@@ -25,7 +27,7 @@ def _load_version(name: str, arguments: str, seed: int, stamp: object) -> _Loade
     """`stamp` only keys the cache, so that a suite is read again once its source has changed."""
     suite = open_suite(name, json.loads(arguments))
     listings = suite.listings(suite.info.every_category, seed)
-    return _Loaded(listings=listings, notes=suite.notes)
+    return _Loaded(listings=listings, notes=suite.notes, suite=suite)
 
 
 def _load(name: str, arguments: JsonObject, seed: int) -> _Loaded:
@@ -43,9 +45,9 @@ def notes(name: str, arguments: JsonObject, seed: int) -> list[str]:
     return _load(name, arguments, seed).notes
 
 
-def rules(suite: Suite) -> Rules:
+def rules(suite: Suite, seed: int = DEFAULT_SEED) -> Rules:
     """Those in force."""
-    return rule_book.in_force(suite)
+    return rule_book.in_force(_load(suite.name, suite.arguments, seed).suite)
 
 
 def preselect(name: str, arguments: JsonObject) -> None:
