@@ -3,6 +3,7 @@
 import asyncio
 import importlib
 import os
+import ssl
 from collections.abc import Awaitable, Mapping
 from contextlib import aclosing
 from typing import Any
@@ -93,6 +94,13 @@ def _proxy_for(endpoint: Endpoint) -> str | None:
     return proxy.rpartition("@")[2].rpartition("://")[2].rstrip("/")
 
 
+def _as_text(response: Any, key: str | None) -> Response:
+    text = response.content.decode(errors="replace")  # JSON is UTF-8, whatever a header says
+    if key and len(key) >= (_SHORTEST_SECRET if response.status_code == 200 else 6):
+        text = text.replace(key, _HIDDEN)
+    return Response(status=response.status_code, headers=response.headers, text=text)
+
+
 class Transport:
     """Bodies are posted as built, so what is recorded is what was sent. Retrying is the caller's job."""
 
@@ -101,54 +109,65 @@ class Transport:
 
         anthropic = endpoint.api == "messages"
         self._sdk: Any = importlib.import_module("anthropic" if anthropic else "openai")
-        self._response_type = httpx2.Response
+        self._httpx = httpx2
         self._endpoint = endpoint
         self._key = key
         self._timeout = timeout
-        self._addresses: dict[str, str] = {}
+        self._http = _http_client(self._sdk, endpoint)
+        self._answered: dict[str, httpx2.Request] = {}  # by path
         limits = {"max_retries": 0, "timeout": httpx2.Timeout(None, connect=_CONNECT_SECONDS)}
         self._client = (self._sdk.AsyncAnthropic if anthropic else self._sdk.AsyncOpenAI)(
-            api_key=key or "none",
-            base_url=_sdk_base_url(endpoint),
-            http_client=_http_client(self._sdk, endpoint),
-            **limits,
+            api_key=key or "none", base_url=_sdk_base_url(endpoint), http_client=self._http, **limits
         )
         headers = dict.fromkeys(_UNSENT_HEADERS, self._sdk.Omit())
         if endpoint.name != self._sdk.__name__:
             headers |= dict.fromkeys(_account_headers(self._sdk.__name__), self._sdk.Omit())
             headers |= {"X-Api-Key": key or "none"} if anthropic else {"Authorization": f"Bearer {key or 'none'}"}
-        # Said again with each request, since the SDK makes a deep copy of every default that it fills in.
-        self._options = limits | {"headers": headers, "params": {}}
+        self._options: dict[str, Any] = {"headers": headers}
         self._options |= {} if anthropic else {"security": {"bearer_auth": True}}
 
     async def post(self, path: str, body: JsonObject) -> Response:
-        if path not in self._addresses:  # the SDK would join the two again for every request
-            base = self._client.base_url
-            self._addresses[path] = path if base.query else str(base).rstrip("/") + path
-        content, kind = jsontext.dumps(body).encode(), self._response_type
-        return await self._send(
-            self._client.post(self._addresses[path], content=content, cast_to=kind, options=self._options)
+        """Requests to one path differ only in their bodies, so the SDK builds them until one has been answered.
+
+        Later ones copy that one, since building each anew takes a fifth of a run's CPU.
+        """
+        content = jsontext.dumps(body).encode()
+        if answered := self._answered.get(path):
+            return _as_text(await self._send(self._http.send(self._copy_of(answered, content))), self._key)
+        exchange = self._client.post(path, content=content, cast_to=self._httpx.Response, options=self._options)
+        response = await self._send(exchange)
+        for name in ("Content-Length", "Cookie"):
+            response.request.headers.pop(name, None)
+        self._answered[path] = response.request
+        return _as_text(response, self._key)
+
+    def _copy_of(self, request: Any, content: bytes) -> Any:
+        return self._httpx.Request(
+            "POST",
+            request.url,
+            headers=request.headers,
+            cookies=self._http.cookies,
+            content=content,
+            extensions=request.extensions,
         )
 
     async def get(self, path: str) -> Response:
-        return await self._send(self._client.get(path, cast_to=self._response_type, options=self._options))
+        exchange = self._client.get(path, cast_to=self._httpx.Response, options=self._options)
+        return _as_text(await self._send(exchange), self._key)
 
-    async def _send(self, exchange: Awaitable[Any]) -> Response:
+    async def _send(self, exchange: Awaitable[Any]) -> Any:
+        """The HTTP library's response, whatever its status."""
         try:
             async with asyncio.timeout(self._timeout):
-                response = await exchange
+                return await exchange
         except self._sdk.APIStatusError as error:
-            response = error.response
+            return error.response
         except TimeoutError:
             timed_out = TransientError(f"No reply came within the time-out of {self._timeout:g} s.")
             timed_out.may_be_billed = True
             raise timed_out from None
-        except self._sdk.APIConnectionError as error:
+        except (self._sdk.APIConnectionError, self._httpx.RequestError, ssl.SSLError) as error:
             raise self._connection_failure(error) from None
-        text = response.content.decode(errors="replace")  # JSON is UTF-8, whatever a header says
-        if self._key and len(self._key) >= (_SHORTEST_SECRET if response.status_code == 200 else 6):
-            text = text.replace(self._key, _HIDDEN)
-        return Response(status=response.status_code, headers=response.headers, text=text)
 
     def _connection_failure(self, error: BaseException) -> ProviderError:
         import aiohttp
