@@ -1,33 +1,36 @@
-"""The dashboard in Chromium, on a store of a million attempts with one run live: python benchmarks/pages.py [FOLDER]
+"""The dashboard in Chromium, on a store of a million attempts with one run live, taking turns with another checkout.
 
-With a FOLDER, the store is kept there and used again, with the reviews that it began with.
+git worktree add /tmp/released f575f26
+python benchmarks/pages.py --checkout /tmp/released
 """
 
 import argparse
 import json
+import os
 import random
 import shutil
 import time
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
+from unittest.mock import patch
 
 import rig
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from fceval_core import demo
-from fceval_core.analysis import case_detail, search
-from fceval_core.model.case import Call
 from fceval_core.model.truth import first_choice
+from fceval_core.query import engine
 from fceval_core.reviews import log
-from fceval_core.reviews.actions import Review
-from fceval_core.runs import control
+from fceval_core.reviews.log import Entry
 from fceval_core.store import folder
 
-CASES, ROLLOUTS, RUNS, SCORED_RUNS, LABELS, STEPS, ROUNDS = 10_000, 2, 50, 5, 200, 30, 6
+CASES, ROLLOUTS, RUNS, SCORED_RUNS, LABELS, STEPS = 10_000, 2, 50, 5, 200, 10
+OTHER_TRUTH = {"answers": [{"name": "other", "arguments": {}}]}
 PAGES = (
     "Compare",
     "Review",
@@ -43,8 +46,19 @@ PAGES = (
 
 
 class Time(NamedTuple):
-    usable: float | None
+    usable: float
     settled: float
+
+
+@dataclass(kw_only=True)
+class Contender:
+    checkout: Path
+    home: Path
+    times: dict[str, list[Time]] = field(default_factory=lambda: defaultdict(list))  # by what was timed
+
+    def in_use(self) -> AbstractContextManager:
+        """Commands run its code, with this environment's libraries, on its own store."""
+        return patch.dict(os.environ, PYTHONPATH=str(self.checkout), FCEVAL_HOME=str(self.home))
 
 
 def reply(case: dict, rng: random.Random, accuracy: float) -> dict:
@@ -67,15 +81,32 @@ def build_store() -> None:
     for number in range(SCORED_RUNS, RUNS):
         source = scored[number % SCORED_RUNS]
         path = shutil.copytree(source.path, source.path.with_name(f"{source.id}{number}"))
-        model = replace(source.spec.model, name=f"model-{number}")
-        replace(source, path=path, label=model.name, spec=replace(source.spec, model=model)).save()
-    failures = search.list_cases(scored[:1], search.Filter(), LABELS).rows
-    for number, detail in enumerate(case_detail.load(scored[:1], [row.key for row in failures])):
-        review = Review(run=detail.run, stored=detail.stored, reviewer="benchmark")
-        if number % 10:
-            review.label(detail.answers[0].pick().attempt, "fine")
-        else:
-            review.exclude()
+        record = json.loads((path / "run.json").read_bytes())  # as JSON, so that it stays in the checkout's format
+        record["label"] = record["spec"]["model"]["name"] = f"model-{number}"
+        (path / "run.json").write_text(json.dumps(record))
+    log.path().parent.mkdir(exist_ok=True)
+    for number, label in zip(range(LABELS), labels_to_give(scored[0]), strict=False):
+        log.append(label if number % 10 else replace(label, action="excluded", reply_key=""))
+
+
+def labels_to_give(run: folder.Run) -> Iterator[Entry]:
+    """One for each failure that nobody has reviewed. They are in format 1, which every checkout reads."""
+    sql = """SELECT case_key, case_id, truth_key, min(reply_key) AS reply_key
+        FROM stored_attempts JOIN stored_cases USING (case_key, case_id)
+        WHERE NOT passed GROUP BY ALL ORDER BY min(case_offset)"""
+    reviewed = log.read().history
+    for row in engine.fetch([run], sql):
+        if row["case_key"] not in reviewed:
+            yield Entry(
+                action="fine",
+                case_key=row["case_key"],
+                case_id=row["case_id"],
+                reviewer="benchmark",
+                reply_key=row["reply_key"],
+                source=row["truth_key"],
+                cases_read=run.cases_read,
+                format=1,
+            )
 
 
 def timed(page: Page, act, watches_screen: bool = True) -> Time:
@@ -107,29 +138,18 @@ def follow(page: Page, row: int) -> Time:
     return timed(page, page.locator(".fc-board a[href*=failures]").nth(row).click)
 
 
-def spread(times: list[Time]) -> str:
-    usable, settled = zip(*times, strict=True)
-    slowest = f" (slowest {max(usable):.2f})" if len(times) > 1 else ""
-    return f"usable {median(usable):.2f} s{slowest}, settled {median(settled):.2f} s"
+def step(page: Page, key: str) -> Time:
+    before = page.locator(".fc-case").first.inner_text(), page.locator(".fc-request").inner_text()
+    settled = timed(page, lambda: page.keyboard.press(key), watches_screen=False).settled
+    assert before != (page.locator(".fc-case").first.inner_text(), page.locator(".fc-request").inner_text())
+    return Time(usable=settled, settled=settled)
 
 
-def steps(page: Page, key: str, count: int) -> str:
-    seconds = []
-    for _ in range(count):
-        before = page.locator(".fc-case").first.inner_text(), page.locator(".fc-request").inner_text()
-        seconds.append(timed(page, lambda: page.keyboard.press(key), watches_screen=False).settled)
-        assert before != (page.locator(".fc-case").first.inner_text(), page.locator(".fc-request").inner_text())
-    return f"median {median(seconds):.2f} s, slowest {max(seconds):.2f} s"
-
-
-def after_ruling(page: Page, rule) -> Time:
-    oldest = folder.list_runs()[0][-1:]
-    untouched = next(
-        key for key in search.list_cases(oldest, search.Filter(), 1).order if key not in log.read().history
-    )
-    (first,) = case_detail.load(oldest, [untouched])
+def after_ruling(page: Page, action: log.Ruling, truth: dict | None) -> Time:
+    oldest = folder.list_runs()[0][-1]
+    ruling = replace(next(labels_to_give(oldest)), action=action, reply_key="", truth=truth)
     visit(page, "Robustness")
-    rule(Review(run=first.run, stored=first.stored, reviewer="benchmark"))
+    log.append(ruling)
     return visit(page, "Leaderboard")
 
 
@@ -140,61 +160,104 @@ def new_page(browser: Browser) -> Page:
     return page
 
 
-def browse(browser: Browser, address: str) -> None:
+def browse(browser: Browser, address: str) -> Iterator[tuple[str, Time]]:
     page = new_page(browser)
-    print(f"The first page of a new server, in a new browser: {spread([load(page, address, 'Leaderboard')])}")
-    rounds = [{title: visit(page, title) for title in (*PAGES, "Leaderboard")} for _ in range(ROUNDS)]
-    for title, first in rounds[0].items():
-        print(f"{title}: {spread([each[title] for each in rounds[1:]])}; at first {spread([first])}")
+    yield "Leaderboard, as a new server's first page", load(page, address, "Leaderboard")
+    for title in PAGES:
+        yield f"{title}, at first", visit(page, title)
+    for title in ("Leaderboard", *PAGES) * 2:
+        yield title, visit(page, title)
     for title in ("Leaderboard", "Compare", "Review", "Insights", "Robustness"):
-        print(f"{title}, loaded afresh: {spread([load(page, address, title) for _ in range(ROUNDS)])}")
-    print(f"Review, by a number on the Leaderboard: {spread([follow(page, row) for row in range(ROUNDS)])}")
+        yield f"{title}, from a pasted address", load(page, address, title)
+    for row in range(2):
+        yield "Review, by a number on the Leaderboard", follow(page, row)
     visit(page, "Leaderboard")
     visit(page, "Review")
-    print(f"The next failure, of three runs with the live one: {steps(page, 'ArrowRight', STEPS)}")
-    print(f"A label: {steps(page, '2', STEPS)}")
-    print(f"The Leaderboard after those labels: {spread([visit(page, 'Leaderboard')])}")
-    rulings = {
-        "excluded": Review.exclude,
-        "given another truth": lambda case: case.edit((Call(name="other", arguments={}),), (), None),
-    }
-    for name, rule in rulings.items():
-        print(f"The Leaderboard after a case is {name}: {spread([after_ruling(page, rule) for _ in range(ROUNDS)])}")
+    for name, key in (("The next failure", "ArrowRight"), ("A label", "2")):
+        for _ in range(STEPS):
+            yield f"{name}, of three runs with the live one", step(page, key)
+    yield "Leaderboard, after those labels", visit(page, "Leaderboard")
+    yield "Leaderboard, after a case is excluded", after_ruling(page, "excluded", None)
+    yield "Leaderboard, after a truth is edited", after_ruling(page, "edited", OTHER_TRUTH)
     recount = timed(page, page.get_by_text("that they share").click)
-    print(f"Counting only the cases that all runs share: {recount.settled:.2f} s")
+    yield "Counting only the cases that all runs share", recount
     page.close()
-    print(f"Robustness, which is empty, in a new browser: {spread([load(new_page(browser), address, 'Robustness')])}")
+
+
+def take_turn(contender: Contender, browser: Browser) -> None:
+    """With a new server, and the reviews that the store began with."""
+    log.path().write_bytes(b"".join(log.path().read_bytes().splitlines(keepends=True)[:LABELS]))
+    rig.measure([*rig.FCEVAL, "runs"])  # the copies are summarised, as a run is when it ends
+    port = rig.free_port()
+    with rig.running([*rig.FCEVAL, "ui", "--port", str(port), "--no-browser"], port):
+        for name, seconds in browse(browser, f"http://127.0.0.1:{port}"):
+            contender.times[name].append(seconds)
+    assert folder.find("live").progress().active
 
 
 @contextmanager
-def live_run() -> Iterator[None]:
+def live_run(contender: Contender) -> Iterator[None]:
     """As large as the others, and growing by 40 attempts a second."""
     port = rig.free_port()
     options = "-n", "all", "-r", "10", "-c", "8", "--label=live"
-    try:
-        with ExitStack() as processes:
-            with rig.serving(0, port) as url:
-                processes.enter_context(rig.running(rig.run_command(url, "cases.jsonl", *options)))
-                while not any(
-                    r.label == "live" and r.progress().done > CASES * ROLLOUTS for r in folder.list_runs()[0]
-                ):
-                    time.sleep(1)
-            with rig.serving(200, port):
-                yield
-                assert folder.find("live").progress().active
-    finally:
-        control.delete(folder.find("live"))
+    with ExitStack() as stack:
+        with contender.in_use(), rig.serving(0, port) as url:
+            stack.callback(delete_live_runs, contender)
+            stack.enter_context(rig.running(rig.run_command(url, "cases.jsonl", *options)))
+            while not any(r.label == "live" and r.progress().done > CASES * ROLLOUTS for r in folder.list_runs()[0]):
+                time.sleep(1)
+        with rig.serving(200, port):
+            yield
+
+
+def delete_live_runs(contender: Contender) -> None:
+    with contender.in_use():
+        for run in folder.list_runs()[0]:
+            if run.label == "live":
+                shutil.rmtree(run.path)
+
+
+def report(contenders: list[Contender]) -> None:
+    ours, *others = contenders
+    for name, times in ours.times.items():
+        usable, settled = medians(times)
+        line = f"{name}: usable {usable:.2f} s, settled {settled:.2f} s"
+        for other in others:
+            theirs = medians(other.times[name])
+            line += f"; {usable / theirs.usable:.2f} and {settled / theirs.settled:.2f} times the other checkout's"
+        print(line)
+
+
+def medians(times: list[Time]) -> Time:
+    return Time(usable=median(each.usable for each in times), settled=median(each.settled for each in times))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder", nargs="?", help="where the stores are kept, to be used again")
+    parser.add_argument("--checkout", type=Path, help="the folder of another checkout of fceval")
+    parser.add_argument("--turns", type=int, default=5, help="each figure is the median over so many turns")
+    options = parser.parse_args()
+    checkouts = {"home": rig.CHECKOUT}
+    if options.checkout:
+        if not (options.checkout / "fceval_core").is_dir():  # or the installed one would be measured in its place
+            parser.error(f"{options.checkout} is no checkout of fceval")
+        checkouts["other-home"] = options.checkout.absolute()
+        rig.compile_source(options.checkout)
+    with rig.workplace(options.folder), sync_playwright() as playwright, ExitStack() as live_runs:
+        contenders = [Contender(checkout=checkout, home=Path(home).absolute()) for home, checkout in checkouts.items()]
+        for contender in contenders:
+            if not contender.home.exists():
+                with contender.in_use():
+                    build_store()
+        for contender in contenders:
+            live_runs.enter_context(live_run(contender))
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        for contender in contenders * options.turns:  # taking turns makes a machine whose speed drifts fair to both
+            with contender.in_use():
+                take_turn(contender, browser)
+        report(contenders)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", nargs="?")
-    with rig.workplace(parser.parse_args().folder), sync_playwright() as playwright:
-        if not Path("home").exists():
-            build_store()
-        log.path().write_bytes(b"".join(log.path().read_bytes().splitlines(keepends=True)[:LABELS]))
-        rig.measure([*rig.FCEVAL, "runs"])  # the copies are summarised, as a run is when it ends
-        port = rig.free_port()
-        with live_run(), rig.running([*rig.FCEVAL, "ui", "--port", str(port), "--no-browser"], port):
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            browse(browser, f"http://127.0.0.1:{port}")
+    main()
