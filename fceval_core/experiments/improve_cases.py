@@ -7,7 +7,7 @@ from enum import StrEnum
 from functools import lru_cache
 from pathlib import Path
 
-from fceval_core.analysis import case_detail, figures
+from fceval_core.analysis import figures
 from fceval_core.jsontext import digest
 from fceval_core.query import overlay
 from fceval_core.store import snapshot
@@ -43,16 +43,15 @@ def left_out(run: Run) -> dict[str, Reason]:
     """By case key. A writer taught such an answer, or a revision judged by it, is rewarded for repeating a mistake."""
     reasons = dict(_left_out_as_stored(run.cases_file))
     (laid_over,) = overlay.judge_alone([run])
-    for detail in case_detail.load([run], [key for key, case in laid_over.items() if case.in_force.ruling]):
-        key = detail.stored.key
-        if detail.exclusion:
+    for key, reviews in laid_over.items():
+        if reviews.in_force.exclusion:
             reasons[key] = Reason.EXCLUDED
-        elif detail.flag:
+        elif reviews.in_force.flags:
             reasons[key] = Reason.FLAGGED
-        elif detail.correction and run.suite().doubts(detail.case):
-            reasons[key] = Reason.BREAKS_SCHEMA
-        elif detail.correction:
+        elif reviews.in_force.correction:
             reasons.pop(key, None)
+            if run.suite().doubts(reviews.judged(snapshot.read_at(run.cases_file, reviews.offset).case)):
+                reasons[key] = Reason.BREAKS_SCHEMA
     return reasons
 
 
