@@ -61,7 +61,7 @@ class Replay:
     def query(self, sql: str, outcomes: list[tuple[Recorded, Verdict | str]]) -> Rows:
         """Over `all_attempts`, in which those attempts have those outcomes, and labels count as they always do."""
         rows = [database.row(each.stored, each.attempt, each.journal_offset, outcome) for each, outcome in outcomes]
-        given = overlay.replacement_rows([self._run], [self._overlay])
+        given = overlay.replacement_rows([self._run], [self._overlay], None)
         given["rescored"] = jsontext.dumps([row | {"run": 0} for row in rows])
         views = {"all_attempts": engine.statement("reviewed")}
         return engine.fetch([self._run], sql, given, only={row["case_key"] for row in rows}, views=views)
