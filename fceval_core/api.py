@@ -9,6 +9,8 @@ from fceval_core.analysis.record import run_record
 from fceval_core.errors import FcevalError
 from fceval_core.experiments import experiment, launch, preprocessing
 from fceval_core.experiments.experiment import Experiment, Variant
+from fceval_core.judging import checks as check_files
+from fceval_core.judging import choice
 from fceval_core.model.spec import ModelSpec, ScoringOptions, Selection, Treatment
 from fceval_core.readers import rules as rule_files
 from fceval_core.reports.exports.attempts import attempt_records
@@ -72,6 +74,9 @@ def evaluate(
     tpm: int | None = None,
     cache: bool = False,
     rules: str | os.PathLike[str] | Mapping[str, Any] | None = None,
+    judge: str | None = None,
+    judge_base_url: str | None = None,
+    checks: str | os.PathLike[str] | None = None,
 ) -> Result:
     """Run `model` on `suite` as `fceval run` does, and wait for the result. Works inside a notebook.
 
@@ -100,6 +105,13 @@ def evaluate(
         treatment=Treatment(system_prompt=system_prompt, max_turns=max_turns),
         writer=writer,
     )
+    if not isinstance(checks, str | os.PathLike | None):
+        raise FcevalError("checks is the path of a Python file that defines the functions, such as 'checks.py'.")
+    scoring = ScoringOptions(
+        exact_strings=exact_strings,
+        judge=choice.named(judge, judge_base_url, beside=[variant.model]),
+        checks=None if checks is None else check_files.load(checks),
+    )
     plan = experiment.check(
         Experiment(
             cases=experiment.choose_cases(selection, mode),
@@ -107,7 +119,7 @@ def evaluate(
             label=label,
             preprocessor=preprocessing.find(preprocess) if preprocess else None,
             rollouts=num_rollouts,
-            scoring=ScoringOptions(exact_strings=exact_strings),
+            scoring=scoring,
             rules=None if rules is None else rule_files.given(rules),
             concurrency=concurrency,
             max_cost=max_cost,

@@ -12,6 +12,7 @@ import pytest
 from fceval_core import FcevalError, cli
 from fceval_core.providers import client
 from fceval_core.suites.bfcl import wheel
+from tests.fake_judge import FakeJudge
 from tests.fake_provider import FakeProvider
 from tests.support import SHARED, missing
 
@@ -48,6 +49,13 @@ def isolated(tmp_path, monkeypatch, request):
 @pytest.fixture
 def provider():
     server = FakeProvider()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def judge(isolated):
+    server = FakeJudge().save_as()
     yield server
     server.close()
 

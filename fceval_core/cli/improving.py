@@ -32,7 +32,7 @@ def improve(
             output.tell(f"{stage}…")
 
     planned = improving.plan(folder.find(run), writer=writer, rounds=rounds, budget=budget, most_requests=max_requests)
-    state = improving.carry_out(planned, observe)
+    state = improving.carry_out(planned, observe, may_run_checks=True)
     for note in state.notes:
         output.tell(f"Note: {note}")
     if as_json:

@@ -48,6 +48,15 @@ CallMode: TypeAlias = Annotated[
 Writer: TypeAlias = Annotated[
     str | None, typer.Option(metavar="MODEL", help="Who writes. Default: the model under test.")
 ]
+Judge: TypeAlias = Annotated[
+    str | None, typer.Option("--judge", metavar="MODEL", help="Decides whether a value means what is expected.")
+]
+JudgeBaseUrl: TypeAlias = Annotated[
+    str | None, typer.Option(metavar="URL", help="The judge's server. Its key goes in FCEVAL_JUDGE_API_KEY.")
+]
+ChecksFile: TypeAlias = Annotated[
+    str | None, typer.Option("--checks", metavar="FILE.py", help="The functions that `check` matchers name.")
+]
 MaxCost: TypeAlias = Annotated[
     float | None,
     typer.Option(

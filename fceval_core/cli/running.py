@@ -56,6 +56,9 @@ def run(
     exact_strings: options.ExactStrings = False,
     tolerance: options.Tolerance = 1e-9,
     rules_file: options.RulesFile = None,
+    judge: options.Judge = None,
+    judge_base_url: options.JudgeBaseUrl = None,
+    checks_file: options.ChecksFile = None,
     label: options.Label = None,
     fail_under: Annotated[
         float | None, typer.Option(metavar="RATE", help="Exit with 1 if a pass rate is below this fraction.")
@@ -67,6 +70,7 @@ def run(
     from fceval_core.experiments import cautions, experiment, launch, preprocessing
     from fceval_core.experiments.experiment import Experiment, Variant
     from fceval_core.experiments.stress import kinds_named
+    from fceval_core.judging import checks, choice
 
     if fail_under is not None and not 0 <= fail_under <= 1:
         raise FcevalError(f"--fail-under is a fraction from 0 to 1, such as 0.8, not {fail_under:g}.")
@@ -96,6 +100,13 @@ def run(
         for name in models
     ]
     cases = experiment.choose_cases(selection, mode)
+    judging_model = choice.named(judge, judge_base_url, beside=[variant.model for variant in variants])
+    scoring = ScoringOptions(
+        exact_strings=exact_strings,
+        tolerance=tolerance,
+        judge=judging_model and choice.as_patient_as(variants[0].model, judging_model),
+        checks=None if checks_file is None else checks.load(checks_file),
+    )
     plan = experiment.check(
         Experiment(
             cases=cases,
@@ -104,7 +115,7 @@ def run(
             twins=kinds_named(twins or ()) if stress or twins else (),
             preprocessor=preprocessing.find(preprocess) if preprocess else None,
             rollouts=rollouts,
-            scoring=ScoringOptions(exact_strings=exact_strings, tolerance=tolerance),
+            scoring=scoring,
             rules=rules.chosen(rules_file, cases.suite),
             concurrency=concurrency,
             max_cost=max_cost,
@@ -167,10 +178,14 @@ def score(
     exact_strings: options.ExactStrings = False,
     tolerance: options.Tolerance = 1e-9,
     rules_file: options.RulesFile = None,
+    judge: options.Judge = None,
+    judge_base_url: options.JudgeBaseUrl = None,
+    checks_file: options.ChecksFile = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Turn recorded replies into a run. No model is called."""
-    from fceval_core.cli import report, rules
+    """Turn recorded replies into a run. No model is called but the judge."""
+    from fceval_core.cli import judging, report, rules
+    from fceval_core.judging import checks, choice
     from fceval_core.runs import imported
     from fceval_core.suites import open_suite
 
@@ -179,25 +194,49 @@ def score(
     )
     source = open_suite(suite, own)
     in_force = rules.chosen(rules_file, source)
-    scoring = ScoringOptions(exact_strings=exact_strings, tolerance=tolerance, rules=in_force)
+    judging_model = choice.named(judge, judge_base_url)
+    scoring = ScoringOptions(
+        exact_strings=exact_strings,
+        tolerance=tolerance,
+        rules=in_force,
+        judge=judging_model and choice.prepared(judging_model),
+        checks=None if checks_file is None else checks.load(checks_file),
+    )
     made = imported.score_files(options.selection(suite, own), replies, label, scoring, source)
     for each in made:
-        for note in each.progress().notes:
-            output.tell(f"Note on {each.label}: {note}" if len(made) > 1 else f"Note: {note}")
+        if not each.progress().with_open_questions:  # the others' notes are told once those have been asked
+            for note in each.progress().notes:
+                output.tell(f"Note on {each.label}: {note}" if len(made) > 1 else f"Note: {note}")
+    judging.ask_open_questions(made)
     report.show(made, as_json)
     raise typer.Exit(0 if all(each.progress().clean for each in made) else output.STOPPED)
 
 
-def resume(run: options.RunName, max_cost: options.MaxCost = None, as_json: options.AsJson = False) -> None:
-    """Go on with a run that stopped, and try its errored attempts again."""
-    from fceval_core.cli import progress, report
+def resume(
+    run: options.RunName,
+    max_cost: options.MaxCost = None,
+    as_json: options.AsJson = False,
+    *,
+    judge: options.Judge = None,
+    judge_base_url: options.JudgeBaseUrl = None,
+    checks_file: options.ChecksFile = None,
+) -> None:
+    """Go on with a run that stopped, try its errored attempts again, and ask again about its pending ones."""
+    from fceval_core.cli import judging, progress, report
     from fceval_core.runs import control
     from fceval_core.store import folder
 
     found = folder.find(run)
+    if control.has_work(found) or judge or judge_base_url or checks_file:
+        scoring = judging.options_for(
+            found, judge=judge, judge_base_url=judge_base_url, checks_file=checks_file, runs_checks_afresh=False
+        )
+        judging.require_met(found, scoring)
+        if scoring != found.spec.scoring or checks_file:
+            found = judging.rescored(found, scoring)
     if control.has_work(found):
         found = found if max_cost is None else control.set_cost_cap(found, max_cost)
-        control.prepare_to_resume(found)
+        control.prepare_to_resume(found, may_run_checks=True)
         progress.work_on([found])
     report.show([found], as_json)
     raise typer.Exit(0 if found.progress().clean else output.STOPPED)
@@ -212,17 +251,30 @@ def cancel(run: options.RunName) -> None:
     output.tell(f"Run {found.id} " + ("will stop in a moment." if control.cancel(found) else "is not running."))
 
 
-def rescore(run: options.RunName, rules_file: options.RulesFile = None, as_json: options.AsJson = False) -> None:
-    """Score a run's stored replies again by today's rules. No model is called."""
+def rescore(
+    run: options.RunName,
+    as_json: options.AsJson = False,
+    *,
+    rules_file: options.RulesFile = None,
+    judge: options.Judge = None,
+    judge_base_url: options.JudgeBaseUrl = None,
+    checks_file: options.ChecksFile = None,
+) -> None:
+    """Score a run's stored replies again by today's rules. No model is called but the judge."""
     from fceval_core import sharing
-    from fceval_core.cli import report
-    from fceval_core.experiments import rescoring
+    from fceval_core.cli import judging, report
     from fceval_core.readers import rules
     from fceval_core.store import folder
 
     sharing.require_writable()
     found = folder.find(run)
-    scoring = found.spec.scoring
+    scoring = judging.options_for(
+        found, judge=judge, judge_base_url=judge_base_url, checks_file=checks_file, runs_checks_afresh=True
+    )
     if rules_file is not None:
         scoring = replace(scoring, rules=rules.read_file(rules_file))
-    report.show([rescoring.change_scoring(found, scoring)], as_json)
+    judging.require_met(found, scoring)
+    found = judging.rescored(found, scoring)
+    judging.ask_open_questions([found])
+    report.show([found], as_json)
+    raise typer.Exit(output.STOPPED if found.progress().pending else 0)

@@ -5,27 +5,22 @@ from collections.abc import Sequence
 
 from fceval_core.model.spec import RunSpec
 from fceval_core.providers import connect
+from fceval_core.providers.model_names import bare_name, undated_name
 from fceval_core.suites.base import Listing, Suite
 
 _OWN_WORDING = "Models do better on their own wording, so this figure may flatter it."
 
 
-def _bare_name(model: str) -> str:
-    """Without its endpoint and its owner: "openrouter:Meta/Llama" gives "llama"."""
-    return re.sub(r"^[\w-]+:", "", model.lower()).rpartition("/")[2]
-
-
 def authorship_warnings(spec: RunSpec, suite: Suite, reworded_by: str = "") -> list[str]:
     tested, writer = spec.model.name, spec.treatment.writer
     wrote = []
-    if writer and _bare_name(writer.name) == _bare_name(tested):
+    if writer and bare_name(writer.name) == bare_name(tested):
         wrote.append("the system prompts")
-    if reworded_by and _bare_name(reworded_by) == _bare_name(tested):
+    if reworded_by and bare_name(reworded_by) == bare_name(tested):
         wrote.append("the revised prompt and descriptions")
     notes = [f"The model under test also wrote {what}. {_OWN_WORDING}" for what in wrote]
-    # A dated snapshot, such as NAME-2026-08-06, is the model NAME.
-    authors = (re.sub(r"-\d{4}-?\d\d-?\d\d$", "", _bare_name(author)) for author in suite.authors())
-    if any(re.search(rf"(?<![a-z0-9]){re.escape(author)}(?![a-z0-9])", _bare_name(tested)) for author in authors):
+    authors = map(undated_name, suite.authors())
+    if any(re.search(rf"(?<![a-z0-9]){re.escape(author)}(?![a-z0-9])", bare_name(tested)) for author in authors):
         notes.append(
             f"These cases or tools were written by the model under test, or by one of its family. {_OWN_WORDING}"
         )

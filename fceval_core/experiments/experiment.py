@@ -12,11 +12,13 @@ from typing import Literal
 from fceval_core.analysis.estimate import Estimate, estimate
 from fceval_core.errors import FcevalError
 from fceval_core.experiments.preprocessing import Preprocessor
+from fceval_core.judging import choice, needs
 from fceval_core.model.rules import Rules
 from fceval_core.model.spec import DEFAULT_SAMPLE, ModelSpec, RunSpec, ScoringOptions, Selection, Treatment, new_launch
 from fceval_core.model.transcript import Mode
 from fceval_core.providers import connect, endpoints, keys
 from fceval_core.runs import cluster, control
+from fceval_core.store import snapshot
 from fceval_core.store.folder import Run
 from fceval_core.suites import open_suite, rule_book, sampling
 from fceval_core.suites.base import Suite
@@ -98,7 +100,7 @@ class Plan:
 
 
 def check(experiment: Experiment, typed: keys.Typed | None = None) -> Plan:
-    """Raises if a variant cannot be called. Nothing is created, and nothing is sent."""
+    """Raises if a model cannot be called, or a judge or a check is lacking. Nothing is created or sent."""
     launch_id = new_launch()
     specs = []
     for variant in experiment.variants:
@@ -106,6 +108,11 @@ def check(experiment: Experiment, typed: keys.Typed | None = None) -> Plan:
         if model.requests_a_minute or model.tokens_a_minute:
             model = replace(model, launch=launch_id)
         specs.append(_checked_spec(experiment, replace(variant, model=model), typed))
+    cases = experiment.cases
+    if specs and isinstance(cases, Run):
+        needs.require_met((stored.case for stored in snapshot.read(cases.cases_file)), specs[0].scoring)
+    elif specs and isinstance(cases, ChosenCases):
+        needs.require_met_by_listed(cases.suite, cases.sampled.listings, specs[0].scoring)
     return Plan(experiment=experiment, specs=specs)
 
 
@@ -117,12 +124,13 @@ def _checked_spec(experiment: Experiment, variant: Variant, typed: keys.Typed | 
     else:
         selection, suite = cases.selection, cases.suite
         rules = rule_book.in_force(suite) if experiment.rules is None else experiment.rules
+    judge = experiment.scoring.judge and choice.prepared(experiment.scoring.judge, typed)
     wanted = RunSpec(
         selection=replace(selection, seed=selection.effective_seed, arguments=suite.source().pinned_arguments),
         model=variant.model,
         rollouts=experiment.rollouts,
         concurrency=experiment.concurrency,
-        scoring=replace(experiment.scoring, rules=rules),
+        scoring=replace(experiment.scoring, rules=rules, judge=judge),
         max_cost=None if experiment.max_cost == math.inf else experiment.max_cost,
         executor=experiment.executor,
     )
@@ -134,7 +142,7 @@ def _checked_spec(experiment: Experiment, variant: Variant, typed: keys.Typed | 
     if spec.executor == "ray":
         cluster.check(spec)
     if spec.max_cost is not None:
-        control.require_prices(spec.model, treatment.writer)
+        control.require_prices(spec.model, treatment.writer, judge)
     return spec
 
 

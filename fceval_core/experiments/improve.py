@@ -117,7 +117,8 @@ class _OnProgress(schedule.Observer):
 
 
 class _Improver:
-    def __init__(self, state: Improvement, observe: Callable[[Improvement], None]) -> None:
+    def __init__(self, state: Improvement, observe: Callable[[Improvement], None], *, may_run_checks: bool) -> None:
+        self._may_run_checks = may_run_checks
         self.state, self._observe = state, observe
         self._run = folder.find(state.run)
         self._cases = improve_cases.split(self._run)
@@ -178,7 +179,7 @@ class _Improver:
             if (stage := f"{title.capitalize()}: {progress.done:,} of {trial.planned:,}") != self.state.stage:
                 self._update(stage=stage)
 
-        (outcome,) = await schedule.work([trial], _OnProgress(follow))
+        (outcome,) = await schedule.work([trial], _OnProgress(follow), may_run_checks=self._may_run_checks)
         # The schedule takes Ctrl-C for itself, and shows no sign of it if the last replies arrive as it winds down.
         if (task := asyncio.current_task()) and task.cancelling():
             self.state.cancel_file.touch()
@@ -304,10 +305,12 @@ def as_it_stands(state: Improvement) -> Improvement:
     return replace(state, verdict=_verdict(result), comparison=now, notes=[*state.notes, note])
 
 
-def carry_out(state: Improvement, observe: Callable[[Improvement], None] = lambda state: None) -> Improvement:
+def carry_out(
+    state: Improvement, observe: Callable[[Improvement], None] = lambda state: None, *, may_run_checks: bool = False
+) -> Improvement:
     with state.lock():
         try:
-            improver = _Improver(state, observe)
+            improver = _Improver(state, observe, may_run_checks=may_run_checks)
             improver.work()
             return improver.state
         except OutOfBudgetError:

@@ -72,6 +72,7 @@ class ModelSpec:
     launch: str = ""  # runs with the same one share those two limits
     cache: Annotated[bool, NullAsEmpty] = False
     uses_key: bool = False  # it was started with one, so resuming it needs one
+    key_variable: str = ""  # in place of the endpoint's own, whose key was not meant for `base_url`
 
     def __post_init__(self) -> None:
         if self.mode not in MODES:
@@ -85,6 +86,8 @@ class ChecksFile:
 
     path: str
     fingerprint: str  # of its text, when it was last used
+    names: tuple[str, ...] = field(default=(), compare=False)  # of its functions then
+    use: str = field(default="", compare=False)  # new for each launch or re-score, whose answers are its own
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -57,10 +57,13 @@ class Model:
     async def aclose(self) -> None:
         await self._transport.aclose()
 
-    async def complete(self, request: Request, rollout: int = 0, *, is_capped: bool = False) -> Reply:
+    async def complete(
+        self, request: Request, rollout: int = 0, *, is_capped: bool = False, is_patient: bool = True
+    ) -> Reply:
         """The model's reply. Raises ProviderError when there is none, and FatalError to stop the run.
 
         A cost cap admits one paid try at a time, so under one a failure that may be billed is not tried again.
+        Without patience, no failure is.
         """
         aliases = Aliases(request, rename_parameters=self.endpoint.api == "messages")
         outgoing = aliases.request()
@@ -81,7 +84,7 @@ class Model:
                 error.reply = replace(_with_cost_of(paid_failures, failed), request=body, retries=retries)
                 if failed.usage:
                     paid_failures.append(failed)
-                may_retry = not (is_capped and (failed.usage or error.may_be_billed))
+                may_retry = is_patient and not (is_capped and (failed.usage or error.may_be_billed))
                 await self._back_off_or_raise(error, retries, may_retry=may_retry)
                 retries += 1
                 continue

@@ -254,6 +254,9 @@ def resolve(spec: ModelSpec) -> Endpoint:
         endpoint = replace(endpoint, base_url=checked_url(spec.base_url))
         if endpoint.name == "openai":
             endpoint = replace(endpoint, api="chat")
+    if spec.key_variable:  # under another name, so that the headers of the endpoint's account are not sent either
+        name = f"{endpoint.name} at {endpoint.base_url}"
+        endpoint = replace(endpoint, name=name, title=name, kind=endpoint.family, key_variable=spec.key_variable)
     if spec.uses_key:
         endpoint = replace(endpoint, needs_key=True)
     elif endpoint.is_loopback:

@@ -49,6 +49,16 @@ def plainly_differ(asked: str, answered: str) -> bool:
     )
 
 
+def bare_name(model: str) -> str:
+    """Without its endpoint and its owner: "openrouter:Meta/Llama" gives "llama"."""
+    return re.sub(r"^[\w-]+:", "", model.lower()).rpartition("/")[2]
+
+
+def undated_name(model: str) -> str:
+    """A dated snapshot, such as NAME-2026-08-06, is the model NAME."""
+    return re.sub(r"-\d{4}-?\d\d-?\d\d$", "", bare_name(model))
+
+
 def is_router(name: str) -> bool:
     """Whether the name asks the service to choose a model."""
     return bool(_ROUTER.search(name.lower()))

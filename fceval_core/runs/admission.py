@@ -3,6 +3,7 @@
 import math
 import time
 
+from fceval_core.model.transcript import Reply
 from fceval_core.runs.budget import Budget
 from fceval_core.runs.turns import Seat
 
@@ -19,12 +20,15 @@ class Admission:
         return not self.seat.has_joined
 
     async def admit(self) -> bool:
-        """Under a cost cap, the answer may have to wait for other replies. Settle an admitted request with `budget`."""
+        """Under a cost cap, the answer may have to wait for other replies. An admitted request must be settled."""
         if self.is_closed or not await self.budget.admit():
             self.close()
         elif self.is_closed:  # while it waited
             self.budget.settle(None)
         return not self.is_closed
+
+    def settle(self, reply: Reply | None, *, errored: bool = False, may_be_billed: bool = False) -> None:
+        self.budget.settle(reply, errored=errored, may_be_billed=may_be_billed)
 
     def close(self) -> None:
         """Nothing more is sent, and the launch's other runs go on without this one."""

@@ -1,18 +1,18 @@
 """Making the attempts that a run still lacks. Each reply is journalled before the next request is sent."""
 
+import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterator
-from concurrent.futures import Executor
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 
-from fceval_core.episodes import episode
 from fceval_core.episodes.episode import Episode, Step, Task
 from fceval_core.model.plain_data import plain_data
 from fceval_core.model.transcript import Attempt
+from fceval_core.model.verdict import Verdict
 from fceval_core.runs.admission import Admission
 from fceval_core.runs.forecast import Forecast
 from fceval_core.runs.prompt_writing import WrittenPrompts
+from fceval_core.runs.questions import Questions
 from fceval_core.store import prompt_book, snapshot
 from fceval_core.store.ledger import Ledger
 from fceval_core.store.snapshot import StoredCase
@@ -33,11 +33,11 @@ class _Unanswered:
 
 
 class Attempts:
-    def __init__(self, ledger: Ledger, admission: Admission, threads: Executor) -> None:
+    def __init__(self, ledger: Ledger, admission: Admission, questions: Questions) -> None:
         self._ledger = ledger
         self._run = ledger.run
         self._admission = admission
-        self._threads = threads
+        self._questions = questions
         self.left = self._run.planned - ledger.answered
         self.requests_in_flight = 0
         self.replies_under_way = 0  # that conversations which have not ended have got so far
@@ -87,25 +87,39 @@ class Attempts:
         unfinished = ledger.unfinished(stored, rollout)
         written, recorded = (unfinished.written, unfinished.attempt) if unfinished else (None, None)
         task = Task(case=case, rollout=rollout, written_prompt=written_prompt, recorded=recorded)
+        if recorded:
+            task = replace(task, judgements=(await self._questions.for_tools(stored, recorded)).judgements)
         so_far: Episode | None = None
         replies = 0
         while await self._admission.admit():
             step = await self._send(sender, task, so_far)
             if step.episode.awaits_tools:  # the reply is paid for, and must outlive whatever its tools do
                 written = ledger.record(step.episode.attempt, written=written, is_open=True)
+                answers = await self._questions.for_tools(stored, step.episode.attempt)
+                if self._admission.is_closed and not answers.are_complete:
+                    return False  # a resume asks first, and then runs the tools
+                task = replace(task, judgements=answers.judgements)
                 step = await sender.step(task, step.episode)
             so_far, attempt = step.episode, step.episode.attempt
             written = ledger.record(attempt, written=written, is_open=not so_far.has_ended)
             if so_far.has_ended:
                 self.replies_under_way -= replies
-                outcome = step.outcome or await episode.aside(
-                    case, self._threads, partial(ledger.judge, stored, attempt)
-                )
-                ledger.enter(stored, attempt, written.offset, outcome)
+                await self._enter(stored, attempt, written.offset, step.outcome)
                 return True
             replies += 1
             self.replies_under_way += 1
         return False
+
+    async def _enter(self, stored: StoredCase, attempt: Attempt, offset: int, outcome: Verdict | str | None) -> None:
+        """`outcome` is that of a Ray worker, which knows no judgements."""
+        if outcome is None or (isinstance(outcome, Verdict) and outcome.consulted):
+            try:
+                outcome = await self._questions.outcome_of(stored, attempt)
+            except asyncio.CancelledError:
+                if not stored.case.turns:  # it waited for an answer, and is pending; a conversation is slow to judge
+                    self._ledger.enter(stored, attempt, offset, self._ledger.judge(stored, attempt))
+                raise
+        self._ledger.enter(stored, attempt, offset, outcome)
 
     async def _send(self, sender: Sender, task: Task, so_far: Episode | None) -> Step:
         self.requests_in_flight += 1
@@ -114,7 +128,7 @@ class Attempts:
         finally:
             self.requests_in_flight -= 1
         error = step.episode.attempt.error
-        self._admission.budget.settle(step.reply, errored=error is not None, may_be_billed=step.may_be_billed)
+        self._admission.settle(step.reply, errored=error is not None, may_be_billed=step.may_be_billed)
         for note in step.notes:
             self._ledger.note(note)
         if error is None:

@@ -68,7 +68,9 @@ class _RemoteRun:
     """One run, as a Ray worker plays and judges it."""
 
     def __init__(self, setup: _Setup, threads: ThreadPoolExecutor) -> None:
-        spec = self._spec = setup.spec
+        spec = setup.spec
+        # The answers of the judge and of checks are in the driver's store, so it judges again whatever needs one.
+        self._spec = replace(spec, scoring=replace(spec.scoring, judge=None, checks=None))
         self._suite = open_suite(spec.selection.suite, spec.selection.arguments)
         name = endpoints.split(spec.model.name)[1]
         model = Model(setup.endpoint, name, key=setup.key, spec=spec.model, price=setup.price)

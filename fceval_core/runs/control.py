@@ -22,7 +22,7 @@ from fceval_core.providers import connect, keys
 from fceval_core.runs import schedule, shared_cap
 from fceval_core.store import folder
 from fceval_core.store.folder import Progress, Run
-from fceval_core.store.ledger import Ledger, locked
+from fceval_core.store.ledger import BusyError, Ledger, locked
 
 _Result = TypeVar("_Result")
 
@@ -59,8 +59,23 @@ def wait_for(coroutine: Coroutine[Any, Any, _Result]) -> _Result:
 
 
 def has_work(run: Run) -> bool:
-    """Whether resuming would send anything."""
-    return run.origin == "live" and not run.progress().clean
+    """Whether resuming would call the model, or ask the judge or a check."""
+    return _has_attempts_to_make(run) or run.progress().with_open_questions > 0
+
+
+def _has_attempts_to_make(run: Run) -> bool:
+    progress = run.progress()
+    if progress.with_open_questions and progress.message != folder.JOURNAL_CUT_SHORT:
+        return run.origin == "live" and progress.done - progress.errored < run.planned
+    return run.origin == "live" and not progress.clean
+
+
+def models_to_resume(run: Run) -> list[ModelSpec]:
+    """Those that a resume may call, and so needs the keys of."""
+    spec = run.spec
+    if _has_attempts_to_make(run):
+        return [model for model in (spec.model, spec.treatment.writer, spec.scoring.judge) if model]
+    return [spec.scoring.judge] if spec.scoring.judge and run.progress().waiting_for_judge else []
 
 
 def execute(run: Run) -> Progress:
@@ -70,21 +85,67 @@ def execute(run: Run) -> Progress:
 
 
 def execute_all(runs: Sequence[Run], observer: schedule.Observer | None = None) -> list[schedule.Outcome]:
-    """Work on the runs of one launch in this process."""
-    return wait_for(schedule.work(runs, observer))
+    """Work on the runs of one launch in this process. It runs their checks, so no page may call it: see `detach`."""
+    return wait_for(schedule.work(runs, observer, may_run_checks=True))
 
 
-def prepare_to_resume(run: Run, typed: keys.Typed | None = None) -> None:
+def prepare_to_resume(run: Run, typed: keys.Typed | None = None, *, may_run_checks: bool = False) -> None:
     sharing.require_writable()
-    for model in filter(None, (run.spec.model, run.spec.treatment.writer)):
+    if run.progress().with_open_questions and not _has_attempts_to_make(run):
+        prepare_to_ask(run, typed, may_run_checks=may_run_checks)
+        return
+    for model in filter(None, (run.spec.model, run.spec.treatment.writer, run.spec.scoring.judge)):
         connect.prepare(model, typed)
     with locked(run):
         run.cancel_file.unlink(missing_ok=True)
-        run.report(replace(run.progress(), status="starting", message=""))
+        run.report(replace(run.progress(), status="starting", message="", status_after_questions=None))
+
+
+def prepare_to_ask(run: Run, typed: keys.Typed | None = None, *, may_run_checks: bool = False) -> None:
+    """The next worker on the run will only ask its open questions, and will not call the model under test."""
+    sharing.require_writable()
+    _require_someone_to_ask(run, typed, may_run_checks=may_run_checks)
+    before = run.progress()
+    if before.active:
+        raise BusyError(f"Run {run.id} is still running; wait for it, or cancel it first.")
+    with locked(run):
+        run.cancel_file.unlink(missing_ok=True)
+        status = before.status_after_questions or before.status
+        run.report(replace(run.last_report(), status="starting", status_after_questions=status))
+
+
+def _require_someone_to_ask(run: Run, typed: keys.Typed | None, *, may_run_checks: bool) -> None:
+    scoring = run.spec.scoring
+    if run.progress().waiting_for_judge:
+        if scoring.judge is None:
+            raise FcevalError(f"{run.label} has values to be judged by meaning, and no judge; choose one for it.")
+        connect.prepare(scoring.judge, typed)
+        if run.spec.max_cost is not None:
+            require_prices(scoring.judge)
+    elif not may_run_checks:
+        command = f"fceval rescore {run.id}" + ("" if scoring.checks else " --checks FILE.py")
+        raise FcevalError(f"{run.label} is waiting for checks, which the dashboard never runs. Use: {command}")
+
+
+def ask_in_background(runs: Sequence[Run], typed: keys.Typed | None = None) -> list[Run]:
+    """The browser calls this after `rescoring.change_scoring`, with the runs as that returned them.
+
+    One other process asks each run's judge what is open, and calls neither the model under test nor any check. A run is
+    active meanwhile, with "Asking the judge" as its stage, and `cancel` keeps the answers so far. Returns the runs that
+    had something to ask. If one lacks its judge or the judge's key, FcevalError is raised and none is started.
+    """
+    asking = [run for run in runs if (progress := run.progress()).waiting_for_judge and not progress.active]
+    for run in asking:
+        _require_someone_to_ask(run, typed, may_run_checks=False)
+    for run in asking:
+        prepare_to_ask(run, typed)
+    if asking:
+        detach(asking, typed)
+    return asking
 
 
 def detach(runs: Sequence[Run], typed: keys.Typed | None = None) -> None:
-    """Have one other process work on the runs."""
+    """Have one other process work on the runs. It never runs a check."""
     start_detached("fceval_core.runs", [run.path for run in runs], typed)
 
 
@@ -121,7 +182,7 @@ def cancel(run: Run) -> bool:
 
 
 def rescore(run: Run, change: Callable[[Run], Run] | None = None) -> Run:
-    """Score every stored reply again. No model is called. `change` gives the run other options to be scored by."""
+    """Score every stored reply again. No model, judge or check is called. `change` gives the run other options."""
     before = run.progress()
     with locked(run), ExitStack() as files:
         run = Run.load(run.path)  # its rules may have been changed since the caller read it
@@ -149,7 +210,8 @@ def set_cost_cap(run: Run, dollars: float | None) -> Run:
     sharing.require_writable()
     cap = None if dollars == math.inf else dollars
     if cap is not None:
-        require_prices(run.spec.model, run.spec.treatment.writer)
+        called = (run.spec.model, run.spec.treatment.writer) if run.origin == "live" else ()
+        require_prices(*called, run.spec.scoring.judge)
     for each in (Run.load(run.path), *shared_cap.others(run)):
         replace(each, spec=replace(each.spec, max_cost=cap)).save()
     return Run.load(run.path)

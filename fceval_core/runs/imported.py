@@ -7,6 +7,7 @@ from pathlib import Path
 
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import Json, JsonObject, show
+from fceval_core.judging import needs
 from fceval_core.model.spec import MODES, ModelSpec, RunSpec, ScoringOptions, Selection
 from fceval_core.model.transcript import Attempt, Reply
 from fceval_core.readers import records, transcripts
@@ -32,7 +33,7 @@ def score_files(
     selection: Selection, path: Path, label: str | None, options: ScoringOptions, suite: Suite | None = None
 ) -> list[Run]:
     """A run for each model whose replies are at `path`. `suite` is the selection's, if it is open already."""
-    return score_sources(selection, [Source(path=path)], label, options, suite)
+    return score_sources(selection, [Source(path=path)], label, options, suite, may_leave_pending=False)
 
 
 def score_sources(
@@ -41,11 +42,19 @@ def score_sources(
     label: str | None,
     options: ScoringOptions,
     suite: Suite | None = None,
+    *,
+    may_leave_pending: bool = True,
 ) -> list[Run]:
-    """All are read before any is stored, so that trying again after a bad file does not import the others twice."""
+    """All are read before any is stored, so that trying again after a bad file does not import the others twice.
+
+    No judge or check is asked here. Without `may_leave_pending`, cases that need one which is not named are refused.
+    """
     suite = suite or open_suite(selection.suite, selection.arguments)
     pool = {listing.id: listing for listing in suite.listings(suite.info.every_category, selection.effective_seed)}
     sets = [recorded for source in sources for recorded in _read(source, suite, pool)]
+    if not may_leave_pending:
+        replied_to = {attempt.case_id for recorded in sets for attempt in recorded.attempts}
+        needs.require_met_by_listed(suite, (each for each in pool.values() if each.id in replied_to), options)
     runs = []
     for recorded in sets:
         attempts = recorded.attempts

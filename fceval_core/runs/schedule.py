@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from fceval_core.errors import first_line
+from fceval_core.judging import panel
+from fceval_core.judging.panel import Panel
 from fceval_core.providers import connect
 from fceval_core.runs import shared_cap, worker
 from fceval_core.runs.cluster import Cluster
@@ -40,14 +42,18 @@ class Observer:
         pass
 
 
-async def work(runs: Sequence[Run], observer: Observer | None = None) -> list[Outcome]:
-    """An outcome for each run, in the order given. Ctrl-C cancels them all, and each can be resumed."""
-    with closing(Cluster(runs)) as cluster:
-        return await _Schedule(runs, cluster, observer or Observer()).work()
+async def work(runs: Sequence[Run], observer: Observer | None = None, *, may_run_checks: bool = False) -> list[Outcome]:
+    """An outcome for each run, in the order given. Ctrl-C cancels them all, and each can be resumed.
+
+    Checks are the user's code, which only the command line and Python may have run.
+    """
+    async with panel.convened((run.spec.scoring for run in runs), may_run_checks=may_run_checks) as judges:
+        with closing(Cluster(runs)) as cluster:
+            return await _Schedule(runs, cluster, judges, observer or Observer()).work()
 
 
 class _Schedule:
-    def __init__(self, runs: Sequence[Run], cluster: Cluster, observer: Observer) -> None:
+    def __init__(self, runs: Sequence[Run], cluster: Cluster, judges: Panel, observer: Observer) -> None:
         self._observer = observer
         self._assignments: list[Assignment] = []
         self._queues: dict[str, list[Assignment]] = {}
@@ -61,6 +67,7 @@ class _Schedule:
                 run=run,
                 seat=turns.add_seat(len(queue)),
                 cluster=cluster,
+                panel=judges,
                 may_begin=asyncio.Event(),
                 observe=partial(observer.progressed, run),
             )
@@ -85,7 +92,8 @@ class _Schedule:
         return outcomes
 
     async def _work_through(self, queue: list[Assignment]) -> None:
-        if connect.is_local(queue[0].run.spec.model.name):
+        first = queue[0].run
+        if first.origin == "live" and connect.is_local(first.spec.model.name):
             async with self._embedded_model:
                 await self._one_after_another(queue)
         else:
@@ -94,6 +102,7 @@ class _Schedule:
     async def _one_after_another(self, queue: list[Assignment]) -> None:
         for number, assignment in enumerate(queue):
             run, task = assignment.run, self._workers[assignment.run.id]
+            only_asked = run.last_report().status_after_questions is not None
             if not (task.done() or assignment.ending_asked_for()):
                 assignment.seat.join()
                 assignment.may_begin.set()
@@ -102,7 +111,7 @@ class _Schedule:
             assignment.seat.leave()
             is_twin = bool(run.spec.treatment.stress)
             # What stopped a run would stop its twins too. A twin that is cancelled only makes way for the next.
-            if status == "stopped" or (status != "completed" and not is_twin):
+            if not only_asked and (status == "stopped" or (status != "completed" and not is_twin)):
                 why = f"It was not started, as {run.label} did not finish. Resume that run first, and then this one."
                 for later in queue[number + 1 :]:
                     later.end_early = later.end_early or Ending(status=status, message=why)

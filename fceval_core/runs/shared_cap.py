@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from filelock import FileLock, Timeout
 
 from fceval_core import storage
-from fceval_core.store import folder, journal
+from fceval_core.store import folder, journal, judgements
 from fceval_core.store.folder import Run
 from fceval_core.store.prompt_book import PromptBook
 
@@ -25,7 +25,7 @@ def others(run: Run) -> list[Run]:
 def spent_by(run: Run) -> float:
     """From the journal, which has every reply even if the run was killed."""
     replies = sum(line.paid for line in journal.lines(run.journal_file) if line) if run.journal_file.exists() else 0
-    return replies + PromptBook(run.prompts_file).spent
+    return replies + PromptBook(run.prompts_file).spent + judgements.spent_by(run.id)
 
 
 @asynccontextmanager

@@ -10,14 +10,16 @@ from dataclasses import dataclass, replace
 
 from fceval_core.episodes import episode
 from fceval_core.errors import FcevalError, first_line
+from fceval_core.judging.panel import Panel
 from fceval_core.providers import connect
 from fceval_core.runs import prompt_writing, shared_cap
 from fceval_core.runs.admission import Admission
 from fceval_core.runs.attempts import Attempts, Sender
 from fceval_core.runs.budget import Budget
 from fceval_core.runs.cluster import Cluster
+from fceval_core.runs.questions import Questions
 from fceval_core.runs.turns import Seat
-from fceval_core.store import folder
+from fceval_core.store import folder, judgements
 from fceval_core.store.folder import Progress, Run, Status
 from fceval_core.store.ledger import Ledger, locked, open_ledger
 from fceval_core.store.prompt_book import PromptBook
@@ -46,6 +48,7 @@ class Assignment:
     run: Run
     seat: Seat
     cluster: Cluster  # joined only if a run asks for Ray
+    panel: Panel
     may_begin: asyncio.Event
     observe: Callable[[Progress], None]
     end_early: Ending | None = None  # once set, the worker stops as it would on a cancel
@@ -81,7 +84,11 @@ async def _wait_in_the_queue(assignment: Assignment) -> Progress | None:
         while not assignment.may_begin.is_set():
             if ending := assignment.ending_asked_for():
                 run.cancel_file.unlink(missing_ok=True)
-                ended = replace(waiting, status=ending.status, message=ending.message, stage="")
+                if waiting.status_after_questions:
+                    ending = Ending(status=waiting.status_after_questions, message=waiting.message)
+                ended = replace(
+                    waiting, status=ending.status, message=ending.message, stage="", status_after_questions=None
+                )
                 run.report(ended)
                 return ended
             run.report(waiting)
@@ -105,7 +112,14 @@ class _Worker:
         self._ledger = ledger
         self._threads = threads
         self._admission = Admission(assignment.seat)
-        self._attempts = Attempts(ledger, self._admission, threads)
+        self._questions = Questions(ledger, assignment.panel, self._admission, threads, self._set_stage)
+        self._attempts = Attempts(ledger, self._admission, self._questions)
+        before = ledger.progress
+        # If it is only to ask the open questions, the run then ends as it had ended before.
+        self._ending_after_questions = before.status_after_questions and Ending(
+            status=before.status_after_questions, message=before.message
+        )
+        self._is_asking_left_overs = False
         self._stage = ""  # a slow step before the first request
         self._stage_done: float | None = None
 
@@ -126,9 +140,11 @@ class _Worker:
         return self._assignment.ending_asked_for() is not None or self._admission.has_waited_enough
 
     async def _wind_down(self, asking: asyncio.Task[None]) -> None:
-        if self._attempts.left:  # a completed run keeps its seat, so that others' twins wait for its own
+        # A completed run keeps its seat, so that others' twins wait for its own.
+        if self._attempts.left or self._is_asking_left_overs:
             self._admission.close()
-        await asyncio.wait([asking], timeout=_GRACE_SECONDS if self._attempts.forecast else 0)
+        has_sent = self._attempts.forecast or self._is_asking_left_overs
+        await asyncio.wait([asking], timeout=_GRACE_SECONDS if has_sent else 0)
         if self._attempts.requests_in_flight and (self._ledger.spent or self._run.spec.max_cost is not None):
             self._ledger.note(_GIVEN_UP)
         asking.cancel()
@@ -144,10 +160,15 @@ class _Worker:
     def _ending(self) -> Ending:
         if self._admission.failure:
             return Ending(status="stopped", message=self._admission.failure)
+        stop_reason = self._admission.budget.stop_reason
+        if stop_reason and any(each.waits_for_judge for each in self._ledger.open_attempts()):
+            return Ending(status="stopped", message=stop_reason)
         if not self._attempts.left:
             return Ending(status="completed")
-        if self._admission.budget.stop_reason:
-            return Ending(status="stopped", message=self._admission.budget.stop_reason)
+        if self._ending_after_questions:
+            return self._ending_after_questions
+        if stop_reason:
+            return Ending(status="stopped", message=stop_reason)
         return self._assignment.end_early or Ending(status="cancelled")
 
     def _seal(self, ending: Ending) -> Progress:
@@ -171,11 +192,20 @@ class _Worker:
         self._assignment.observe(self._ledger.report())
 
     async def _ask_all(self) -> None:
-        if not self._attempts.left:
+        makes_attempts = self._attempts.left and not self._ending_after_questions
+        if not (makes_attempts or self._ledger.open_attempts()):
             return
-        await self._wait_for_the_run_before()
+        if makes_attempts:
+            await self._wait_for_the_run_before()
         book = PromptBook(self._run.prompts_file)
         async with self._within_the_cap(already_spent=self._ledger.spent + book.spent):
+            if self._ledger.open_attempts():
+                self._is_asking_left_overs = True
+                await self._questions.ask_what_was_left_open()
+                self._is_asking_left_overs = False
+                if not makes_attempts or self._admission.is_closed or self._admission.budget.stop_reason:
+                    return
+                self._admission.budget = self._admission.budget.for_another_model()
             prompts = None
             if writer := self._run.spec.treatment.writer:
                 prompts = await prompt_writing.write_missing(
@@ -207,7 +237,8 @@ class _Worker:
         ):
             others = shared_cap.others(self._run)
             spent_by_others = await asyncio.to_thread(lambda: sum(map(shared_cap.spent_by, others)))
-            self._admission.budget = Budget(cap=cap, spent=already_spent + spent_by_others, is_shared=bool(others))
+            spent = already_spent + judgements.spent_by(self._run.id) + spent_by_others
+            self._admission.budget = Budget(cap=cap, spent=spent, is_shared=bool(others))
             yield
 
     @asynccontextmanager

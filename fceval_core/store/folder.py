@@ -27,6 +27,7 @@ FORMAT = 2  # whatever format 1 holds is read by the same code; it only lacks `r
 # live: fceval called the model. imported: replies from a file. recorded: shipped with fceval as a demo.
 Origin: TypeAlias = Literal["live", "imported", "recorded"]
 Status: TypeAlias = Literal["starting", "running", "completed", "cancelled", "stopped", "interrupted"]
+JOURNAL_CUT_SHORT = "Its journal has been cut short."
 _START_SECONDS = 30  # how long a launched worker may take to pick up the lock
 
 
@@ -39,6 +40,8 @@ class Progress:
     pending: int = 0  # their strict verdict waits for the judge or for a check
     pending_but_scored: int = 0  # of those, the ones that have a benchmark's own verdict, and so are in its pass rate
     with_open_questions: int = 0  # the pending ones, and those that fail anyway but whose score depends on an answer
+    waiting_for_judge: int = 0  # of those, the ones that do not wait for checks alone
+    status_after_questions: Status | None = None  # set while a worker is only to ask those, and not to call the model
     stage: str = ""  # a slow step before the first request, such as a download
     stage_done: float | None = None
     seconds_left: float | None = None
@@ -159,7 +162,7 @@ class Run:
         if not progress.updated and self.is_locked():  # on Windows, it cannot be read while it is being replaced
             return Progress(status="running")
         if progress.status == "completed" and self._journal_size() < progress.journal_size:
-            return replace(progress, status="interrupted", message="Its journal has been cut short.")
+            return replace(progress, status="interrupted", message=JOURNAL_CUT_SHORT)
         just_launched = progress.status == "starting" and time.time() - progress.updated < _START_SECONDS
         if not progress.active or just_launched or self.is_locked():
             return progress

@@ -1,26 +1,33 @@
 """Every answer of a judge or of a check, appended as it comes. One log serves the store, so nothing is asked twice."""
 
+import asyncio
 import json
 import os
 import threading
 from collections import ChainMap
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from fceval_core import jsontext, sharing, storage
 from fceval_core.errors import FcevalError
+from fceval_core.jsontext import JsonObject
 from fceval_core.model.judgement import Judgement, Question
 from fceval_core.model.spec import ChecksFile, ModelSpec, ScoringOptions
 
 FORMAT = 2  # of a line
+_CLAIM_RETRY_SECONDS = 0.02
 
 
 def source_of(asked: ModelSpec | ChecksFile) -> str:
-    """Another judge, or a file of checks that has changed, is asked again."""
-    return f"checks {asked.fingerprint}" if isinstance(asked, ChecksFile) else f"judge {asked.name}"
+    """Another judge, or another use of a file of checks, is asked again."""
+    if isinstance(asked, ChecksFile):
+        return f"checks {asked.fingerprint} {asked.use}".rstrip()
+    return f"judge {asked.name}"
 
 
 @dataclass(slots=True, kw_only=True)
@@ -68,7 +75,8 @@ def _take_in(known: _Read, line: bytes) -> None:
         if record["format"] > FORMAT:
             raise FcevalError(f"{path()} was written by a newer fceval; upgrade to open it.")
         judgement = Judgement(holds=record["holds"], reason=record["reason"], by=record["by"], cost=record["cost"])
-        known.by_source.setdefault(record["source"], {})[record["key"]] = judgement
+        if isinstance(judgement.holds, bool):
+            known.by_source.setdefault(record["source"], {})[record["key"]] = judgement
         if record["source"].startswith("judge "):
             known.costs.setdefault(record["run"], []).append(judgement.cost)
     except (ValueError, LookupError, TypeError, AttributeError):
@@ -83,8 +91,13 @@ def recorded_for(options: ScoringOptions) -> ChainMap[str, Judgement]:
 
 
 def costs_of(run_id: str) -> list[float | None]:
-    """Of each answer of a judge that the run asked for. None is unknown."""
+    """Of each reply of a judge that the run asked for, whether or not it was a verdict. None is unknown."""
     return list(_read().costs.get(run_id, ()))
+
+
+def spent_by(run_id: str) -> float:
+    """As far as the prices are known."""
+    return sum(cost or 0 for cost in costs_of(run_id))
 
 
 def stamp() -> tuple[int, int]:
@@ -93,7 +106,37 @@ def stamp() -> tuple[int, int]:
     return known.inode, known.length
 
 
+@asynccontextmanager
+async def claim(question: Question) -> AsyncIterator[None]:
+    """Held from looking for an answer until it is appended, so that no other attempt or process asks meanwhile.
+
+    Questions whose keys begin alike share a lock, which keeps the number of files small.
+    """
+    folder = path().with_name("claims")
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / question.key()[:2], thread_local=False)
+    while not lock.is_locked:
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            await asyncio.sleep(_CLAIM_RETRY_SECONDS)
+    try:
+        yield
+    finally:
+        lock.release()
+
+
 def append(question: Question, judgement: Judgement, *, asked: ModelSpec | ChecksFile, run_id: str) -> None:
+    answer = {"holds": judgement.holds, "reason": judgement.reason, "by": judgement.by, "cost": judgement.cost}
+    _append(question, answer, asked=asked, run_id=run_id)
+
+
+def append_failure(question: Question, why: str, cost: float | None, *, asked: ModelSpec, run_id: str) -> None:
+    """A reply that was no verdict. It is kept for its cost, and the question stays open."""
+    _append(question, {"holds": None, "reason": why, "by": asked.name, "cost": cost}, asked=asked, run_id=run_id)
+
+
+def _append(question: Question, answer: JsonObject, *, asked: ModelSpec | ChecksFile, run_id: str) -> None:
     sharing.require_writable()
     record = {
         "format": FORMAT,
@@ -102,10 +145,7 @@ def append(question: Question, judgement: Judgement, *, asked: ModelSpec | Check
         "run": run_id,
         "at": datetime.now(UTC).isoformat(timespec="milliseconds"),
         "question": asdict(question),
-        "holds": judgement.holds,
-        "reason": judgement.reason,
-        "by": judgement.by,
-        "cost": judgement.cost,
+        **answer,
     }
     line = jsontext.dumps(record).encode() + b"\n"
     path().parent.mkdir(parents=True, exist_ok=True)

@@ -14,10 +14,11 @@ from filelock import Timeout
 from fceval_core import jsontext, scoring, storage
 from fceval_core.errors import FcevalError, first_line
 from fceval_core.model.case import Case
-from fceval_core.model.judgement import Judgement
+from fceval_core.model.judgement import Judgement, MeaningQuestion
 from fceval_core.model.spec import RunSpec
 from fceval_core.model.transcript import Attempt
 from fceval_core.model.verdict import Verdict
+from fceval_core.providers.model_names import undated_name
 from fceval_core.store import database, journal, judgements, snapshot
 from fceval_core.store.folder import Progress, Run, Status
 from fceval_core.store.journal import Journal, Written
@@ -27,6 +28,8 @@ from fceval_core.suites.base import Suite
 _JUDGING_THREADS = 4
 _MOST_WAITING = 256  # conversations that have been read from the journal, and not yet judged
 _MOST_MODEL_NAMES = 50  # a server may put anything there
+_NO_ANSWER = "No answer for "  # begins each note that says why a question is open
+_OWN_JUDGE = "The judge is the model under test. Models favour their own wording, so this figure may flatter it."
 _Slot: TypeAlias = tuple[int, int]  # the case's offset, and the rollout
 # errored: the provider failed, so a resume asks again. unscorable: fceval failed, and asking again would not help.
 _Result: TypeAlias = Literal["passed", "failed", "pending", "errored", "unscorable"]
@@ -43,6 +46,16 @@ class _Journalled:
 class Unfinished:
     attempt: Attempt
     written: Written
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class OpenAttempt:
+    """One whose verdict or score depends on a question that has not been answered."""
+
+    case_offset: int
+    journal_offset: int
+    is_pending: bool
+    waits_for_judge: bool  # and not only for checks
 
 
 class BusyError(FcevalError):
@@ -86,11 +99,26 @@ def outcome_of(
         return f"fceval could not score this reply ({type(error).__name__}: {first_line(error)})."
 
 
+def _judges_itself(spec: RunSpec) -> bool:
+    judge = spec.scoring.judge
+    return judge is not None and undated_name(judge.name) == undated_name(spec.model.name)
+
+
 class Ledger:
     def __init__(self, run: Run, files: ExitStack) -> None:
         self.run = run
         self.suite = run.suite()
         self.progress = replace(run.progress(), stage="", seconds_left=None, scoring_version=scoring.VERSION)
+        self._is_format_current = False
+        self._journal = files.enter_context(closing(Journal(run.journal_file)))
+        self._open_verdicts = files.enter_context(ExitStack())
+        for leftover in (*run.path.glob(".*.duckdb.*"), *run.path.glob(".verdicts.*")):  # of a worker that was killed
+            leftover.unlink()
+        self._replace_notes(_OWN_JUDGE, [_OWN_JUDGE] if _judges_itself(run.spec) else [])
+        self.score_again()
+
+    def score_again(self) -> None:
+        """All the rows anew. This is how an answer reaches a row: a second row replaces one only for a later reply."""
         self._results: dict[_Slot, _Result] = {}
         self.spent = 0.0  # on every reply in the journal
         self._listed_cost = 0.0  # the part of that which the rows of verdicts hold
@@ -100,23 +128,20 @@ class Ledger:
         self.answered_episodes = 0
         self.unjudged = 0  # attempts that have the suite's verdict but no strict one
         self._counts: Counter[_Result] = Counter()
-        self._pending = 0
-        self._with_open_questions = 0
+        self._open: dict[_Slot, OpenAttempt] = {}
         self._longest_line = 0
-        self._is_format_current = False
-        self._journal = files.enter_context(closing(Journal(run.journal_file)))
-        for leftover in (*run.path.glob(".*.duckdb.*"), *run.path.glob(".verdicts.*")):  # of a worker that was killed
-            leftover.unlink()
+        self._open_verdicts.close()
         # Under another name until complete, so that a reader never sees the run's results shrink.
-        scratch = storage.scratch_beside(run.verdicts_file)
+        file = self.run.verdicts_file
+        scratch = storage.scratch_beside(file)
         try:
             with scratch.open("w", encoding="ascii", newline="\n") as self._verdicts:
                 self._score_journal()
-            storage.move(scratch, run.verdicts_file)
+            storage.move(scratch, file)
         finally:
             scratch.unlink(missing_ok=True)
         # By the line, so that a run that is killed shows every reply that it scored.
-        self._verdicts = files.enter_context(run.verdicts_file.open("a", buffering=1, encoding="ascii", newline="\n"))
+        self._verdicts = self._open_verdicts.enter_context(file.open("a", buffering=1, encoding="ascii", newline="\n"))
 
     def _score_journal(self) -> None:
         if self.run.journal_file.stat().st_size == 0:
@@ -229,13 +254,19 @@ class Ledger:
             if reply.model and len(self._answered_by) < _MOST_MODEL_NAMES:
                 self._answered_by[reply.model] = None
         result: _Result
+        self._open.pop(slot, None)
         if isinstance(outcome, Verdict):
             result = "passed" if outcome.passed else "failed"
             if outcome.is_pending and not outcome.is_official:
                 result = "pending"
             self.unjudged += outcome.strict is None and not outcome.is_pending
-            self._pending += outcome.is_pending
-            self._with_open_questions += bool(outcome.open_questions)
+            if questions := outcome.open_questions:
+                self._open[slot] = OpenAttempt(
+                    case_offset=stored.offset,
+                    journal_offset=offset,
+                    is_pending=outcome.is_pending,
+                    waits_for_judge=any(isinstance(question, MeaningQuestion) for question in questions),
+                )
         else:
             result = "errored" if attempt.error else "unscorable"
         if replaced := self._results.get(slot):
@@ -250,19 +281,32 @@ class Ledger:
         if note not in self.progress.notes:
             self.progress = replace(self.progress, notes=[*self.progress.notes, note])
 
+    def _replace_notes(self, beginning: str, notes: Iterable[str]) -> None:
+        kept = (note for note in self.progress.notes if not note.startswith(beginning))
+        self.progress = replace(self.progress, notes=[*kept, *notes])
+
+    def open_attempts(self) -> list[OpenAttempt]:
+        return list(self._open.values())
+
+    def explain_open_questions(self, causes: Iterable[str]) -> None:
+        """In place of earlier explanations. Each begins with the cases that it is about."""
+        self._replace_notes(_NO_ANSWER, (_NO_ANSWER + cause for cause in causes))
+
     def report(self) -> Progress:
         self.run.report(self._with_latest_counts())
         return self.progress
 
     def _with_latest_counts(self) -> Progress:
+        pending = sum(each.is_pending for each in self._open.values())
         self.progress = replace(
             self.progress,
             done=len(self._results),
             passed=self._counts["passed"],
             errored=self._counts["errored"] + self._counts["unscorable"],
-            pending=self._pending,
-            pending_but_scored=self._pending - self._counts["pending"],
-            with_open_questions=self._with_open_questions,
+            pending=pending,
+            pending_but_scored=pending - self._counts["pending"],
+            with_open_questions=len(self._open),
+            waiting_for_judge=sum(each.waits_for_judge for each in self._open.values()),
             unlisted_cost=round(self._unlisted_cost, 9),
             answered_by=list(self._answered_by),
         )
@@ -270,11 +314,13 @@ class Ledger:
 
     def finish(self, status: Status, message: str = "") -> Progress:
         self._verdicts.close()
+        if not self._open:
+            self.explain_open_questions(())
         self.report()  # a summary of the sealed run reads its unlisted cost from here
         database.seal(self.run, len(self._results), self._longest_line)
         ended = replace(
             self._with_latest_counts(), status=status, message=message, stage="", seconds_left=None, replies_under_way=0
         )
-        self.progress = replace(ended, journal_size=self.run.journal_file.stat().st_size)
+        self.progress = replace(ended, journal_size=self.run.journal_file.stat().st_size, status_after_questions=None)
         self.run.report(self.progress)
         return self.progress

@@ -9,9 +9,10 @@ import struct
 import subprocess
 import sys
 import threading
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import Future
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TypeVar
 
@@ -30,6 +31,7 @@ HOW_TO_INSTALL = "run `pip install xllamacpp gguf` in fceval's environment, or i
 CONTEXT_TOKENS = 8192
 TOOL_TEMPLATE = Path(__file__).with_name("tools.jinja")
 _Result = TypeVar("_Result")
+_shared_turn: ContextVar[FileLock | None] = ContextVar("shared_turn", default=None)
 
 
 def is_installed() -> bool:
@@ -47,6 +49,16 @@ def _turn() -> FileLock:
     return FileLock(storage.cache() / "embedded.lock", thread_local=False)
 
 
+@contextmanager
+def in_one_turn() -> Iterator[None]:
+    """The models served inside this block do not wait for each other, as a judge and a model under test must not."""
+    token = _shared_turn.set(_turn())
+    try:
+        yield
+    finally:
+        _shared_turn.reset(token)
+
+
 def is_busy() -> bool:
     try:
         with _turn().acquire(timeout=0):
@@ -58,7 +70,7 @@ def is_busy() -> bool:
 @asynccontextmanager
 async def serving(model: LocalModel, mode: Mode, report: Report) -> AsyncIterator[tuple[Endpoint, str]]:
     """An endpoint that serves `model`, and its key."""
-    turn = _turn()
+    turn = _shared_turn.get() or _turn()
     while True:
         try:
             turn.acquire(timeout=0)

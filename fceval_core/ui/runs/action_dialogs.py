@@ -53,7 +53,7 @@ def resume(run: Run) -> None:
 
 def _missing_key(run: Run) -> str | None:
     """The variable of a key that is not at hand, or that was refused."""
-    for model in filter(None, (run.spec.model, run.spec.treatment.writer)):
+    for model in control.models_to_resume(run):
         if not connect.is_local(model.name):
             endpoint = endpoints.resolve(model)
             missing = endpoint.needs_key and not keys.lookup(endpoint.key_variable, typed_keys())

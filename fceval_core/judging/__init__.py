@@ -1,0 +1,1 @@
+"""Getting the answers that scoring cannot give itself: from the judge, and from the user's checks."""
