@@ -145,7 +145,7 @@ def _at_stake(run: Run, scoring: Scoring, *, most: int) -> Rows:
 
 
 def _changed(run: Run, scoring: Scoring, rows: Rows, *, is_strict: bool) -> list[ChangedReply]:
-    replay, spec = Replay(run), ruled_suites.under(run, scoring).spec
+    replay, spec = Replay(run, reviewed=not is_strict), ruled_suites.under(run, scoring).spec
     newly_forbidden = scoring.rules.forbidden != run.spec.scoring.rules.forbidden
     outcomes: list[tuple[Recorded, Verdict | str]] = []
     for row in rows:

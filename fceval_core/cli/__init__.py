@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from fceval_core import tuning
-from fceval_core.cli import dashboard, improving, listing, models, own_data, running, sharing
+from fceval_core.cli import dashboard, improving, listing, models, own_data, proposing, running, sharing
 from fceval_core.cli.output import BAD_INPUT, STOPPED, complain
 from fceval_core.errors import FcevalError
 
@@ -26,6 +26,7 @@ for command in (
     running.resume,
     running.cancel,
     running.rescore,
+    proposing.rules,
     listing.runs,
     own_data.cases,
     own_data.traffic,

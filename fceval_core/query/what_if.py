@@ -8,7 +8,7 @@ from fceval_core.model.case import Case
 from fceval_core.model.spec import RunSpec
 from fceval_core.model.transcript import Attempt
 from fceval_core.model.verdict import Verdict
-from fceval_core.query import engine, overlay, tables
+from fceval_core.query import engine, overlay
 from fceval_core.query.engine import Rows
 from fceval_core.query.overlay import CaseReviews, Overlay
 from fceval_core.store import database, journal, ledger, snapshot
@@ -41,12 +41,12 @@ class Recorded:
 
 
 class Replay:
-    """Reads one run's attempts back. Its figures follow the reviews just where the pages' do."""
+    """Reads one run's attempts back."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, *, reviewed: bool) -> None:
         self._run = run
         self._suite = run.suite()
-        self._overlay: Overlay = overlay.judge_alone([run])[0] if tables.follows_reviews([run]) else {}
+        self._overlay: Overlay = overlay.judge_alone([run])[0] if reviewed else {}
 
     def read(self, row: JsonObject) -> Recorded:
         """`row` has a `case_key`, a `case_offset` and a `journal_offset`."""

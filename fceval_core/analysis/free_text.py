@@ -1,0 +1,124 @@
+"""Whether an argument holds free text, going by its schema, its name, its description and its values.
+
+It errs towards "no": an id, an amount, a date or a choice that was taken for free text would let wrong calls pass.
+"""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import Literal, TypeAlias
+
+from fceval_core.analysis import argument_words as known
+from fceval_core.jsontext import Json, JsonObject
+from fceval_core.scoring.schema import types_of
+
+# A remark's wording seldom matters. The other kinds carry facts, which only a judge can compare.
+TextKind: TypeAlias = Literal["remark", "text with facts", "message", "address", "sql"]
+
+_CONSTRAINTS = ("enum", "const", "format", "pattern")
+_SHORTEST_LIMIT = 40  # characters; a lower maxLength marks a code
+_WORDS_OF_A_SENTENCE = 5
+_MOST_WORDS_OF_A_DATE = 9
+_CHARACTERS_A_WORD = 2  # in scripts that have no spaces
+_UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
+_SQL = re.compile(r"\s*(select\b.+\bfrom|insert\s+into|update\b.+\bset|delete\s+from|with\b.+\bselect)\b", re.I | re.S)
+_LISTS_CHOICES = re.compile(
+    r"\b(one of|must be (one|either)|either\b.+\bor|(valid|allowed|possible|supported|accepted) (values|options)|"
+    r"options( are|:)|exact(ly)?|verbatim|iso[ -]?\d+|yyyy|hh:mm|e\.164)\b",
+    re.I,
+)
+_SAYS_FREE = re.compile(r"\b(free[ -]?(text|form)|natural[ -]language|own words|plain[ -]language)\b", re.I)
+_NAMES_A_THING = re.compile(r"\b(id|identifier|code|number|name|title|date|time|amount|price|url|path|e-?mail address)\b")
+_NOT_PROSE = re.compile(r"[{}<>=|\\]|\w\(|\w_\w|://|\w@\w")
+_COUNTS_RESULTS = re.compile(r"top [kn]|limit|(max|num|n) results|page size|per page")
+_LOOKS_UP = re.compile(r"(get|list|search|find|look ?up|fetch|retrieve|read|view|show|track|describe|query)s?\b")
+_CHANGES = re.compile(r"\b(create|update|delete|remove|send|book|cancel|set|add|replace|charge|mark|lock|reserve)s?\b")
+
+
+def words_of(text: str) -> list[str]:
+    """In small letters and without accents. `orderId` and `order_id` are both two words."""
+    parted = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", text)
+    plain = re.sub(r"(?<=[A-Za-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFD", parted))
+    return re.findall(r"[^\W\d_]+", unicodedata.normalize("NFC", plain).casefold())
+
+
+def kind_of(name: str, branches: Sequence[JsonObject], values: Sequence[Json]) -> TextKind | None:
+    """None unless it is free text. `values` are the expected ones or, if no truth has any, those that were sent."""
+    texts = [value for value in values if isinstance(value, str) and value.strip()]
+    if not texts or any(not isinstance(value, str | None) for value in values) or not _is_open_text(branches):
+        return None
+    words, description = set(words_of(name)), " ".join(str(branch.get("description", "")) for branch in branches)
+    if all(_SQL.match(text) for text in texts):
+        return "sql"
+    if _is_named_exact(name) or _LISTS_CHOICES.search(description):
+        return None
+    if words & known.ADDRESSES:
+        return "address" if all(_length(text) > 2 and "@" not in text for text in texts) else None
+    is_named_free = bool(words & (known.REMARKS | known.MESSAGES) or _SAYS_FREE.search(description))
+    exact = sum(map(is_exact_value, texts))
+    if not is_named_free:
+        is_prose = not exact and not _names_a_thing(description) and all(map(_is_a_sentence, texts))
+        return "text with facts" if is_prose else None
+    if exact * 3 >= len(texts) or all(_length(text) < 2 for text in texts) or _names_a_thing(description):
+        return None
+    if not words & known.REMARKS:
+        return "message"
+    return "text with facts" if exact or any(map(_has_facts, texts)) else "remark"
+
+
+def _is_open_text(branches: Sequence[JsonObject]) -> bool:
+    if set(types_of(list(branches))) - {"null"} != {"string"}:
+        return False
+    limits = [branch["maxLength"] for branch in branches if isinstance(branch.get("maxLength"), int)]
+    is_constrained = any(key in branch for branch in branches for key in _CONSTRAINTS)
+    return not is_constrained and all(limit >= _SHORTEST_LIMIT for limit in limits)
+
+
+def _is_named_exact(name: str) -> bool:
+    words = set(words_of(name))
+    if words & known.EXACT or any(part in word for word in words for part in known.EXACT_PARTS):
+        return True
+    return bool(words & known.EXACT_ALONE) and not words & (known.REMARKS | known.MESSAGES | known.ADDRESSES)
+
+
+def _names_a_thing(description: str) -> bool:
+    """As "The id of the order" does, in its first words."""
+    return bool(_NAMES_A_THING.search(" ".join(description.casefold().split()[:3])))
+
+
+def _length(text: str) -> int:
+    """In words."""
+    return len(_UNSPACED.sub("", text).split()) + len(_UNSPACED.findall(text)) // _CHARACTERS_A_WORD
+
+
+def _has_facts(text: str) -> bool:
+    return bool(re.search(r"\d|@|://", text)) or not known.DATES_AND_AMOUNTS.isdisjoint(words_of(text))
+
+
+def is_exact_value(text: str) -> bool:
+    """Whether it is little but an id, an amount, a date, an address on the web or the like."""
+    tokens = _UNSPACED.sub(r" \g<0> ", text).split()
+    exact = [token for token in tokens if _has_facts(token) or _NOT_PROSE.search(token)]
+    return len(exact) * 2 > len(tokens) or (len(tokens) == 1 and text.isupper())
+
+
+def _is_a_sentence(text: str) -> bool:
+    """Names and titles have capitals, and a date or an amount that is written out is short."""
+    length, tokens = _length(text), text.split()
+    if length < _WORDS_OF_A_SENTENCE or _NOT_PROSE.search(text) or text.count(",") * 3 >= length:
+        return False
+    if length <= _MOST_WORDS_OF_A_DATE and _has_facts(text):
+        return False
+    return sum(token[0].isupper() for token in tokens[1:]) * 5 < len(tokens) * 2
+
+
+def looks_read_only(name: str, description: str) -> bool:
+    """Its name or its description opens with a verb that only reads, and neither has one that changes things."""
+    named, described = " ".join(words_of(name.rpartition(".")[2])), " ".join(words_of(description))
+    return bool(_LOOKS_UP.match(named) or _LOOKS_UP.match(described)) and not _CHANGES.search(f"{named} {described}")
+
+
+def is_harmless_option(name: str, branches: Sequence[JsonObject], *, tool_only_reads: bool) -> bool:
+    """Whether it only says how many results a look-up is to give."""
+    is_a_count = set(types_of(list(branches))) - {"null"} == {"integer"}
+    return tool_only_reads and is_a_count and bool(_COUNTS_RESULTS.fullmatch(" ".join(words_of(name))))
