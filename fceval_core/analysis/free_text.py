@@ -45,13 +45,15 @@ def words_of(text: str) -> list[str]:
 def kind_of(name: str, branches: Sequence[JsonObject], values: Sequence[Json]) -> TextKind | None:
     """None unless it is free text. `values` are the expected ones or, if no truth has any, those that were sent."""
     texts = [value for value in values if isinstance(value, str) and value.strip()]
-    if not texts or any(not isinstance(value, str | None) for value in values) or not _is_open_text(branches):
+    if any(not isinstance(value, str | None) for value in values) or not _is_open_text(branches):
         return None
     words, description = set(words_of(name)), " ".join(str(branch.get("description", "")) for branch in branches)
-    if all(_SQL.match(text) for text in texts):
+    if texts and all(_SQL.match(text) for text in texts):
         return "sql"
     if _is_named_exact(name) or _LISTS_CHOICES.search(description):
         return None
+    if not texts:
+        return "remark" if words <= known.REMARKS and words and not _names_a_thing(description) else None
     if words & known.ADDRESSES:
         return "address" if all(_length(text) > 2 and "@" not in text for text in texts) else None
     is_named_free = bool(words & (known.REMARKS | known.MESSAGES) or _SAYS_FREE.search(description))

@@ -1,6 +1,6 @@
 """The failures that a rule could fairly turn into passes, and the rules that each would take."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -9,6 +9,7 @@ from fceval_core.analysis import free_text, ruled_suites
 from fceval_core.analysis.free_text import TextKind
 from fceval_core.analysis.ruled_suites import Edit, RuledSuite
 from fceval_core.analysis.tool_catalog import Catalog
+from fceval_core.episodes.scripted import ChainProgress
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import Json
 from fceval_core.model import rule_edits
@@ -35,9 +36,12 @@ class Failure:
     recorded: Recorded
     verdict: Verdict
 
-    def under(self, added: Mapping[Subject, Json]) -> Verdict | str:
+    def spec_with(self, added: Mapping[Subject, Json]) -> RunSpec:
         rules = rule_edits.adding(self.spec.scoring.rules, added)
-        return self.recorded.outcome(replace(self.spec, scoring=replace(self.spec.scoring, rules=rules)))
+        return replace(self.spec, scoring=replace(self.spec.scoring, rules=rules))
+
+    def under(self, added: Mapping[Subject, Json]) -> Verdict | str:
+        return self.recorded.outcome(self.spec_with(added))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -75,8 +79,8 @@ class NearMiss:
     then: Literal["passes", "cut short"]
 
 
-def loosest(subject: Subject) -> Json:
-    return ANY if subject.kind == "arguments" else True
+def loosest(subjects: Iterable[Subject]) -> dict[Subject, Json]:
+    return {subject: ANY if subject.kind == "arguments" else True for subject in subjects}
 
 
 def is_unlisted(finding: Finding) -> bool:
@@ -126,14 +130,23 @@ class Cures:
         needs: dict[Subject, Finding] = {}
         verdict: Verdict | str = failure.verdict
         while isinstance(verdict, Verdict) and verdict.strict is False:
-            faults = [(self._cure(finding, failure), finding) for finding in verdict.findings if finding.fault]
-            new = {subject: finding for subject, finding in faults if subject and subject not in needs}
-            if not new or any(subject is None for subject, _ in faults):
+            suspects = [*_missed_steps(failure, needs), verdict.findings]
+            new = next(filter(None, (self._new_cures(findings, failure, needs) for findings in suspects)), None)
+            if not new:
                 is_cut_short = needs and _was_cut_short(failure, needs)
                 return NearMiss(failure=failure, needs=needs, then="cut short") if is_cut_short else None
             needs |= new
-            verdict = failure.under({subject: loosest(subject) for subject in needs})
+            verdict = failure.under(loosest(needs))
         return NearMiss(failure=failure, needs=needs, then="passes") if isinstance(verdict, Verdict) else None
+
+    def _new_cures(
+        self, findings: Sequence[Finding], failure: Failure, known: Mapping[Subject, Finding]
+    ) -> dict[Subject, Finding]:
+        """None at all, unless each fault has one."""
+        cures = [(self._cure(finding, failure), finding) for finding in findings if finding.fault]
+        if any(subject is None for subject, _ in cures):
+            return {}
+        return {subject: finding for subject, finding in cures if subject and subject not in known}
 
     def _cure(self, finding: Finding, failure: Failure) -> Subject | None:
         if finding.argument is not None:
@@ -163,9 +176,22 @@ class Cures:
         return None if is_exact and kind not in ("sql", "address") else subject
 
 
+def _missed_steps(failure: Failure, needs: Mapping[Subject, Finding]) -> Iterator[Sequence[Finding]]:
+    """How each refused call of a chain differs from its step. The verdict tells only of the last such call."""
+    case = failure.recorded.case
+    if not case.steps:
+        return
+    options = failure.spec_with(loosest(needs)).scoring
+    progress = ChainProgress(case, failure.recorded.attempt, options)
+    for refused in (each for each in progress.answered if each.kind in ("stray", "harmful")):
+        for at, step in enumerate(case.steps):
+            if step.call.name == refused.call.name and at not in progress.steps_done:
+                yield progress.judge_step(at, [refused.call]).findings
+
+
 def _was_cut_short(failure: Failure, needs: Mapping[Subject, Finding]) -> bool:
     """Only of a model that fceval played against, and that a rule would have let go on."""
-    verdict = failure.under({subject: loosest(subject) for subject in needs})
+    verdict = failure.under(loosest(needs))
     if failure.run.origin != "live" or isinstance(verdict, str):
         return False
     if failure.recorded.case.steps:

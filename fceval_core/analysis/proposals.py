@@ -186,7 +186,7 @@ def _passing(subject: Subject, misses: Sequence[NearMiss]) -> str:
 def _judged(subject: Subject, misses: Sequence[NearMiss]) -> str:
     passing = [miss for miss in misses if miss.then == "passes"]
     outcomes = (
-        miss.failure.under({each: near_misses.loosest(each) for each in miss.needs} | {subject: "means"})
+        miss.failure.under(near_misses.loosest(miss.needs) | {subject: "means"})
         for miss in passing
     )
     if not passing:

@@ -14,7 +14,6 @@ from fceval_core.experiments import launch
 from fceval_core.experiments.rule_changes import RulesChangedError, apply, undo, undoable
 from fceval_core.model.rules import NO_RULES, Rules
 from fceval_core.model.spec import ModelSpec
-from fceval_core.reviews import actions
 from fceval_core.runs import control
 from fceval_core.store import folder
 from fceval_core.store.ledger import locked
@@ -66,9 +65,9 @@ def test_a_preview_shows_what_would_fail_and_what_would_wait(run, provider):
 
 def test_a_preview_gives_the_figure_that_pages_show_afterwards_with_reviews(run):
     review, attempt = reviewing(run, "n1")
-    actions.label(review, attempt, "wrong")
+    review.label(attempt, "wrong")
     review, attempt = reviewing(run, "n3")
-    actions.label(review, attempt, "fine")
+    review.label(attempt, "fine")
     (found,) = previewed(run, ANY_TEXT).runs
     assert (found.before.passed, found.before.scored) == figure(run)
     assert [reply.case_id for reply in found.changed] == ["n2"]
