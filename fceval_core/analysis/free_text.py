@@ -28,7 +28,9 @@ _LISTS_CHOICES = re.compile(
     re.I,
 )
 _SAYS_FREE = re.compile(r"\b(free[ -]?(text|form)|natural[ -]language|own words|plain[ -]language)\b", re.I)
-_NAMES_A_THING = re.compile(r"\b(id|identifier|code|number|name|title|date|time|amount|price|url|path|e-?mail address)\b")
+_NAMES_A_THING = re.compile(
+    r"\b(id|identifier|code|number|name|title|date|time|amount|price|url|path|e-?mail address)\b"
+)
 _NOT_PROSE = re.compile(r"[{}<>=|\\]|\w\(|\w_\w|://|\w@\w")
 _COUNTS_RESULTS = re.compile(r"top [kn]|limit|(max|num|n) results|page size|per page")
 _LOOKS_UP = re.compile(r"(get|list|search|find|look ?up|fetch|retrieve|read|view|show|track|describe|query)s?\b")

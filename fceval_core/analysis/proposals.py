@@ -185,10 +185,7 @@ def _passing(subject: Subject, misses: Sequence[NearMiss]) -> str:
 
 def _judged(subject: Subject, misses: Sequence[NearMiss]) -> str:
     passing = [miss for miss in misses if miss.then == "passes"]
-    outcomes = (
-        miss.failure.under(near_misses.loosest(miss.needs) | {subject: "means"})
-        for miss in passing
-    )
+    outcomes = (miss.failure.under(near_misses.loosest(miss.needs) | {subject: "means"}) for miss in passing)
     if not passing:
         return "it holds for later runs"
     judged = sum(isinstance(outcome, Verdict) and outcome.strict is not False for outcome in outcomes)
@@ -204,7 +201,9 @@ def _examples(subject: Subject, misses: Sequence[NearMiss]) -> list[Example]:
             expected = ", ".join(call.name for call in case.expected_calls)
             sent = ", ".join(call.name for call in miss.failure.verdict.calls)
         else:
-            expected = "not mentioned" if finding.fault == Fault.EXTRA_PARAMETERS else truth_in_words(finding.compared[0])
+            expected = (
+                "not mentioned" if finding.fault == Fault.EXTRA_PARAMETERS else truth_in_words(finding.compared[0])
+            )
             sent = "left out" if finding.fault == Fault.MISSING_PARAMETERS else truth_in_words(finding.compared[1])
         if subject == UNLISTED_OPTIONAL:
             sent = f"{argument_in_words(finding.tool, str(finding.argument))} = {sent}"

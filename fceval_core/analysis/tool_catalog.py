@@ -63,7 +63,13 @@ class Catalog:
 
 def of_suite(suite: RuledSuite, most_cases: int = MOST_CASES) -> Catalog:
     """From a data set's newest version, and from the runs' own copies of their cases."""
-    key = ("catalog", suite.place, suite.version, most_cases, *(engine.stamp_file(run.cases_file) for run in suite.runs))
+    key = (
+        "catalog",
+        suite.place,
+        suite.version,
+        most_cases,
+        *(engine.stamp_file(run.cases_file) for run in suite.runs),
+    )
     return cache.remember(key, lambda: Catalog(_distinct(islice(_cases(suite), most_cases))))
 
 

@@ -13,9 +13,7 @@ _LONGEST_EXAMPLE = 100  # characters
 
 
 def rules(
-    run: options.RunName,
-    *,
-    as_yaml: Annotated[bool, typer.Option("--yaml", help="Print only the rules file.")] = False,
+    run: options.RunName, *, as_yaml: Annotated[bool, typer.Option("--yaml", help="Print only the rules file.")] = False
 ) -> None:
     """Propose rules from a run's tools and failures, with what each would change. Nothing is changed or called."""
     from dataclasses import replace
