@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from fceval_core.ui.new_run import scoring_choice
 from fceval_core.ui.new_run.case_picker import pick_cases
 from fceval_core.ui.new_run.launch import launch_bar
 from fceval_core.ui.shell import frame
@@ -19,5 +20,6 @@ with right:
 with left:
     st.subheader("Cases", anchor=False)
     picked = pick_cases(calling.mode)
+    scoring = scoring_choice.choose(picked, calling.models, earlier)
 with bar:
-    launch_bar(picked, calling, earlier)
+    launch_bar(picked, calling, scoring, earlier)

@@ -4,7 +4,7 @@ import streamlit as st
 
 from fceval_core import sharing
 from fceval_core.analysis import case_detail, choice, search
-from fceval_core.ui.review import case_filter, case_list, case_view, labelling, save_and_undo
+from fceval_core.ui.review import case_filter, case_list, case_view, labelling, rule_undo, save_and_undo
 from fceval_core.ui.shell import frame, text
 from fceval_core.ui.widgets import downloads, reviewer
 from fceval_core.ui.widgets.stored_runs import StoredRuns, choose_runs, latest
@@ -26,6 +26,8 @@ if not runs:
     text.lead("Choose one or more runs above.")
     st.stop()
 
+with st.container():
+    rule_undo.show(runs, stored_runs)
 kept = case_filter.choose_filter(runs)
 case_filter.explain(kept, runs, stored_runs)
 case_list.keep_arrows_for_stepping()

@@ -50,6 +50,11 @@ def adding(rules: Rules, added: Mapping[Subject, Json]) -> Rules:
     return from_entries(entries(rules) | dict(added))
 
 
+def filling_in(rules: Rules, further: Rules) -> Rules:
+    """With each of the `further` rules whose subject has none yet."""
+    return from_entries(entries(further) | entries(rules))
+
+
 def without(rules: Rules, *removed: Subject) -> Rules:
     return from_entries({subject: rule for subject, rule in entries(rules).items() if subject not in removed})
 

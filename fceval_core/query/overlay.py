@@ -72,6 +72,11 @@ def judge_alone(runs: Sequence[Run]) -> list[Overlay]:
     return cache.remember_all(keys, lambda missing: _build([runs[position] for position in missing], reviews, None))
 
 
+def judge_supposing(runs: Sequence[Run], entry: Entry) -> list[Overlay]:
+    """As `judge_alone` would, had the entry been saved."""
+    return _build(runs, log.read().including(entry), None)
+
+
 def _build(runs: Sequence[Run], reviews: Reviews, paired: pairing.Pairing | None) -> list[Overlay]:
     overlays: list[dict[str, CaseReviews]] = [{} for _ in runs]
     rows = _fetch_copies(runs, {*reviews.history, *(paired.disputed if paired else ())}, paired)

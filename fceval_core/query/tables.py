@@ -103,6 +103,13 @@ def query_each(runs: Sequence[Run], name: str, *, reviewed: bool) -> list[Rows]:
     return cache.remember_all(list(map(key_for, runs, overlays)), ask)
 
 
+def query_under(
+    runs: Sequence[Run], overlays: Sequence[Overlay], sql: str, *, only: Collection[str] | None = None
+) -> Rows:
+    """Each run judged alone, under overlays that may be only supposed."""
+    return _ask(runs, sql, None, overlays=overlays, partners={}, only=only)
+
+
 def _narrow(overlays: Sequence[Overlay], keys: Collection[str]) -> list[Overlay]:
     return [{key: own[key] for key in sorted(own.keys() & keys)} for own in overlays]
 

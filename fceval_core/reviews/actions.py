@@ -143,6 +143,10 @@ class Review:
                 raise FcevalError("Nothing was changed; edit a value first.")
             return log.append(replace(self._entry("edited", now.correction), truth=truth))
 
+    def supposed_edit(self, corrected: Case) -> Entry:
+        """The entry that `edit` would save now, for a preview."""
+        return replace(self._entry("edited", self.correction(log.read())), truth=_shared_truth(corrected))
+
     def accept(self, attempt: Attempt, asked: Case | None = None, spec: RunSpec | None = None) -> Entry:
         """Let the attempt's answer count as right, beside those that already do.
 

@@ -6,7 +6,7 @@ import os
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, replace, dataclass, field
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
@@ -94,6 +94,15 @@ class Reviews:
     def has_corrections(self) -> bool:
         """Or exclusions."""
         return any(entry.truth or entry.action == "excluded" for own in self.history.values() for entry in own)
+
+    def including(self, entry: Entry) -> "Reviews":
+        """As they would be with the entry appended."""
+        return replace(
+            self,
+            history=self.history | {entry.case_key: [*self.history.get(entry.case_key, ()), entry]},
+            positions=self.positions | {entry.id: max(self.positions.values(), default=0) + 1},
+            fingerprint=f"{self.fingerprint} {entry.id}",
+        )
 
     def history_under(self, keys: Iterable[str]) -> list[Entry]:
         """Of a case that has had these keys."""

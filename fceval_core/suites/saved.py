@@ -14,6 +14,7 @@ from filelock import FileLock
 from fceval_core import jsontext, sharing, storage
 from fceval_core.errors import FcevalError, unknown
 from fceval_core.jsontext import JsonObject
+from fceval_core.model import rule_edits
 from fceval_core.model.case import Case, with_repeats_counted
 from fceval_core.model.rules import NO_RULES, Rules
 from fceval_core.readers import records
@@ -227,13 +228,16 @@ def insert(name: str, case: Case, tools_from: Case | None = None) -> Case:
     return result.places[0]
 
 
-def extend(name: str, new: Sequence[Case], on_clash: OnClash = "keep saved", seen: Version | None = None) -> Addition:
-    """Add cases that a reader gave. Saved ones are replaced only if asked, and only in the version that was `seen`."""
+def extend(name: str, new: Sequence[Case], on_clash: OnClash = "keep saved", seen: Version | None = None, rules: Rules = NO_RULES) -> Addition:
+    """Add cases that a reader gave. Saved ones are replaced only if asked, and only in the version that was `seen`.
+
+    The `rules` that came with them are added too, wherever the data set has none of its own.
+    """
     with _locked(name):
         result = merging.addition(newest_cases(name), new, name, on_clash)
         if result.clashes and on_clash == "take new":
             _require_unchanged(name, seen)
-        _write(name, result.cases)
+        _write(name, result.cases, rule_edits.filling_in(newest_rules(name), rules))
     return result
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import streamlit as st
 from streamlit.typing import UploadedFile
 
+from fceval_core import scoring
 from fceval_core.analysis import figures, lint
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject, shorten
@@ -19,7 +20,7 @@ from fceval_core.suites.files import HubSuite, marks
 from fceval_core.suites.xlam import Sample
 from fceval_core.ui.data_sets import save_as
 from fceval_core.ui.shell import access, frame, text
-from fceval_core.ui.widgets import downloads, uploads
+from fceval_core.ui.widgets import downloads, rule_list, uploads
 from fceval_core.ui.widgets.drafts import new_key
 
 _CASES_PREVIEWED = 5
@@ -107,17 +108,18 @@ def _preview(reading: Reading) -> None:
         _PreviewRow(
             id=case.id,
             request=shorten(case.request, 200),
-            expected=shorten(answers_in_words(case.answers), 300),
+            expected=shorten(answers_in_words(scoring.under_rules(case, reading.rules).answers, case.tools), 300),
             tools=shorten(", ".join(tool.name for tool in case.tools), 100),
         )
         for case in reading.cases[:_CASES_PREVIEWED]
     ]
     text.draw_template("data_sets/preview.html", rows=rows)
+    rule_list.draw("The file's rules, which are saved with its cases", reading.rules)
 
 
 def _save(reading: Reading, title: str, key: str) -> None:
     name = st.text_input("Name of the data set", saved.name_for(title), key=f"{key} name", persist_state="page")
-    save_as.offer(reading.cases, name.strip(), key, verb="Save", may_add=True)
+    save_as.offer(reading.cases, name.strip(), key, verb="Save", may_add=True, rules=reading.rules)
 
 
 def dialog() -> None:

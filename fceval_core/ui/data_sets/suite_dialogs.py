@@ -6,13 +6,14 @@ import streamlit as st
 
 from fceval_core.analysis import figures
 from fceval_core.model.case import Case
+from fceval_core.model.rules import Rules
 from fceval_core.reports.exports import case_files
 from fceval_core.reports.exports.corrected import corrected_cases
 from fceval_core.suites import saved
 from fceval_core.suites.base import Listing, Suite
 from fceval_core.ui.data_sets import navigation, save_as
 from fceval_core.ui.shell import frame, text
-from fceval_core.ui.widgets import downloads
+from fceval_core.ui.widgets import downloads, rule_list, suite_cases
 from fceval_core.ui.widgets.drafts import new_key
 from fceval_core.ui.widgets.stored_runs import StoredRuns
 
@@ -43,15 +44,16 @@ def copy(suite: Suite, listed: list[Listing]) -> None:
     cases = [case for case in corrected_cases((listing.load() for listing in listed), suite) if not case.turns]
     # An earlier version of a data set comes back exactly as it was.
     cases = cases if isinstance(suite, saved.SavedSuite) else [saved.checked(case) for case in cases]
-    _copy_dialog(cases, _name_from(suite), new_key())
+    _copy_dialog(cases, suite_cases.rules(suite), _name_from(suite), new_key())
 
 
 @st.dialog("Copy to a data set")
-def _copy_dialog(cases: list[Case], suggested_name: str, key: str) -> None:
+def _copy_dialog(cases: list[Case], rules: Rules, suggested_name: str, key: str) -> None:
     text.caption(f"{figures.counted(len(cases), 'case')}: those listed, without conversations and excluded cases.")
+    rule_list.draw("The suite's rules are copied too", rules)
     name = st.text_input("Name", suggested_name, key=key).strip()
     with frame.errors_explained():
-        save_as.offer(cases, name, key, verb="Copy", may_add=False)
+        save_as.offer(cases, name, key, verb="Copy", may_add=False, rules=rules)
 
 
 def delete(name: str, seen: saved.Version | None) -> None:

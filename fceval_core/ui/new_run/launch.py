@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 
 import streamlit as st
 
@@ -12,6 +13,7 @@ from fceval_core.experiments import cautions, experiment, launch, preprocessing,
 from fceval_core.experiments.experiment import ChosenCases, Experiment, Plan, Variant
 from fceval_core.providers import keys
 from fceval_core.store.folder import Run
+from fceval_core.ui.new_run.scoring_choice import ScoringChoice
 from fceval_core.ui.shell import frame, text
 from fceval_core.ui.widgets.connections import typed_keys
 from fceval_core.ui.widgets.model_picker import Calling, download_notice
@@ -35,16 +37,18 @@ class LaunchOnce:
         self._launched = None
 
 
-def launch_bar(cases: ChosenCases | None, calling: Calling, earlier: Sequence[Run]) -> None:
+def launch_bar(cases: ChosenCases | None, calling: Calling, scoring: ScoringChoice, earlier: Sequence[Run]) -> None:
     summary, button = st.columns([5, 1])
     typed = typed_keys()
     plan = None
     with summary:
         if cases is None or not calling.models:
             text.lead("Choose cases and at least one model.")
+        elif scoring.obstacle:
+            text.verbatim_notice("warning", scoring.obstacle)
         else:
             try:
-                checked = experiment.check(_experiment(cases, calling), typed)
+                checked = experiment.check(_experiment(cases, calling, scoring), typed)
                 _describe(checked, cases, earlier)
                 plan = checked
             except FcevalError as error:
@@ -58,14 +62,15 @@ def launch_bar(cases: ChosenCases | None, calling: Calling, earlier: Sequence[Ru
     once.allow_again()
 
 
-def _experiment(cases: ChosenCases, calling: Calling) -> Experiment:
+def _experiment(cases: ChosenCases, calling: Calling, scoring: ScoringChoice) -> Experiment:
     return Experiment(
         cases=cases,
         variants=[Variant(model=model, treatment=calling.treatment, writer=calling.writer) for model in calling.models],
         twins=list(stress.TITLES) if calling.stress else (),
         preprocessor=preprocessing.BUILT_IN if calling.expand_dates else None,
         rollouts=calling.rollouts,
-        scoring=calling.scoring,
+        scoring=replace(calling.scoring, judge=scoring.judge),
+        rules=scoring.rules,
         concurrency=calling.concurrency,
         max_cost=calling.max_cost,
     )
@@ -91,8 +96,9 @@ def _describe(plan: Plan, cases: ChosenCases, earlier: Sequence[Run]) -> None:
         text.notice("warning", warning)
     if slow := cautions.slowness_warning(plan.specs, listings):
         text.notice("warning", slow)
-    for spec in plan.specs:
-        if notice := download_notice(spec.model.name):
+    called = [model.name for spec in plan.specs for model in (spec.model, spec.scoring.judge) if model]
+    for name in dict.fromkeys(called):
+        if notice := download_notice(name):
             text.notice("info", notice)
 
 
@@ -112,6 +118,10 @@ def _details(plan: Plan, estimates: Sequence[Estimate]) -> list[str]:
         extras.append("a request to the writer for each set of tools")
     if any(spec.treatment.max_turns > 1 for spec in plan.specs):
         extras.append("one for each invalid call that is sent back")
+    if any(spec.scoring.rules.read_only for spec in plan.specs):
+        extras.append("up to three more requests for a case in which a model first looks something up")
+    if judge := plan.experiment.scoring.judge:
+        extras.append(f"a short request to the judge, {judge.name}, for each new wording that it has to compare")
     if extras:
         lines.append(f"On top of that: {'; '.join(extras)}.")
     return lines

@@ -2,20 +2,24 @@
 
 import uuid
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
 from fceval_core.analysis import case_detail
 from fceval_core.analysis.case_detail import CaseDetail, Judged
-from fceval_core.model.in_words import answers_in_words
+from fceval_core.errors import FcevalError
+from fceval_core.model.case import Case
+from fceval_core.model.in_words import answers_in_words, reply_in_words
 from fceval_core.reviews import accepting, actions, log
 from fceval_core.reviews.actions import Review
 from fceval_core.reviews.log import Entry
 from fceval_core.scoring.rules import for_case
-from fceval_core.ui.review import save_and_undo
+from fceval_core.ui.review import correction_judge, save_and_undo
+from fceval_core.ui.review.correction_judge import Judging
 from fceval_core.ui.shell import frame, text
-from fceval_core.ui.widgets import answer_form, reply_check
+from fceval_core.ui.widgets import answer_form, dialogs, reply_check
 from fceval_core.ui.widgets.stored_runs import StoredRuns
 
 _Step = Callable[[Review], Entry]
@@ -42,7 +46,8 @@ def can_accept(detail: CaseDetail, judged: Judged | None) -> bool:
     return bool(verdict.faults) or not verdict.passed
 
 
-def _edit(detail: CaseDetail, replaces: Entry | None, key: str) -> _Step:
+def _edit(detail: CaseDetail, key: str) -> Callable[[], Case]:
+    """Draws the form. What it returns reads the corrected case."""
     case = detail.case
     read_answers = answer_form.edit(case.answers, case.tools, key, for_case(detail.run.spec.scoring.rules, case))
     others = []
@@ -52,7 +57,19 @@ def _edit(detail: CaseDetail, replaces: Entry | None, key: str) -> _Step:
                 others.append(other)
             text.preformatted(answers_in_words(other, case.tools))
     read_reply = reply_check.edit(case.reply, key)
-    return lambda review: review.edit(read_answers(), others, replaces, reply=read_reply())
+    return lambda: replace(case, answers=read_answers(), other_answers=tuple(others), reply=read_reply())
+
+
+def _save_edit(review: Review, read: Callable[[], Case], replaces: Entry | None) -> Entry:
+    case = read()
+    return review.edit(case.answers, case.other_answers, replaces, reply=case.reply)
+
+
+def _judging(detail: CaseDetail, read: Callable[[], Case], stored_runs: StoredRuns, key: str) -> Judging:
+    try:
+        return correction_judge.choose(detail, read(), stored_runs, f"{key} judge")
+    except FcevalError as error:  # such as a box that is half filled in; it is shown on saving
+        return Judging(problem=error)
 
 
 def _choose_answer(offered: dict[str, Judged], key: str) -> Judged:
@@ -66,7 +83,7 @@ def open_dialog(detail: CaseDetail, shown: Sequence[Judged | None], stored_runs:
     _dialog(detail, shown, stored_runs, key=f"correction {uuid.uuid4().hex}")
 
 
-@st.dialog("Correct the ground truth", width="large", on_dismiss="rerun")
+@dialogs.dialog("Correct the ground truth", width="large")
 def _dialog(detail: CaseDetail, shown: Sequence[Judged | None], stored_runs: StoredRuns, key: str) -> None:
     if save_and_undo.just_saved(detail, log.RULINGS):
         st.rerun()
@@ -97,8 +114,11 @@ def _dialog(detail: CaseDetail, shown: Sequence[Judged | None], stored_runs: Sto
     theirs: CaseDetail | None = st.session_state.get(f"{key} theirs") if way == "edit" else None
     with frame.errors_explained():
         step: _Step
+        judging = Judging()
         if way == "edit":
-            step = _edit(detail, (theirs or detail).correction, key)
+            read = _edit(detail, key)
+            step = partial(_save_edit, read=read, replaces=(theirs or detail).correction)
+            judging = _judging(detail, read, stored_runs, key)
         elif way == "accept":
             judged = _choose_answer(offered, key)
             step = partial(Review.accept, attempt=judged.attempt, asked=detail.case_of(judged))
@@ -115,11 +135,13 @@ def _dialog(detail: CaseDetail, shown: Sequence[Judged | None], stored_runs: Sto
         if theirs:
             text.notice("warning", "Someone else got there first, so yours was not saved. The case now expects:")
             for answers in (theirs.case.answers, *theirs.case.other_answers):
-                text.preformatted(answers_in_words(answers))
+                text.preformatted(answers_in_words(answers, theirs.case.tools))
+            if theirs.case.reply != detail.case.reply:
+                text.preformatted(f"The reply's text: {reply_in_words(theirs.case.reply)}")
         label = "Replace theirs with mine" if theirs else _WAYS[way][1]
         if st.button(label, key=f"{key} save {label}", type="primary"):
             try:
-                save_and_undo.save(theirs or detail, step, note)
+                judging.save(theirs or detail, step, note)
             except actions.OvertakenError:
                 if way != "edit":
                     raise

@@ -11,7 +11,7 @@ from fceval_core.analysis.search import Page
 from fceval_core.reports.views.review_words import opinion_lines
 from fceval_core.reviews import opinions
 from fceval_core.reviews.log import LABELS, NOBODY, TITLES, Label
-from fceval_core.ui.review import case_list, correction_dialog, save_and_undo
+from fceval_core.ui.review import case_list, correction_dialog, correction_judge, matcher_dialog, save_and_undo
 from fceval_core.ui.shell import frame, text
 from fceval_core.ui.widgets import reviewer
 from fceval_core.ui.widgets.stored_runs import StoredRuns
@@ -71,6 +71,10 @@ def show_buttons(detail: CaseDetail, rollout: int | None, page: Page, stored_run
             on_click=frame.opening_dialog,
         ):
             correction_dialog.open_dialog(detail, shown, stored_runs)
+        if not detail.case.turns and expected.button(
+            "Change how this is checked", type="tertiary", icon=":material/tune:", wrap=True, key=f"matcher {detail.stored.key}", on_click=frame.opening_dialog
+        ):
+            matcher_dialog.open_dialog(detail, shown, stored_runs)
         for reply in replies:
             with columns[reply.position]:
                 _label_buttons(reply, page if _is_last_to_label(reply, replies) else None, has_keys=reply is keyed)
@@ -78,6 +82,7 @@ def show_buttons(detail: CaseDetail, rollout: int | None, page: Page, stored_run
                 _further_buttons(reply)
                 text.draw(opinion_lines(reply.judged.opinions))
     save_and_undo.show_outcome(detail.stored.key)
+    correction_judge.show_waiting(detail, stored_runs)
 
 
 def _need_of_a_label(reply: _Reply) -> tuple[bool, ...]:

@@ -5,22 +5,30 @@ from collections.abc import Sequence
 import streamlit as st
 from streamlit.typing import UploadedFile
 
+from fceval_core.experiments import rule_changes
+from fceval_core.model import rule_edits
 from fceval_core.model.spec import ScoringOptions, Selection
 from fceval_core.runs import imported
-from fceval_core.suites import BUILT_IN
+from fceval_core.suites import BUILT_IN, open_suite, rule_book
 from fceval_core.ui.shell import frame, text
-from fceval_core.ui.widgets import dialogs, result_uploads
+from fceval_core.ui.widgets import connections, dialogs, judge_picker, result_uploads, rule_list
+from fceval_core.ui.widgets.stored_runs import StoredRuns
 
 _SOURCES = {"directory": "A folder", "files": "Files or an archive"}
 
 
 @dialogs.dialog("Import results", width="medium")
 def import_dialog() -> None:
+    with frame.errors_explained():
+        _draw()
+
+
+def _draw() -> None:
     suites = [name for name, suite in BUILT_IN.items() if suite.official_results]
     suite = suites[0] if len(suites) == 1 else st.selectbox("Suite", suites)
     text.caption(
         f"{BUILT_IN[suite].title} result files as they are published, of one model or several. "
-        "They are scored here; no model is called."
+        "They are scored here; the models that wrote them are not called."
     )
     source = st.segmented_control(
         "Upload",
@@ -39,13 +47,15 @@ def import_dialog() -> None:
     )
     models = _ask_whose(uploads)
     label = st.text_input("Name", placeholder="By default, the model's own", key=dialogs.key("name"))
-    if st.button("Import", type="primary", disabled=not uploads):
-        with (
-            frame.errors_explained(),
-            result_uploads.as_sources(uploads, models) as sources,
-            st.spinner("Scoring…", show_time=True),
-        ):
-            imported.score_sources(Selection(suite=suite), sources, label.strip() or None, ScoringOptions())
+    rules = rule_book.in_force(open_suite(suite))
+    rule_list.draw("The strict verdict follows the suite's rules", rules)
+    needs_judge = rule_edits.asks_for(rules, "means")
+    judge = judge_picker.choose(StoredRuns().runs, (), dialogs.key("judge")) if needs_judge else None
+    if st.button("Import", type="primary", disabled=not uploads or (needs_judge and judge is None)):
+        options, typed = ScoringOptions(rules=rules, judge=judge), connections.typed_keys()
+        with result_uploads.as_sources(uploads, models) as sources, st.spinner("Scoring…", show_time=True):
+            runs = imported.score_sources(Selection(suite=suite), sources, label.strip() or None, options)
+            rule_changes.ask_judge(runs, typed)
             st.rerun()
 
 

@@ -1,0 +1,160 @@
+"""Asking the judge, and the checks, about cases that were corrected in Review.
+
+A run's worker knows only the truths in its snapshot. The answers go to the store's log, where the reviewed figures
+find them, so no run is locked or written to. In the background this is `python -m` this module, with runs' folders.
+"""
+
+import asyncio
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from fceval_core import storage
+from fceval_core.errors import FcevalError, first_line
+from fceval_core.judging import needs
+from fceval_core.model.rules import NO_RULES
+from fceval_core.model.truth import conditions_of, matchers_in
+from fceval_core.reviews import log
+from fceval_core.suites.base import Listing, Suite
+from fceval_core.judging.panel import Asker, Panel, convened
+from fceval_core.judging.prompt import NoAnswerError
+from fceval_core.model.judgement import Question
+from fceval_core.model.transcript import Reply
+from fceval_core.model.verdict import Verdict
+from fceval_core.providers import keys
+from fceval_core.query import following, overlay, tables
+from fceval_core.runs import control
+from fceval_core.store import journal, judgements, ledger, snapshot
+from fceval_core.store.folder import Run
+
+
+def first_corrected_to_need_a_judge(suite: Suite, listings: Sequence[Listing]) -> str | None:
+    """The id of a case whose correction compares something by its meaning."""
+    truths = [entry.truth for history in log.read().history.values() for entry in history if entry.truth]
+    if not any("means" in conditions_of(matcher) for matcher in matchers_in(truths)):
+        return None
+    cases = {suite.key(case): case for case in (listing.load() for listing in listings)}
+    corrected = (each.corrected(cases[key]) for key, each in following.resolve_in_suite(cases, suite).items())
+    case = needs.first_to_need_a_judge(corrected, NO_RULES)
+    return case.id if case else None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _CorrectedAttempt:
+    case_id: str
+    outcome: Callable[[], Verdict | str]  # with the answers so far
+
+    def open_questions(self) -> list[Question]:
+        outcome = self.outcome()
+        return outcome.open_questions if isinstance(outcome, Verdict) else []
+
+
+def _corrected_attempts(run: Run) -> Iterator[_CorrectedAttempt]:
+    corrected = {key: case for key, case in overlay.judge_alone([run])[0].items() if case.truth}
+    if not corrected:
+        return
+    suite = run.suite().for_corrected_cases()
+    sql = "SELECT case_key, journal_offset FROM all_attempts ORDER BY journal_offset"
+    for row in tables.query([run], sql, reviewed=False, only=corrected.keys()):
+        reviews = corrected[row["case_key"]]
+        case = reviews.judged(snapshot.read_at(run.cases_file, reviews.offset).case)
+        attempt = journal.read_at(run.journal_file, row["journal_offset"])
+        yield _CorrectedAttempt(case_id=case.id, outcome=partial(ledger.outcome_of, suite, run.spec, case, attempt))
+
+
+class _WithinTheCap:
+    """Pays for the judge as long as the run's cost cap allows."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+
+    async def admit(self) -> bool:
+        cap = self._run.spec.max_cost
+        if cap is not None and self._spent() >= cap:
+            raise NoAnswerError("The run has reached its cost cap; raise the cap, and ask again.")
+        return True
+
+    def _spent(self) -> float:
+        (row,) = tables.query([self._run], "SELECT sum(cost) AS cost FROM all_attempts", reviewed=False)
+        return float(row["cost"] or 0) + sum(cost or 0 for cost in judgements.costs_of(self._run.id))
+
+    def settle(self, reply: Reply | None, *, errored: bool = False, may_be_billed: bool = False) -> None:
+        """The log of judgements holds each cost."""
+
+
+async def _ask_about(run: Run, panel: Panel) -> str:
+    asker = Asker(run_id=run.id, options=run.spec.scoring, payer=_WithinTheCap(run), report=lambda stage, done: None)
+    problem = ""
+    for attempt in _corrected_attempts(run):
+        tried: set[str] = set()
+        # One at a time: an answer can spare another question, or open one.
+        while question := next((each for each in attempt.open_questions() if each.key() not in tried), None):
+            tried.add(question.key())
+            try:
+                await panel.ask(question, asker)
+            except NoAnswerError as error:
+                problem = problem or f"Case {attempt.case_id}, as corrected in Review, is not decided. {error}"
+    return problem
+
+
+def ask(run: Run, *, may_run_checks: bool) -> str:
+    """Returns why a question was left open; empty if none was."""
+
+    async def convene() -> str:
+        async with convened([run.spec.scoring], may_run_checks=may_run_checks) as panel:
+            return await _ask_about(run, panel)
+
+    return asyncio.run(convene())
+
+
+def _outcome_file(run: Run) -> Path:
+    return run.path / "asked-about-corrections.txt"
+
+
+def start(runs: Sequence[Run], typed: keys.Typed | None = None) -> list[Run]:
+    """In the background, for the runs that have a judge and may have something to ask it. Returns those.
+
+    A run that is still going is waited for.
+    """
+    judged = [run for run in runs if run.spec.scoring.judge] if log.read().has_corrections else []
+    waiting = [
+        run
+        for run in judged
+        if run.progress().active or any(each.open_questions() for each in _corrected_attempts(run))
+    ]
+    for run in waiting:
+        _outcome_file(run).unlink(missing_ok=True)
+    if waiting:
+        control.start_detached(__name__, [run.path for run in waiting], typed)
+    return waiting
+
+
+def outcome_of_start(run: Run) -> str | None:
+    """What `ask` returned in the background; None until it has."""
+    try:
+        return _outcome_file(run).read_text(encoding="utf-8")
+    except FileNotFoundError:
+        return None
+
+
+def _work(path: Path) -> None:
+    run = Run.load(path)
+    was_cancelled = False
+    while run.progress().active:
+        time.sleep(1)
+        was_cancelled = run.progress().status == "cancelled"
+    try:
+        problem = "" if was_cancelled else ask(Run.load(path), may_run_checks=False)
+    except (FcevalError, OSError) as error:
+        problem = first_line(error)
+    storage.replace_text(_outcome_file(run), problem)
+
+
+if __name__ == "__main__":
+    for path in sys.argv[1:]:
+        with suppress(FcevalError, OSError):  # the run has been deleted meanwhile
+            _work(Path(path))
