@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from fceval_core.analysis.record import run_record
 from fceval_core.errors import FcevalError
-from fceval_core.experiments import experiment, launch, preprocessing
+from fceval_core.experiments import correction_questions, experiment, launch, preprocessing
 from fceval_core.experiments.experiment import Experiment, Variant
 from fceval_core.judging import checks as check_files
 from fceval_core.judging import choice
@@ -131,6 +131,7 @@ def evaluate(
         raise FcevalError(f"{progress.message} Then `fceval resume {run.id}` goes on from there.")
     if progress.message == worker.INTERRUPTED:  # or a loop over models would go on to the next
         raise KeyboardInterrupt(f"`fceval resume {run.id}` goes on from here.")
+    correction_questions.ask(run, may_run_checks=True)
     record = run_record(run)
     return Result(**{each.name: record[each.name] for each in fields(Result)})
 

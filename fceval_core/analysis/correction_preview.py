@@ -11,8 +11,8 @@ from fceval_core.store.folder import Run
 _WAITS = "passed IS NULL AND list_contains(map_keys(figures), 'pending')"
 _REPLIES = f"""SELECT run, case_key, case_id, rollout, passed, {_WAITS} AS waits, reason FROM attempts
     ORDER BY run, case_key, rollout"""
-_COUNTS = f"""SELECT run, count(*) FILTER (passed) AS passed, count(passed) AS scored, count(*) FILTER ({_WAITS}) AS waiting
-    FROM attempts GROUP BY run"""
+_COUNTS = f"""SELECT run, count(*) FILTER (passed) AS passed, count(passed) AS scored,
+    count(*) FILTER ({_WAITS}) AS waiting FROM attempts GROUP BY run"""
 
 
 def preview(runs: Sequence[Run], correction: Entry, request: str) -> Preview:
@@ -46,7 +46,7 @@ def _changed(run: Run, old: JsonObject, new: JsonObject, request: str) -> Change
         request=request,
         before=_standing(old),
         after=_standing(new),
-        why=old["reason"] if (_standing(old), _standing(new)) in (("fails", "passes"), ("fails", "waits")) else new["reason"],
+        why=old["reason"] if _standing(old) == "fails" else new["reason"],
     )
 
 

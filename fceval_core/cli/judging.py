@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fceval_core.cli import progress
-from fceval_core.experiments import rescoring
+from fceval_core.cli import output, progress
+from fceval_core.experiments import correction_questions, rescoring
 from fceval_core.judging import checks, choice, needs
 from fceval_core.model.spec import ChecksFile, ScoringOptions
 from fceval_core.runs import control
@@ -43,3 +43,12 @@ def ask_open_questions(runs: Sequence[Run]) -> None:
         control.prepare_to_ask(run, may_run_checks=True)
     if asking:
         progress.work_on(asking)
+
+
+def ask_about_corrections(runs: Sequence[Run]) -> bool:
+    """About the cases that were corrected in Review. Returns whether every question was answered."""
+    ended_well = [run for run in runs if run.path.exists() and run.progress().status == "completed"]
+    problems = [problem for run in ended_well if (problem := correction_questions.ask(run, may_run_checks=True))]
+    for problem in dict.fromkeys(problems):
+        output.tell(f"Note: {problem}")
+    return not problems

@@ -66,7 +66,7 @@ def run(
     as_json: options.AsJson = False,
 ) -> None:
     """Evaluate one or more models on the same cases."""
-    from fceval_core.cli import gates, progress, report, rules
+    from fceval_core.cli import gates, judging, progress, report, rules
     from fceval_core.experiments import cautions, experiment, launch, preprocessing
     from fceval_core.experiments.experiment import Experiment, Variant
     from fceval_core.experiments.stress import kinds_named
@@ -131,6 +131,7 @@ def run(
         output.tell(f"Note: none of these cases has a twin of the kind {kind}.")
     outcomes = progress.work_on(created.runs)
     twin_runs = _keep_twins_that_began(created.clean_runs, outcomes)
+    judging.ask_about_corrections(created.runs)
     report.show(created.clean_runs, as_json)
     report.show_twins(created.clean_runs, twin_runs, as_json)
     status = 0 if fail_under is None else gates.fail_under(created.clean_runs, fail_under)
@@ -208,6 +209,7 @@ def score(
             for note in each.progress().notes:
                 output.tell(f"Note on {each.label}: {note}" if len(made) > 1 else f"Note: {note}")
     judging.ask_open_questions(made)
+    judging.ask_about_corrections(made)
     report.show(made, as_json)
     raise typer.Exit(0 if all(each.progress().clean for each in made) else output.STOPPED)
 
@@ -238,6 +240,7 @@ def resume(
         found = found if max_cost is None else control.set_cost_cap(found, max_cost)
         control.prepare_to_resume(found, may_run_checks=True)
         progress.work_on([found])
+    judging.ask_about_corrections([found])
     report.show([found], as_json)
     raise typer.Exit(0 if found.progress().clean else output.STOPPED)
 
@@ -276,5 +279,6 @@ def rescore(
     judging.require_met(found, scoring)
     found = judging.rescored(found, scoring)
     judging.ask_open_questions([found])
+    are_answered = judging.ask_about_corrections([found])
     report.show([found], as_json)
-    raise typer.Exit(output.STOPPED if found.progress().pending else 0)
+    raise typer.Exit(output.STOPPED if found.progress().pending or not are_answered else 0)

@@ -4,7 +4,6 @@ A run's worker knows only the truths in its snapshot. The answers go to the stor
 find them, so no run is locked or written to. In the background this is `python -m` this module, with runs' folders.
 """
 
-import asyncio
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -16,20 +15,20 @@ from pathlib import Path
 from fceval_core import storage
 from fceval_core.errors import FcevalError, first_line
 from fceval_core.judging import needs
-from fceval_core.model.rules import NO_RULES
-from fceval_core.model.truth import conditions_of, matchers_in
-from fceval_core.reviews import log
-from fceval_core.suites.base import Listing, Suite
 from fceval_core.judging.panel import Asker, Panel, convened
 from fceval_core.judging.prompt import NoAnswerError
 from fceval_core.model.judgement import Question
+from fceval_core.model.rules import NO_RULES
 from fceval_core.model.transcript import Reply
+from fceval_core.model.truth import conditions_of, matchers_in
 from fceval_core.model.verdict import Verdict
 from fceval_core.providers import keys
 from fceval_core.query import following, overlay, tables
+from fceval_core.reviews import log
 from fceval_core.runs import control
 from fceval_core.store import journal, judgements, ledger, snapshot
 from fceval_core.store.folder import Run
+from fceval_core.suites.base import Listing, Suite
 
 
 def first_corrected_to_need_a_judge(suite: Suite, listings: Sequence[Listing]) -> str | None:
@@ -103,12 +102,14 @@ async def _ask_about(run: Run, panel: Panel) -> str:
 
 def ask(run: Run, *, may_run_checks: bool) -> str:
     """Returns why a question was left open; empty if none was."""
+    if not log.read().has_corrections:
+        return ""
 
     async def convene() -> str:
         async with convened([run.spec.scoring], may_run_checks=may_run_checks) as panel:
             return await _ask_about(run, panel)
 
-    return asyncio.run(convene())
+    return control.wait_for(convene())
 
 
 def _outcome_file(run: Run) -> Path:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from fceval_core.errors import FcevalError
-from fceval_core.experiments import cautions, stress
+from fceval_core.experiments import cautions, correction_questions, stress
 from fceval_core.experiments.experiment import Plan
 from fceval_core.experiments.preprocessing import Preprocessor
 from fceval_core.model.case import Case
@@ -64,6 +64,7 @@ def start_detached(plan: Plan, typed: keys.Typed | None) -> Launch:
     except OSError:
         _remove_all(launch.runs)
         raise
+    correction_questions.start(launch.runs, typed)
     return launch
 
 

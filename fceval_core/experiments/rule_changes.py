@@ -7,10 +7,11 @@ from fceval_core.analysis import ruled_suites
 from fceval_core.analysis.ruled_suites import Edit, RuledSuite
 from fceval_core.analysis.summary import summarise
 from fceval_core.errors import FcevalError, first_line
-from fceval_core.experiments import rescoring
+from fceval_core.experiments import correction_questions, rescoring
 from fceval_core.model.tally import Tally
 from fceval_core.providers import keys
 from fceval_core.reviews import log
+from fceval_core.runs import control
 from fceval_core.store.folder import Run
 from fceval_core.suites import rule_book, saved
 from fceval_core.suites.rule_book import Change, RunChange, Scoring
@@ -137,3 +138,5 @@ def _rescore(runs: Sequence[Run], planned: Mapping[str, Scoring], typed: keys.Ty
 
 def ask_judge(runs: Sequence[Run], typed: keys.Typed | None = None) -> None:
     """In the background, about whatever in these runs is waiting for it."""
+    control.ask_in_background(runs, typed)
+    correction_questions.start(runs, typed)

@@ -35,6 +35,11 @@ def first_to_need_a_judge(cases: Iterable[Case], rules: Rules) -> Case | None:
     return next((case for case in cases if any("means" in each for each in _conditions_in(case, rules))), None)
 
 
+def first_check(cases: Iterable[Case], rules: Rules) -> str | None:
+    """The name of a check that the cases need."""
+    return next((each["check"] for case in cases for each in _conditions_in(case, rules) if "check" in each), None)
+
+
 def require_met_by_listed(suite: Suite, listings: Iterable[Listing], options: ScoringOptions) -> None:
     """A benchmark's cases are slow to build, and have no matchers of their own."""
     if options.rules.arguments or not suite.official:

@@ -228,7 +228,13 @@ def insert(name: str, case: Case, tools_from: Case | None = None) -> Case:
     return result.places[0]
 
 
-def extend(name: str, new: Sequence[Case], on_clash: OnClash = "keep saved", seen: Version | None = None, rules: Rules = NO_RULES) -> Addition:
+def extend(
+    name: str,
+    new: Sequence[Case],
+    on_clash: OnClash = "keep saved",
+    seen: Version | None = None,
+    rules: Rules = NO_RULES,
+) -> Addition:
     """Add cases that a reader gave. Saved ones are replaced only if asked, and only in the version that was `seen`.
 
     The `rules` that came with them are added too, wherever the data set has none of its own.

@@ -8,8 +8,8 @@ from fceval_core.analysis import figures
 from fceval_core.analysis.rule_words import changes_in_words, rules_in_words
 from fceval_core.jsontext import shorten
 from fceval_core.model import rule_edits
-from fceval_core.model.rules import Rules
 from fceval_core.model.case import Case
+from fceval_core.model.rules import Rules
 from fceval_core.suites import merging, saved
 from fceval_core.suites.merging import Addition, OnClash
 from fceval_core.ui.data_sets import navigation
@@ -63,7 +63,9 @@ def offer(cases: Sequence[Case], name: str, key: str, *, verb: str, may_add: boo
     )
     own_rules = saved.rules_of(name, version.number)
     if changes := changes_in_words(own_rules, rules or own_rules):
-        text.verbatim_notice("warning", f"Its next version would also have other rules: {shorten('; '.join(changes), 600)}.")
+        text.verbatim_notice(
+            "warning", f"Its next version would also have other rules: {shorten('; '.join(changes), 600)}."
+        )
     elif own_rules and not rules:
         text.caption("It keeps its rules.")
     if press := bound_button(f"{verb} as its next version", version, f"{key} replace {name}", type="primary"):
@@ -73,15 +75,21 @@ def offer(cases: Sequence[Case], name: str, key: str, *, verb: str, may_add: boo
         _offer_to_add(cases, name, rules=rules, existing=existing, version=version, key=f"{key} add {name}")
 
 
-def _offer_to_add(cases: Sequence[Case], name: str, *, rules: Rules, existing: list[Case], version: saved.Version, key: str) -> None:
+def _offer_to_add(
+    cases: Sequence[Case], name: str, *, rules: Rules, existing: list[Case], version: saved.Version, key: str
+) -> None:
     on_clash: OnClash = st.session_state.get(f"{key} clash", "keep saved")
     addition = merging.addition(existing, cases, name, on_clash)
     text.verbatim_notice("warning" if addition.clashes else "info", f"Or add to it: {_in_words(addition)}")
     own_rules = saved.rules_of(name, version.number)
     if changes := changes_in_words(own_rules, rule_edits.filling_in(own_rules, rules)):
-        text.verbatim_notice("warning", f"These rules would hold for all of its cases: {shorten('; '.join(changes), 600)}.")
+        text.verbatim_notice(
+            "warning", f"These rules would hold for all of its cases: {shorten('; '.join(changes), 600)}."
+        )
     if overruled := rule_edits.beyond(rules, rule_edits.filling_in(own_rules, rules)):
-        text.verbatim_notice("warning", f"Its own rules would stay in place of these: {shorten(rules_in_words(overruled), 600)}.")
+        text.verbatim_notice(
+            "warning", f"Its own rules would stay in place of these: {shorten(rules_in_words(overruled), 600)}."
+        )
     if addition.clashes:
         st.radio("Where they differ", _ON_CLASH, format_func=_ON_CLASH.__getitem__, key=f"{key} clash", horizontal=True)
     if press := bound_button("Add to its cases", version, key):

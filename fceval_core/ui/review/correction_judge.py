@@ -10,12 +10,12 @@ from fceval_core.analysis import correction_preview, ruled_suites
 from fceval_core.analysis.case_detail import CaseDetail
 from fceval_core.analysis.rule_preview import Preview
 from fceval_core.errors import FcevalError
-from fceval_core.providers import keys
 from fceval_core.experiments import correction_questions, rescoring
 from fceval_core.judging import needs
 from fceval_core.model.case import Case
 from fceval_core.model.rules import NO_RULES
 from fceval_core.model.spec import ModelSpec
+from fceval_core.providers import keys
 from fceval_core.reviews.actions import Review
 from fceval_core.reviews.log import Entry
 from fceval_core.store.folder import Run
@@ -105,7 +105,8 @@ def show_waiting(detail: CaseDetail, stored_runs: StoredRuns) -> None:
     waiting = [
         Run.load(answer.run.path)
         for answer in detail.answers
-        if answer.reviews.truth and any(judged.is_pending for judged in answer.rollouts)
+        if answer.reviews.truth
+        and any(judged.verdict is None and not judged.attempt.error for judged in answer.rollouts)
     ]
     if not waiting or needs.first_to_need_a_judge([detail.case], detail.run.spec.scoring.rules) is None:
         return

@@ -72,7 +72,12 @@ def show_buttons(detail: CaseDetail, rollout: int | None, page: Page, stored_run
         ):
             correction_dialog.open_dialog(detail, shown, stored_runs)
         if not detail.case.turns and expected.button(
-            "Change how this is checked", type="tertiary", icon=":material/tune:", wrap=True, key=f"matcher {detail.stored.key}", on_click=frame.opening_dialog
+            "Change how this is checked",
+            type="tertiary",
+            icon=":material/tune:",
+            wrap=True,
+            key=f"matcher {detail.stored.key}",
+            on_click=frame.opening_dialog,
         ):
             matcher_dialog.open_dialog(detail, shown, stored_runs)
         for reply in replies:

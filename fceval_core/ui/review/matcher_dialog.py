@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import streamlit as st
 
 from fceval_core import scoring
-from fceval_core.analysis import case_detail, correction_preview, ruled_suites
+from fceval_core.analysis import case_detail, ruled_suites
 from fceval_core.analysis.case_detail import CaseDetail, Judged
 from fceval_core.analysis.ruled_suites import RuledSuite
 from fceval_core.jsontext import digest, show
@@ -17,7 +17,6 @@ from fceval_core.model.rules import EVERY_TOOL
 from fceval_core.model.truth import is_literal
 from fceval_core.reports.views import case_parts, markup, rule_preview
 from fceval_core.reviews import actions, log, spots
-from fceval_core.reviews.actions import Review
 from fceval_core.reviews.spots import THE_REPLY, Spot
 from fceval_core.ui.review import correction_judge, rule_undo, save_and_undo
 from fceval_core.ui.rules import saving
@@ -104,7 +103,9 @@ def _for_this_case(seen: _Seen, spot: Spot, stored_runs: StoredRuns) -> None:
     with option:
         check.draw_optional("or says nothing" if spot == THE_REPLY else "or left out")
     if seen.is_overtaken:
-        text.notice("warning", "Someone else has just corrected this case, so yours was not saved. Theirs is shown above.")
+        text.notice(
+            "warning", "Someone else has just corrected this case, so yours was not saved. Theirs is shown above."
+        )
     after = spots.with_truth_at(case, spot, check.read(place))
     if digest(after.truth()) == digest(case.truth()):
         text.caption("Choose another way to check it. You will see what that changes before anything is saved.")
@@ -149,7 +150,12 @@ def _for_the_tool(seen: _Seen, spot: Spot) -> None:
         text.caption("Choose another way to check it. You will see what that changes before anything is saved.")
         return
     if rule is None and spot.argument in rules.arguments.get(EVERY_TOOL, {}):
-        text.verbatim_notice("info", "A rule for every tool covers this argument. Change it on the ", frame.link("Rules page", "rules", suite=seen.suite.place), ".")
+        text.verbatim_notice(
+            "info",
+            "A rule for every tool covers this argument. Change it on the ",
+            frame.link("Rules page", "rules", suite=seen.suite.place),
+            ".",
+        )
         return
     changed = rule_edits.with_argument_rule(rules, tool=tool, argument=spot.argument, rule=rule)
     if saving.preview_and_save(seen.suite, changed):

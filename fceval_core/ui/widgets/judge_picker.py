@@ -4,16 +4,17 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from fceval_core.judging import choice
 from fceval_core.model.spec import ModelSpec
 from fceval_core.store.folder import Run
 from fceval_core.ui.shell import access, text
-from fceval_core.ui.widgets import model_picker
+from fceval_core.ui.widgets import connections, model_picker
 
 
 def choose(earlier: Sequence[Run], under_test: Sequence[str], key: str) -> ModelSpec | None:
     """None until one is chosen. It starts with the judge of the first of `earlier` that has one.
 
-    `under_test` names the models whose replies it will judge. A judge that the dashboard does not allow is an error.
+    `under_test` names the models whose replies it will judge. One that is not allowed, or has no key, is an error.
     """
     judges = [judge for run in earlier if (judge := run.spec.scoring.judge) and not judge.base_url]
     names = list(dict.fromkeys([*(judge.name for judge in judges), *model_picker.known_models(earlier)]))
@@ -36,4 +37,5 @@ def choose(earlier: Sequence[Run], under_test: Sequence[str], key: str) -> Model
         text.verbatim_notice(
             "warning", f"{name} would judge its own replies, and may go easy on them. Choose another model if you can."
         )
-    return next((judge for judge in judges if judge.name == name), ModelSpec(name=name))
+    judge = next((judge for judge in judges if judge.name == name), ModelSpec(name=name))
+    return choice.prepared(judge, connections.typed_keys())
