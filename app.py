@@ -17,6 +17,7 @@ def main() -> None:
         st.Page(PAGES / "compare.py", title="Compare"),
         st.Page(PAGES / "review.py", title="Review"),
         st.Page(PAGES / "insights.py", title="Insights"),
+        st.Page(PAGES / "rules.py", title="Rules"),
         st.Page(PAGES / "robustness.py", title="Robustness"),
         st.Page(PAGES / "improve.py", title="Improve"),
         st.Page(PAGES / "playground.py", title="Playground"),

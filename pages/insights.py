@@ -5,6 +5,7 @@ import streamlit as st
 from fceval_core.analysis import advice, insights
 from fceval_core.reports.views import insights as views
 from fceval_core.ui.insights import headline
+from fceval_core.ui.rules import hint
 from fceval_core.ui.shell import frame, text
 from fceval_core.ui.widgets import downloads
 from fceval_core.ui.widgets.stored_runs import StoredRuns, choose_run
@@ -24,6 +25,7 @@ with header:
 groups = insights.groups(run)
 causes = groups["cause"]
 headline.show(run, stored_runs.name(run), causes)
+hint.show(run, stored_runs)
 if not causes:
     st.stop()
 

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from fceval_core.ui.leaderboard import bar_charts, demo_status, headline, ranking, run_table, suite_figures
+from fceval_core.ui.rules import hint
 from fceval_core.ui.shell import frame, text, url
 from fceval_core.ui.widgets.stored_runs import StoredRuns, primary, suites_of
 
@@ -30,6 +31,7 @@ headline.show(standings, comparable=same_cases or shared_only)
 if not same_cases:
     ranking.warn_of_different_cases(standings, shared_only)
 run_table.show(standings, stored_runs)
+hint.show(shown[0], stored_runs)
 demo_status.show()
 if len(of_suite) > 2:
     st.multiselect(

@@ -5,6 +5,7 @@ import streamlit as st
 from fceval_core import sharing
 from fceval_core.analysis import case_detail, choice, search
 from fceval_core.ui.review import case_filter, case_list, case_view, labelling, rule_undo, save_and_undo
+from fceval_core.ui.rules import hint
 from fceval_core.ui.shell import frame, text
 from fceval_core.ui.widgets import downloads, reviewer
 from fceval_core.ui.widgets.stored_runs import StoredRuns, choose_runs, latest
@@ -30,6 +31,7 @@ with st.container():
     rule_undo.show(runs, stored_runs)
 kept = case_filter.choose_filter(runs)
 case_filter.explain(kept, runs, stored_runs)
+hint.show(runs[0], stored_runs)
 case_list.keep_arrows_for_stepping()
 labelling.guard_against_slips()
 

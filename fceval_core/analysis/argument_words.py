@@ -15,7 +15,8 @@ EXACT = _words("""
     unit units date dates day month year time datetime timestamp when deadline due since until start end duration
     period timezone schedule cron phone tel telephone mobile fax url uri link href website domain host ip mac wallet
     path filename folder directory command cmd regex pattern expression formula format type kind mode level priority
-    category enum language lang locale name username zip postcode coordinates to from cc bcc recipient sender dose dosage
+    category enum language lang locale name username zip postcode coordinates to from cc bcc recipient sender
+    dose dosage
     codigo numero clave importe monto precio cantidad fecha hora telefono enlace nombre tipo moneda valor preco quantia
     telefone nome identifiant montant prix quantite heure lien nom devise codice importo prezzo ora betrag preis menge
     datum zeit uhrzeit nummer telefon kennung bedrag prijs tijd kwota cena kod tarih saat tutar tanggal jumlah nomor

@@ -32,6 +32,7 @@ _NAMES_A_THING = re.compile(
     r"\b(id|identifier|code|number|name|title|date|time|amount|price|url|path|e-?mail address)\b"
 )
 _NOT_PROSE = re.compile(r"[{}<>=|\\]|\w\(|\w_\w|://|\w@\w")
+_NAMES_SOMETHING = re.compile(r"[\w,][ :][A-Z]\w")
 _COUNTS_RESULTS = re.compile(r"top [kn]|limit|(max|num|n) results|page size|per page")
 _LOOKS_UP = re.compile(r"(get|list|search|find|look ?up|fetch|retrieve|read|view|show|track|describe|query)s?\b")
 _CHANGES = re.compile(r"\b(create|update|delete|remove|send|book|cancel|set|add|replace|charge|mark|lock|reserve)s?\b")
@@ -67,7 +68,8 @@ def kind_of(name: str, branches: Sequence[JsonObject], values: Sequence[Json]) -
         return None
     if not words & known.REMARKS:
         return "message"
-    return "text with facts" if exact or any(map(_has_facts, texts)) else "remark"
+    mostly_names = sum(bool(_NAMES_SOMETHING.search(text)) for text in texts) * 2 > len(texts)
+    return "text with facts" if exact or mostly_names or any(map(_has_facts, texts)) else "remark"
 
 
 def _is_open_text(branches: Sequence[JsonObject]) -> bool:

@@ -36,7 +36,8 @@ _LETS_THROUGH: dict[TextKind, str] = {
 # It must end its sentence: "never call this without asking" forbids nothing outright.
 _NEVER_CALL = re.compile(
     r"\b((never|do not|don't|must not|may not) (call|use|invoke) (this|it)( tool| function)?|"
-    r"(must|should|may) (never|not) be (called|used|invoked)( by (the |an? )?(ai )?(agent|assistant|model)s?)?)\s*([.!;]|$)",
+    r"(must|should|may) (never|not) be (called|used|invoked)( by (the |an? )?(ai )?(agent|assistant|model)s?)?)"
+    r"\s*([.!;]|$)",
     re.I,
 )
 
@@ -110,8 +111,9 @@ def _propose(suite: RuledSuite, catalog: Catalog, most: int, *, reviewed: bool) 
         for subject in miss.needs:
             needing[subject].append(miss)
     if not suite.runs:
-        every = ((tool, argument) for tool in catalog.tools for argument in catalog.parameters(tool))
-        needing |= {Subject("arguments", *pair): [] for pair in every if cures.kind_of(*pair)}
+        every = ((tool, argument) for tool in sorted(catalog.expected) for argument in catalog.parameters(tool))
+        in_use = (pair for pair in every if catalog.values(*pair) or catalog.is_optional(*pair))
+        needing |= {Subject("arguments", *pair): [] for pair in in_use if cures.kind_of(*pair)}
     found = list(_forbidding(catalog, suite.rules, scan.failures))
     for subject, misses in needing.items():
         if subject == UNLISTED_OPTIONAL:

@@ -86,7 +86,7 @@ def preview(suite: RuledSuite, edit: Edit, most_scanned: int = MOST_SCANNED) -> 
         scoring, own = suite.scoring_for(run, edit), rule_edits.beyond(suite.due(run).rules, suite.rules)
         lost = rule_edits.beyond(rule_edits.from_entries(own), scoring.rules)
         known = RunPreview(run=run, keeps=rule_edits.beyond(scoring.rules, edit.rules), loses=lost)
-        if run.progress().active:
+        if ruled_suites.is_making_attempts(run):
             known = replace(known, problem="It is still running, so it keeps its rules until it is re-scored.")
         left = most_scanned - sum(each.scanned for each in found)
         try:

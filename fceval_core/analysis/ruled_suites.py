@@ -1,9 +1,9 @@
 """A suite as the Rules page sees it: its stored runs, its rules in force, and their history."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from fceval_core.errors import FcevalError
@@ -55,6 +55,8 @@ class RuledSuite:
 
     def scoring_for(self, run: Run, edit: "Edit") -> Scoring:
         """How the run is to be scored after the edit."""
+        if run.id in edit.for_runs:
+            return edit.for_runs[run.id]
         due = self.due(run)
         rules = edit.rules
         if not edit.drops_runs_own_rules:
@@ -75,10 +77,17 @@ class Edit:
     rules: Rules
     judge: ModelSpec | None = None  # for all of its runs; None leaves each its own
     drops_runs_own_rules: bool = False  # else a run keeps those that it has beyond the suite's
+    for_runs: Mapping[str, Scoring] = field(default_factory=dict)  # by id, those that are to get something else
 
 
 def scoring_of(run: Run) -> Scoring:
     return Scoring(rules=run.spec.scoring.rules, judge=run.spec.scoring.judge)
+
+
+def is_making_attempts(run: Run) -> bool:
+    """A run that is only asking its judge can be stopped to be re-scored, and loses nothing by it."""
+    progress = run.progress()
+    return progress.active and progress.status_after_questions is None
 
 
 def under(run: Run, scoring: Scoring) -> Run:
@@ -123,8 +132,9 @@ def by_place(runs: Sequence[Run]) -> dict[str, list[Run]]:
     return dict(found)
 
 
-def of_run(run: Run) -> RuledSuite:
-    namesakes = [each for each in folder.list_runs()[0] if each.suite_title == run.suite_title]
+def of_run(run: Run, stored: Sequence[Run] | None = None) -> RuledSuite:
+    """`stored` are the store's runs, newest first, if they have been read already."""
+    namesakes = [each for each in stored or folder.list_runs()[0] if each.suite_title == run.suite_title]
     for place, runs in by_place(namesakes).items():
         if any(each.id == run.id for each in runs):
             return load(place, runs)

@@ -1,5 +1,6 @@
 """Saving a change of a suite's rules, re-scoring its runs, and taking the change back."""
 
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -7,7 +8,8 @@ from fceval_core.analysis import ruled_suites
 from fceval_core.analysis.ruled_suites import Edit, RuledSuite
 from fceval_core.analysis.summary import summarise
 from fceval_core.errors import FcevalError, first_line
-from fceval_core.experiments import correction_questions, rescoring
+from fceval_core.experiments import rescoring
+from fceval_core.judging import choice
 from fceval_core.model.tally import Tally
 from fceval_core.providers import keys
 from fceval_core.reviews import log
@@ -17,6 +19,7 @@ from fceval_core.suites import rule_book, saved
 from fceval_core.suites.rule_book import Change, RunChange, Scoring
 
 NEEDS_A_JUDGE = "These rules compare some text by its meaning, which takes a judge. Choose a model as the judge."
+_SECONDS_TO_STOP = 20
 
 
 class RulesChangedError(FcevalError):
@@ -37,6 +40,8 @@ def apply(seen: RuledSuite, edit: Edit, *, by: str = "", typed: keys.Typed | Non
     """
     with rule_book.locked(seen.place):
         suite = ruled_suites.at(seen.place)
+        if edit.judge:  # a judge that lacks its key is refused before anything is saved
+            edit = replace(edit, judge=choice.prepared(edit.judge, typed))
         is_done = suite.rules == edit.rules and (edit.judge is None or edit.judge == suite.judge)
         if not is_done and (suite.rules != seen.rules or (edit.judge and suite.judge != seen.judge)):
             raise _changed_meanwhile(suite)
@@ -58,7 +63,8 @@ def undo(seen: RuledSuite, *, by: str = "", typed: keys.Typed | None = None) -> 
             return Applied()
         if undoable(suite) != change:
             raise _changed_meanwhile(suite)
-        planned = {run.id: _before(change, run, suite) for run in suite.runs}
+        edit = undoing(change, suite)
+        planned = {run.id: suite.scoring_for(run, edit) for run in suite.runs}
         _save(suite, change.before, planned, by=by, undoes=change.number)
         return _rescore(suite.runs, planned, typed)
 
@@ -69,11 +75,11 @@ def undoable(suite: RuledSuite) -> Change | None:
     return change if change and change.after.rules == suite.rules else None
 
 
-def _before(change: Change, run: Run, suite: RuledSuite) -> Scoring:
-    recorded = change.runs.get(run.id)
-    if recorded and recorded.after == suite.due(run):
-        return recorded.before
-    return suite.scoring_for(run, Edit(rules=change.before.rules))  # it was made, or given other rules, since
+def undoing(change: Change, suite: RuledSuite) -> Edit:
+    """A run that was made, or given other rules, since the change has only the change itself taken back."""
+    recorded = ((run, change.runs[run.id]) for run in suite.runs if run.id in change.runs)
+    earlier = {run.id: each.before for run, each in recorded if each.after == suite.due(run)}
+    return Edit(rules=change.before.rules, for_runs=earlier)
 
 
 def _changed_meanwhile(suite: RuledSuite) -> RulesChangedError:
@@ -122,21 +128,24 @@ def _rescore(runs: Sequence[Run], planned: Mapping[str, Scoring], typed: keys.Ty
     for run in runs:
         if ruled_suites.scoring_of(run) == planned[run.id]:
             continue
-        if run.progress().active:
+        if ruled_suites.is_making_attempts(run):
             left[run.id] = "It is still running."
             continue
         try:
+            _stop_asking_the_judge(run)
             rescored.append(rescoring.change_scoring(run, ruled_suites.under(run, planned[run.id]).spec.scoring))
         except (FcevalError, OSError) as error:
             left[run.id] = first_line(error)
     try:
-        ask_judge(rescored, typed)
+        control.ask_in_background(rescored, typed)
     except (FcevalError, OSError) as error:
         return Applied(rescored=rescored, left=left, judge_problem=first_line(error))
     return Applied(rescored=rescored, left=left)
 
 
-def ask_judge(runs: Sequence[Run], typed: keys.Typed | None = None) -> None:
-    """In the background, about whatever in these runs is waiting for it."""
-    control.ask_in_background(runs, typed)
-    correction_questions.start(runs, typed)
+def _stop_asking_the_judge(run: Run) -> None:
+    """Its answers so far are kept. If it does not stop in time, re-scoring says that the run is busy."""
+    deadline = time.monotonic() + _SECONDS_TO_STOP
+    if control.cancel(run):
+        while run.progress().active and time.monotonic() < deadline:
+            time.sleep(0.1)

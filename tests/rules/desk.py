@@ -1,10 +1,13 @@
 """The support desk, and a smaller suite of notes."""
 
 import json
+import re
 from pathlib import Path
 
 from fceval_core.analysis.summary import summarise
+from fceval_core.query import tables
 from fceval_core.store import folder
+from tests.fake_provider import Says
 from tests.support import call, tool, write_lines
 
 DESK = Path(__file__).parents[1] / "support_desk"
@@ -55,3 +58,15 @@ def notes_run(fceval, *options, cases="notes.json"):
     ]
     replies = write_lines("replies.jsonl", [{"id": f"n{n}", "calls": [each]} for n, each in enumerate(made)])
     return score(fceval, cases, replies, *options)
+
+
+def stand_in_judge(seen):
+    """It knows the answers: a value is the same if one of the right replies holds it."""
+    actual = re.search(r"<actual-\w+>\n(.*)\n</actual-", seen.query, re.S)[1]
+    is_right = json.dumps(actual) in (DESK / "replies_right.jsonl").read_text()
+    return Says([("verdict", {"same": is_right, "reason": "Known to the stand-in."})])
+
+
+def passing(run):
+    rows = tables.query([folder.find(run.id)], "SELECT case_id FROM attempts WHERE passed")
+    return {row["case_id"] for row in rows}

@@ -16,7 +16,7 @@ from fceval_core.suites import BUILT_IN, open_suite, saved
 from fceval_core.suites.base import Listing, Suite
 from fceval_core.suites.xlam import Sample
 from fceval_core.ui.data_sets import case_form, suite_dialogs
-from fceval_core.ui.shell import access, text, url
+from fceval_core.ui.shell import access, frame, text, url
 from fceval_core.ui.widgets import data_set_notice, suite_cases
 from fceval_core.ui.widgets.stored_runs import StoredRuns
 
@@ -103,6 +103,8 @@ def headline(shown: Shown, stored_runs: StoredRuns) -> None:
             suite_cases.preselect(shown.suite.name, shown.suite.arguments)
         if name := shown.editable:
             dialog_button("Add a case", name, partial(case_form.add, name), icon=":material/add:")
+        if st.button("Rules", icon=":material/rule:", help="How its answers are checked."):
+            frame.go("rules", suite=shown.suite.name)
         listed = matching(shown)
         export = partial(suite_dialogs.export, shown.suite, listed, stored_runs)
         dialog_button("Export", shown.suite.name, export, icon=":material/download:")

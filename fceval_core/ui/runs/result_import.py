@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import streamlit as st
 from streamlit.typing import UploadedFile
 
-from fceval_core.experiments import rule_changes
 from fceval_core.model import rule_edits
 from fceval_core.model.spec import ScoringOptions, Selection
-from fceval_core.runs import imported
+from fceval_core.runs import control, imported
 from fceval_core.suites import BUILT_IN, open_suite, rule_book
 from fceval_core.ui.shell import frame, text
 from fceval_core.ui.widgets import connections, dialogs, judge_picker, result_uploads, rule_list
@@ -55,7 +54,7 @@ def _draw() -> None:
         options, typed = ScoringOptions(rules=rules, judge=judge), connections.typed_keys()
         with result_uploads.as_sources(uploads, models) as sources, st.spinner("Scoring…", show_time=True):
             runs = imported.score_sources(Selection(suite=suite), sources, label.strip() or None, options)
-            rule_changes.ask_judge(runs, typed)
+            control.ask_in_background(runs, typed)
             st.rerun()
 
 

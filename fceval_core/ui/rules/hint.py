@@ -1,0 +1,24 @@
+"""A line for other pages, which leads to the Rules page if there is something to propose."""
+
+from contextlib import suppress
+
+from fceval_core.analysis import proposals, ruled_suites
+from fceval_core.errors import FcevalError
+from fceval_core.store.folder import Run
+from fceval_core.ui.shell import frame, text
+from fceval_core.ui.widgets.stored_runs import StoredRuns
+
+
+def show(run: Run, stored_runs: StoredRuns) -> None:
+    """Of the suite of that run."""
+    if run.suite().official:  # no rule changes its figures
+        return
+    with suppress(FcevalError):  # the Rules page says what is wrong
+        suite = ruled_suites.of_run(run, list(stored_runs.by_id.values()))
+        if not (found := proposals.at_a_glance(suite)):
+            return
+        if any(each.failures and each.subject.kind != "forbidden" for each in found):
+            why = "Some failures differ only in wording, or in another way that may be harmless. "
+        else:
+            why = "A tool here looks like one that a model must never call. "
+        text.caption(why, frame.link("See the proposed rules", "rules", suite=suite.place, view="proposals"))
