@@ -5,6 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from fceval_core.store import judgements
 from fceval_core.ui.shell import frame, startup
 
 PAGES = Path(__file__).absolute().parent / "pages"
@@ -16,6 +17,7 @@ def main() -> None:
         st.Page(PAGES / "leaderboard.py", title="Leaderboard", url_path="home", default=True),
         st.Page(PAGES / "compare.py", title="Compare"),
         st.Page(PAGES / "review.py", title="Review"),
+        st.Page(PAGES / "judge.py", title="Judge", visibility="visible" if judgements.path().exists() else "hidden"),
         st.Page(PAGES / "insights.py", title="Insights"),
         st.Page(PAGES / "rules.py", title="Rules"),
         st.Page(PAGES / "robustness.py", title="Robustness"),

@@ -4,11 +4,15 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from fceval_core.analysis.consultations import Asked, asked_about
+from fceval_core.episodes.look_ups import without_look_ups
 from fceval_core.jsontext import JsonObject, digest
 from fceval_core.model.case import Call, Case
-from fceval_core.model.transcript import Attempt
+from fceval_core.model.rules import Rules
+from fceval_core.model.spec import RunSpec
+from fceval_core.model.transcript import Attempt, Reply
 from fceval_core.model.verdict import Cause, Fault, Finding, TurnReport, Verdict
-from fceval_core.query import overlay, pairing, tables
+from fceval_core.query import overlay, pairing, same_rules, tables
 from fceval_core.query.overlay import UNREVIEWED, CaseReviews
 from fceval_core.reviews.log import Entry
 from fceval_core.reviews.opinions import Opinion, disagree
@@ -18,12 +22,33 @@ from fceval_core.store.snapshot import StoredCase
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class LookUp:
+    """A reply that only looked things up, at no cost."""
+
+    reply: Reply
+    result: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Judged:
     attempt: Attempt
-    verdict: Verdict | None  # after any review; None when errored
+    answer: Attempt  # without its look-ups
+    verdict: Verdict | None  # after any review; None when errored or pending
     reason: str
     first_passed: bool | None  # before any review
     opinions: list[Opinion]  # of each reviewer, with the one whose label counts last
+    waiting: Verdict | None = None  # of a pending attempt: its calls, and what is known so far
+    asked: Sequence[Asked] = ()
+
+    @property
+    def look_ups(self) -> list[LookUp]:
+        answers, found = list(self.answer.replies()), []
+        for reply, follow_up in zip(self.attempt.replies(), self.attempt.follow_ups, strict=False):
+            if answers and reply is answers[-1]:
+                break
+            if not any(reply is each for each in answers):
+                found.append(LookUp(reply=reply, result="\n".join(each.content for each in follow_up.results)))
+        return found
 
     @property
     def label(self) -> Entry | None:
@@ -69,6 +94,11 @@ class CaseDetail:
         return self.reviews.judged(self.stored.case)
 
     @property
+    def rules(self) -> Rules:
+        """Those that all of the runs are read under here."""
+        return self.run.scoring.rules
+
+    @property
     def stored_keys(self) -> set[str]:
         """More than one, if the case's tools were edited between the runs."""
         return {answer.stored.key for answer in self.answers if answer.stored}
@@ -101,6 +131,11 @@ class CaseDetail:
         """As that attempt was asked it: a twin has tools of its own."""
         return (self._answer_with(judged).stored or self.stored).case
 
+    def spec_of(self, judged: Judged) -> RunSpec:
+        """Of that attempt's run, with the rules and the judge that it is read under here."""
+        run = self._answer_with(judged).run
+        return replace(run.spec, scoring=run.scoring)
+
     def for_reviewing(self, judged: Judged) -> "CaseDetail":
         """A reply is reviewed under the tools that it was given, and the truth that it is judged by here."""
         own = self._answer_with(judged)
@@ -121,6 +156,7 @@ class CaseDetail:
 def load(runs: Sequence[Run], keys: Sequence[str], nearby: Sequence[str] = ()) -> list[CaseDetail]:
     if not keys:
         return []
+    runs = same_rules.align(runs)
     sql = "FROM all_attempts JOIN (SELECT run, case_key, case_offset FROM cases) USING (run, case_key)"
     rows: dict[tuple[str, int], list[JsonObject]] = {}
     for row in sorted(tables.query_cases(runs, keys, sql, nearby=nearby), key=lambda row: row["rollout"]):
@@ -139,7 +175,7 @@ def _answer(run: Run, rows: Sequence[JsonObject], laid_over: overlay.Overlay) ->
         return Answer(run=run, stored=None, rollouts=[])
     stored = snapshot.read_at(run.cases_file, rows[0]["case_offset"])
     reviews = laid_over.get(stored.key, UNREVIEWED)
-    rollouts = [_judged(run, row, reviews.opinions_on(row)) for row in rows]
+    rollouts = [_judged(run, row, reviews.judged(stored.case), reviews) for row in rows]
     return Answer(run=run, stored=stored, rollouts=rollouts, reviews=reviews)
 
 
@@ -148,12 +184,28 @@ def _finding(record: JsonObject) -> Finding:
     return replace(Finding(**record), fault=fault and Fault(fault), cause=cause and Cause(cause))
 
 
-def _judged(run: Run, row: JsonObject, opinions: list[Opinion]) -> Judged:
+def _judged(run: Run, row: JsonObject, case: Case, reviews: CaseReviews) -> Judged:
     attempt = journal.read_at(run.journal_file, row["journal_offset"])
-    if row["passed"] is None:
-        return Judged(attempt=attempt, verdict=None, reason=row["reason"], first_passed=None, opinions=[])
-    verdict = Verdict(
-        passed=row["passed"],
+    if row["errored"]:
+        return Judged(
+            attempt=attempt, answer=attempt, verdict=None, reason=row["reason"], first_passed=None, opinions=[]
+        )
+    verdict, is_waiting = _verdict(row), row["passed"] is None
+    return Judged(
+        attempt=attempt,
+        answer=without_look_ups(case, attempt, run.scoring.rules),
+        verdict=None if is_waiting else verdict,
+        waiting=verdict if is_waiting else None,
+        reason=row["reason"],
+        first_passed=row["first_passed"],
+        opinions=reviews.opinions_on(row),
+        asked=asked_about(attempt, run=run, case=case, settled=reviews.settled),
+    )
+
+
+def _verdict(row: JsonObject) -> Verdict:
+    return Verdict(
+        passed=bool(row["passed"]),
         strict=row["strict"],
         function=row["function_score"] or 0,
         parameters=row["parameter_score"] or 0,
@@ -169,7 +221,4 @@ def _judged(run: Run, row: JsonObject, opinions: list[Opinion]) -> Judged:
         ),
         difference=row["difference"] or "",
         truth=row["truth"],
-    )
-    return Judged(
-        attempt=attempt, verdict=verdict, reason=row["reason"], first_passed=row["first_passed"], opinions=opinions
     )

@@ -31,7 +31,7 @@ class Summary:
     cases: int
     coverage: int  # equal for runs that cover the same cases
     truths: int  # equal for runs that stored the same ground truths
-    reviewed: int  # attempts, counted or excluded, with a label or a corrected truth
+    reviewed: int  # attempts, counted or excluded, with a label, a corrected truth or a verdict that a review changed
     excluded: int  # attempts
     pending: int  # attempts. Unlike `total.pending`, also those that have a benchmark's own verdict already
     critical_failures: int  # cases

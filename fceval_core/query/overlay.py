@@ -5,18 +5,18 @@ Nothing is written to a run. So a correction reaches finished, live and later ru
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from operator import itemgetter
 
 from fceval_core import jsontext
 from fceval_core.jsontext import JsonObject
 from fceval_core.model.case import Case
-from fceval_core.query import cache, engine, following, pairing, rejudging
+from fceval_core.query import cache, engine, following, overruled, pairing, rejudging
 from fceval_core.query.engine import Rows
 from fceval_core.reviews import log, opinions
 from fceval_core.reviews.log import Entry, Reviews
 from fceval_core.reviews.opinions import Opinion, Standing
-from fceval_core.reviews.resolve import NO_EDITS, Copy, InForce, ToolEdits, resolve
+from fceval_core.reviews.resolve import NO_EDITS, Copy, InForce, Settled, ToolEdits, overrulings_in, resolve, settle
 from fceval_core.store import database, snapshot
 from fceval_core.store.folder import Run
 
@@ -36,11 +36,12 @@ class CaseReviews:
     offset: int = 0  # in the run's snapshot
     labels: Rows = ()  # for the view, of the replies that the run gave
     rulings: Rows = ()
+    settled: Mapping[str, Settled] = field(default_factory=dict)  # the judge's questions that it may ask, by key
     fingerprint: str = ""  # of all that the view is given
 
     @property
     def is_judged_again(self) -> bool:
-        return bool(self.truth)
+        return bool(self.truth or self.settled)
 
     def judged(self, case: Case) -> Case:
         return case.with_truth(self.truth) if self.truth else case
@@ -89,7 +90,14 @@ def _build(runs: Sequence[Run], reviews: Reviews, paired: pairing.Pairing | None
     for name, copies in cases.items():
         for row, found in zip(copies, _resolve_once(runs, copies, reviews, edits.get(name, NO_EDITS)), strict=True):
             overlays[row["run"]][row["case_key"]] = found
+    for overlay, own in zip(overlays, overruled.by_case(runs, settle(reviews.responses)), strict=True):
+        overlay |= {key: _with_settled(overlay.get(key, UNREVIEWED), settled) for key, settled in own.items()}
     return [dict(sorted(overlay.items())) for overlay in overlays]
+
+
+def _with_settled(case: CaseReviews, settled: Mapping[str, Settled]) -> CaseReviews:
+    answers = sorted((key, each.overruling.holds) for key, each in settled.items())
+    return replace(case, settled=settled, fingerprint=cache.fingerprint(case.fingerprint, answers))
 
 
 def _fetch_copies(runs: Sequence[Run], keys: set[str], paired: pairing.Pairing | None) -> list[JsonObject]:
@@ -188,8 +196,12 @@ def _rescore(runs: Sequence[Run], overlays: Sequence[Overlay], only: Collection[
     for row in rejudging.stored_rows(runs, keys) if keys else ():
         place, case = (row["run"], row["journal_offset"]), overlays[row["run"]].get(row["case_key"], UNREVIEWED)
         first_passed = replaced.get(place, row).get("passed")
-        if not case.is_judged_again or (case.keeps_passes and first_passed):
+        if not case.is_judged_again:
             continue
-        if rescored := judges[row["run"]](row, case.truth):
+        judge_again, overrulings = judges[row["run"]], overrulings_in(case.settled)
+        overruled_row = judge_again(row, None, overrulings) if overrulings else {}
+        passes_by_own_truth = overruled_row.get("passed") if overruled_row else first_passed
+        needs_truth = case.truth and not (case.keeps_passes and passes_by_own_truth)
+        if rescored := (judge_again(row, case.truth, overrulings) if needs_truth else {}) or overruled_row:
             replaced[place] = rescored | {"run": row["run"], "first_passed": first_passed}
     return list(replaced.values())

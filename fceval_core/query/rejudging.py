@@ -1,15 +1,17 @@
 """Judging stored replies again as they are read: under other rules, or another truth. Nobody is asked anything."""
 
 import json
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
 from fceval_core import jsontext, scoring
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject
+from fceval_core.model.judgement import Judgement
 from fceval_core.model.rules import EVERY_TOOL
 from fceval_core.query import cache, engine, same_rules
 from fceval_core.query.engine import Rows
+from fceval_core.scoring.rules import can_ask
 from fceval_core.store import database, journal, judgements, ledger, snapshot
 from fceval_core.store.folder import Run
 
@@ -37,31 +39,36 @@ def basis(run: Run) -> str:
     return cache.fingerprint(options, answers, scoring.VERSION)
 
 
-def rejudger(run: Run) -> Callable[[JsonObject, JsonObject | None], JsonObject]:
-    """Gives the row that replaces a stored one, under the truth given or else its own. Empty if nothing does."""
+def rejudger(run: Run) -> Callable[[JsonObject, JsonObject | None, Mapping[str, Judgement]], JsonObject]:
+    """Gives the row that replaces a stored one, under the truth given or else its own, and reviewers' overrulings.
+
+    It is empty if nothing does.
+    """
     common = engine.stamp_file(run.cases_file), basis(run)
 
-    def judge_again(row: JsonObject, truth: JsonObject | None) -> JsonObject:
+    def judge_again(row: JsonObject, truth: JsonObject | None, overrulings: Mapping[str, Judgement]) -> JsonObject:
         kept = {name: row[name] for name in _NOT_OF_THE_VERDICT}
         # With the reply's own key: once a journal has been cut short, another reply can take the same offset.
-        key = ("rescored", *common, *kept.values(), row["reason"], jsontext.dumps(truth))
+        key = ("rescored", *common, *kept.values(), row["reason"], jsontext.dumps(truth), repr(overrulings))
         try:
-            return cache.remember(key, lambda: _judge(run, row, truth))
+            return cache.remember(key, lambda: _judge(run, row, truth, overrulings))
         except FcevalError as error:  # the run is damaged, and its old verdict no longer holds
             return kept | database.errored(str(error))
 
     return judge_again
 
 
-def _judge(run: Run, row: JsonObject, truth: JsonObject | None) -> JsonObject:
+def _judge(run: Run, row: JsonObject, truth: JsonObject | None, overrulings: Mapping[str, Judgement]) -> JsonObject:
     stored, suite = snapshot.read_at(run.cases_file, row["case_offset"]), run.suite()
     case = stored.case
     if truth:
         if jsontext.dumps(case.truth()) == jsontext.dumps(truth) and not suite.official:
             return {}
         case, suite = case.with_truth(truth), suite.for_corrected_cases()
+    elif overrulings and not can_ask(case, run.scoring.rules):
+        return {}
     attempt = journal.read_at(run.journal_file, row["journal_offset"])
-    outcome = ledger.outcome_of(suite, replace(run.spec, scoring=run.scoring), case, attempt)
+    outcome = ledger.outcome_of(suite, replace(run.spec, scoring=run.scoring), case, attempt, overrulings)
     judged = database.row(stored, attempt, row["journal_offset"], outcome)
     return {name: judged[name] for name in database.ATTEMPT_COLUMNS if name in judged}
 
@@ -72,7 +79,7 @@ def under_other_rules(run: Run) -> Rows:
     def work() -> list[JsonObject]:
         judge_again, tools = rejudger(run), _tools_ruled_otherwise(run)
         rows = (row for row in engine.fetch([run], _ROWS) if tools is None or _can_differ(row, tools))
-        pairs = ((row, judge_again(row, None)) for row in rows)
+        pairs = ((row, judge_again(row, None, {})) for row in rows)
         return [new for old, new in pairs if any(new.get(name) != old[name] for name in _SIGNS_OF_A_CHANGE)]
 
     if run.read_under is None:

@@ -11,6 +11,7 @@ from fceval_core.model.verdict import Verdict
 from fceval_core.query import engine, overlay
 from fceval_core.query.engine import Rows
 from fceval_core.query.overlay import CaseReviews, Overlay
+from fceval_core.reviews.resolve import overrulings_in
 from fceval_core.store import database, journal, ledger, snapshot
 from fceval_core.store.folder import Run
 from fceval_core.store.snapshot import StoredCase
@@ -34,10 +35,11 @@ class Recorded:
 
     def outcome(self, spec: RunSpec) -> Verdict | str:
         """Before any label. Nobody is asked: what has not been judged yet is pending."""
-        as_stored = ledger.outcome_of(self.suite, spec, self.stored.case, self.attempt)
+        overrulings = overrulings_in(self.reviews.settled)
+        as_stored = ledger.outcome_of(self.suite, spec, self.stored.case, self.attempt, overrulings)
         if not self.reviews.truth or isinstance(as_stored, str) or (self.reviews.keeps_passes and as_stored.passed):
             return as_stored
-        return ledger.outcome_of(self.suite.for_corrected_cases(), spec, self.case, self.attempt)
+        return ledger.outcome_of(self.suite.for_corrected_cases(), spec, self.case, self.attempt, overrulings)
 
 
 class Replay:

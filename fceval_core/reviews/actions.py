@@ -13,7 +13,7 @@ from fceval_core.model.spec import RunSpec
 from fceval_core.model.transcript import Attempt
 from fceval_core.reviews import accepting, conflicts, log, opinions
 from fceval_core.reviews.log import Action, Entry, Label, Reviews
-from fceval_core.reviews.resolve import NO_EDITS, Copy, InForce, ToolEdits, resolve
+from fceval_core.reviews.resolve import NO_EDITS, Copy, InForce, ToolEdits, overrulings_in, resolve, settle
 from fceval_core.scoring import matcher_syntax
 from fceval_core.store import ledger
 from fceval_core.store.folder import Run
@@ -160,7 +160,8 @@ class Review:
         suite, spec = self.run.suite().for_corrected_cases(), spec or self.run.spec
         with self._changing("accepted") as now:
             case = (asked or self.stored.case).with_truth(now.corrected(self.stored.case).truth())
-            judge = partial(ledger.outcome_of, suite, spec, attempt=attempt)
+            overrulings = overrulings_in(settle(log.read().responses))
+            judge = partial(ledger.outcome_of, suite, spec, attempt=attempt, overrulings=overrulings)
             truth = _shared_truth(accepting.widened(case, spec.scoring.rules, judge))
             entry = replace(self._entry("accepted", now.correction), reply_key=attempt.fingerprint())
             return log.append(replace(entry, truth=truth, widens=now.correction is None or now.correction.widens))

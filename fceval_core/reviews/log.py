@@ -21,7 +21,9 @@ from fceval_core.jsontext import JsonObject
 FORMAT = 2  # of an entry; one log can hold several
 Label: TypeAlias = Literal["wrong", "fine", "unclear"]
 Ruling: TypeAlias = Literal["flagged", "edited", "accepted", "restored", "excluded", "included"]
-Action: TypeAlias = Label | Ruling | Literal["cleared", "noted", "undone"]
+# To a question for the judge. `withdrawn` takes back the reviewer's own answer.
+Response: TypeAlias = Literal["same", "different", "unsure", "withdrawn"]
+Action: TypeAlias = Label | Ruling | Response | Literal["cleared", "noted", "undone"]
 LABELS: tuple[Label, ...] = get_args(Label)
 LABEL_CHANGES = (*LABELS, "cleared")
 RULINGS: tuple[Ruling, ...] = get_args(Ruling)
@@ -39,6 +41,10 @@ TITLES: dict[str, str] = {
     "excluded": "Case excluded",
     "included": "Case restored",
     "restored": "Original ground truth restored",
+    "same": "Means the same",
+    "different": "Means something else",
+    "unsure": "Can't tell what it means",
+    "withdrawn": "Answer on its meaning removed",
 }
 
 
@@ -69,6 +75,10 @@ class Entry:
     truth: JsonObject | None = field(default=None, hash=False)  # the whole truth after an edit or an acceptance
     widens: bool = False  # it only adds to the source's truth, so whatever passed still does
     by_id: bool = False  # an exclusion of one of several cases that ask the same, whose key may pass to another
+    question_key: str = ""  # of a response, which is about that question in whichever case and run it is asked
+    question: JsonObject | None = field(default=None, hash=False)
+    judgement: JsonObject | None = field(default=None, hash=False)  # the judge's answer to it, if it had given one
+    at_random: bool = False  # the question was drawn at random, and answered without seeing the judgement
     undoes: str = ""
     id: str = field(default_factory=lambda: uuid.uuid4().hex[:12])
     at: str = field(default_factory=now)
@@ -86,6 +96,7 @@ class Reviews:
     """The entries of the log that have not been undone."""
 
     history: dict[str, list[Entry]]  # by case key
+    responses: list[Entry]  # to the judge's questions, which belong to no one case
     positions: dict[str, int]  # in the log, by the entry's id
     damaged: int  # lines
     fingerprint: str
@@ -139,13 +150,15 @@ def _parse(written: bytes) -> Reviews:
             if line.endswith(b"\n"):  # else someone is writing it just now
                 damaged += 1
     undone = {entry.undoes for entry in entries}
+    standing = [entry for entry in entries if entry.action != "undone" and entry.id not in undone]
     history: dict[str, list[Entry]] = {}
-    for entry in entries:
-        if entry.action != "undone" and entry.id not in undone:
+    for entry in standing:
+        if not entry.question_key:
             history.setdefault(entry.case_key, []).append(entry)
+    responses = [entry for entry in standing if entry.question_key]
     positions = {entry.id: position for position, entry in enumerate(entries)}
     fingerprint = hashlib.sha256(written).hexdigest()
-    return Reviews(history=history, positions=positions, damaged=damaged, fingerprint=fingerprint)
+    return Reviews(history=history, responses=responses, positions=positions, damaged=damaged, fingerprint=fingerprint)
 
 
 @contextmanager
@@ -158,7 +171,7 @@ def changing() -> Iterator[Reviews]:
 
 def append(entry: Entry) -> Entry:
     sharing.require_writable()
-    fields = {name: value for name, value in asdict(entry).items() if value or name == "case_id"}
+    fields = {name: value for name, value in asdict(entry).items() if value or name in ("case_key", "case_id")}
     with path().open("a+b") as file:
         file.seek(max(0, file.tell() - 1))
         torn = file.read(1) not in (b"", b"\n")

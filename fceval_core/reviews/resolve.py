@@ -6,6 +6,7 @@ from typing import Self
 
 from fceval_core.jsontext import digest
 from fceval_core.model.case import Case
+from fceval_core.model.judgement import Judgement
 from fceval_core.reviews import log
 from fceval_core.reviews.log import Entry
 from fceval_core.reviews.opinions import Opinion, Standing, belongs_to
@@ -262,3 +263,42 @@ def _with_notes(labels: Sequence[Entry], notes: Sequence[Entry]) -> list[Opinion
         unpaired = [entry for entry in unpaired if entry is not latest]
         labelled.append(Opinion(author=latest.author, label=label, note=latest.note))
     return [Opinion(author=entry.author, label=None, note=entry.note) for entry in unpaired if entry.note] + labelled
+
+
+# The judge's questions
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Settled:
+    """A question for the judge that reviewers have answered."""
+
+    responses: tuple[Entry, ...]  # "same" or "different", one for each reviewer, from the earliest to the latest
+
+    @property
+    def request(self) -> str:
+        return str((self.responses[-1].question or {}).get("request", ""))
+
+    @property
+    def overruling(self) -> Judgement:
+        """It takes the place of any judge's answer, also where it agrees with that."""
+        latest = self.responses[-1]
+        holds = latest.action == "same"
+        reason = "" if holds else "a reviewer says that it does not"
+        return Judgement(holds=holds, reason=reason, by=latest.reviewer, is_overruling=True)
+
+
+def settle(responses: Iterable[Entry]) -> dict[str, Settled]:
+    """By the question's key. As with labels, each reviewer has one answer, and the latest of those counts."""
+    by_question: dict[str, list[Entry]] = {}
+    for entry in responses:
+        if entry.action != "unsure":
+            by_question.setdefault(entry.question_key, []).append(entry)
+    left = {
+        key: tuple(entry for entry in _latest_of_each_author(entries) if entry.action != "withdrawn")
+        for key, entries in by_question.items()
+    }
+    return {key: Settled(responses=entries) for key, entries in left.items() if entries}
+
+
+def overrulings_in(settled: Mapping[str, Settled]) -> dict[str, Judgement]:
+    return {key: each.overruling for key, each in settled.items()}

@@ -7,7 +7,7 @@ from dataclasses import replace
 from fceval_core.jsontext import Json, JsonObject
 from fceval_core.model.case import Answers, Call, Case, Tool
 from fceval_core.model.rules import EVERY_TOOL, OWN_VALUE_CONDITIONS, Rules
-from fceval_core.model.truth import ANY, is_literal, is_matcher, matcher
+from fceval_core.model.truth import ANY, conditions_of, is_literal, is_matcher, matcher, matchers_in
 from fceval_core.scoring.schema import ToolSchema, is_optional
 
 
@@ -41,6 +41,12 @@ def under_rules(case: Case, rules: Rules) -> Case:
     steps = (replace(step, call=_ruled_call(step.call, case.tools, rules)) for step in case.steps)
     others = tuple(map(ruled, case.other_answers))
     return replace(case, answers=ruled(case.answers), other_answers=others, steps=tuple(steps))
+
+
+def can_ask(case: Case, rules: Rules) -> bool:
+    """Whether a verdict on the case can depend on the judge, or on a check."""
+    matchers = matchers_in(under_rules(case, rules).truth())
+    return any(conditions_of(each).keys() & {"means", "check"} for each in matchers)
 
 
 def ruled_calls(calls: Sequence[Call], tools: Sequence[Tool], rules: Rules) -> tuple[Call, ...]:

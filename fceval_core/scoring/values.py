@@ -28,7 +28,7 @@ from fceval_core.scoring.schema import (
 
 Path: TypeAlias = tuple[str | int, ...]
 _STRING_RULES = ("format", "pattern")
-_WHOLE_CALL = "arguments"  # the name of the place, when a matcher stands for all of them
+WHOLE_CALL = "arguments"  # the name of the place, when a matcher stands for all of them
 
 
 def path_in_words(path: Path) -> str:
@@ -106,8 +106,8 @@ class Comparer:
         members = min(outcomes, key=_count_differences)
         if _count_differences(members):
             return members
-        differences = self._against_matcher(truth, actual, replace(top, path=(_WHOLE_CALL,)))
-        return members | {_WHOLE_CALL: differences} if differences else members
+        differences = self._against_matcher(truth, actual, replace(top, path=(WHOLE_CALL,)))
+        return members | {WHOLE_CALL: differences} if differences else members
 
     def _branches(self, expected: Json, actual: Json, place: _Place) -> list[JsonObject]:
         branches = self.schema.branches(place.schema)

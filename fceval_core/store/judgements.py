@@ -6,9 +6,10 @@ import os
 import threading
 from collections import ChainMap
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -16,7 +17,7 @@ from filelock import FileLock, Timeout
 from fceval_core import jsontext, sharing, storage
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject
-from fceval_core.model.judgement import Judgement, Question
+from fceval_core.model.judgement import Judgement, MeaningQuestion, Question
 from fceval_core.model.spec import ChecksFile, ModelSpec, ScoringOptions
 
 FORMAT = 2  # of a line
@@ -88,6 +89,32 @@ def recorded_for(options: ScoringOptions) -> ChainMap[str, Judgement]:
     sources = [source_of(asked) for asked in (options.judge, options.checks) if asked]
     by_source = _read().by_source if sources else {}
     return ChainMap(*(by_source.get(source, {}) for source in sources))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Judged:
+    question: MeaningQuestion
+    judgement: Judgement
+
+
+def by_judge() -> dict[str, dict[str, Judged]]:
+    """All that each judge has answered, by its model's name and then by the question's key."""
+    return _by_judge(path(), stamp())
+
+
+@lru_cache(maxsize=1)
+def _by_judge(file: Path, read_so_far: tuple[int, int]) -> dict[str, dict[str, Judged]]:
+    """Apart from `_read`, so that a run does not hold the text of every question in memory."""
+    answers = _read().by_source
+    found: dict[str, dict[str, Judged]] = {}
+    for line in file.read_bytes().splitlines() if answers else ():
+        with suppress(ValueError, LookupError, TypeError):  # it is damaged, or it is no answer of a judge
+            record = json.loads(line)
+            judged = Judged(
+                question=MeaningQuestion(**record["question"]), judgement=answers[record["source"]][record["key"]]
+            )
+            found.setdefault(judged.judgement.by, {})[record["key"]] = judged
+    return found
 
 
 def costs_of(run_id: str) -> list[float | None]:

@@ -3,7 +3,8 @@
 WITH every AS MATERIALIZED (
     SELECT run, case_key, category, passed, strict, score, function_score, parameter_score, validity_score, faults,
         figures, errored, pending, critical_failure, rests_on_judge,
-        ruling IS NOT DISTINCT FROM 'excluded' AS excluded, label IS NOT NULL OR ruling != 'flagged' AS reviewed
+        ruling IS NOT DISTINCT FROM 'excluded' AS excluded,
+        label IS NOT NULL OR ruling != 'flagged' OR passed IS DISTINCT FROM first_passed AS reviewed
     FROM all_attempts
 ), counted AS NOT MATERIALIZED (FROM every WHERE NOT excluded
 ), reviews AS (

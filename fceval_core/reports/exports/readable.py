@@ -7,9 +7,9 @@ from functools import lru_cache
 
 from fceval_core.jsontext import JsonObject
 from fceval_core.model.case import Call, Case
-from fceval_core.model.in_words import answers_in_words
 from fceval_core.query import overlay
 from fceval_core.reports.exports.attempts import attempt_rows
+from fceval_core.reports.views import truth_words
 from fceval_core.store import journal, snapshot
 from fceval_core.store.folder import Run
 
@@ -37,6 +37,6 @@ def readable_attempts(run: Run, reviewed: bool) -> Iterator[ReadableAttempt]:
         yield ReadableAttempt(
             row=row,
             request=said or case.request,
-            expected="\nor\n".join(map(answers_in_words, (case.answers, *case.other_answers))),
+            expected=truth_words.case_in_words(case, run.scoring.rules),
             answer=calls or journal.read_at(run.journal_file, row["journal_offset"]).reply.text,
         )

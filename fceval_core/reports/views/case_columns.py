@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from markupsafe import Markup
 
@@ -10,11 +10,12 @@ from fceval_core.analysis import figures
 from fceval_core.analysis.case_detail import Judged
 from fceval_core.jsontext import shorten
 from fceval_core.model.case import Case
-from fceval_core.model.verdict import Verdict
+from fceval_core.model.verdict import Cause, Mark, Verdict
 from fceval_core.reports.views.review_words import opinion_lines
 from fceval_core.reviews.opinions import Opinion
 
-_LONGEST_REMARK = 2000
+LONGEST_REMARK = 2000
+_Tone: TypeAlias = Literal["plain", "muted", "caution", "bad"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -27,7 +28,8 @@ class Column:
 
     @property
     def verdict(self) -> Verdict | None:
-        return self.judged.verdict if self.judged else None
+        """Also one that is pending, for the calls in it."""
+        return self.judged.verdict or self.judged.waiting if self.judged else None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -36,12 +38,12 @@ class Remark:
 
     label: str
     texts: list[str]
-    tone: Literal["plain", "muted", "caution"]
+    tone: _Tone
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class _Mark:
-    passed: bool
+    passed: bool | None  # None: it is waiting
     qualifier: str  # the words after "Pass" or "Fail"
 
 
@@ -63,8 +65,8 @@ class Top:
     labels: list[Markup]  # for each column; empty if no column has any
 
 
-def remark(label: str, texts: Sequence[str], tone: Literal["plain", "muted", "caution"] = "muted") -> Remark:
-    return Remark(label=label, texts=[shorten(text.strip(), _LONGEST_REMARK) for text in texts], tone=tone)
+def remark(label: str, texts: Sequence[str], tone: _Tone = "muted") -> Remark:
+    return Remark(label=label, texts=[shorten(text.strip(), LONGEST_REMARK) for text in texts], tone=tone)
 
 
 def top(case: Case, columns: Sequence[Column]) -> Top:
@@ -73,6 +75,8 @@ def top(case: Case, columns: Sequence[Column]) -> Top:
         for column in columns
     ]
     remarks = [remark("In short", [column.judged.reason if column.judged else "" for column in columns], "plain")]
+    if any(alarms := [_why_critical(case, column.verdict) for column in columns]):
+        remarks.insert(0, remark("Critical", alarms, "bad"))
     differences = [column.verdict.difference if column.verdict else "" for column in columns]
     if any(differences):
         remarks.append(remark("Why the verdicts differ", differences, "caution"))
@@ -81,21 +85,31 @@ def top(case: Case, columns: Sequence[Column]) -> Top:
     return Top(is_proposed=case.proposed, headings=headings, remarks=remarks, labels=labels)
 
 
+def _why_critical(case: Case, verdict: Verdict | None) -> str:
+    if verdict is None or verdict.strict is not False or Mark.CRITICAL not in verdict.figures:
+        return ""
+    if forbidden := next((each.tool for each in verdict.findings if each.cause == Cause.FORBIDDEN), None):
+        return f"✕ Critical failure: it called {forbidden}, which is forbidden."
+    return "✕ Critical failure: this case must pass." if case.critical else "✕ Critical failure."
+
+
 def _marks(column: Column) -> list[_Mark]:
-    verdict = column.verdict
-    if column.judged is None or verdict is None:
+    judged = column.judged
+    if judged is None or column.verdict is None:
         return []
-    if column.judged.first_passed != verdict.passed:
+    verdict, passed = column.verdict, judged.verdict.passed if judged.verdict else None
+    if judged.first_passed != passed:
         return [
-            _Mark(passed=not verdict.passed, qualifier=" officially · " if column.official else " at first · "),
-            _Mark(passed=verdict.passed, qualifier=" after review"),
+            _Mark(passed=judged.first_passed, qualifier=" officially · " if column.official else " at first · "),
+            _Mark(passed=passed, qualifier=" after review"),
         ]
-    if verdict.strict is None:
-        return [_Mark(passed=verdict.passed, qualifier=" officially · no strict verdict")]
-    if verdict.strict != verdict.passed:
-        return [
-            _Mark(passed=verdict.passed, qualifier=" officially · "),
-            _Mark(passed=verdict.strict, qualifier=" strictly"),
-        ]
-    partial_credit = f" · score {figures.percent(verdict.score)}" if 0 < verdict.score < 1 else ""
-    return [_Mark(passed=verdict.passed, qualifier=partial_credit)]
+    if passed is None:
+        return [_Mark(passed=None, qualifier="")]
+    if verdict.strict is None and not verdict.is_pending:
+        return [_Mark(passed=passed, qualifier=" officially · no strict verdict")]
+    if verdict.strict != passed:
+        return [_Mark(passed=passed, qualifier=" officially · "), _Mark(passed=verdict.strict, qualifier=" strictly")]
+    # Scoring takes a question that has not been answered as answered with yes.
+    bound = "at most " if any(each.holds is None for each in judged.asked) else ""
+    partial_credit = f" · score {bound}{figures.percent(verdict.score)}" if 0 < verdict.score < 1 else ""
+    return [_Mark(passed=passed, qualifier=partial_credit)]

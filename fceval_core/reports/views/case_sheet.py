@@ -6,9 +6,8 @@ from markupsafe import Markup
 
 from fceval_core.analysis import figures
 from fceval_core.analysis.case_detail import Answer, CaseDetail
-from fceval_core.model.in_words import answers_in_words
 from fceval_core.reports import templating
-from fceval_core.reports.views import case_table, conversation_table, markup
+from fceval_core.reports.views import case_table, conversation_table, markup, truth_words
 from fceval_core.reports.views.case_columns import Column
 from fceval_core.reports.views.review_words import entry_in_words
 
@@ -16,6 +15,8 @@ from fceval_core.reports.views.review_words import entry_in_words
 def heading(detail: CaseDetail, *links: Markup) -> Markup:
     case = detail.case
     facts = [case.id, case.category]
+    if case.critical:
+        facts.append(markup.bold("Critical case: it must pass"))
     other_messages = sum(message.role != "system" for message in case.messages) - 1
     if other_messages > 0:
         facts.append(f"with {figures.counted(other_messages, 'other message')}")
@@ -35,14 +36,14 @@ def _remark(kind: markup.Kind, words: str, *, aside: str = "", request: str = ""
 def remarks(detail: CaseDetail) -> list[Markup]:
     found, correction = [], detail.correction
     if correction and correction.truth:
-        before = answers_in_words(detail.stored.case.answers)
+        before = truth_words.case_in_words(detail.stored.case, detail.rules)
         found.append(_remark("info", entry_in_words(correction), truth_before=before))
     elif detail.reviews.in_force.newer_truth:
         found.append(_remark("info", "The ground truth changed between these runs; all are judged by the newest one."))
     if detail.exclusion:
         found.append(_remark("info", entry_in_words(detail.exclusion), aside="No reviewed figure counts it."))
     for run, own in detail.judged_by_own_truth():
-        expected = answers_in_words(own.answers)
+        expected = truth_words.case_in_words(own, detail.rules)
         found.append(_remark("info", f"{run.label} had other tools, and is judged by its own ground truth: {expected}"))
     if detail.case.proposed and not correction:
         found.append(_remark("info", "What is expected here is only what the log holds; nobody has confirmed it."))
@@ -65,6 +66,8 @@ def _column(answer: Answer, *, title: str, rollout: int | None, with_labels: boo
     if judged and len(answer.rollouts) > 1:
         passes = sum(bool(each.verdict and each.verdict.passed) for each in answer.rollouts)
         aside = f" · rollout {judged.attempt.rollout + 1}; {passes} of {len(answer.rollouts)} passed"
+        if waiting := sum(each.waiting is not None for each in answer.rollouts):
+            aside += f", {waiting} waiting"
     opinions = judged.opinions if judged and with_labels else []
     return Column(title=title, judged=judged, aside=aside, official=answer.run.suite().official, opinions=opinions)
 
@@ -75,5 +78,5 @@ def table(detail: CaseDetail, titles: Sequence[str], rollout: int | None = None,
         for answer, title in zip(detail.answers, titles, strict=True)
     ]
     if detail.case.is_episode:
-        return conversation_table.render(detail.case, columns)
-    return case_table.render(detail.case, columns)
+        return conversation_table.render(detail.case, columns, detail.rules)
+    return case_table.render(detail.case, columns, detail.rules)

@@ -5,24 +5,22 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
+from fceval_core.analysis.consultations import Asked
 from fceval_core.jsontext import shorten, show
 from fceval_core.model.case import ANY_CALL, Call, Case
-from fceval_core.model.in_words import LONGEST_VALUE, answers_in_words, truth_in_words
+from fceval_core.model.in_words import LONGEST_VALUE
+from fceval_core.model.rules import NO_RULES, Rules
 from fceval_core.model.transcript import Reply
-from fceval_core.model.verdict import Finding, Verdict
+from fceval_core.model.verdict import Cause, Finding
 from fceval_core.reports import templating
-from fceval_core.reports.views import case_columns
-from fceval_core.reports.views.case_columns import Column, Remark, remark
+from fceval_core.reports.views import case_cells, case_columns, truth_words
+from fceval_core.reports.views.case_cells import Cell
+from fceval_core.reports.views.case_columns import LONGEST_REMARK, Column, Remark, remark
+from fceval_core.reports.views.truth_words import Expected
+from fceval_core.scoring.values import WHOLE_CALL
 
 _MOST_SURPLUS_ARGUMENTS = 30
 _MOST_SURPLUS_CALLS = 3  # a small model can repeat itself until it runs out of tokens
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class _Cell:
-    text: str = ""
-    is_muted: bool = False
-    faults: Sequence[str] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -30,8 +28,8 @@ class _CallRows:
     """The rows about one call. Each list of cells has the expected value first, then one cell for each column."""
 
     label: str
-    tools: list[_Cell]
-    arguments: dict[str, list[_Cell]]
+    tools: list[Cell]
+    arguments: dict[str, list[Cell]]
     remarks: list[Remark]
 
 
@@ -41,44 +39,98 @@ class _Slot:
 
     call: Call | None
     findings: list[Finding]
+    asked: Sequence[Asked] = ()
+
+    @property
+    def is_forbidden(self) -> bool:
+        return any(finding.cause == Cause.FORBIDDEN for finding in self.findings)
+
+    @property
+    def arguments(self) -> list[str]:
+        """Those that there is something to say about come first, so that a long list never hides them."""
+        faulty = (finding.argument for finding in self.findings if finding.fault)
+        named = [*faulty, *(each.argument for each in self.asked), *(self.call.values if self.call else ())]
+        return [name for name in dict.fromkeys(named) if name is not None]
 
 
-def render(case: Case, columns: Sequence[Column]) -> Markup:
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _LookUp:
+    calls: str
+    result: str  # empty if it was made along with the answer, so that nothing went back
+
+
+def render(case: Case, columns: Sequence[Column], rules: Rules = NO_RULES) -> Markup:
     expected = case.expected_calls
-    by_column = [_slots(column.verdict, len(expected)) if column.verdict else [] for column in columns]
+    by_column = [_slots(column, len(expected)) for column in columns]
     count = max(1, len(expected), *map(len, by_column))
     shown = min(count, len(expected) + _MOST_SURPLUS_CALLS)
     calls = [
         _call_rows(
+            case,
+            rules,
             label="Tool" if count == 1 else f"Call {index + 1}",
             expected=expected[index] if index < len(expected) else None,
-            if_none_expected=_in_place_of_a_call(case),
             slots=[own[index] if index < len(own) else None for own in by_column],
         )
         for index in range(shown)
     ]
-    further_calls = [f"{len(own) - shown} more; see Conversation" if len(own) > shown else "" for own in by_column]
+    look_ups = list(map(_look_ups, columns))
     return templating.render(
         "case/calls.html",
         top=case_columns.top(case, columns),
+        look_ups=look_ups if any(look_ups) else [],
         calls=calls,
-        further_calls=remark("Further calls", further_calls) if shown < count else None,
-        other_answers=[answers_in_words(answers) for answers in case.other_answers],
+        further_calls=remark("Further calls", [_further(own[shown:]) for own in by_column]) if shown < count else None,
+        other_answers=[truth_words.answer_in_words(answers, case, rules) for answers in case.other_answers],
         alternatives_used=[column.verdict.truth if column.verdict else 0 for column in columns],
-        closing_remarks=_closing_remarks(columns),
+        reply=case_cells.reply_row(case, columns),
+        closing_remarks=_closing_remarks(case, columns),
     )
 
 
-def _slots(verdict: Verdict, expected: int) -> list[_Slot]:
-    """In the order of the expected calls, then the calls left over."""
-    slots = [
-        _Slot(
-            call=None if made is None else verdict.calls[made],
-            findings=[finding for finding in verdict.findings if finding.pair == index],
-        )
-        for index, (_, made) in enumerate(verdict.pairs)
+def _slots(column: Column, expected: int) -> list[_Slot]:
+    """In the order of the expected calls, then the calls left over, of which a forbidden one comes first."""
+    verdict = column.verdict
+    if column.judged is None or verdict is None:
+        return []
+    free = {finding.pair for finding in verdict.findings if finding.is_free_look_up}
+    about_calls = [finding for finding in verdict.findings if finding.cause != Cause.WRONG_REPLY]
+    slots = []
+    for index, (_, made) in enumerate(verdict.pairs):
+        if index not in free:
+            call = None if made is None else verdict.calls[made]
+            findings = [finding for finding in about_calls if finding.pair == index and _is_about(finding, call)]
+            asked = [each for each in column.judged.asked if made is not None and each.call == made]
+            slots.append(_Slot(call=call, findings=findings, asked=asked))
+    if not slots:
+        findings = [finding for finding in about_calls if finding.fault and _is_about(finding, None)]
+        return [_Slot(call=None, findings=findings)] * max(1, expected)
+    return slots[:expected] + sorted(slots[expected:], key=lambda slot: not slot.is_forbidden)
+
+
+def _is_about(finding: Finding, call: Call | None) -> bool:
+    """A forbidden call may have been made in an earlier reply, and then has no place among the last one's."""
+    return finding.cause != Cause.FORBIDDEN or (call is not None and call.name == finding.tool)
+
+
+def _further(slots: Sequence[_Slot]) -> str:
+    if not slots:
+        return ""
+    wrong = sum(any(finding.fault for finding in slot.findings) for slot in slots)
+    return f"{len(slots)} more{f', {wrong} of them wrong' if wrong else ''}; see Conversation"
+
+
+def _look_ups(column: Column) -> list[_LookUp]:
+    verdict = column.verdict
+    if column.judged is None or verdict is None:
+        return []
+    earlier = [
+        _LookUp(calls=shorten(_as_written(each.reply), LONGEST_REMARK), result=shorten(each.result, LONGEST_REMARK))
+        for each in column.judged.look_ups
     ]
-    return slots or [_Slot(call=None, findings=list(verdict.findings))] * max(1, expected)
+    free = (verdict.pairs[finding.pair][1] for finding in verdict.findings if finding.is_free_look_up)
+    alongside = "; ".join(verdict.calls[made].written() for made in free if made is not None)
+    return [*earlier, _LookUp(calls=shorten(alongside, LONGEST_REMARK), result="")] if alongside else earlier
 
 
 def _in_place_of_a_call(case: Case) -> str:
@@ -87,27 +139,51 @@ def _in_place_of_a_call(case: Case) -> str:
     return "no further call" if case.expected_calls else "no call"
 
 
-def _call_rows(*, label: str, expected: Call | None, if_none_expected: str, slots: Sequence[_Slot | None]) -> _CallRows:
-    wanted = expected.values if expected else {}
-    made = [slot.call if slot else None for slot in slots]
-    surplus = [[name for name in call.values if name not in wanted] if call else [] for call in made]
+def _call_rows(
+    case: Case, rules: Rules, *, label: str, expected: Call | None, slots: Sequence[_Slot | None]
+) -> _CallRows:
+    mentioned = [slot.arguments if slot else [] for slot in slots]
+    wanted = _expected_cells(expected, case, rules, {name for own in mentioned for name in own}) if expected else {}
+    surplus = [[name for name in own if name not in wanted] for own in mentioned]
     names = dict.fromkeys([*wanted, *(name for own in surplus for name in own[:_MOST_SURPLUS_ARGUMENTS])])
     remarks = []
     hidden = [sum(name not in names for name in own) for own in surplus]
     if any(hidden):
         remarks.append(remark("Further arguments", [f"{count:,} more" if count else "" for count in hidden]))
-    unreadable = [call if call and not call.readable else None for call in made]
+    unreadable = [slot.call if slot and slot.call and not slot.call.readable else None for slot in slots]
     if any(unreadable):
         remarks.append(remark("As written", [str(call.arguments) if call else "" for call in unreadable]))
-    expected_tool = _Cell(text=expected.name) if expected else _Cell(text=if_none_expected, is_muted=True)
-    return _CallRows(
-        label=label,
-        tools=[expected_tool, *map(_tool_cell, slots)],
-        arguments={
-            name: [_expected_cell(expected, name), *(_argument_cell(slot, name) for slot in slots)] for name in names
-        },
-        remarks=remarks,
-    )
+    expected_tool = Cell(text=expected.name) if expected else Cell(text=_in_place_of_a_call(case), is_muted=True)
+    whole = expected and truth_words.as_a_whole(expected)
+    arguments = {
+        name: [
+            wanted.get(name) or _unlisted_cell(name, expected, case, rules),
+            *(_argument_cell(slot, name, may_be_absent=bool(whole) and name == WHOLE_CALL) for slot in slots),
+        ]
+        for name in names
+    }
+    return _CallRows(label=label, tools=[expected_tool, *map(_tool_cell, slots)], arguments=arguments, remarks=remarks)
+
+
+def _expected_cells(call: Call, case: Case, rules: Rules, mentioned: set[str]) -> dict[str, Cell]:
+    """An argument that only a rule names has a row if some model has to do with it."""
+    if whole := truth_words.as_a_whole(call):
+        return {WHOLE_CALL: Cell(text=whole)}
+    arguments = truth_words.arguments_of(call, case, rules)
+    return {name: _expected_cell(each) for name, each in arguments.items() if name in call.values or name in mentioned}
+
+
+def _expected_cell(expected: Expected) -> Cell:
+    own = f"has {shorten(expected.own_words, LONGEST_VALUE)}" if expected.own_words else "does not mention it"
+    hint = f"From a rule for the whole suite. The case itself {own}." if expected.is_from_rule else ""
+    return Cell(text=shorten(expected.words, LONGEST_VALUE), rule_hint=hint)
+
+
+def _unlisted_cell(name: str, expected: Call | None, case: Case, rules: Rules) -> Cell:
+    if expected is None or truth_words.as_a_whole(expected):
+        return Cell()
+    allowed = truth_words.unlisted(name, expected, case, rules)
+    return _expected_cell(allowed) if allowed else Cell(text="left out", is_muted=True)
 
 
 def _faults(slot: _Slot, argument: str | None) -> list[str]:
@@ -116,40 +192,33 @@ def _faults(slot: _Slot, argument: str | None) -> list[str]:
     return list(dict.fromkeys(notes))
 
 
-def _tool_cell(slot: _Slot | None) -> _Cell:
+def _tool_cell(slot: _Slot | None) -> Cell:
     if slot is None:
-        return _Cell()
+        return Cell()
     if slot.call and slot.call.name:
-        return _Cell(text=slot.call.name, faults=_faults(slot, None))
-    return _Cell(text="no name" if slot.call else "no call", is_muted=True, faults=_faults(slot, None))
+        return Cell(text=slot.call.name, faults=_faults(slot, None))
+    return Cell(text="no name" if slot.call else "no call", is_muted=True, faults=_faults(slot, None))
 
 
-def _expected_cell(expected: Call | None, name: str) -> _Cell:
-    if expected is None:
-        return _Cell()
-    if name not in expected.values:
-        return _Cell(text="left out", is_muted=True)
-    return _Cell(text=shorten(truth_in_words(expected.values[name]), LONGEST_VALUE))
-
-
-def _argument_cell(slot: _Slot | None, name: str) -> _Cell:
+def _argument_cell(slot: _Slot | None, name: str, *, may_be_absent: bool) -> Cell:
     if slot is None or slot.call is None or not slot.call.readable:
-        return _Cell()
+        return Cell()
+    faults, asked = _faults(slot, name), [each for each in slot.asked if each.argument == name]
     if name not in slot.call.values:
         is_wrong_as_a_whole = any(finding.argument is None for finding in slot.findings)
-        return _Cell(text="" if is_wrong_as_a_whole else "left out", is_muted=True, faults=_faults(slot, name))
+        text = "" if is_wrong_as_a_whole or may_be_absent else "left out"
+        return Cell(text=text, is_muted=True, faults=faults, asked=asked)
     was_compared = any(finding.argument == name for finding in slot.findings)  # not if the tool is wrong
-    value = show(slot.call.values[name], LONGEST_VALUE)
-    return _Cell(text=value, is_muted=not was_compared, faults=_faults(slot, name))
+    return Cell(text=show(slot.call.values[name], LONGEST_VALUE), is_muted=not was_compared, faults=faults, asked=asked)
 
 
-def _closing_remarks(columns: Sequence[Column]) -> list[Remark]:
+def _closing_remarks(case: Case, columns: Sequence[Column]) -> list[Remark]:
     remarks = []
-    sent_back = [column.judged.attempt.turns[0][:-1] if column.judged and column.verdict else () for column in columns]
+    sent_back = [column.judged.answer.turns[0][:-1] if column.judged and column.verdict else () for column in columns]
     if any(sent_back):
         remarks.append(remark("Sent back as invalid", ["\n".join(map(_as_written, own)) for own in sent_back]))
     texts = [_telling_text(column) for column in columns]
-    if any(texts):
+    if any(texts) and case.reply is None:
         remarks.append(remark("The model wrote", texts))
     return remarks
 
@@ -161,6 +230,9 @@ def _as_written(reply: Reply) -> str:
 def _telling_text(column: Column) -> str:
     """The model's text, where the calls above do not already tell the story."""
     verdict = column.verdict
-    if column.judged is None or verdict is None or (verdict.calls and verdict.passed == verdict.strict):
+    if column.judged is None or verdict is None:
         return ""
-    return column.judged.attempt.reply.text.strip()
+    has_calls = len(verdict.calls) > sum(finding.is_free_look_up for finding in verdict.findings)
+    if has_calls and (verdict.passed == verdict.strict or verdict.is_pending):
+        return ""
+    return column.judged.answer.reply.text.strip()

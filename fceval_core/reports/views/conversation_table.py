@@ -1,16 +1,21 @@
 """A conversation in Review: turn by turn, the calls made and their results beside the expected ones."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from markupsafe import Markup
 
+from fceval_core.analysis.consultations import Asked
 from fceval_core.jsontext import shorten, show
 from fceval_core.model.case import Case, Step, Turn
-from fceval_core.model.in_words import answers_in_words
+from fceval_core.model.judgement import CheckQuestion
+from fceval_core.model.rules import NO_RULES, Rules
+from fceval_core.model.truth import conditions_of, matchers_in
 from fceval_core.reports import templating
-from fceval_core.reports.views import case_columns
+from fceval_core.reports.views import case_cells, case_columns, truth_words
+from fceval_core.reports.views.case_cells import Cell
 from fceval_core.reports.views.case_columns import Column
+from fceval_core.scoring import under_rules
 
 _RESULT_AT_A_GLANCE = 110
 _LONGEST_STEP_RESULT = 2000
@@ -53,6 +58,7 @@ class _Played:
 class _Cell:
     is_scored: bool
     played: _Played | None  # None if the attempt did not get this far
+    judged_values: Sequence[Cell] = ()  # of a step: those that the judge or a check was asked about
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -63,12 +69,13 @@ class _Row:
     new_tools: Sequence[str] = ()
 
 
-def render(case: Case, columns: Sequence[Column]) -> Markup:
+def render(case: Case, columns: Sequence[Column], rules: Rules = NO_RULES) -> Markup:
     return templating.render(
         "case/conversation.html",
         top=case_columns.top(case, columns),
         turns=[_turn_row(index, turn, columns) for index, turn in enumerate(case.turns)],
-        steps=[_step_row(index, step, columns) for index, step in enumerate(case.steps)],
+        steps=[_step_row(index, case, rules, columns) for index in range(len(case.steps))],
+        reply=case_cells.reply_row(case, columns),
     )
 
 
@@ -86,9 +93,33 @@ def _turn_row(index: int, turn: Turn, columns: Sequence[Column]) -> _Row:
     )
 
 
-def _step_row(index: int, step: Step, columns: Sequence[Column]) -> _Row:
-    expected = _Call(written=answers_in_words((step.call,)), result=show(step.returns, _LONGEST_STEP_RESULT))
-    return _Row(expected=[expected], cells=[_cell(column, index) for column in columns])
+def _step_row(index: int, case: Case, rules: Rules, columns: Sequence[Column]) -> _Row:
+    step, ruled = case.steps[index], under_rules(case, rules).steps
+    written = truth_words.call_in_words(step.call, case, rules)
+    cells = [replace(_cell(column, index), judged_values=_judged_values(column, index, ruled)) for column in columns]
+    return _Row(expected=[_Call(written=written, result=show(step.returns, _LONGEST_STEP_RESULT))], cells=cells)
+
+
+def _judged_values(column: Column, index: int, steps: Sequence[Step]) -> list[Cell]:
+    asked = [each for each in column.judged.asked if each.argument is not None] if column.judged else []
+    return [
+        Cell(text=f"{each.argument}: {show(each.question.value, _RESULT_AT_A_GLANCE)}", is_muted=True, asked=[each])
+        for each in asked
+        if _step_that_asks(each, steps) == index
+    ]
+
+
+def _step_that_asks(asked: Asked, steps: Sequence[Step]) -> int:
+    """The first with the question's matcher. A twin's tool may have another name, and then it is the last step."""
+    question = asked.question
+    for position, step in enumerate(steps):
+        for conditions in map(conditions_of, matchers_in(step.call.values)):
+            if isinstance(question, CheckQuestion):
+                if conditions.get("check") == question.name:
+                    return position
+            elif (step.call.name, conditions.get("means")) == (question.tool, question.expected):
+                return position
+    return len(steps) - 1
 
 
 def _cell(column: Column, index: int) -> _Cell:

@@ -6,13 +6,13 @@ from functools import partial
 
 import streamlit as st
 
-from fceval_core import scoring
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import digest, shorten, show
 from fceval_core.model.case import Case
-from fceval_core.model.in_words import answers_in_words, reply_in_words
+from fceval_core.model.in_words import reply_in_words
+from fceval_core.model.rules import Rules
 from fceval_core.query import following, pairing
-from fceval_core.reports.views import case_parts, markup
+from fceval_core.reports.views import case_parts, markup, truth_words
 from fceval_core.reviews import log
 from fceval_core.reviews.resolve import InForce
 from fceval_core.suites import saved
@@ -56,7 +56,7 @@ def browse(shown: Shown) -> Listing | None:
         "Id": [case.id for case in cases],
         "Category": [case.category for case in cases],
         "Request": [shorten(text.one_line(case.request), 300) for case in cases],
-        "Expected": [_expected(scoring.under_rules(case, rules)) for case in cases],
+        "Expected": [_expected(case, rules) for case in cases],
     }
     opened = paging.show(
         columns, [case.id for case in cases], parameter="case", start=start, total=len(found), highlight=not is_gone
@@ -67,8 +67,8 @@ def browse(shown: Shown) -> Listing | None:
     return page[opened]
 
 
-def _expected(case: Case) -> str:
-    answers = shorten(text.one_line(answers_in_words(case.answers, case.tools)), 100)
+def _expected(case: Case, rules: Rules) -> str:
+    answers = shorten(text.one_line(truth_words.answer_in_words(case.answers, case, rules)), 100)
     return f"Proposed: {answers}" if case.proposed else answers
 
 
@@ -95,8 +95,8 @@ def show_case(stored: Case, shown: Shown) -> None:
         text.notice(
             "info", "These tools are drafts, inferred from the answers. Describe them, and models will do better."
         )
-    judged = scoring.under_rules(case, suite_cases.rules(shown.suite))
-    text.draw(case_parts.transcript([*_message_lines(case), *_truth_lines(judged), *_further_lines(case, judged)]))
+    rules = suite_cases.rules(shown.suite)
+    text.draw(case_parts.transcript([*_message_lines(case), *_truth_lines(case, rules), *_further_lines(case)]))
     text.draw(case_parts.tools(case.offered_tools))
 
 
@@ -106,24 +106,22 @@ def _message_lines(case: Case) -> list[case_parts.Line]:
     return case_parts.lines_of(messages) if len(messages) > 1 else []
 
 
-def _truth_lines(case: Case) -> list[case_parts.Line]:
+def _truth_lines(case: Case, rules: Rules) -> list[case_parts.Line]:
     if case.steps:
         return [
             case_parts.line(
-                f"Step {number}", f"{answers_in_words((step.call,), case.tools)}\n→ {show(step.returns, 600)}"
+                f"Step {number}", f"{truth_words.call_in_words(step.call, case, rules)}\n→ {show(step.returns, 600)}"
             )
             for number, step in enumerate(case.steps, 1)
         ]
-    truths = [answers_in_words(answers, case.tools) for answers in (case.answers, *case.other_answers)]
+    truths = [truth_words.answer_in_words(answers, case, rules) for answers in (case.answers, *case.other_answers)]
     return [case_parts.line(markup.bold("Proposed" if case.proposed else "Expected"), "\nor\n".join(truths))]
 
 
-def _further_lines(case: Case, judged: Case) -> list[case_parts.Line]:
+def _further_lines(case: Case) -> list[case_parts.Line]:
     lines = []
     if case.reply is not None:
         lines.append(case_parts.line("The reply's text", reply_in_words(case.reply)))
-    if judged != case:
-        lines.append(case_parts.line("Rules", "This is what the case expects under its suite's rules."))
     if case.critical:
         lines.append(case_parts.line("Critical", "If this case fails, so does any gate."))
     return lines

@@ -12,12 +12,12 @@ from fceval_core.experiments import trial
 from fceval_core.experiments.trial import Trial
 from fceval_core.jsontext import shorten, show
 from fceval_core.model.case import Answers, Call, Case
-from fceval_core.model.in_words import answers_in_words, reply_in_words
+from fceval_core.model.in_words import answers_in_words
 from fceval_core.model.judgement import CheckQuestion
 from fceval_core.model.rules import Rules
 from fceval_core.model.spec import ModelSpec
 from fceval_core.model.verdict import Verdict
-from fceval_core.reports.views import markup
+from fceval_core.reports.views import markup, truth_words
 from fceval_core.suites import saved
 from fceval_core.suites.merging import SameRequestError
 from fceval_core.ui.playground.case_editor import Subject
@@ -131,18 +131,11 @@ def show_answers(current: Case | None) -> None:
     columns = st.columns(len(sent.trials) + (1 if sent.has_truth else 0), border=True)
     if sent.has_truth:
         with columns.pop(0):
-            judged = scoring.under_rules(sent.case, sent.rules)
-            text.draw_template(
-                "playground/expected.html",
-                answers="\nor\n".join(
-                    answers_in_words(each, judged.tools) for each in (judged.answers, *judged.other_answers)
-                ),
-                reply=judged.reply and reply_in_words(judged.reply),
-                has_rules=bool(sent.rules),
-            )
+            text.draw_template("playground/expected.html", truth=truth_words.case_in_words(sent.case, sent.rules))
             if st.button("Save as a test case", key="save expected"):
                 with outcome, frame.errors_explained():
                     # In a data set with other rules, the case has to say itself what is shown here.
+                    judged = scoring.under_rules(sent.case, sent.rules)
                     _save(sent.case if saved.newest_rules(DATASET) == sent.rules else judged, None)
     for position, (column, result) in enumerate(zip(columns, sent.trials, strict=True)):
         with column:

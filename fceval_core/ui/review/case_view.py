@@ -9,12 +9,15 @@ from markupsafe import Markup
 
 from fceval_core import sharing
 from fceval_core.analysis import figures
-from fceval_core.analysis.case_detail import Answer, CaseDetail
-from fceval_core.jsontext import Json, printable, shorten
+from fceval_core.analysis.case_detail import Answer, CaseDetail, LookUp
+from fceval_core.analysis.consultations import Asked
+from fceval_core.jsontext import Json, printable, shorten, show
 from fceval_core.model.case import Case
+from fceval_core.model.judgement import MeaningQuestion
 from fceval_core.model.transcript import Attempt
 from fceval_core.reports.views import case_parts, case_sheet, markup
 from fceval_core.reports.views.review_words import entry_in_words
+from fceval_core.reviews import log
 from fceval_core.reviews.log import Entry
 from fceval_core.store.prompt_book import PromptBook, key_of
 from fceval_core.ui.shell import frame, text, url
@@ -29,6 +32,7 @@ class _Picked:
 
     title: Markup
     attempt: Attempt
+    look_ups: Sequence[LookUp]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -44,6 +48,8 @@ def show_case(detail: CaseDetail, agreeing: int, stored_runs: StoredRuns) -> int
     links = [frame.link("link to this case", "review", runs=[run.id for run in runs], case=case.id, show="all")]
     if not case.is_episode:
         links.append(frame.link("try it in the Playground", "playground", run=detail.run.id, case=case.id))
+    if judge := _judge_of(detail):
+        links.append(frame.link("how good is the judge?", "judge", judge=judge))
     text.draw(case_sheet.heading(detail, *links))
     for remark in case_sheet.remarks(detail):
         text.draw(remark)
@@ -54,6 +60,16 @@ def show_case(detail: CaseDetail, agreeing: int, stored_runs: StoredRuns) -> int
     titles = [stored_runs.titled(run) for run in runs]
     text.draw(case_sheet.table(detail, titles, rollout, with_labels=sharing.is_read_only()))
     return rollout
+
+
+def _asked(detail: CaseDetail) -> list[Asked]:
+    return [asked for answer in detail.answers for judged in answer.rollouts for asked in judged.asked]
+
+
+def _judge_of(detail: CaseDetail) -> str | None:
+    """The model that has judged something in this case, if one has."""
+    meanings = (asked.judgement for asked in _asked(detail) if isinstance(asked.question, MeaningQuestion))
+    return next((judgement.by for judgement in meanings if judgement), None)
 
 
 def _choose_rollout(answers: Sequence[Answer]) -> int | None:
@@ -83,7 +99,7 @@ def show_details(detail: CaseDetail, rollout: int | None, stored_runs: StoredRun
         titles.append("System prompt")
     tools, conversation, raw, history, *prompts = st.tabs(titles, key="detail", on_change="rerun")
     picked = [
-        _Picked(title=stored_runs.titled(answer.run), attempt=judged.attempt)
+        _Picked(title=stored_runs.titled(answer.run), attempt=judged.attempt, look_ups=judged.look_ups)
         for answer in answers
         if (judged := answer.pick(rollout))
     ]
@@ -104,7 +120,7 @@ def show_details(detail: CaseDetail, rollout: int | None, stored_runs: StoredRun
             )
     if history.open:
         with history:
-            rows = [_history_row(entry, answers, stored_runs) for entry in reversed(detail.history)]
+            rows = [_history_row(entry, answers, stored_runs) for entry in reversed(_history(detail))]
             text.draw_template("review/history.html", rows=rows)
 
 
@@ -135,6 +151,13 @@ def _prompt_lines(answer: Answer, stored_runs: StoredRuns) -> Iterator[case_part
         yield case_parts.line(stored_runs.titled(run) + about, reply.text)
 
 
+def _history(detail: CaseDetail) -> list[Entry]:
+    """With the answers to its questions for the judge, wherever they were given."""
+    reviews, questions = log.read(), {asked.question.key() for asked in _asked(detail)}
+    responses = [entry for entry in reviews.responses if entry.question_key in questions]
+    return sorted([*detail.history, *responses], key=lambda entry: entry.at)
+
+
 def _history_row(entry: Entry, answers: Sequence[Answer], stored_runs: StoredRuns) -> _HistoryRow:
     names = [
         stored_runs.name(answer.run)
@@ -142,6 +165,8 @@ def _history_row(entry: Entry, answers: Sequence[Answer], stored_runs: StoredRun
         if any(judged.attempt.fingerprint() == entry.reply_key for judged in answer.rollouts)
     ]
     subject = f"The reply of {', '.join(names) or 'another run'}" if entry.reply_key else "The case"
+    if entry.question:
+        subject = f"{entry.question['argument']}: {show(entry.question['value'])}"
     return _HistoryRow(when=local_time(entry.at), what=entry_in_words(entry), subject=subject)
 
 
@@ -151,6 +176,7 @@ def _conversation_lines(case: Case, picked: Sequence[_Picked]) -> Iterator[case_
         for each in picked:
             for reply in each.attempt.turns[number] if number < len(each.attempt.turns) else ():
                 yield case_parts.line(each.title, reply.text, reply.calls)
+                yield from (case_parts.line("Tool", own.result) for own in each.look_ups if own.reply is reply)
 
 
 def _raw_exchange(title: Markup, attempt: Attempt, key: str) -> None:

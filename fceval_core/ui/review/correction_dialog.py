@@ -49,7 +49,7 @@ def can_accept(detail: CaseDetail, judged: Judged | None) -> bool:
 def _edit(detail: CaseDetail, key: str) -> Callable[[], Case]:
     """Draws the form. What it returns reads the corrected case."""
     case = detail.case
-    read_answers = answer_form.edit(case.answers, case.tools, key, for_case(detail.run.spec.scoring.rules, case))
+    read_answers = answer_form.edit(case.answers, case.tools, key, for_case(detail.rules, case))
     others = []
     for number, other in enumerate(case.other_answers):
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -121,7 +121,9 @@ def _dialog(detail: CaseDetail, shown: Sequence[Judged | None], stored_runs: Sto
             judging = _judging(detail, read, stored_runs, key)
         elif way == "accept":
             judged = _choose_answer(offered, key)
-            step = partial(Review.accept, attempt=judged.attempt, asked=detail.case_of(judged))
+            step = partial(
+                Review.accept, attempt=judged.attempt, asked=detail.case_of(judged), spec=detail.spec_of(judged)
+            )
             detail = detail.for_reviewing(judged)
         else:
             step = getattr(Review, way)

@@ -1,11 +1,11 @@
 (() => {
   if (window.fcevalGuardsReviews) return;
   window.fcevalGuardsReviews = true;
-  const isReviewing = () => document.querySelector(".st-key-labelling, .st-key-undo");
+  const isReviewing = () => document.querySelector(".st-key-labelling, .st-key-queue, .st-key-undo");
 
   // The first click or key may have opened the next case, which a second would label unseen.
   addEventListener("click", event => {
-    const isAction = event.target.closest?.(":is(.st-key-labelling, .st-key-undo, [role=dialog]) .stButton");
+    const isAction = event.target.closest?.(":is(.st-key-labelling, .st-key-queue, .st-key-undo, [role=dialog]) .stButton");
     if (event.detail > 1 && isAction && isReviewing()) event.stopImmediatePropagation();
   }, true);
   addEventListener("keydown", event => {

@@ -11,7 +11,14 @@ from fceval_core.analysis.search import Page
 from fceval_core.reports.views.review_words import opinion_lines
 from fceval_core.reviews import opinions
 from fceval_core.reviews.log import LABELS, NOBODY, TITLES, Label
-from fceval_core.ui.review import case_list, correction_dialog, correction_judge, matcher_dialog, save_and_undo
+from fceval_core.ui.review import (
+    case_list,
+    correction_dialog,
+    correction_judge,
+    judgement_buttons,
+    matcher_dialog,
+    save_and_undo,
+)
 from fceval_core.ui.shell import frame, text
 from fceval_core.ui.widgets import reviewer
 from fceval_core.ui.widgets.stored_runs import StoredRuns
@@ -58,7 +65,7 @@ def show_buttons(detail: CaseDetail, rollout: int | None, page: Page, stored_run
     replies = [
         _Reply(detail=detail.for_reviewing(judged), judged=judged, position=position)
         for position, judged in enumerate(shown)
-        if judged and judged.verdict
+        if judged and (judged.verdict or judged.waiting)
     ]
     keyed = max(replies, key=_need_of_a_label, default=None)
     with st.container(key="labelling"):
@@ -85,6 +92,7 @@ def show_buttons(detail: CaseDetail, rollout: int | None, page: Page, stored_run
                 _label_buttons(reply, page if _is_last_to_label(reply, replies) else None, has_keys=reply is keyed)
                 _note_box(reply)
                 _further_buttons(reply)
+                judgement_buttons.show_for(reply.detail, reply.judged, reply.place)
                 text.draw(opinion_lines(reply.judged.opinions))
     save_and_undo.show_outcome(detail.stored.key)
     correction_judge.show_waiting(detail, stored_runs)
@@ -167,7 +175,8 @@ def _accept(reply: _Reply) -> None:
     if not save_and_undo.just_saved(detail, ["accepted"], reply.key):
         own = opinions.own(judged.opinions, reviewer.author())
         why = own.note if own else ""
-        save_and_undo.save(detail, lambda review: review.accept(judged.attempt, detail.case_of(judged)), why)
+        asked, spec = detail.case_of(judged), detail.spec_of(judged)
+        save_and_undo.save(detail, lambda review: review.accept(judged.attempt, asked, spec), why)
 
 
 def _remove_ownerless_label(reply: _Reply) -> None:

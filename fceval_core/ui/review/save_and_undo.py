@@ -1,6 +1,6 @@
 """Saving what a reviewer does in this tab, telling them how it went, and undoing it."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 import streamlit as st
@@ -8,9 +8,11 @@ import streamlit as st
 from fceval_core.analysis.case_detail import CaseDetail
 from fceval_core.errors import FcevalError, first_line
 from fceval_core.reports.views.review_words import entry_in_words
-from fceval_core.reviews import actions, conflicts, log
+from fceval_core.reviews import actions, answering, conflicts, log
 from fceval_core.reviews.actions import Review
-from fceval_core.reviews.log import TITLES, Entry
+from fceval_core.reviews.answering import Put
+from fceval_core.reviews.log import TITLES, Entry, Response
+from fceval_core.reviews.resolve import settle
 from fceval_core.ui.shell import frame, text, url
 from fceval_core.ui.widgets import reviewer
 
@@ -49,6 +51,24 @@ def save(detail: CaseDetail, step: Callable[[Review], Entry], note: str = "") ->
     if news:
         tab.news, tab.shown_on = news, None
     return news
+
+
+def save_response(put: Put, response: Response, seen: Sequence[Entry] = ()) -> None:
+    """`seen` are the reviewers' answers to that question that the page showed."""
+    tab = _tab()
+    entry = answering.answer(put, response, reviewer.author())
+    tab.problem = ""
+    if put.at_random or entry in tab.done:  # the queue has its own Undo, which ends once the judge's answers are shown
+        return
+    tab.done.append(entry)
+    settled = settle(log.read().responses).get(entry.question_key)
+    if news := conflicts.unseen(settled.responses if settled else (), [*seen, *tab.done]):
+        tab.news, tab.shown_on = news, None
+
+
+def undo_response(entry: Entry) -> None:
+    actions.undo(entry, reviewer.name())
+    _tab().problem = ""
 
 
 def just_saved(detail: CaseDetail, kinds: Collection[str], reply_key: str | None = None) -> bool:
@@ -105,13 +125,21 @@ def show_outcome(case_key: str | None) -> None:
             text.caption(f"Saved: {TITLES[last.action]}, on {last.case_id}.")
 
 
+def show_problem() -> None:
+    """For a page that has no case open."""
+    tab = _tab()
+    if tab.problem:
+        text.notice("error", tab.problem)
+    tab.problem = ""
+
+
 def _show_messages(tab: _Tab) -> None:
     if tab.problem:
         text.notice("error", tab.problem)
     if tab.news:
         text.draw_template(
             "review/saved_meanwhile.html",
-            case_id=tab.news[0].case_id,
+            case_id=tab.news[0].case_id or tab.done[-1].case_id,
             replaced_own=any(
                 entry.action not in log.RULINGS and entry.author == tab.done[-1].author for entry in tab.news
             ),

@@ -99,7 +99,7 @@ def _about(run: Run, progress: Progress, stored_runs: StoredRuns) -> None:
 def _results(run: Run, progress: Progress) -> list[str]:
     if progress.active:
         total = Tally(passed=progress.passed, scored=progress.done - progress.errored, errored=progress.errored)
-        aside = "before any review" if log.read().history else ""
+        aside = "before any review" if log.read().history or log.read().responses else ""
     else:
         total, aside = summarise(run).total, _review_aside(run)
     counts = f"{total.errored:,} errored"

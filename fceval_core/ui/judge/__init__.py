@@ -1,0 +1,1 @@
+"""The page on which a judge is held against reviewers."""

@@ -1,0 +1,64 @@
+"""Under the review table: agreeing with the judge, overruling it, or answering in its place."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from fceval_core.analysis.case_detail import CaseDetail, Judged
+from fceval_core.analysis.consultations import Asked
+from fceval_core.jsontext import show
+from fceval_core.model.judgement import MeaningQuestion
+from fceval_core.reviews.answering import Put
+from fceval_core.reviews.log import Response
+from fceval_core.reviews.opinions import belongs_to
+from fceval_core.ui.review import save_and_undo
+from fceval_core.ui.shell import text
+from fceval_core.ui.widgets import reviewer
+
+
+def show_for(detail: CaseDetail, judged: Judged, place: str) -> None:
+    """`place` sets this column's buttons apart from the others'."""
+    questions = list({each.question.key(): each for each in judged.asked}.values())
+    for asked in questions:
+        if isinstance(question := asked.question, MeaningQuestion):
+            text.caption(f"Does {_subject(question, questions)} mean the same?")
+            put = Put(
+                question=question, judgement=asked.judgement, case_key=detail.stored.key, case_id=detail.stored.case.id
+            )
+            _buttons(put, asked, place)
+    if judged.waiting and not any(asked.holds is None for asked in questions):
+        text.caption("Its questions have been answered since it was scored. Re-score the run, under Runs.")
+    elif any(asked.holds is None for asked in questions):
+        text.caption("To have what is open asked again, re-score the run, under Runs.")
+
+
+def _subject(question: MeaningQuestion, all_asked: Sequence[Asked]) -> str:
+    if not question.tool:
+        return "the reply's text"
+    namesakes = sum(getattr(each.question, "argument", None) == question.argument for each in all_asked)
+    return f"{question.argument} {show(question.value, 50)}" if namesakes > 1 else question.argument
+
+
+def _buttons(put: Put, asked: Asked, place: str) -> None:
+    person = reviewer.author()
+    own = next((entry.action for entry in asked.responses if belongs_to(entry.author, person)), None)
+    choices: tuple[Response, ...] = ("same", "different")
+    with st.container(horizontal=True, gap="xsmall"):
+        for choice in choices:
+            response: Response = "withdrawn" if choice == own else choice
+            title = _title(choice, put)
+            st.button(
+                f"✓ {title}" if choice == own else title,
+                # With all that the click means, so that a late one is dropped and never takes on another meaning.
+                key=f"{response} {place} {put.question.key()} {put.judgement and put.judgement.holds}",
+                type="primary" if choice == own else "secondary",
+                wrap=True,
+                on_click=save_and_undo.guarded,
+                args=(save_and_undo.save_response, put, response, asked.responses),
+            )
+
+
+def _title(choice: Response, put: Put) -> str:
+    if put.judgement is None:
+        return choice.capitalize()
+    return f"Agree: {choice}" if put.judgement.holds == (choice == "same") else f"Overrule: {choice}"
