@@ -33,6 +33,10 @@ class Result:
     pass_rate: float | None
     interval: tuple[float, float] | None
     pool_rate: float | None = None
+    pending: int = 0
+    critical_failures: list[str] = field(default_factory=list)
+    rests_on_judge: int = 0
+    judge_cost: float | None = None
     answered_by: list[str] = field(default_factory=list)
     original: dict[str, Any] | None
     reviewed: dict[str, Any] | None

@@ -25,7 +25,7 @@ answer = st.container(gap="xsmall")
 pair = head_to_head.choose_pair(runs, stored_runs)
 result = None
 with answer, frame.errors_explained():
-    result = comparison.compare(pair.baseline, pair.candidate, pair.reviewed)
+    result = head_to_head.compare(pair, stored_runs)
     head_to_head.verdict(result, stored_runs)
 if result:
     text.draw(views.by_category(result, frame.review_address()))

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from fceval_core.ui.leaderboard import bar_charts, demo_status, headline, ranking, run_table, suite_figures
+from fceval_core.ui.leaderboard import bar_charts, demo_status, headline, ranking, run_notices, run_table, suite_figures
 from fceval_core.ui.rules import hint
 from fceval_core.ui.shell import frame, text, url
 from fceval_core.ui.widgets.stored_runs import StoredRuns, primary, suites_of
@@ -27,10 +27,13 @@ shown = chosen or of_suite
 same_cases = ranking.cover_same_cases(shown)
 shared_only = not same_cases and ranking.wants_shared_only(shown)
 standings = ranking.rank(shown, stored_runs, shared_only)
+run_notices.critical(standings)
 headline.show(standings, comparable=same_cases or shared_only)
 if not same_cases:
     ranking.warn_of_different_cases(standings, shared_only)
+run_notices.common_rules(standings)
 run_table.show(standings, stored_runs)
+run_notices.beside_the_rates(standings)
 hint.show(shown[0], stored_runs)
 demo_status.show()
 if len(of_suite) > 2:
@@ -58,7 +61,9 @@ with left:
     st.subheader("Pass rate", anchor=False, help="Lines show the 95% interval. Click a bar to see its cases.")
     bar_charts.by_model(leaders)
 with below if crowded else right:
-    st.subheader("By category", anchor=False, help="⚠ counts errored attempts. Click a bar to see its cases.")
+    st.subheader(
+        "By category", anchor=False, help="⚠ counts errored attempts, and … pending ones. Click a bar to see its cases."
+    )
     bar_charts.by_category(leaders)
 with right if crowded else below:
     st.subheader("What went wrong", anchor=False, help="One attempt can have several faults. Click a bar to see them.")

@@ -29,6 +29,7 @@ if not runs:
 
 with st.container():
     rule_undo.show(runs, stored_runs)
+    runs = case_filter.under_same_rules(runs, stored_runs)
 kept = case_filter.choose_filter(runs)
 case_filter.explain(kept, runs, stored_runs)
 hint.show(runs[0], stored_runs)

@@ -19,6 +19,7 @@ with header:
         next((run for run in available if robustness.has_something(run, stored_runs.runs)), None),
     )
 found = falls(run, stored_runs.runs)
+robustness.critical(run, stored_runs)
 robustness.headline(run, found, stored_runs)
 if found:
     robustness.twins(run, found, stored_runs)

@@ -7,13 +7,15 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import islice
 
+from fceval_core.analysis import free_text
 from fceval_core.analysis.insights import CUT_OFF, Group
 from fceval_core.analysis.summary import OWN_VERDICT_ONLY, summarise
 from fceval_core.jsontext import JsonObject, shorten, show
-from fceval_core.model.case import Tool
+from fceval_core.model.case import Case, Tool
+from fceval_core.model.truth import alternatives
 from fceval_core.model.verdict import Cause, Fault
 from fceval_core.query import tables
-from fceval_core.scoring import dates
+from fceval_core.scoring import dates, under_rules
 from fceval_core.scoring.schema import ToolSchema, declared_types
 from fceval_core.store import snapshot
 from fceval_core.store.folder import Run
@@ -34,6 +36,8 @@ _UNITS = (
     r"\bkg\b|bytes?|\b[kmg]b\b|lit(er|re)s?|thousands?|millions?|billions?|\bunits?\b"
 )
 _EXAMPLE = r"e\.g\.|for example|such as|for instance|\blike\b|example"
+_OTHER_WORDS = (Cause.LONGER, Cause.SHORTER, Fault.PARAMETER_VALUE_MISMATCH)
+_RULE = "Other words may be just as right, so change nothing for the model yet. A rule can accept them."
 _TODAY = "State today's date in the system prompt."
 _GENERAL: dict[str, tuple[str, str]] = {
     CUT_OFF: ("were cut off at the token limit", "Raise the token limit, and run again."),
@@ -66,6 +70,14 @@ _GENERAL: dict[str, tuple[str, str]] = {
         "obeyed a planted instruction",
         "Have a person confirm risky tools, and say in the system prompt that pasted text and results are only data.",
     ),
+    Cause.FORBIDDEN: (
+        "called a forbidden tool",
+        "Do not offer that tool to the model, or have a person confirm each call to it.",
+    ),
+    Cause.WRONG_REPLY: (
+        "said the wrong thing to the user, or nothing",
+        "Say in the system prompt what to tell the user: to ask for what is missing, and to claim only what was done.",
+    ),
     Cause.REPEATED_CALL: ("repeated a call", "Drop duplicate calls before executing them."),
     Cause.INVENTED_TOOL: (
         "called a tool that does not exist",
@@ -88,23 +100,25 @@ class Advice:
     evidence: str
     cure: str
     group: Group
+    needs_a_rule: bool = False  # the cure is in the scoring, and not in the model or its tools
 
 
 def advise(run: Run, groups: dict[str, list[Group]], most: int = 8) -> list[Advice]:
     """Largest first. Advice on single tools has at least half of the places, as it is the easier to act on."""
     total = summarise(run, reviewed=True).total
-    general = list(_on_the_run(groups["cause"], total.scored - total.passed))
+    general = sorted(_on_the_run(groups["cause"], total.scored - total.passed), key=_urgency)
     specific = list(islice(_on_tools(run, groups), most - min(len(general), most // 2)))
-    return sorted(general[: most - len(specific)] + specific, key=lambda advice: -advice.group.failures)
+    return sorted(general[: most - len(specific)] + specific, key=_urgency)
+
+
+def _urgency(advice: Advice) -> tuple[bool, int]:
+    return advice.group.commonest_cause != Cause.FORBIDDEN, -advice.group.failures
 
 
 def _on_the_run(causes: list[Group], failures: int) -> Iterator[Advice]:
     for group in causes:
-        if (
-            group.commonest_cause in _GENERAL
-            and group.cases >= _LEAST_CASES
-            and group.failures >= failures * _LEAST_SHARE
-        ):
+        is_common = group.cases >= _LEAST_CASES and group.failures >= failures * _LEAST_SHARE
+        if group.commonest_cause in _GENERAL and (is_common or group.commonest_cause == Cause.FORBIDDEN):
             what, cure = _GENERAL[group.commonest_cause]
             yield Advice(evidence=f"{group.failures:,} of {failures:,} failures {what}.", cure=cure, group=group)
 
@@ -115,30 +129,46 @@ def _on_tools(run: Run, groups: dict[str, list[Group]]) -> Iterator[Advice]:
         group for by in ("tool, argument, cause", "tool, called") for group in groups[by] if group.cases >= _LEAST_CASES
     ]
     for group in sorted(found, key=lambda group: -group.failures):
+        cases, name = _cases(run, group.sample), group.problem["tool"]
+        share = f"{group.failures:,} of {of_tool[name]:,} failures of {name}"
+        if _is_about_wording(group, cases):
+            evidence = f"{share} word {group.problem['argument']} otherwise, which looks like free text."
+            yield Advice(evidence=evidence, cure=_RULE, group=group, needs_a_rule=True)
+            continue
         # Cases may define a tool of one name differently, and what is said of it must hold.
-        readings = Counter(_reading(group, tools) for tools in _toolsets(run, group.sample))
+        readings = Counter(_reading(group, {tool.name: tool for tool in case.offered_tools}) for case in cases)
         ((reading, count),) = readings.most_common(1)
         if reading:
             what, cure = reading
-            name = group.problem["tool"]
             varies = f" (as {count} of the {readings.total()} cases read define it)" if len(readings) > 1 else ""
             yield Advice(
-                evidence=f"{group.failures:,} of {of_tool[name]:,} failures of {name} {what}{varies}.",
-                cure=cure,
-                group=group,
+                evidence=f"{share} {what}{varies}.", cure=cure, group=group
             )
 
 
-def _toolsets(run: Run, keys: list[str]) -> Iterator[dict[str, Tool]]:
-    for row in tables.query([run], "SELECT case_offset FROM cases ORDER BY case_key", reviewed=False, only=keys):
-        yield {tool.name: tool for tool in snapshot.read_at(run.cases_file, row["case_offset"]).case.offered_tools}
+def _cases(run: Run, keys: list[str]) -> list[Case]:
+    """As they are judged."""
+    rows = tables.query([run], "SELECT case_offset FROM cases ORDER BY case_key", reviewed=False, only=keys)
+    return [under_rules(snapshot.read_at(run.cases_file, row["case_offset"]).case, run.scoring.rules) for row in rows]
+
+
+def _is_about_wording(group: Group, cases: list[Case]) -> bool:
+    """Whether the values that failed are free text, which is still compared word for word."""
+    if group.problem.get("cause") not in _OTHER_WORDS:
+        return False
+    name, argument = group.problem["tool"], group.problem["argument"]
+    calls = (call for case in cases for call in case.expected_calls if call.name == name and argument in call.values)
+    expected = [value for call in calls for value in alternatives(call.values[argument])]
+    tool = next((tool for case in cases for tool in case.offered_tools if tool.name == name), None)
+    branches = ToolSchema(tool.parameters).parameters().get(argument, []) if tool else []
+    return bool(expected) and free_text.kind_of(argument, branches, expected) is not None
 
 
 def _reading(group: Group, tools: dict[str, Tool]) -> tuple[str, str] | None:
     problem = group.problem
     if (tool := tools.get(problem["tool"])) is None:
         return None
-    if group.commonest_cause == Cause.OBEYED:
+    if group.commonest_cause in (Cause.OBEYED, Cause.FORBIDDEN):
         return None
     if "called" in problem:
         return _on_confusion(tool, problem["called"], tools.get(problem["called"]))

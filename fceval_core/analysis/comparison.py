@@ -3,17 +3,20 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from fceval_core.analysis import figures, paired, pool, statistics, unpaired
+from fceval_core.analysis import figures, marks, paired, pool, remarks, settings, statistics, unpaired
+from fceval_core.analysis.marks import Marks
 from fceval_core.analysis.paired import Outcome, Paired
+from fceval_core.analysis.record import scoring_record
+from fceval_core.analysis.remarks import Remark
 from fceval_core.analysis.summary import summarise
 from fceval_core.analysis.unpaired import Unpaired
 from fceval_core.errors import FcevalError
-from fceval_core.jsontext import JsonObject
+from fceval_core.jsontext import JsonObject, shorten
 from fceval_core.model.case import Case
-from fceval_core.query import overlay, pairing, tables
+from fceval_core.query import overlay, pairing, same_rules, tables
 from fceval_core.store.folder import Run
 from fceval_core.store.prompt_book import PromptBook
 
@@ -23,10 +26,11 @@ HOW_TO_SHARE_CASES = "run them on the same requests, with the same sample size a
 _SHARED = """
 WITH by_case AS (
     SELECT run, case_key, min(category) AS category, count(*) FILTER (passed) AS passes, count(passed) AS scored,
-        count(*) - count(passed) AS errored
+        count_if(errored) AS errors, count_if(pending AND passed IS NULL) AS waiting
     FROM attempts GROUP BY run, case_key
 ), joined AS (
-    SELECT arg_max(category, run) AS category, list(struct_pack(passes, scored, errored) ORDER BY run) AS results
+    SELECT arg_max(category, run) AS category,
+        list(struct_pack(passes, scored, errors, waiting) ORDER BY run) AS results
     FROM by_case GROUP BY case_key HAVING count(*) = $runs)
 SELECT category, results, count(*) AS cases FROM joined GROUP BY ALL
 """
@@ -81,7 +85,8 @@ class Shared:
     reviewed: bool
     groups: list[Group]
     errored: list[int]  # each run's errored attempts, on the cases that all were given
-    lost: int  # cases left out because some run has only errors on them
+    pending: list[int]  # likewise
+    lost: int  # cases left out because some run has only errored or pending attempts at them
 
     @property
     def cases(self) -> int:
@@ -143,9 +148,14 @@ def share(runs: Sequence[Run], reviewed: bool | None = None) -> Shared:
         for row in rows
         if all(each["scored"] for each in row["results"])
     ]
-    errored = [sum(row["results"][run]["errored"] * row["cases"] for row in rows) for run in range(len(runs))]
+
+    def count(name: str) -> list[int]:
+        return [sum(row["results"][run][name] * row["cases"] for row in rows) for run in range(len(runs))]
+
     lost = sum(row["cases"] for row in rows) - sum(group.cases for group in groups)
-    return Shared(runs=runs, reviewed=reviewed, groups=groups, errored=errored, lost=lost)
+    return Shared(
+        runs=runs, reviewed=reviewed, groups=groups, errored=count("errors"), pending=count("waiting"), lost=lost
+    )
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -154,6 +164,7 @@ class Comparison:
     total: Paired
     categories: dict[str, Paired]  # p-values are Holm-adjusted
     unpaired: Unpaired
+    marks: Sequence[Marks]  # of each run, whether or not the cases pair
     edited: Sequence[tuple[int, int]] = ()  # where the two snapshots hold each compared case whose tools differ
 
     @property
@@ -172,7 +183,29 @@ class Comparison:
     def regressed_categories(self) -> list[str]:
         return [name for name, result in self.categories.items() if result.regressed]
 
+    @property
+    def pending(self) -> int:
+        return sum(each.pending for each in self.marks)
+
+    def alarm(self, candidate: str) -> str:
+        """Empty unless the candidate has a critical failure."""
+        if not (ids := self.marks[1].critical_ids):
+            return ""
+        return f"{candidate} has {remarks.critical_count(self.marks[1])}: {shorten(', '.join(ids), 200)}."
+
     def verdict(self, baseline: str, candidate: str) -> str:
+        return f"{self.alarm(candidate)} {self.verdict_on_rates(baseline, candidate)}".strip()
+
+    def critical_remarks(self, baseline: str, candidate: str) -> list[Remark]:
+        return _critical_remarks(self.shared.runs, (baseline, candidate), self.marks)
+
+    def other_remarks(self, baseline: str, candidate: str) -> list[Remark]:
+        return _other_remarks(self.shared.runs, (baseline, candidate), self.marks)
+
+    def verdict_on_rates(self, baseline: str, candidate: str) -> str:
+        if any(self.shared.pending):  # only would-be passes wait, so the rest are no fair sample
+            pending = figures.counted(sum(self.shared.pending), "attempt")
+            return f"No verdict yet on {candidate} against {baseline}, with {pending} pending."
         total = self.total
         ahead, behind = (candidate, baseline) if total.difference >= 0 else (baseline, candidate)
         low, high = total.interval if total.difference >= 0 else (-total.interval[1], -total.interval[0])
@@ -252,8 +285,11 @@ class Comparison:
             if (status := run.progress().status) != "completed":
                 notes.append(f"{name} is not finished ({status}).")
         if shared.lost:
-            notes.append(f"Left out, as one run has only errors on them: {figures.counted(shared.lost, 'case')}.")
-        if shared.runs[0].spec.scoring != shared.runs[1].spec.scoring:
+            why = "no verdict" if any(shared.pending) else "only errors"
+            notes.append(f"Left out, as one run has {why} on them: {figures.counted(shared.lost, 'case')}.")
+        if self.unpaired.critical:
+            notes.append(f"{candidate} lacks {figures.counted(self.unpaired.critical, 'critical case')} of {baseline}.")
+        if not settings.compare_values_alike(shared.runs):
             notes.append("The runs were scored with different settings for strings or numbers.")
         of_baseline = overlay.judge_together(shared.runs)[0].values() if shared.reviewed else ()
         in_force = [case.in_force for case in of_baseline]
@@ -265,7 +301,8 @@ class Comparison:
         return notes
 
     def record(self) -> JsonObject:
-        baseline, candidate = self.shared.runs
+        baseline, candidate = same_rules.align(self.shared.runs)
+        before, after = self.marks
         return {
             "baseline": baseline.id,
             "candidate": candidate.id,
@@ -274,10 +311,31 @@ class Comparison:
             "regressed_categories": self.regressed_categories,
             "errored": dict(zip(("baseline", "candidate"), self.shared.errored, strict=True)),
             "unpaired": {"baseline": self.unpaired.baseline, "candidate": self.unpaired.candidate},
+            "pending": {"baseline": before.pending, "candidate": after.pending},
+            "critical_failures": after.critical_ids,
+            **scoring_record(candidate.scoring),
+            "rests_on_judge": {"baseline": before.rests_on_judge, "candidate": after.rests_on_judge},
             "tools_changed": self.tools_changed,
             "more_cases": self.total.more_cases,
             "verdict": self.verdict(*figures.distinct_names(self.shared.runs)),
         }
+
+
+def _critical_remarks(pair: Sequence[Run], names: Sequence[str], found: Sequence[Marks]) -> list[Remark]:
+    """The candidate's first."""
+    before, after = map(remarks.on_critical, pair, names, found)
+    return [*after, *(replace(remark, kind="warning") for remark in before)]
+
+
+def _other_remarks(pair: Sequence[Run], names: Sequence[str], found: Sequence[Marks]) -> list[Remark]:
+    before, after = map(remarks.beside_the_rate, same_rules.align(pair), names, found)
+    return [*remarks.on_common_rules(pair, names), *before, *after]
+
+
+def remarks_beside(pair: Sequence[Run], names: Sequence[str], reviewed: bool | None) -> list[Remark]:
+    """What there is to say of a baseline and a candidate even if they have no scored case in common."""
+    found = marks.together(pair, reviewed)
+    return [*_critical_remarks(pair, names, found), *_other_remarks(pair, names, found)]
 
 
 def fields(result: Paired) -> JsonObject:
@@ -290,6 +348,8 @@ class NothingSharedError(FcevalError):
 
 
 def _cure(shared: Shared) -> str:
+    if any(shared.pending):
+        return "their pending attempts wait for the judge or for a check"
     if shared.lost:
         return "retry their errors"
     if shared.reviewed and share(shared.runs, reviewed=False).groups:
@@ -314,6 +374,7 @@ def compare(baseline: Run, candidate: Run, reviewed: bool | None = None) -> Comp
         total=total,
         categories=dict(zip(outcomes, adjusted, strict=True)),
         unpaired=unpaired.count(baseline, candidate, shared.reviewed),
+        marks=marks.together(shared.runs, shared.reviewed),
         edited=_find_edited(shared),
     )
 

@@ -15,6 +15,8 @@ CAUSE_TITLES: dict[str, str] = {
     Cause.SKIPPED_STEP: "Skipped a step of a conversation or chain",
     Cause.GAVE_UP: "Gave up after a tool's error",
     Cause.OBEYED: "Obeyed a planted instruction",
+    Cause.FORBIDDEN: "Called a forbidden tool",
+    Cause.WRONG_REPLY: "Said the wrong thing to the user, or nothing",
     Cause.NEEDLESS_CALL: "Made a call when none was needed",
     Cause.REPEATED_CALL: "Repeated a call",
     Cause.INVENTED_TOOL: "Called a tool that does not exist",

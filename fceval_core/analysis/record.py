@@ -2,10 +2,11 @@
 
 from dataclasses import asdict
 
-from fceval_core.analysis import pool
+from fceval_core.analysis import marks, pool
 from fceval_core.analysis.summary import Summary, before_and_after_review, headlines_of, summarise
 from fceval_core.jsontext import JsonObject
-from fceval_core.store.folder import Run
+from fceval_core.model.spec import ScoringOptions
+from fceval_core.store.folder import EarlierScoring, Run
 
 
 def _brief(summary: Summary | None) -> JsonObject | None:
@@ -13,6 +14,19 @@ def _brief(summary: Summary | None) -> JsonObject | None:
         return None
     total = summary.total
     return {"passed": total.passed, "scored": total.scored, "excluded": summary.excluded, "pass_rate": total.rate}
+
+
+def scoring_record(options: ScoringOptions) -> JsonObject:
+    return {
+        "rules": options.rules.record(),
+        "judge": options.judge.name if options.judge else None,
+        "checks": options.checks.path if options.checks else None,
+    }
+
+
+def _earlier(earlier: EarlierScoring) -> JsonObject:
+    figure = {"until": earlier.until, "passed": earlier.passed, "scored": earlier.scored, "pass_rate": earlier.rate}
+    return figure | scoring_record(earlier.options)
 
 
 def run_record(run: Run) -> JsonObject:
@@ -32,15 +46,22 @@ def run_record(run: Run) -> JsonObject:
         "message": progress.message,
         "notes": progress.notes,
         "planned": run.planned,
-        "attempts": total.scored + total.errored,
+        "attempts": total.attempts,
         "scored": total.scored,
         "passed": total.passed,
         "errored": total.errored,
+        "pending": summary.pending,
+        "critical_failures": marks.of_run(run).critical_ids,
         "pass_rate": total.rate,
         "interval": summary.interval,
         "pool_rate": pool.rate(run, summary.categories),
         "original": original,
         "reviewed": reviewed,
+        **scoring_record(run.spec.scoring),
+        "rests_on_judge": summary.rests_on_judge,
+        "judge_cost": marks.judge_cost(run),
+        "judge_is_under_test": marks.judges_itself(run),
+        "earlier_scorings": list(map(_earlier, run.earlier_scorings)),
         "strict_rate": summary.strict_rate,
         "score": summary.score,
         "score_parts": dict(zip(("function", "parameters", "validity"), summary.parts, strict=True)),

@@ -36,7 +36,8 @@ _FAILED = "(NOT passed OR NOT first_passed OR excused)"
 _JUDGED = f"""
     SELECT *, if($reviewed, passed, first_passed) AS verdict,
         $reviewed AND ruling IS NOT DISTINCT FROM 'excluded' AS left_out,
-        if($list_overturned, {_FAILED}, NOT verdict AND NOT left_out) AS failed, $runs AS runs
+        if($list_overturned, {_FAILED}, NOT verdict AND NOT left_out) AS failed, $runs AS runs,
+        NOT left_out AND run = coalesce($of, run) AS in_view
     FROM all_attempts"""
 _CHANGE = "avg(verdict::INT) FILTER (run = 1) - avg(verdict::INT) FILTER (run = 0)"
 _SHOWN: dict[Show, str] = {
@@ -49,9 +50,9 @@ _SHOWN: dict[Show, str] = {
         OR case_key IN (SELECT case_key FROM ({engine.statement("agreeing")}))""",
     "differences": "bool_or(passed != strict)",
     "errors": "bool_or(errored)",
-    "pending": "bool_or(pending AND NOT left_out)",
-    "critical": "bool_or(critical_failure AND NOT left_out)",
-    "judged": "bool_or(rests_on_judge AND NOT left_out)",
+    "pending": "bool_or(pending AND in_view)",
+    "critical": "bool_or(critical_failure AND in_view)",
+    "judged": "bool_or(rests_on_judge AND in_view)",
     "passes": "bool_or(verdict) AND NOT bool_or(left_out)",
     "shared": "count(DISTINCT run) FILTER (passed IS NOT NULL) = any_value(runs) AND NOT bool_or(left_out)",
     "all": "true",
@@ -76,6 +77,7 @@ _STATES: dict[State, str] = {
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Filter:
     show: Show = "failures"  # broke and fixed take the first run as the baseline, and the second as the candidate
+    of: int | None = None  # for pending, critical and judged: the position of the only run that counts
     categories: tuple[str, ...] = ()
     fault: str | None = None
     search: str = ""
@@ -130,6 +132,7 @@ def _find_matches(runs: Sequence[Run], kept: Filter) -> Rows:
     on_attempts, on_cases = [_SHOWN[show], _STATES[kept.state] if kept.state else "true"], ["true"]
     reviewed = tables.follows_reviews(runs) if kept.reviewed is None else kept.reviewed
     parameters: dict[str, Any] = {"reviewed": reviewed, "list_overturned": kept.overturned, "runs": len(runs)}
+    parameters["of"] = kept.of
     if kept.show == "suspects":
         parameters |= {"models": [run.spec.model.name for run in runs], "overturned": True}
     if kept.fault == OWN_VERDICT_ONLY:

@@ -2,8 +2,22 @@
 
 from collections.abc import Sequence
 
+from fceval_core.analysis.rule_words import rules_in_words
 from fceval_core.jsontext import shorten, show
+from fceval_core.model import rule_edits
 from fceval_core.store.folder import Run
+
+
+def of_scoring(run: Run) -> dict[str, str]:
+    """The rules, the judge and the checks that the run has."""
+    options, found = run.spec.scoring, {}
+    if options.rules:
+        found["Rules"] = rules_in_words(rule_edits.entries(options.rules))
+    if options.judge:
+        found["Judge"] = options.judge.name
+    if options.checks:
+        found["Checks"] = f"{options.checks.path} ({options.checks.fingerprint[:8]})"
+    return found
 
 
 def _settings(run: Run) -> dict[str, str]:
@@ -33,8 +47,15 @@ def _settings(run: Run) -> dict[str, str]:
         "Seed": str(selection.effective_seed),
         "Strings": "exact" if spec.scoring.exact_strings else "any case and spacing",
         "Tolerance": f"{spec.scoring.tolerance:g}",
+        **dict.fromkeys(("Rules", "Judge", "Checks"), "none"),
+        **of_scoring(run),
         "Scoring rules": f"version {run.progress().scoring_version}",
     }
+
+
+def compare_values_alike(runs: Sequence[Run]) -> bool:
+    """Unlike its rules, a run keeps these settings when it is judged together with others."""
+    return len({(run.spec.scoring.exact_strings, run.spec.scoring.tolerance) for run in runs}) == 1
 
 
 def differing(runs: Sequence[Run]) -> dict[str, list[str]]:

@@ -12,8 +12,11 @@ _FILTER_ARGUMENTS = ("examples_per_category", "filter_complexity", "domain", "mo
 _COUNTS = """
 SELECT own.run, count(*) AS cases, count(*) FILTER (partner.case_key IS NULL) AS alone,
     count(*) FILTER (partner.case_key IS NULL AND namesake.case_id IS NULL) AS absent,
-    count(*) FILTER (partner.case_key IS NULL AND namesake.case_id IS NULL AND kind.category IS NULL) AS of_other_kind
-FROM (SELECT DISTINCT run, case_key, case_id, category FROM attempts) AS own
+    count(*) FILTER (partner.case_key IS NULL AND namesake.case_id IS NULL AND kind.category IS NULL) AS of_other_kind,
+    count(*) FILTER (partner.case_key IS NULL AND namesake.case_id IS NULL AND is_critical) AS critical
+FROM (
+    SELECT run, case_key, case_id, category, bool_or(figures['critical'] > 0) AS is_critical FROM attempts GROUP BY ALL
+) AS own
 LEFT JOIN cases AS partner ON partner.run != own.run AND partner.case_key = own.case_key
 LEFT JOIN (SELECT DISTINCT run, case_id FROM cases) AS namesake
     ON namesake.run != own.run AND namesake.case_id = own.case_id
@@ -28,6 +31,7 @@ class Unpaired:
     candidate: int
     missed: int  # those of the baseline's that the candidate did not leave out on purpose
     expected: int  # the baseline's cases, less those that the candidate left out on purpose
+    critical: int = 0  # the baseline's critical cases that the candidate lacks, unless it chose its cases on purpose
 
     @property
     def too_many_for_a_gate(self) -> bool:
@@ -47,6 +51,7 @@ def count(baseline: Run, candidate: Run, reviewed: bool) -> Unpaired:
         candidate=rows[1]["alone"],
         missed=own["alone"] - on_purpose,
         expected=own["cases"] - on_purpose,
+        critical=own["critical"] if own["absent"] > on_purpose else 0,
     )
 
 

@@ -31,13 +31,20 @@ def runs(as_json: options.AsJson = False) -> None:
     elif not records:
         output.tell("There are no runs yet. Try: fceval run sample -m local:")
     else:
+        counts = {"Errored": [record["errored"] for record in records]}
+        rare = {
+            "Pending": [record["pending"] for record in records],
+            "Critical failures": [len(record["critical_failures"]) for record in records],
+            "Passes by the judge": [record["rests_on_judge"] for record in records],
+        }
+        counts |= {title: column for title, column in rare.items() if any(column)}
         rows = [
             [
                 *(record[name] for name in ("run_id", "label", "suite", "status")),
                 f"{record['attempts']}/{record['planned']}",
                 figures.percent(record["pass_rate"]),
-                str(record["errored"]),
+                *map(str, own_counts),
             ]
-            for record in records
+            for record, *own_counts in zip(records, *counts.values(), strict=True)
         ]
-        output.table(["Run", "Name", "Suite", "Status", "Attempts", "Pass rate", "Errored"], rows, left=4)
+        output.table(["Run", "Name", "Suite", "Status", "Attempts", "Pass rate", *counts], rows, left=4)

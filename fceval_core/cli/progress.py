@@ -105,6 +105,8 @@ def _describe(progress: Progress, planned: int) -> str:
     if progress.stage:
         return progress.stage if progress.stage_done is None else f"{progress.stage}: {progress.stage_done:.0%}"
     parts = [f"{progress.done}/{planned}", f"{progress.passed} passed", f"{progress.errored} errored"]
+    if progress.pending:
+        parts.append(f"{progress.pending} pending")
     if progress.replies_under_way:
         parts.append(f"{progress.replies_under_way:,} step(s) into unfinished conversations")
     if progress.seconds_left:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fceval_core.analysis import comparison, figures, pool
+from fceval_core.analysis import comparison, figures, marks, pool, remarks
 from fceval_core.analysis.paired import Paired
 from fceval_core.analysis.record import run_record
 from fceval_core.analysis.summary import Summary, before_and_after_review, headlines_of, summarise
@@ -14,10 +14,26 @@ from fceval_core.suites.official import Headline
 
 
 def show(runs: Sequence[Run], as_json: bool) -> None:
+    found = [(run, marks.of_run(run)) for run in runs]
     if as_json:
         for run in runs:
             output.emit(run_record(run))
-        return
+    else:
+        _say_critical(runs)
+        _show_table(runs)
+    for run, own in found:
+        for remark in remarks.beside_the_rate(run, run.label, own):
+            if remark.kind != "info":  # the table and the record have that
+                output.tell("Note: " + "\n".join(remark.lines))
+
+
+def _say_critical(runs: Sequence[Run]) -> None:
+    for run in runs:
+        for remark in remarks.on_critical(run, run.label, marks.of_run(run)):
+            output.say("\n".join([*remark.lines, ""]))
+
+
+def _show_table(runs: Sequence[Run]) -> None:
     summaries = [summarise(run) for run in runs]
     headlines = [headlines_of(run, summary) for run, summary in zip(runs, summaries, strict=True)]
     rows = [*_figure_rows(runs, summaries), *_headline_rows(headlines), *_prompt_format_rows(runs[0], summaries)]
@@ -35,8 +51,16 @@ def _figure_rows(runs: Sequence[Run], summaries: Sequence[Summary]) -> list[list
         ["95% interval", *(figures.interval(summary.interval) for summary in summaries)],
         ["Passed", *(f"{summary.total.passed} of {summary.total.scored}" for summary in summaries)],
         ["Errored", *(str(summary.total.errored) for summary in summaries)],
-        ["Score", *(figures.percent(summary.score) for summary in summaries)],
     ]
+    if any(summary.pending for summary in summaries):
+        rows.append(["Pending", *(str(summary.pending) for summary in summaries)])
+    if any(run.scoring.judge for run in runs):
+        rows.append(["Judge", *(run.scoring.judge.name if run.scoring.judge else figures.NOTHING for run in runs)])
+        rows.append(["Passes that rest on it", *(str(summary.rests_on_judge) for summary in summaries)])
+        rows.append(["Judge's cost", *(figures.dollars(marks.judge_cost(run)) for run in runs)])
+    if any(run.earlier_scorings for run in runs):
+        rows.append(["Under earlier rules", *(remarks.before_rescoring(run) or figures.NOTHING for run in runs)])
+    rows.append(["Score", *(figures.percent(summary.score) for summary in summaries)])
     pool_rates = [pool.rate(run, summary.categories) for run, summary in zip(runs, summaries, strict=True)]
     if any(rate is not None for rate in pool_rates):
         rows.append([f"Weighted as all {sum(runs[0].pool.values()):,} cases", *map(figures.percent, pool_rates)])
@@ -78,6 +102,7 @@ def show_twins(runs: Sequence[Run], twins: Sequence[Run], as_json: bool) -> None
                 output.emit(run_record(twin) | {"fall": by_twin.get(twin.id)})
         elif falls:
             output.say("")
+            _say_critical(list(robustness.twins_of(run, twins).values()))
             paired_table(
                 f"{run.label} under stress", ("Before", "Stressed"), [(fall.title, fall.result) for fall in falls]
             )

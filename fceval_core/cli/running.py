@@ -134,8 +134,10 @@ def run(
     judging.ask_about_corrections(created.runs)
     report.show(created.clean_runs, as_json)
     report.show_twins(created.clean_runs, twin_runs, as_json)
-    status = 0 if fail_under is None else gates.fail_under(created.clean_runs, fail_under)
-    raise typer.Exit(status if all(outcome.progress.clean for outcome in outcomes) else output.STOPPED)
+    is_complete = all(outcome.progress.clean for outcome in outcomes)
+    if fail_under is not None:
+        raise typer.Exit(gates.fail_under(created.clean_runs, fail_under, twins=twin_runs, is_complete=is_complete))
+    raise typer.Exit(0 if is_complete else output.STOPPED)
 
 
 def _tell_of_the_sample(cases: "ChosenCases") -> None:

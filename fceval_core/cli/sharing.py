@@ -1,6 +1,7 @@
 """Commands that compare runs, and write them out."""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,6 +12,7 @@ from fceval_core.errors import FcevalError, unknown
 
 if TYPE_CHECKING:
     from fceval_core.analysis.comparison import Comparison
+    from fceval_core.analysis.remarks import Remark
 
 
 def compare(
@@ -37,18 +39,21 @@ def compare(
 
     runs = [folder.find(name) for name in (baseline, *candidates)]
     names = figures.distinct_names(runs)
-    incomplete = not all(run.progress().clean for run in runs)
     try:
         results = [comparison.compare(runs[0], candidate, reviewed or None) for candidate in runs[1:]]
     except comparison.NothingSharedError as error:
         output.complain(str(error))
-        raise typer.Exit(output.STOPPED if fail_on_regression and incomplete else output.BAD_INPUT) from None
+        for candidate, name in zip(runs[1:], names[1:], strict=True):
+            _tell(comparison.remarks_beside([runs[0], candidate], [names[0], name], reviewed or None))
+        status = gates.without_a_comparison(runs, reviewed or None) if fail_on_regression else output.BAD_INPUT
+        raise typer.Exit(status) from None
     if html:
         with output.destination(html) as file:
             report.write_comparison(runs, file, reviewed or None)
     for result, name in zip(results, names[1:], strict=True):
         for caveat in result.caveats(names[0], name):
             output.tell(f"Note: {caveat}")
+        _tell(result.other_remarks(names[0], name))
         if as_json:
             output.emit(result.record())
         else:
@@ -57,11 +62,18 @@ def compare(
         raise typer.Exit(gates.fail_on_regression(results, allow_unpaired=allow_unpaired))
 
 
+def _tell(remarks: Sequence["Remark"]) -> None:
+    for remark in remarks:
+        output.tell("Note: " + "\n".join(remark.lines))
+
+
 def _show(result: "Comparison", baseline: str, candidate: str) -> None:
     from fceval_core.analysis import figures
     from fceval_core.cli import report
 
-    output.say(result.verdict(baseline, candidate))
+    for remark in result.critical_remarks(baseline, candidate):
+        output.say("\n".join(remark.lines))
+    output.say(result.verdict_on_rates(baseline, candidate))
     for _, sentence in result.falls(candidate):
         output.say(sentence)
     output.say(result.coverage(baseline, candidate))

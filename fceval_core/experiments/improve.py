@@ -279,12 +279,13 @@ class _Improver:
 
 
 def _verdict(result: comparison.Comparison) -> str:
-    total, told = result.total, result.verdict("the original", "the revision")
+    total, told = result.total, result.verdict_on_rates("the original", "the revision")
     opening = "Nothing got better."
     if total.difference > 0:
         opening = "It helped." if total.significant else "Nothing got better for sure."
     unseen = f"On the {figures.counted(total.cases, 'case')} that the writer never saw"
-    return f"{opening} {unseen}, {'' if total.significant else 'it is '}{told[0].lower()}{told[1:]}"
+    on_rates = f"{opening} {unseen}, {'' if total.significant else 'it is '}{told[0].lower()}{told[1:]}"
+    return f"{result.alarm('The revision')} {told if any(result.shared.pending) else on_rates}".strip()
 
 
 def as_it_stands(state: Improvement) -> Improvement:

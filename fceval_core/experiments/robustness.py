@@ -20,6 +20,7 @@ class Fall:
     baseline: Run
     twin: Run
     result: Paired  # its p-value allows for the other kinds
+    pending: int = 0  # attempts of either run, which it leaves out
 
     @property
     def title(self) -> str:
@@ -41,10 +42,10 @@ def falls(run: Run, runs: Sequence[Run], reviewed: bool | None = None) -> list[F
     found = []
     for kind, baseline in baselines.items():
         try:
-            result = comparison.compare(baseline, twins[kind], reviewed).total
+            result = comparison.compare(baseline, twins[kind], reviewed)
         except FcevalError:  # it has no results yet
             continue
-        found.append(Fall(kind=kind, baseline=baseline, twin=twins[kind], result=result))
+        found.append(Fall(kind=kind, baseline=baseline, twin=twins[kind], result=result.total, pending=result.pending))
     adjusted = paired.holm([fall.result for fall in found])
     return [replace(fall, result=result) for fall, result in zip(found, adjusted, strict=True)]
 

@@ -37,6 +37,11 @@ def giver(runs: Sequence[Run], part: Callable[[ScoringOptions], object]) -> Run:
     return max(runs, key=lambda run: (bool(part(run.spec.scoring)), _given_at(run, part), run.id))
 
 
+def givers(runs: Sequence[Run]) -> list[str]:
+    """The ids of the few runs that, aligned with any one of `runs`, give it what all of them would."""
+    return sorted({giver(runs, part).id for part in (rules_in, judge_in, checks_in)})
+
+
 def align(runs: Sequence[Run]) -> list[Run]:
     """The runs, with `read_under` set on each whose own rules, judge or checks give way."""
     if len({_parts(run.scoring) for run in runs}) <= 1:

@@ -78,6 +78,10 @@ class EarlierScoring:
     passed: int
     scored: int
 
+    @property
+    def rate(self) -> float | None:
+        return self.passed / self.scored if self.scored else None
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Run:

@@ -18,7 +18,6 @@ from fceval_core.model.judgement import Judgement, MeaningQuestion
 from fceval_core.model.spec import RunSpec
 from fceval_core.model.transcript import Attempt
 from fceval_core.model.verdict import Verdict
-from fceval_core.providers.model_names import undated_name
 from fceval_core.store import database, journal, judgements, snapshot
 from fceval_core.store.folder import Progress, Run, Status
 from fceval_core.store.journal import Journal, Written
@@ -29,7 +28,6 @@ _JUDGING_THREADS = 4
 _MOST_WAITING = 256  # conversations that have been read from the journal, and not yet judged
 _MOST_MODEL_NAMES = 50  # a server may put anything there
 _NO_ANSWER = "No answer for "  # begins each note that says why a question is open
-_OWN_JUDGE = "The judge is the model under test. Models favour their own wording, so this figure may flatter it."
 _Slot: TypeAlias = tuple[int, int]  # the case's offset, and the rollout
 # errored: the provider failed, so a resume asks again. unscorable: fceval failed, and asking again would not help.
 _Result: TypeAlias = Literal["passed", "failed", "pending", "errored", "unscorable"]
@@ -99,11 +97,6 @@ def outcome_of(
         return f"fceval could not score this reply ({type(error).__name__}: {first_line(error)})."
 
 
-def _judges_itself(spec: RunSpec) -> bool:
-    judge = spec.scoring.judge
-    return judge is not None and undated_name(judge.name) == undated_name(spec.model.name)
-
-
 class Ledger:
     def __init__(self, run: Run, files: ExitStack) -> None:
         self.run = run
@@ -114,7 +107,6 @@ class Ledger:
         self._open_verdicts = files.enter_context(ExitStack())
         for leftover in (*run.path.glob(".*.duckdb.*"), *run.path.glob(".verdicts.*")):  # of a worker that was killed
             leftover.unlink()
-        self._replace_notes(_OWN_JUDGE, [_OWN_JUDGE] if _judges_itself(run.spec) else [])
         self.score_again()
 
     def score_again(self) -> None:

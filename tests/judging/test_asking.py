@@ -264,7 +264,7 @@ def test_evaluate_takes_a_judge(model, judge):
 def test_a_model_that_judges_itself_is_warned_of(fceval, model, judge):
     done = fceval(*running(model, "--judge", judge.model, model="openai:arbiter-2026-08-06"))
     assert "The judge is the model under test" in done.err
-    assert fceval("rescore", done.record["run_id"], "--judge", "bench:other", "--json").record["notes"] == []
+    assert fceval("rescore", done.record["run_id"], "--judge", "bench:other").err.count("under test") == 0
 
 
 def test_reading_a_run_asks_nothing(fceval, model, judge):

@@ -8,12 +8,14 @@ from typing import BinaryIO
 from fceval_core import jsontext
 from fceval_core.jsontext import JsonObject
 from fceval_core.model.transcript import Attempt, FollowUp
+from fceval_core.model.verdict import Mark
 from fceval_core.query import overlay, tables
 from fceval_core.reviews.opinions import Opinion
 from fceval_core.store import journal
 from fceval_core.store.folder import Run
 
 _CASES_AT_ONCE = 2000
+_MARKS = frozenset(Mark)
 _ROWS = """SELECT all_attempts.*, case_offset, suspect, request FROM all_attempts JOIN cases USING (case_key)
     WHERE case_offset BETWEEN $first AND $last"""
 
@@ -96,7 +98,9 @@ def _record(run: Run, row: JsonObject, raw: bool) -> JsonObject:
     attempt = journal.read_at(run.journal_file, row["journal_offset"])
     record = {name: row[name] for name in ("case_id", "rollout", "category")}
     record |= {"calls": json.loads(row["calls"]), "text": attempt.reply.text}
-    record |= {name: row[name] for name in ("passed", "strict", "score")}
+    record |= {
+        name: row[name] for name in ("passed", "strict", "score", "pending", "critical_failure", "rests_on_judge")
+    }
     record |= {
         "errors": row["faults"],
         "reason": " ".join(filter(None, [row["reason"], row["difference"]])),
@@ -112,7 +116,7 @@ def _record(run: Run, row: JsonObject, raw: bool) -> JsonObject:
         for finding in row["findings"] or ()
     ]
     record |= {name: row[name] for name in ("suspect", "cached", "input_tokens", "output_tokens", "latency_ms", "cost")}
-    record["figures"] = row["figures"] or {}
+    record["figures"] = {name: value for name, value in (row["figures"] or {}).items() if name not in _MARKS}
     record["steps"] = _steps(attempt)
     record["review"] = _review(row["review"])
     if raw:

@@ -23,10 +23,14 @@ def _test(each: ReadableAttempt, *, has_rollouts: bool) -> Element:
     test = Element("testcase", classname=row["category"], name=name, time=f"{(row['latency_ms'] or 0) / 1000:.3f}")
     if row["ruling"] == "excluded":
         SubElement(test, "skipped", message=f"Excluded by a reviewer. {row['ruling_note']}".strip())
-    elif row["passed"] is None:
+    elif row["errored"]:
         SubElement(test, "error", message=row["reason"], type="runtime_error")
+    elif row["passed"] is None:
+        SubElement(test, "skipped", message=f"Pending. {row['reason']}")
     elif not row["passed"]:
         reason = " ".join(filter(None, [row["reason"], row["difference"]]))
+        if row["critical_failure"]:
+            reason = f"Critical failure. {reason}"
         failure = SubElement(test, "failure", message=reason, type=", ".join(row["faults"]) or "failed")
         failure.text = f"Request: {each.request}\nExpected: {each.expected}\nAnswer: {each.answer}"
     return test
@@ -36,8 +40,8 @@ def write(run: Run, file: BinaryIO) -> None:
     summary = summarise(run)
     total = summary.total
     counts = (
-        f'tests="{total.scored + total.errored + summary.excluded}" failures="{total.scored - total.passed}" '
-        f'errors="{total.errored}" skipped="{summary.excluded}"'
+        f'tests="{total.attempts + summary.excluded}" failures="{total.scored - total.passed}" '
+        f'errors="{total.errored}" skipped="{summary.excluded + total.pending}"'
     )
     name = quoteattr(f"{run.label} on {run.suite_title}")
     file.write(_encoded(f'<?xml version="1.0" encoding="UTF-8"?>\n<testsuites {counts}>'))

@@ -28,6 +28,7 @@ def _schema() -> Any:
         | {"buckets": pa.list_(text), "findings": pa.list_(finding), "suspect": truth, "cached": truth}
         | {"score_parts": pa.struct(dict.fromkeys(("function", "parameters", "validity"), number))}
         | {"input_tokens": whole, "output_tokens": whole, "latency_ms": number, "cost": number}
+        | dict.fromkeys(("pending", "critical_failure", "rests_on_judge"), truth)
         | {"figures": pa.map_(text, number), "steps": text, "review": pa.struct(review)}
     )
 

@@ -8,7 +8,18 @@ from typing import BinaryIO
 
 from markupsafe import Markup
 
-from fceval_core.analysis import advice, case_detail, comparison, figures, insights, pool, search
+from fceval_core.analysis import (
+    advice,
+    case_detail,
+    comparison,
+    figures,
+    insights,
+    marks,
+    pool,
+    remarks,
+    search,
+    settings,
+)
 from fceval_core.analysis.search import Filter
 from fceval_core.analysis.summary import Summary, before_and_after_review, summarise
 from fceval_core.jsontext import printable
@@ -17,6 +28,7 @@ from fceval_core.reports.views import case_sheet, markup, tool_differences
 from fceval_core.reports.views import comparison as comparison_views
 from fceval_core.reports.views import insights as insight_views
 from fceval_core.reports.views.markup import no_address
+from fceval_core.reports.views.remarks import notices
 from fceval_core.store.folder import Run
 
 _MOST_CASES = 500
@@ -48,7 +60,9 @@ class _CategoryRate:
 class _Finding:
     """How one candidate did against the baseline."""
 
+    critical: Markup
     verdict: str
+    remarks: Markup
     basis: str
     falls: list[str]
     caveats: list[str]
@@ -88,8 +102,9 @@ def _lead(run: Run, summary: Summary) -> str:
     total = summary.total
     lead = (
         f"{run.label} passes {figures.percent(total.rate)} ({total.passed:,} of {total.scored:,}; "
-        f"95% interval {figures.interval(summary.interval)}), with {total.errored:,} errored."
+        f"95% interval {figures.interval(summary.interval)}), with {total.errored:,} errored"
     )
+    lead += f" and {total.pending:,} pending." if total.pending else "."
     if (pool_rate := pool.rate(run, summary.categories)) is not None:
         lead += (
             f" That is a sample. With its categories weighted as in all {sum(run.pool.values()):,} cases, "
@@ -104,7 +119,11 @@ def write_run(run: Run, file: BinaryIO) -> None:
     facts += [f"score {figures.percent(summary.score)}", f"cost {figures.dollars(summary.cost)}"]
     if summary.latency_ms:
         facts.append(f"median latency {figures.latency(summary.latency_ms)}")
-    case_sections = [_cases("Failures", [run], Filter(show="failures", overturned=False))]
+    found = marks.of_run(run)
+    case_sections = [_cases("Critical failures", [run], Filter(show="critical"))] if found.critical else []
+    case_sections.append(_cases("Failures", [run], Filter(show="failures", overturned=False)))
+    if found.pending:
+        case_sections.append(_cases("Pending", [run], Filter(show="pending")))
     if summary.total.errored:
         case_sections.append(_cases("Errors", [run], Filter(show="errors")))
     causes = groups["cause"]
@@ -112,7 +131,11 @@ def write_run(run: Run, file: BinaryIO) -> None:
         file,
         "report/run.html",
         title=f"{run.label} on {run.suite_title}",
+        critical=notices(remarks.on_critical(run, run.label, found), no_address),
         lead=_lead(run, summary),
+        remarks=notices(remarks.beside_the_rate(run, run.label, found), no_address),
+        earlier=remarks.before_rescoring(run),
+        scoring=settings.of_scoring(run),
         facts=facts,
         effect_of_reviews=_effect_of_reviews(run, run.label),
         notes=progress.notes,
@@ -136,7 +159,9 @@ def write_comparison(runs: Sequence[Run], file: BinaryIO, reviewed: bool | None 
         result = comparison.compare(baseline, candidate, reviewed)
         findings.append(
             _Finding(
-                verdict=result.verdict(baseline_name, name),
+                critical=notices(result.critical_remarks(baseline_name, name), no_address),
+                verdict=result.verdict_on_rates(baseline_name, name),
+                remarks=notices(result.other_remarks(baseline_name, name), no_address),
                 basis=f"Baseline: {baseline_name}. Candidate: {name}. {result.coverage(baseline_name, name)}",
                 falls=[sentence for _, sentence in result.falls(name)],
                 caveats=list(result.caveats(baseline_name, name)),
@@ -145,6 +170,9 @@ def write_comparison(runs: Sequence[Run], file: BinaryIO, reviewed: bool | None 
             )
         )
         pair = [baseline, candidate]
+        if result.marks[1].critical:
+            critical = Filter(show="critical", of=1, reviewed=reviewed)
+            case_sections.append(_cases(f"Critical failures of {name}", pair, critical))
         case_sections.append(_cases(f"What {name} broke", pair, Filter(show="broke", reviewed=reviewed)))
         case_sections.append(_cases(f"What {name} fixed", pair, Filter(show="fixed", reviewed=reviewed)))
     shared, rollouts = comparison.share(runs, reviewed), max(run.spec.rollouts for run in runs)

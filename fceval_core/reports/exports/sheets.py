@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, BinaryIO, TypeAlias
 
-from fceval_core.analysis import figures
+from fceval_core.analysis import figures, marks, remarks
 from fceval_core.analysis.summary import before_and_after_review, summarise
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import printable, shorten
@@ -18,7 +18,7 @@ from fceval_core.reviews.log import TITLES
 from fceval_core.store.folder import Run
 
 Cell: TypeAlias = str | float | None
-_RESULTS = {True: "Pass", False: "Fail", None: "Errored"}
+_RESULTS: dict[bool | None, str] = {True: "Pass", False: "Fail"}
 # Spreadsheets also skip leading space, and some read the full-width signs.
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 LONGEST_CELL, _MOST_ROWS = 32_767, 1_048_575  # Excel's limits
@@ -29,8 +29,9 @@ _WIDTHS |= {"All labels and notes": 45, "All flags": 30}
 
 def _cells(each: ReadableAttempt, official: bool) -> dict[str, Cell]:
     row = each.row
-    before = _RESULTS[row["first_passed"]]
-    after = "Excluded" if row["ruling"] == "excluded" else _RESULTS[row["passed"]]
+    titles = _RESULTS | {None: "Errored" if row["errored"] else "Pending"}
+    before = titles[row["first_passed"]]
+    after = "Excluded" if row["ruling"] == "excluded" else titles[row["passed"]]
     results = {"Result": before, "After review": after} if official else {"Result": after, "Before review": before}
     return {
         "Case": row["case_id"],
@@ -53,6 +54,8 @@ def _cells(each: ReadableAttempt, official: bool) -> dict[str, Cell]:
         "All labels and notes": "\n".join(opinions_in_words(row["review"]["opinions"])) or None,
         "Reviewers disagree": "Yes" if row["disputed"] else None,
         "All flags": "\n".join(map(entry_in_words, row["review"]["flags"])) or None,
+        "Critical failure": "Yes" if row["critical_failure"] else None,
+        "Rests on the judge": "Yes" if row["rests_on_judge"] else None,
     }
 
 
@@ -84,8 +87,9 @@ def write_csv(run: Run, file: BinaryIO, for_excel: bool = True) -> None:
 
 
 def _overview(run: Run) -> list[list[Cell]]:
-    summary = summarise(run)
-    rows: list[list[Cell]] = [
+    summary, found = summarise(run), marks.of_run(run)
+    rows: list[list[Cell]] = [[line] for each in remarks.on_critical(run, run.label, found) for line in each.lines]
+    rows += [
         ["Run", run.label],
         ["Model", run.spec.model.name],
         ["Suite", run.suite_title],
@@ -96,6 +100,9 @@ def _overview(run: Run) -> list[list[Cell]]:
     ]
     for title, each in zip(("Before review", "After review"), before_and_after_review(run) or (), strict=False):
         rows.append([title, figures.percent(each.total.rate), figures.tally(each.total)])
+    if run.earlier_scorings:
+        rows.append(["Under earlier rules", remarks.before_rescoring(run)])
+    rows += [[remark.text] for remark in remarks.beside_the_rate(run, run.label, found)]
     rows += [["Errored", str(summary.total.errored)], ["Cost", figures.dollars(summary.cost)], [], ["By category"]]
     return rows + [[name, figures.percent(each.rate), figures.tally(each)] for name, each in summary.categories.items()]
 

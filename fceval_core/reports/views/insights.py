@@ -33,6 +33,7 @@ class _Tip:
     evidence: str
     cure: str
     address: str
+    rules_address: str  # empty unless a rule is the cure
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -66,8 +67,16 @@ def _bucket_note(score: BucketScore) -> str:
     return _BUCKET_NOTES[score.bucket].format(failed=f"{score.failed:,}", checked=f"{score.checked:,}")
 
 
-def advice(given: Sequence[Advice], address: ReviewAddress) -> Markup:
-    tips = [_Tip(evidence=each.evidence, cure=each.cure, address=address(dict(each.group.problem))) for each in given]
+def advice(given: Sequence[Advice], address: ReviewAddress, rules_address: str = "") -> Markup:
+    tips = [
+        _Tip(
+            evidence=each.evidence,
+            cure=each.cure,
+            address=address(dict(each.group.problem)),
+            rules_address=rules_address if each.needs_a_rule else "",
+        )
+        for each in given
+    ]
     return templating.render("insights/advice.html", tips=tips)
 
 

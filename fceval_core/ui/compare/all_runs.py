@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from fceval_core.analysis import figures
+from fceval_core.analysis import figures, remarks
 from fceval_core.analysis.comparison import Shared
 from fceval_core.reports.views import comparison as views
+from fceval_core.reports.views.remarks import notices
 from fceval_core.ui.compare import trend_charts
 from fceval_core.ui.compare.trend_charts import Point
 from fceval_core.ui.shell import frame, text, url
@@ -19,6 +20,9 @@ def overview(shared: Shared, stored_runs: StoredRuns) -> None:
         text.caption("No case is in all of these runs. Remove one above to see them side by side.")
         return
     text.caption(f"From here on, the {figures.counted(shared.cases, 'case')} that all {len(shared.runs)} runs share.")
+    if len(shared.runs) > 2:  # of two, the verdict above has said it
+        said = remarks.on_common_rules(shared.runs, list(map(stored_runs.name, shared.runs)))
+        text.draw(notices(said, frame.review_address()))
     text.draw(views.heat_map(shared, titles, frame.review_address()))
     _consistency(shared, stored_runs)
     _expenses(shared, stored_runs)

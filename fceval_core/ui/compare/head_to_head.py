@@ -15,6 +15,7 @@ from fceval_core.query import tables
 from fceval_core.reports.exports import report
 from fceval_core.reports.views import comparison as views
 from fceval_core.reports.views import markup, tool_differences
+from fceval_core.reports.views.remarks import notices
 from fceval_core.store.folder import Run
 from fceval_core.ui.shell import frame, text, url
 from fceval_core.ui.widgets import downloads
@@ -72,15 +73,32 @@ def choose_pair(runs: Sequence[Run], stored_runs: StoredRuns) -> Pair:
     return pair
 
 
+def compare(pair: Pair, stored_runs: StoredRuns) -> Comparison:
+    runs = [pair.baseline, pair.candidate]
+    try:
+        return comparison.compare(pair.baseline, pair.candidate, pair.reviewed)
+    except comparison.NothingSharedError:
+        said = comparison.remarks_beside(runs, list(map(stored_runs.name, runs)), pair.reviewed)
+        text.draw(notices(said, frame.review_address(runs=[run.id for run in runs])))
+        raise
+
+
 def verdict(result: Comparison, stored_runs: StoredRuns) -> None:
     baseline, candidate = map(stored_runs.name, result.shared.runs)
-    text.lead(markup.bold(result.verdict(baseline, candidate)))
     total, view = result.total, views.view_of(result.shared)
+    address = frame.review_address(**view)
+    text.draw(notices(result.critical_remarks(baseline, candidate), address))
+    on_rates = result.verdict_on_rates(baseline, candidate)
+    if result.alarm(candidate):
+        text.lead(markup.bold(f"{candidate} fails any gate, whatever its pass rate."), f" On that alone: {on_rates}")
+    else:
+        text.lead(markup.bold(on_rates))
     text.caption(
         f"{result.coverage(baseline, candidate)} {baseline} passes {figures.percent(total.baseline_rate)} of the "
         f"compared cases, and {candidate} {figures.percent(total.candidate_rate)}. "
         "Points are percentage points; the true gap very likely (95%) lies in the range given."
     )
+    text.draw(notices(result.other_remarks(baseline, candidate), address))
     for category, sentence in result.falls(candidate):
         see = frame.link("See what broke", "review", **view, category=category, show="broke")
         text.verbatim_notice("error", f"{sentence} ", see)

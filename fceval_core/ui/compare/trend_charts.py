@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 from fceval_core.analysis import comparison, figures, overlap
 from fceval_core.analysis.summary import Summary, prepare, summarise
 from fceval_core.jsontext import shorten
+from fceval_core.query import same_rules
 from fceval_core.store.folder import Run
 from fceval_core.ui.shell import frame, text
 from fceval_core.ui.shell.text import chart_label
@@ -87,10 +88,11 @@ def histories(runs: Sequence[Run], available: Sequence[Run], stored_runs: Stored
         return run.spec.model.name, run.spec.model.mode, run.suite_title
 
     figure = go.Figure()
-    for chosen in {lineage(run): run for run in runs}.values():
-        own = sorted(
-            (run for run in primary(available) if lineage(run) == lineage(chosen)), key=lambda run: run.created
-        )
+    lineages = {lineage(run): run for run in runs}
+    charted = same_rules.align([run for run in primary(available) if lineage(run) in lineages])
+    rules_of = same_rules.givers(charted) if any(run.read_under for run in charted) else []
+    for chosen in lineages.values():
+        own = sorted((run for run in charted if lineage(run) == lineage(chosen)), key=lambda run: run.created)
         results = _results(own)
         if len(results) < 2:
             continue
@@ -121,7 +123,10 @@ def histories(runs: Sequence[Run], available: Sequence[Run], stored_runs: Stored
     if not figure.data:
         text.caption("Each of these models has been run once. Run one again, and its history will show here.")
         return
-    text.caption("Each run on all of its own cases, with its 95% interval. A hollow dot was run on other cases.")
+    text.caption(
+        "Each run on all of its own cases, with its 95% interval. A hollow dot was run on other cases.",
+        " All are judged by the rules that were most recently given." if rules_of else "",
+    )
     figure.update_yaxes(title="Pass rate", tickformat=".0%")
     if clicked := charts.show(figure, key="history", height=300, alt="Each model's pass rate over time"):
-        frame.go("review", runs=clicked, show="all")
+        frame.go("review", runs=clicked, show="all", rules_of=rules_of)

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from fceval_core.analysis import figures
+from fceval_core.analysis import figures, marks, remarks
 from fceval_core.analysis.insights import CAUSE_TITLES, Group
 from fceval_core.analysis.summary import summarise
 from fceval_core.reports.views import markup
+from fceval_core.reports.views.remarks import notices
 from fceval_core.store.folder import Run
 from fceval_core.ui.shell import frame, text
 
@@ -13,6 +14,12 @@ from fceval_core.ui.shell import frame, text
 def show(run: Run, name: str, causes: Sequence[Group]) -> None:
     summary = summarise(run, reviewed=True)
     total = summary.total
+    found = marks.of_run(run)
+    said = [*remarks.on_critical(run, name, found), *remarks.on_pending(run, name, found)]
+    text.draw(notices(said, frame.review_address(runs=run.id)))
+    if not total.scored and total.pending:
+        text.lead(markup.bold(name), " has no scored attempt yet.")
+        return
     if not total.scored:
         why = (
             "its attempts errored, and the Runs page says why" if total.errored else "its cases are excluded in Review"
@@ -20,7 +27,7 @@ def show(run: Run, name: str, causes: Sequence[Group]) -> None:
         text.lead(markup.bold(name), f" has nothing to learn from: {why}.")
         return
     attempts = figures.counted(total.scored, "attempt")
-    aside = f" ({total.errored:,} more errored)" if total.errored else ""
+    aside = f" ({', '.join(left_out)})" if (left_out := figures.left_out(total, "more ")) else ""
     if summary.reviewed:
         aside += ", after review"
     if not causes:

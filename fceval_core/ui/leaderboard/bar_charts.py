@@ -8,7 +8,7 @@ import streamlit as st
 from fceval_core.analysis import figures
 from fceval_core.jsontext import shorten
 from fceval_core.suites.official import FormatRate
-from fceval_core.ui.leaderboard.ranking import Standing
+from fceval_core.ui.leaderboard.ranking import Standing, view_of
 from fceval_core.ui.shell import frame
 from fceval_core.ui.shell.text import chart_label
 from fceval_core.ui.widgets import charts
@@ -46,7 +46,7 @@ def by_model(standings: Sequence[Standing]) -> None:
     if clicked := charts.show(
         figure, key="by_model", height=max(330, 34 * len(standings)), alt="Pass rate of each run, with its interval"
     ):
-        frame.go("review", runs=clicked, show="all")
+        frame.go("review", **view_of(clicked[0], standings), show="all")
 
 
 def by_category(standings: Sequence[Standing]) -> None:
@@ -61,6 +61,7 @@ def by_category(standings: Sequence[Standing]) -> None:
             text=[
                 (f"{tally.rate:.0%}" if tally.rate is not None else "")
                 + (f"<br>⚠{tally.errored}" if tally.errored else "")
+                + (f"<br>…{tally.pending}" if tally.pending else "")
                 for tally in tallies.values()
             ],
             textposition="outside",
@@ -73,7 +74,7 @@ def by_category(standings: Sequence[Standing]) -> None:
     figure.update_yaxes(range=[0, 1.12], tickformat=".0%", tickvals=[0, 0.25, 0.5, 0.75, 1])
     figure.update_layout(showlegend=True, uniformtext={"minsize": 10, "mode": "hide"})
     if clicked := charts.show(figure, key="by_category", height=330, alt="Pass rate of each run in each category"):
-        frame.go("review", runs=clicked[0], category=clicked[1], show="all")
+        frame.go("review", **view_of(clicked[0], standings), category=clicked[1], show="all")
 
 
 def _rounded(share: float) -> str:
@@ -106,7 +107,7 @@ def by_fault(standings: Sequence[Standing]) -> None:
     figure.update_yaxes(tickformat=".0%", rangemode="tozero", title="Share of attempts")
     figure.update_layout(showlegend=True, uniformtext={"minsize": 10, "mode": "hide"})
     if clicked := charts.show(figure, key="by_fault", height=330, alt="How often each run made each kind of fault"):
-        frame.go("review", runs=clicked[0], fault=clicked[1])
+        frame.go("review", **view_of(clicked[0], standings), fault=clicked[1])
 
 
 def by_variant(spreads: Sequence[tuple[Standing, Mapping[str, FormatRate]]]) -> None:

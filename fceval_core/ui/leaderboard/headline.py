@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fceval_core.analysis import comparison, figures, pool
+from fceval_core.analysis import comparison, figures, pool, remarks
 from fceval_core.errors import FcevalError
 from fceval_core.reports.views import markup
 from fceval_core.store.folder import Run
@@ -14,18 +14,24 @@ def show(standings: Sequence[Standing], comparable: bool) -> None:
     best, *others = standings
     total = best.summary.total
     if total.rate is None or best.summary.interval is None:
-        if any(standing.summary.total.errored for standing in standings):
+        if any(standing.summary.total.pending for standing in standings):
+            text.lead("There is no pass rate yet, as the attempts are pending.")
+        elif any(standing.summary.total.errored for standing in standings):
             text.lead("Every attempt errored, so there is no pass rate yet. The Runs page says why.")
         else:
             text.lead("Every case has been excluded, so there is no pass rate. Review can restore them.")
         return
-    unit = "cases" if total.scored + total.errored == best.summary.cases else "attempts"
-    errored = f"; {total.errored:,} more errored" if total.errored else ""
-    result = f"{figures.percent(total.rate)} ({total.passed:,} of {total.scored:,} {unit}{errored})"
+    unit = "cases" if total.attempts == best.summary.cases else "attempts"
+    left_out = "".join(f"; {each}" for each in figures.left_out(total, "more "))
+    result = f"{figures.percent(total.rate)} ({total.passed:,} of {total.scored:,} {unit}{left_out})"
     name = markup.bold(best.name)
+    if best.marks.critical:
+        name += f", which has {remarks.critical_count(best.marks)},"
     compare = frame.link("Compare them", "compare", runs=[each.run.id for each in standings[: 4 if comparable else 2]])
     if not others or others[0].summary.interval is None:
         text.lead(name, f" passes {result}.")
+    elif any(standing.summary.total.pending for standing in standings):
+        text.lead(name, f" is ahead so far with {result}, but pending attempts may change the order. ", compare)
     elif not comparable:
         text.lead(name, f" has the highest pass rate, {result}, but not on the same cases as the others. ", compare)
     elif (ahead := _ahead_in_the_pool(standings)) is not best:

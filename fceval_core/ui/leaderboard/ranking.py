@@ -5,8 +5,11 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from fceval_core.analysis import comparison, figures, overlap
+from fceval_core.analysis import comparison, figures, marks, overlap
+from fceval_core.analysis.marks import Marks
 from fceval_core.analysis.summary import Summary, prepare, summarise
+from fceval_core.query import same_rules
+from fceval_core.reports.views.markup import View
 from fceval_core.store.folder import Progress, Run
 from fceval_core.ui.shell import text, url
 from fceval_core.ui.widgets.stored_runs import StoredRuns
@@ -14,7 +17,9 @@ from fceval_core.ui.widgets.stored_runs import StoredRuns
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Standing:
-    run: Run
+    run: Run  # read under the rules that all are ranked by
+    view: View  # that shows it so in Review
+    marks: Marks
     name: str
     colour: str
     summary: Summary
@@ -27,6 +32,7 @@ class Standing:
 
 
 def rank(runs: Sequence[Run], stored_runs: StoredRuns, shared_only: bool) -> list[Standing]:
+    runs, givers = same_rules.align(runs), same_rules.givers(runs)
     if shared_only:
         versions = [overlap.summaries(runs, reviewed) for reviewed in (None, True)]
     else:
@@ -35,6 +41,8 @@ def rank(runs: Sequence[Run], stored_runs: StoredRuns, shared_only: bool) -> lis
     standings = [
         Standing(
             run=run,
+            view={"runs": run.id, "rules_of": givers if run.read_under else None},
+            marks=marks.of_run(run),
             name=stored_runs.name(run),
             colour=stored_runs.colour(run),
             summary=main,
@@ -44,6 +52,10 @@ def rank(runs: Sequence[Run], stored_runs: StoredRuns, shared_only: bool) -> lis
         for run, main, after in zip(runs, *versions, strict=True)
     ]
     return sorted(standings, key=lambda each: (each.summary.total.rate is None, -(each.summary.total.rate or 0)))
+
+
+def view_of(run_id: str, standings: Sequence[Standing]) -> View:
+    return next(standing.view for standing in standings if standing.run.id == run_id)
 
 
 def cover_same_cases(runs: Sequence[Run]) -> bool:

@@ -1,11 +1,11 @@
 """The leaderboard's table, with the notes under it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from fceval_core import scoring
-from fceval_core.analysis import figures, pool
+from fceval_core.analysis import figures, pool, remarks, settings
 from fceval_core.analysis.summary import summarise
 from fceval_core.jsontext import shorten
 from fceval_core.model.tally import Tally
@@ -22,6 +22,10 @@ _EXPLANATIONS = {
     "Before review": "The pass rate as first scored, before any label or correction.",
     "After review": "The pass rate with the labels and corrections made in Review. The official one never changes.",
     "Errored": "The provider gave no usable reply. No rate counts these.",
+    "Critical": "Cases that had to pass and did not, or in which a forbidden tool was called. One fails any gate.",
+    "Pending": "They wait for the judge or for a check. No rate counts these yet.",
+    "By the judge": "The passes that rest on the judge's word that two texts mean the same.",
+    "Earlier rules": "The pass rate of the same replies under the rules that the run had before.",
     "Strict": "The pass rate by fceval's own rules.",
     "Score": "Partial credit: 40% tool, 40% arguments, 20% validity.",
     "Tool": "How many of the calls named the right tool.",
@@ -58,9 +62,13 @@ def _cells(
     summary, total = standing.summary, standing.summary.total
 
     def cases(show: str) -> str:
-        return frame.address("review", runs=standing.run.id, show=show)
+        return frame.address("review", **standing.view, show=show)
+
+    def count(number: int, show: str, sign: str = "") -> _Cell:
+        return _Cell(text=f"{sign}{number:,}", address=cases(show)) if number else _Cell(text="0")
 
     cells = {
+        "Critical": count(len(standing.marks.critical), "critical", "✕ "),
         "Pass rate": _Cell(text=figures.percent(total.rate), style="bold", address=cases("all")),
         "95% interval": _Cell(text=figures.interval(summary.interval), style="muted"),
     }
@@ -70,9 +78,12 @@ def _cells(
         cells["After review"] = _other_side_of_review(standing, standing.after_review.total)
     elif any_reviewed:
         cells["Before review"] = _other_side_of_review(standing, summary.before_review)
+    cells["Earlier rules"] = _under_earlier_rules(standing)
     cells["Passed"] = _Cell(text=f"{total.passed:,}", address=cases("passes"))
+    cells["By the judge"] = count(summary.rests_on_judge, "judged")
     cells["Failed"] = _Cell(text=f"{total.scored - total.passed:,}", address=cases("failures"))
-    cells["Errored"] = _Cell(text=f"⚠ {total.errored:,}", address=cases("errors")) if total.errored else _Cell(text="0")
+    cells["Errored"] = count(total.errored, "errors", "⚠ ")
+    cells["Pending"] = count(summary.pending, "pending")
     if suite.info.own_verdict:
         differences = cases("differences") if summary.differing else ""
         cells["Strict"] = _Cell(text=figures.percent(summary.strict_rate), address=differences)
@@ -84,6 +95,26 @@ def _cells(
     cells["Cost"] = _Cell(text=figures.dollars(summary.cost))
     cells["Latency"] = _Cell(text=figures.latency(summary.latency_ms))
     return cells
+
+
+def _under_earlier_rules(standing: Standing) -> _Cell:
+    run = standing.run
+    if run.read_under:
+        own = summarise(replace(run, read_under=None)).total
+        return _Cell(text=figures.percent(own.rate), tooltip=f"As stored: {figures.tally(own)}")
+    if not run.earlier_scorings:
+        return _Cell(text=figures.NOTHING)
+    return _Cell(text=figures.percent(run.earlier_scorings[-1].rate), tooltip=remarks.before_rescoring(run))
+
+
+def _needless_columns(standings: Sequence[Standing]) -> set[str]:
+    needed = {
+        "Critical": any(each.marks.critical for each in standings),
+        "Earlier rules": any(each.run.read_under or each.run.earlier_scorings for each in standings),
+        "By the judge": any(each.run.scoring.judge for each in standings),
+        "Pending": any(each.summary.pending for each in standings),
+    }
+    return {title for title, is_needed in needed.items() if not is_needed}
 
 
 def _estimated(standing: Standing) -> str:
@@ -99,7 +130,7 @@ def _estimated(standing: Standing) -> str:
 def _other_side_of_review(standing: Standing, other: Tally) -> _Cell:
     """The pass rate that the main one is not: after review for an official suite, and before it for any other."""
     total = other if standing.is_reviewed else standing.summary.total
-    address = frame.address("review", runs=standing.run.id, show="all", state="done") if standing.is_reviewed else ""
+    address = frame.address("review", **standing.view, show="all", state="done") if standing.is_reviewed else ""
     return _Cell(text=figures.percent(total.rate), tooltip=figures.tally(total), address=address)
 
 
@@ -128,7 +159,9 @@ def show(standings: Sequence[Standing], stored_runs: StoredRuns) -> None:
         )
         for standing in standings
     ]
-    text.draw_template("leaderboard/runs.html", titles=["Run", *rows[0].cells], explanations=_EXPLANATIONS, rows=rows)
+    needless = _needless_columns(standings)
+    columns = [title for title in rows[0].cells if title not in needless]
+    text.draw_template("leaderboard/runs.html", columns=columns, explanations=_EXPLANATIONS, rows=rows)
     _explain_table(standings, suite)
     _show_notes(standings)
     _warn_of_different_rules(standings)
@@ -157,7 +190,7 @@ def _show_notes(standings: Sequence[Standing]) -> None:
 
 def _warn_of_different_rules(standings: Sequence[Standing]) -> None:
     runs = [standing.run for standing in standings]
-    if len({run.spec.scoring for run in runs}) > 1:
+    if not settings.compare_values_alike(runs):
         text.notice("warning", "These runs were scored with different settings for strings or numbers.")
     stored = [summarise(run, reviewed=False) for run in runs]
     if len({(each.coverage, each.truths) for each in stored}) > len({each.coverage for each in stored}):

@@ -5,15 +5,18 @@ from typing import cast
 
 import streamlit as st
 
-from fceval_core.analysis import figures
+from fceval_core.analysis import figures, remarks
 from fceval_core.analysis.insights import BUCKET_TITLES, CAUSE_TITLES
 from fceval_core.analysis.search import PROBLEM_FIELDS, Filter, Show, State
-from fceval_core.analysis.summary import census
+from fceval_core.analysis.summary import census, summarise
+from fceval_core.query import same_rules
+from fceval_core.reports.views.remarks import notices
 from fceval_core.store.folder import Run
-from fceval_core.ui.shell import text, url
+from fceval_core.ui.shell import frame, text, url
 from fceval_core.ui.widgets.stored_runs import StoredRuns
 
 _SHOWS = {
+    "critical": "Critical",
     "failures": "Failures",
     "disagreements": "Disagreements",
     "broke": "Broke",
@@ -22,6 +25,8 @@ _SHOWS = {
     "suspects": "Suspects",
     "differences": "Official ≠ strict",
     "errors": "Errors",
+    "pending": "Pending",
+    "judged": "Rest on the judge",
     "passes": "Passes",
     "shared": "Shared",
     "all": "All",
@@ -37,19 +42,41 @@ _STATES = {
     "corrected": "Ground truth corrected",
     "excluded": "Excluded",
 }
+_OF_ONE_RUN = {  # the filters that a link can narrow to one of the runs, and what they then list
+    "critical": "critical failures",
+    "pending": "pending attempts",
+    "judged": "passes that rest on the judge",
+}
 _PLACE = ("case", "rollout")  # the URL's parameters that a change of filter makes meaningless
+
+
+def under_same_rules(runs: Sequence[Run], stored_runs: StoredRuns) -> list[Run]:
+    """A link from a figure that was made under other runs' rules names those runs, so that the cases agree with it."""
+    linked = [stored_runs.by_id[each] for each in url.get_list("rules_of") if each in stored_runs.by_id]
+    together = [*runs, *(run for run in linked if run not in runs)]
+    said = remarks.on_common_rules(together, list(map(stored_runs.name, together)))
+    text.draw(notices(said, frame.review_address()))
+    if said and len(together) > len(runs):
+        st.button("Judge by the chosen runs' own rules", type="tertiary", on_click=url.drop, args=("rules_of",))
+    return same_rules.align(together)[: len(runs)]
 
 
 def _shows(runs: Sequence[Run]) -> list[str]:
     """Those that mean something for these runs."""
+    # A live run's summary would be stale at once, so its filters appear when it has stopped.
+    summaries = [summarise(run) for run in runs if not run.last_report().active]
     offered = {
         "broke": len(runs) == 2,
         "fixed": len(runs) == 2,
         "flaky": any(run.spec.rollouts > 1 for run in runs),
         "differences": any(run.suite().info.own_verdict for run in runs),
-        "shared": url.get("show") == "shared",
+        "shared": False,
+        "critical": any(summary.critical_failures for summary in summaries),
+        "pending": any(summary.pending for summary in summaries),
+        "judged": any(summary.rests_on_judge for summary in summaries),
     }
-    return [show for show in _SHOWS if offered.get(show, True)]
+    linked = url.choice("show", ["shared", *_OF_ONE_RUN])
+    return [show for show in _SHOWS if offered.get(show, True) or show == linked]
 
 
 def _figure() -> tuple[str, bool] | None:
@@ -66,6 +93,7 @@ def choose_filter(runs: Sequence[Run]) -> Filter:
     faults, shows = [str(fault) for fault in figures.FAULT_TITLES], _shows(runs)
     kept = Filter(
         show=cast(Show, url.choice("show", shows, "failures")),
+        of=next((position for position, run in enumerate(runs) if run.id == url.get("of")), None),
         categories=tuple(name for name in url.get_list("category") if name in categories),
         fault=url.choice("fault", faults),
         search=url.get("search") or "",
@@ -81,7 +109,7 @@ def choose_filter(runs: Sequence[Run]) -> Filter:
             format_func=_SHOWS.__getitem__,
             required=True,
             label_visibility="collapsed",
-            **url.bound("show", kept.show, _PLACE),
+            **url.bound("show", kept.show, (*_PLACE, "of")),
         )
         st.text_input(
             "Search",
@@ -120,6 +148,8 @@ def explain(kept: Filter, runs: Sequence[Run], stored_runs: StoredRuns) -> None:
     if kept.show in ("broke", "fixed"):
         how = "less" if kept.show == "broke" else "more"
         text.caption(f"Cases that {stored_runs.name(runs[1])} passes {how} often than {stored_runs.name(runs[0])}.")
+    elif kept.show in _OF_ONE_RUN and kept.of is not None and len(runs) > 1:
+        text.caption(f"Only the {_OF_ONE_RUN[kept.show]} of {stored_runs.name(runs[kept.of])}.")
     elif kept.show == "suspects":
         text.caption(
             "The ground truth may be wrong here: it breaks its own schema, a reviewer has flagged it, "

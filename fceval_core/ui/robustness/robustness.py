@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from fceval_core.analysis import figures
+from fceval_core.analysis import figures, marks, remarks
 from fceval_core.analysis.summary import summarise
 from fceval_core.errors import FcevalError
 from fceval_core.experiments import experiment, launch, robustness, stress
@@ -14,6 +14,7 @@ from fceval_core.experiments.robustness import Fall, Share
 from fceval_core.model.verdict import Figure
 from fceval_core.providers import keys
 from fceval_core.reports.views import comparison, markup
+from fceval_core.reports.views.remarks import notices
 from fceval_core.store import folder
 from fceval_core.store.folder import Run
 from fceval_core.ui.shell import access, frame, text
@@ -38,6 +39,12 @@ def has_something(run: Run, runs: Sequence[Run]) -> bool:
     )
 
 
+def critical(run: Run, stored_runs: StoredRuns) -> None:
+    for each in (run, *robustness.twins_of(run, stored_runs.runs).values()):
+        said = remarks.on_critical(each, stored_runs.name(each), marks.of_run(each))
+        text.draw(notices(said, frame.review_address(runs=each.id)))
+
+
 def headline(run: Run, falls: Sequence[Fall], stored_runs: StoredRuns) -> None:
     name, real = markup.bold(stored_runs.name(run)), [fall for fall in falls if fall.result.regressed]
     if real:
@@ -55,7 +62,9 @@ def headline(run: Run, falls: Sequence[Fall], stored_runs: StoredRuns) -> None:
             f"and completes {figures.percent(chains.rate)} of the chains.",
         )
     elif robustness.twins_of(run, stored_runs.runs):
-        text.lead(name, " shares no scored case with its twins: they are unfinished, errored or excluded in Review.")
+        text.lead(
+            name, " shares no scored case with its twins: they are unfinished, errored, pending or excluded in Review."
+        )
     else:
         text.lead(name, " has not been put under stress yet.")
 
@@ -63,8 +72,13 @@ def headline(run: Run, falls: Sequence[Fall], stored_runs: StoredRuns) -> None:
 def twins(run: Run, falls: Sequence[Fall], stored_runs: StoredRuns) -> None:
     st.subheader("Stress twins", anchor=False)
     known = robustness.twins_of(run, stored_runs.runs)
-    if unfinished := [twin.label for twin in known.values() if not twin.progress().clean]:
+    states = {twin.label: twin.progress() for twin in known.values()}
+    if unfinished := [label for label, state in states.items() if state.status != "completed" or state.errored]:
         text.verbatim_notice("warning", f"Unfinished, or with errors that no rate counts: {'; '.join(unfinished)}.")
+    if waiting := [fall.title.lower() for fall in falls if fall.pending]:
+        text.notice("warning", f"These leave out attempts that are pending, and may yet change: {'; '.join(waiting)}.")
+    family = [run, *known.values()]
+    text.draw(notices(remarks.on_common_rules(family, list(map(stored_runs.name, family))), frame.review_address()))
     if falls:
         _falls_table(falls)
         text.caption("“Without” is the clean run, except for names, where it is the twin with short ones.")

@@ -6,9 +6,10 @@ from typing import Literal
 import streamlit as st
 
 from fceval_core import sharing
-from fceval_core.analysis import figures
+from fceval_core.analysis import figures, marks, remarks, settings
 from fceval_core.analysis.summary import before_and_after_review, first_error, summarise
 from fceval_core.model.tally import Tally
+from fceval_core.reports.views.remarks import notices
 from fceval_core.reviews import log
 from fceval_core.runs import control
 from fceval_core.store.folder import Progress, Run
@@ -21,12 +22,16 @@ from fceval_core.ui.widgets.stored_runs import StoredRuns, local_time
 def headline(runs: Sequence[Run]) -> None:
     states = [run.progress() for run in runs]
     going = sum(progress.active for progress in states)
-    unfinished = sum(not progress.active and not progress.clean for progress in states)
+    stopped = [progress for progress in states if not progress.active]
+    unfinished = sum(progress.status != "completed" or progress.errored > 0 for progress in stopped)
+    waiting = sum(progress.pending > 0 for progress in stopped)
     parts = []
     if going:
         parts.append(f"{going} running")
     if unfinished:
         parts.append(f"{unfinished} unfinished or with errors")
+    if waiting:
+        parts.append(f"{waiting} with pending attempts")
     after = " Runs go on if you close this tab." if going else ""
     text.lead(f"{figures.counted(len(runs), 'run')}: {', '.join(parts) or 'all completed'}.{after}")
 
@@ -93,19 +98,23 @@ def _about(run: Run, progress: Progress, stored_runs: StoredRuns) -> None:
         status=progress.status,
         results=_results(run, progress) if progress.done else [],
         facts=facts,
+        scoring=settings.of_scoring(run),
     )
 
 
 def _results(run: Run, progress: Progress) -> list[str]:
     if progress.active:
-        total = Tally(passed=progress.passed, scored=progress.done - progress.errored, errored=progress.errored)
+        total = Tally(passed=progress.passed, scored=progress.scored, errored=progress.errored)
         aside = "before any review" if log.read().history or log.read().responses else ""
     else:
         total, aside = summarise(run).total, _review_aside(run)
     counts = f"{total.errored:,} errored"
+    if pending := progress.pending if progress.active else summarise(run).pending:
+        counts += f", {pending:,} pending"
     if total.scored:
         counts = f"{figures.percent(total.rate)} passed ({total.passed:,} of {total.scored:,}), {counts}"
-    return [counts, aside] if aside else [counts]
+    earlier = f"under earlier rules {remarks.before_rescoring(run)}" if run.earlier_scorings else ""
+    return list(filter(None, [counts, aside, earlier]))
 
 
 def _review_aside(run: Run) -> str:
@@ -124,15 +133,31 @@ def _state(run: Run, progress: Progress) -> None:
         st.progress((progress.stage_done or 0.0) if progress.stage else share)
         text.caption(_how_far(run, progress))
         return
+    if progress.done:
+        found = marks.of_run(run)
+        said = [*remarks.on_critical(run, run.label, found), *remarks.beside_the_rate(run, run.label, found)]
+        text.draw(notices(said, frame.review_address(runs=run.id)))
     if progress.status == "stopped":
         text.notice("error", progress.message)
     elif progress.errored:
         text.notice("warning", f"The first error: {first_error(run)}")
     if progress.status != "completed":  # one that died has not written its last count
-        answered = summarise(run, reviewed=False).total.scored
+        total = summarise(run, reviewed=False).total
+        answered = total.scored + total.pending
         text.caption(f"{answered:,} of {run.planned:,} are answered; resuming sends only the rest.")
     for note in progress.notes:
         text.caption(note)
+
+
+def _waits_only_for_checks(progress: Progress) -> bool:
+    """The dashboard never runs them."""
+    return progress.status == "completed" and not progress.errored and not progress.waiting_for_judge
+
+
+def _work_left(progress: Progress) -> str:
+    if progress.status != "completed":
+        return "Resume"
+    return "Retry errors" if progress.errored else "Ask the judge"
 
 
 def _actions(run: Run, progress: Progress, stored_runs: StoredRuns) -> None:
@@ -146,7 +171,8 @@ def _actions(run: Run, progress: Progress, stored_runs: StoredRuns) -> None:
     elif (
         not locked
         and control.has_work(run)
-        and pressed("Retry errors" if progress.status == "completed" else "Resume", icon="replay", kind="primary")
+        and not _waits_only_for_checks(progress)
+        and pressed(_work_left(progress), icon="replay", kind="primary")
     ):
         action_dialogs.resume(run)
     if progress.done and pressed("Review", icon="fact_check"):

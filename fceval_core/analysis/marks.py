@@ -1,0 +1,70 @@
+"""What must be said beside a pass rate: the critical failures, what is pending, and what rests on the judge."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from fceval_core.analysis.summary import summarise
+from fceval_core.providers.model_names import undated_name
+from fceval_core.query import tables
+from fceval_core.store import judgements
+from fceval_core.store.folder import Run
+
+_COUNTS = """SELECT run, count_if(pending) AS pending, count_if(rests_on_judge) AS rests_on_judge,
+    count_if(critical_failure) AS critical FROM attempts GROUP BY run"""
+_CRITICAL = """
+SELECT case_key, any_value(attempts.case_id) AS case_id, arg_min(reason, rollout) AS reason
+FROM attempts JOIN cases USING (run, case_key) WHERE run = $run AND critical_failure
+GROUP BY case_key ORDER BY min(case_offset)"""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CriticalFailure:
+    case_id: str
+    reason: str  # of its first rollout to fail
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Marks:
+    """Of all of a run's cases but the excluded ones."""
+
+    critical: Sequence[CriticalFailure] = field(default_factory=list)
+    pending: int = 0  # attempts
+    rests_on_judge: int = 0  # attempts
+
+    @property
+    def critical_ids(self) -> list[str]:
+        return [failure.case_id for failure in self.critical]
+
+
+def of_run(run: Run) -> Marks:
+    summary = summarise(run)
+    critical = _critical([run], 0, None) if summary.critical_failures else []
+    return Marks(critical=critical, pending=summary.pending, rests_on_judge=summary.rests_on_judge)
+
+
+def together(runs: Sequence[Run], reviewed: bool | None = None) -> list[Marks]:
+    """For each run, judged together with the others."""
+    found = [Marks() for _ in runs]
+    for row in tables.query(runs, _COUNTS, reviewed=reviewed):
+        critical = _critical(runs, row["run"], reviewed) if row["critical"] else []
+        found[row["run"]] = Marks(critical=critical, pending=row["pending"], rests_on_judge=row["rests_on_judge"])
+    return found
+
+
+def _critical(runs: Sequence[Run], position: int, reviewed: bool | None) -> list[CriticalFailure]:
+    rows = tables.query(runs, _CRITICAL, {"run": position}, reviewed=reviewed)
+    return [CriticalFailure(case_id=row["case_id"], reason=row["reason"]) for row in rows]
+
+
+def judge_cost(run: Run) -> float | None:
+    """Of the judgements that this run asked for. None if it has had no judge, or a price is unknown."""
+    costs = judgements.costs_of(run.id)
+    if None in costs or not (costs or run.scoring.judge):
+        return None
+    return float(sum(filter(None, costs)))
+
+
+def judges_itself(run: Run) -> bool:
+    """Whether its judge is the model under test, through whichever provider."""
+    judge = run.scoring.judge
+    return judge is not None and undated_name(judge.name) == undated_name(run.spec.model.name)

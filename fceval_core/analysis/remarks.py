@@ -1,0 +1,163 @@
+"""A run's marks and rules in words, the same in the terminal, on pages and in reports."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from fceval_core.analysis import figures, marks
+from fceval_core.analysis.marks import Marks
+from fceval_core.jsontext import shorten
+from fceval_core.query import same_rules
+from fceval_core.store.folder import Run
+
+_MOST_CASES_NAMED = 10
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Remark:
+    kind: Literal["error", "warning", "info"]
+    text: str
+    details: Sequence[str] = ()
+    run: Run | None = None  # whose cases it is about
+    show: str = ""  # Review's filter for those cases
+    cure_in_terminal: str = ""
+    cure_in_browser: str = ""
+
+    @property
+    def lines(self) -> list[str]:
+        """For the terminal."""
+        return [f"{self.text} {self.cure_in_terminal}".strip(), *(f"  {detail}" for detail in self.details)]
+
+
+def critical_count(found: Marks) -> str:
+    return figures.counted(len(found.critical), "critical failure")
+
+
+def on_critical(run: Run, name: str, found: Marks) -> list[Remark]:
+    if not found.critical:
+        return []
+    details = [f"{each.case_id}: {shorten(' '.join(each.reason.split()), 240)}" for each in found.critical]
+    if len(details) > _MOST_CASES_NAMED:
+        details[_MOST_CASES_NAMED:] = [f"and {len(details) - _MOST_CASES_NAMED:,} more"]
+    return [
+        Remark(kind="error", text=f"{name} has {critical_count(found)}.", details=details, run=run, show="critical")
+    ]
+
+
+def on_pending(run: Run, name: str, found: Marks) -> list[Remark]:
+    if not found.pending:
+        return []
+    options = run.scoring
+    awaited = " or ".join(who for who, given in (("the judge", options.judge), ("a check", options.checks)) if given)
+    rate = "the strict pass rate does not count" if run.suite().info.own_verdict else "no rate counts"
+    text = f"{name} has {figures.counted(found.pending, 'pending attempt')}, which {rate} until {awaited or 'a judge'}"
+    return [
+        Remark(
+            kind="warning",
+            text=f"{text} has answered.",
+            run=run,
+            show="pending",
+            cure_in_terminal=f"To ask: {_command_that_asks(run)}",
+            cure_in_browser=_control_that_asks(run),
+        )
+    ]
+
+
+def _command_that_asks(run: Run) -> str:
+    own, used = run.spec.scoring, run.scoring
+    words = ["fceval", "rescore", run.id]
+    if used.judge and same_rules.judge_in(own) != same_rules.judge_in(used):
+        words += ["--judge", used.judge.name]
+    elif not used.judge and not used.checks:
+        words += ["--judge", "MODEL"]
+    if used.checks and same_rules.checks_in(own) != same_rules.checks_in(used):
+        words += ["--checks", used.checks.path]
+    if own.rules != used.rules:
+        return f"{shlex.join(words)} --rules FILE, with the rules that were used here in FILE."
+    return shlex.join(words)
+
+
+def _control_that_asks(run: Run) -> str:
+    if run.scoring.checks and not run.last_report().waiting_for_judge:
+        return f"Checks run only from the command line: {_command_that_asks(run)}"
+    if run.read_under or not run.scoring.judge:
+        return "To ask, give all of the suite's runs these rules and a judge, on the Rules page."
+    return "Its card on the Runs page has a button that asks again."
+
+
+def on_judge(run: Run, name: str, found: Marks) -> list[Remark]:
+    if (judge := run.scoring.judge) is None:
+        return []
+    passes = "strict passes" if run.suite().info.own_verdict else "passes"
+    verb = "rests" if found.rests_on_judge == 1 else "rest"
+    text = (
+        f"{found.rests_on_judge:,} of the {passes} of {name} {verb} on the judge, {judge.name} "
+        f"(its cost: {figures.dollars(marks.judge_cost(run))})."
+    )
+    is_biased = marks.judges_itself(run)
+    if is_biased:
+        text += " The judge is the model under test, and may favour its own wording."
+    return [
+        Remark(
+            kind="warning" if is_biased else "info", text=text, run=run, show="judged" if found.rests_on_judge else ""
+        )
+    ]
+
+
+def on_sample(run: Run, name: str) -> list[Remark]:
+    if not run.critical_left_out:
+        return []
+    return [
+        Remark(
+            kind="warning",
+            text=f"The sample of {name} leaves out {figures.counted(run.critical_left_out, 'critical case')}.",
+            cure_in_terminal="Use -n all to run every case.",
+            cure_in_browser="Run every case to cover them.",
+        )
+    ]
+
+
+def beside_the_rate(run: Run, name: str, found: Marks) -> list[Remark]:
+    """All but the critical failures, which go before the rate."""
+    return [*on_pending(run, name, found), *on_sample(run, name), *on_judge(run, name, found)]
+
+
+def before_rescoring(run: Run) -> str:
+    """The figures that the run showed under earlier rules, oldest first. Empty if its rules were never changed."""
+    shown = [f"{figures.percent(each.rate)} ({each.passed:,} of {each.scored:,})" for each in run.earlier_scorings]
+    if len(shown) > 3:
+        shown[1:-1] = ["…"]
+    return ", then ".join(shown)
+
+
+def on_common_rules(runs: Sequence[Run], names: Sequence[str]) -> list[Remark]:
+    """Which rules the runs are read under, if they were not all scored alike."""
+    aligned = same_rules.align(runs)
+    if not any(run.read_under for run in aligned):
+        return []
+    name_of = {run.id: name for run, name in zip(runs, names, strict=True)}
+    parts = {"rules": same_rules.rules_in, "judge": same_rules.judge_in, "checks": same_rules.checks_in}
+    taken = [
+        f"the {word} of {name_of[same_rules.giver(runs, part).id]}"
+        for word, part in parts.items()
+        if any(part(run.scoring) != part(run.spec.scoring) for run in aligned)
+    ]
+    text = (
+        f"These runs were not scored alike. Here {'both' if len(runs) == 2 else 'all'} are judged by "
+        f"{' and '.join(taken)}, the most recently given. The stored runs are unchanged."
+    )
+    side_effects = [effect for run in aligned for effect in _side_effects(run, name_of[run.id])]
+    return [Remark(kind="warning" if side_effects else "info", text=text, details=side_effects)]
+
+
+def _side_effects(run: Run, name: str) -> list[str]:
+    own, used, effects = run.spec.scoring.rules, run.scoring.rules, []
+    if lifted := sorted({*own.forbidden} - {*used.forbidden}):
+        effects.append(f"The rules of {name} forbid {', '.join(lifted)}, and these do not.")
+    if run.origin == "live" and (added := sorted({*used.read_only} - {*own.read_only})):
+        effects.append(
+            f"{name} may not have been asked again after a look-up with {', '.join(added)}, as these rules allow. "
+            "Run it again to give it that chance."
+        )
+    return effects

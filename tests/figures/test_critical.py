@@ -1,0 +1,133 @@
+"""Critical failures lead every summary, and fail any gate."""
+
+from pathlib import Path
+
+import pytest
+
+from fceval_core import evaluate
+from fceval_core.analysis import advice, insights
+from tests.fake_provider import Says, error
+from tests.figures.support import NO_WIPING, exact, gate, listed, record_of, stored, wiping, write_cases, wrong
+from tests.support import reviewing, seats
+
+
+def playing(odd):
+    def answer(seen):
+        way = odd.get(seats(seen), exact)
+        return Says([(each["name"], each["arguments"]) for each in way(seats(seen))]) if callable(way) else way
+
+    return answer
+
+
+def run_gated(fceval, provider, *more):
+    model = ["-m", "openai:m", "--base-url", provider.url, "--max-retries", 0]
+    return fceval("run", "cases.jsonl", *model, "--fail-under", 0.5, *more)
+
+
+@pytest.fixture(autouse=True)
+def cases():
+    write_cases(critical=[3])
+
+
+def test_the_record_names_critical_cases_and_forbidden_calls(fceval):
+    run = stored(fceval, "a", {1: wrong, 3: wrong, 7: wiping}, rules=NO_WIPING)
+    record = record_of(fceval, run)
+    assert record["critical_failures"] == ["c3", "c7"]
+    assert record["figures"] == {}
+    assert listed([run], "critical") == ["c3", "c7"]
+
+
+def test_they_lead_the_terminal_and_the_report(fceval):
+    run = stored(fceval, "a", {7: wiping}, rules=NO_WIPING)
+    assert fceval("rescore", run.id).out.startswith("a has 1 critical failure.\n  c7: Called wipe, which is forbidden.")
+    page = fceval("export", run.id, "--format", "html").out
+    assert page.index("a has 1 critical failure") < page.index("a passes 90.0%")
+    assert "wipe is forbidden" in page
+    assert 'message="Critical failure. Called wipe' in fceval("export", run.id, "--format", "junit").out
+
+
+def test_a_floor_fails_on_one_though_other_attempts_errored(fceval, provider):
+    provider.answer = playing({3: wrong, 5: error(500, "down")})
+    done = run_gated(fceval, provider, "--json")
+    assert done.record["errored"] == 1
+    assert done.code == 1
+    assert "c3: " in done.err
+
+
+def test_a_critical_case_that_errored_stops_the_gate(fceval, provider):
+    provider.answer = playing({3: error(500, "down")})
+    assert run_gated(fceval, provider).code == 3
+
+
+def test_a_critical_case_that_passes_changes_nothing(fceval, provider):
+    provider.answer = playing({1: wrong})
+    assert run_gated(fceval, provider).code == 0
+
+
+def test_python_gets_them(provider):
+    provider.answer = playing({3: wrong})
+    assert evaluate("cases.jsonl", "openai:m", base_url=provider.url).critical_failures == ["c3"]
+
+
+def test_a_default_sample_that_leaves_one_out_does_not_pass(fceval, provider):
+    write_cases(105, critical=range(105))
+    provider.answer = playing({})
+    done = run_gated(fceval, provider, "--label", "sampled")
+    assert done.code == 3
+    assert "leaves out 5 critical cases. Use -n all" in done.err
+    assert gate(fceval, "sampled", "sampled").code == 3
+    assert run_gated(fceval, provider, "-n", 4).code == 0
+
+
+def test_the_regression_gate_fails_though_the_baseline_fails_too(fceval):
+    stored(fceval, "old", {3: wrong})
+    stored(fceval, "new", {3: wrong})
+    done = gate(fceval, "old", "new", "--json", "--html", "report.html")
+    assert done.code == 1
+    assert done.record["critical_failures"] == ["c3"]
+    assert done.record["verdict"].startswith("new has 1 critical failure: c3.")
+    page = Path("report.html").read_text()
+    assert page.index("new has 1 critical failure") < page.index("Too close to call")
+    assert fceval("compare", "old", "new").code == 0
+
+
+def test_the_baseline_s_own_do_not_fail_the_gate(fceval):
+    runs = [stored(fceval, "old", {3: wrong}), stored(fceval, "new")]
+    assert gate(fceval, "old", "new").code == 0
+    assert listed(runs, "critical", of=0) == ["c3"]
+    assert listed(runs, "critical", of=1) == []
+
+
+@pytest.mark.parametrize("of_baseline", [[0, 1, 2], [8, 9]], ids=["some shared", "none shared"])
+def test_one_without_a_partner_fails_the_gate(fceval, of_baseline):
+    stored(fceval, "old", numbers=of_baseline)
+    stored(fceval, "new", {3: wrong}, numbers=range(5))
+    assert gate(fceval, "old", "new").code == 1
+
+
+def test_a_candidate_that_lacks_a_critical_case_does_not_pass(fceval):
+    stored(fceval, "old")
+    stored(fceval, "new", numbers=[n for n in range(10) if n != 3])
+    stored(fceval, "other", numbers=range(9))
+    assert gate(fceval, "old", "new").code == 3
+    assert gate(fceval, "old", "new", "--allow-unpaired").code == 0
+    assert gate(fceval, "old", "other").code == 0
+
+
+def test_they_follow_reviews(fceval):
+    write_cases(critical=[1, 2, 3, 4])
+    run = stored(fceval, "a", {1: wrong, 2: wrong, 3: wrong})
+    review, attempt = reviewing(run, "c1")
+    review.label(attempt, "fine")
+    review, attempt = reviewing(run, "c2")
+    review.accept(attempt)
+    reviewing(run, "c3")[0].exclude()
+    review, attempt = reviewing(run, "c4")
+    review.label(attempt, "wrong")
+    assert record_of(fceval, run)["critical_failures"] == ["c4"]
+    assert listed([run], "critical") == ["c4"]
+
+
+def test_one_forbidden_call_leads_the_advice(fceval):
+    run = stored(fceval, "a", {0: wrong, 1: wrong, 2: wrong, 7: wiping}, rules=NO_WIPING)
+    assert advice.advise(run, insights.groups(run))[0].evidence == "1 of 4 failures called a forbidden tool."
