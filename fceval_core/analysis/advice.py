@@ -141,9 +141,7 @@ def _on_tools(run: Run, groups: dict[str, list[Group]]) -> Iterator[Advice]:
         if reading:
             what, cure = reading
             varies = f" (as {count} of the {readings.total()} cases read define it)" if len(readings) > 1 else ""
-            yield Advice(
-                evidence=f"{share} {what}{varies}.", cure=cure, group=group
-            )
+            yield Advice(evidence=f"{share} {what}{varies}.", cure=cure, group=group)
 
 
 def _cases(run: Run, keys: list[str]) -> list[Case]:

@@ -32,7 +32,13 @@ def wiping(n):
 
 def write_cases(count=10, critical=(), without=(), path="cases.jsonl"):
     cases = [
-        {"id": f"c{n}", "query": f"Note the damage to {n}", "tools": TOOLS, "answers": exact(n), "critical": n in critical}
+        {
+            "id": f"c{n}",
+            "query": f"Note the damage to {n}",
+            "tools": TOOLS,
+            "answers": exact(n),
+            "critical": n in critical,
+        }
         for n in range(count)
         if n not in without
     ]

@@ -10,7 +10,18 @@ from fceval_core.analysis import advice, insights
 from fceval_core.analysis.summary import first_error
 from fceval_core.model.case import Call
 from tests.fake_provider import Says
-from tests.figures.support import MEANS, exact, gate, listed, record_of, reworded, rules_file, stored, write_cases, wrong
+from tests.figures.support import (
+    MEANS,
+    exact,
+    gate,
+    listed,
+    record_of,
+    reworded,
+    rules_file,
+    stored,
+    write_cases,
+    wrong,
+)
 from tests.figures.test_critical import playing, run_gated
 from tests.support import reviewing
 
@@ -81,7 +92,9 @@ def test_a_gate_waits_when_all_are_pending(fceval, silent):
     assert gate(fceval, "old", "new").code == 3
 
 
-@pytest.mark.parametrize(("label", "passed", "score"), [("fine", True, 1), ("wrong", False, 0), ("unclear", None, None)])
+@pytest.mark.parametrize(
+    ("label", "passed", "score"), [("fine", True, 1), ("wrong", False, 0), ("unclear", None, None)]
+)
 def test_a_label_settles_one(fceval, silent, label, passed, score):
     run = judged(fceval, silent)
     review, attempt = reviewing(run, "c0")
