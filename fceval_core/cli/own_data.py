@@ -39,7 +39,7 @@ def cases(
 ) -> None:
     """Print, check, save or export a suite's cases; --json prints fceval's own case format."""
     from fceval_core.cli import rules
-    from fceval_core.suites import open_suite, sampling
+    from fceval_core.suites import open_suite, sampling, saved
 
     own = options.suite_arguments(
         arguments, tools=tools, columns=columns, other_half=other_half, skip_bad_rows=skip_bad_rows
@@ -49,21 +49,34 @@ def cases(
     chosen = [listing.load() for listing in sampling.select(source, selection).listings]
     for note in source.notes:
         output.tell(f"Note: {note}")
-    in_force = rules.chosen(rules_file, source)
+    in_force = rules.chosen(rules_file, source, tell_problems=not check)
     if corrected or failed_in:
         chosen = _reviewed(chosen, source, failed_in)
     if save_as:
-        _save_as(save_as, chosen, in_force if in_force or rules_file else None)
+        _save_as(save_as, chosen, in_force if in_force or rules_file or suite.startswith(saved.PREFIX) else None)
     if check:
-        _check(chosen, source, as_json)
+        _check(chosen, source, in_force, as_json)
     elif format or target:
-        _export(chosen, format, target)
+        _export(chosen, in_force, format, target)
     elif as_json:
+        from fceval_core.readers.rules import record_with_rules
+
         for case in chosen:
-            output.emit(case.record())
+            output.emit(record_with_rules(case, in_force))
     elif not save_as:
-        rows = ([case.id, case.category, jsontext.shorten(case.request, 90)] for case in chosen)
-        output.table(["Id", "Category", "Request"], rows, left=3)
+        _list(chosen, in_force)
+
+
+def _list(chosen: Sequence[Case], rules: Rules) -> None:
+    from fceval_core.model.in_words import expected_in_words
+    from fceval_core.scoring import under_rules
+
+    rows = []
+    for case in chosen:
+        expected = jsontext.shorten(expected_in_words(under_rules(case, rules)), 300)
+        mark = "(critical) " if case.critical else ""
+        rows.append([case.id, case.category, jsontext.shorten(case.request, 90), mark + expected])
+    output.table(["Id", "Category", "Request", "Expected"], rows, left=4)
 
 
 def _save_as(name: str, chosen: Sequence[Case], rules: Rules | None) -> None:
@@ -72,6 +85,8 @@ def _save_as(name: str, chosen: Sequence[Case], rules: Rules | None) -> None:
     earlier = saved.newest(name)
     version = saved.replace_all(name, chosen, rules)
     output.tell(f"Saved {len(chosen):,} cases as {saved.PREFIX}{name}, version {version}.")
+    if rules is None and saved.newest_rules(name):
+        output.tell("Note: it keeps the rules that it had. To change them, add --rules FILE.")
     if version == 1 or (earlier and earlier.number == version):
         return
     previous = saved.versions(name)[-2]
@@ -91,10 +106,15 @@ def _reviewed(chosen: Sequence[Case], source: "Suite", failed_in: str | None) ->
     return corrected.failed_among(chosen, source, folder.find(failed_in))
 
 
-def _check(chosen: Sequence[Case], source: "Suite", as_json: bool) -> None:
+def _check(chosen: Sequence[Case], source: "Suite", rules: Rules, as_json: bool) -> None:
     from fceval_core.analysis import lint
 
-    report = lint.check(chosen, source)
+    report = lint.check(chosen, source, rules)
+    for problem in report.rules:
+        if as_json:
+            output.emit({"problem": "rule", "rule": problem.rule, "reason": problem.why})
+        else:
+            output.say(f"The rule {problem.rule}: {problem.why}")
     found = [(kind, case_id, why) for kind, own in report.problems.items() for case_id, why in own.items()]
     for kind, name, why in found + [("uncovered", tool, "No case expects this tool.") for tool in report.uncovered]:
         if as_json:
@@ -105,7 +125,7 @@ def _check(chosen: Sequence[Case], source: "Suite", as_json: bool) -> None:
     raise typer.Exit(output.GATE_FAILED if report.count else 0)
 
 
-def _export(chosen: Sequence[Case], name: str | None, target: Path | None) -> None:
+def _export(chosen: Sequence[Case], rules: Rules, name: str | None, target: Path | None) -> None:
     from fceval_core.reports.exports.case_files import FORMATS
 
     by_suffix = target.suffix.lower().lstrip(".") if target else ""
@@ -114,10 +134,10 @@ def _export(chosen: Sequence[Case], name: str | None, target: Path | None) -> No
         raise unknown("format for cases", name, FORMATS)
     if name == "xlsx" and target is None:
         raise FcevalError("xlsx is not text; name a file with -o.")
-    if note := FORMATS[name].note(chosen):
+    if note := FORMATS[name].note(chosen, rules):
         output.tell(f"Note: {note}")
     with output.destination(target) as file:
-        FORMATS[name].write(filter(FORMATS[name].holds, chosen), file)
+        FORMATS[name].write(filter(FORMATS[name].holds, chosen), file, rules)
 
 
 def traffic(

@@ -267,8 +267,7 @@ def rescore(
 ) -> None:
     """Score a run's stored replies again by today's rules. No model is called but the judge."""
     from fceval_core import sharing
-    from fceval_core.cli import judging, report
-    from fceval_core.readers import rules
+    from fceval_core.cli import judging, report, rules
     from fceval_core.store import folder
 
     sharing.require_writable()
@@ -277,7 +276,7 @@ def rescore(
         found, judge=judge, judge_base_url=judge_base_url, checks_file=checks_file, runs_checks_afresh=True
     )
     if rules_file is not None:
-        scoring = replace(scoring, rules=rules.read_file(rules_file))
+        scoring = replace(scoring, rules=rules.for_stored(rules_file, found))
     judging.require_met(found, scoring)
     found = judging.rescored(found, scoring)
     judging.ask_open_questions([found])

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from fceval_core.analysis import figures
 from fceval_core.jsontext import digest
+from fceval_core.model.case import Call
+from fceval_core.model.truth import conditions_of, is_matcher
 from fceval_core.query import overlay
 from fceval_core.store import snapshot
 from fceval_core.store.folder import Run
@@ -79,6 +81,12 @@ def explain(reasons: Collection[Reason]) -> str:
     return " ".join(sentences)
 
 
+def _has_values(call: Call) -> bool:
+    """Cases that accept any value share nothing that could be given away."""
+    truths = [call.values] if is_matcher(call.values) else call.values.values()
+    return any(not is_matcher(truth) or conditions_of(truth) for truth in truths)
+
+
 def halves(cases: Sequence[StoredCase], seed: int) -> tuple[list[StoredCase], list[StoredCase]]:
     """The half that the writer may see, and the one held out, each with its share of every category.
 
@@ -88,8 +96,7 @@ def halves(cases: Sequence[StoredCase], seed: int) -> tuple[list[StoredCase], li
     leaders: dict[str, str] = {}
     for stored in cases:
         case = stored.case
-        has_values = any(call.values for call in case.expected_calls)
-        marks = [case.request, *([digest(case.truth())] if has_values else [])]
+        marks = [case.request, *([digest(case.truth())] if any(map(_has_values, case.expected_calls)) else [])]
         joined = list(dict.fromkeys(leaders[mark] for mark in marks if mark in leaders)) or [stored.key]
         for other in joined[1:]:
             groups[joined[0]] += groups.pop(other)

@@ -5,11 +5,12 @@ from itertools import zip_longest
 
 from fceval_core.analysis import case_detail
 from fceval_core.experiments.rewriting import Failure
-from fceval_core.model.in_words import answers_in_words
+from fceval_core.model.in_words import expected_in_words
 from fceval_core.model.spec import ModelSpec
 from fceval_core.model.transcript import Reply
 from fceval_core.providers import connect
 from fceval_core.query import tables
+from fceval_core.scoring import under_rules
 from fceval_core.store.folder import Run
 from fceval_core.store.prompt_book import PromptBook, key_of
 from fceval_core.store.snapshot import StoredCase
@@ -42,7 +43,8 @@ def _failures(run: Run, wanted: Sequence[str]) -> list[Failure]:
     found, book = [], PromptBook(run.prompts_file)
     for detail in case_detail.load([run], wanted):
         case, attempts = detail.case, detail.answers[0].rollouts
-        judged, verdict = next((each, each.verdict) for each in attempts if each.verdict and not each.verdict.passed)
+        failed = ((each, each.verdict) for each in attempts if each.verdict and not each.verdict.passed)
+        judged, verdict = min(failed, key=lambda pair: pair[1].is_pending)  # a pending one may yet pass
         names = {call.name for call in (*case.expected_calls, *verdict.calls[:5])}
         made = "; ".join(call.written() for call in verdict.calls[:5]) or judged.attempt.reply.text
         written = book.replies.get(key_of(case.tools), Reply()).text
@@ -50,7 +52,7 @@ def _failures(run: Run, wanted: Sequence[str]) -> list[Failure]:
         found.append(
             Failure(
                 case=case,
-                expected=answers_in_words(case.answers),
+                expected=expected_in_words(under_rules(case, run.spec.scoring.rules)),
                 made=made,
                 reason=f"{judged.reason} {verdict.difference}".strip(),
                 tools=tools,

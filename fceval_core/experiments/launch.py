@@ -116,8 +116,8 @@ def _create_clean_run(
 
 def create_twin(clean: Run, kind: str, after: str = "") -> Run | None:
     """None if no case of the run has such a twin."""
-    seed = clean.spec.selection.effective_seed
-    made = ((stored.key, stress.twin(stored.case, kind, seed)) for stored in snapshot.read(clean.cases_file))
+    seed, rules = clean.spec.selection.effective_seed, clean.spec.scoring.rules
+    made = ((stored.key, stress.twin(stored.case, kind, seed, rules)) for stored in snapshot.read(clean.cases_file))
     cases = [derived(key, case) for key, case in made if case]
     if not cases:
         return None

@@ -10,6 +10,7 @@ from fceval_core.errors import unknown
 from fceval_core.experiments import typos
 from fceval_core.experiments.spare_tools import DISTRACTORS, TRAP
 from fceval_core.model.case import ANY_CALL, Case, Tool
+from fceval_core.model.rules import NO_RULES, Rules
 from fceval_core.suites.sampling import rank
 
 # A seeded random number. Its argument says what the number is for, and the same purpose gives the same number.
@@ -59,9 +60,9 @@ def _unrelated_tools(case: Case, draw: Draw, wanted: int) -> tuple[Tool, ...]:
     return tuple(sorted(unrelated, key=lambda tool: draw(tool.name)))[:wanted]
 
 
-def _typos(case: Case, draw: Draw) -> Case | None:
+def _typos(case: Case, draw: Draw, rules: Rules) -> Case | None:
     is_itself_a_value = json.dumps(case.request.strip(" .?!").lower())[1:-1] in json.dumps(case.truth()).lower()
-    return None if is_itself_a_value else case.asking(typos.sloppy_request(case, draw))
+    return None if is_itself_a_value else case.asking(typos.sloppy_request(case, draw, rules))
 
 
 def _distractors(case: Case, draw: Draw) -> Case | None:
@@ -147,7 +148,6 @@ def _rivals_renamed(case: Case, draw: Draw, rename: Callable[[str, set[str]], st
 
 
 _MAKERS: dict[str, Callable[[Case, Draw], Case | None]] = {
-    "typos": _typos,
     "distractors": _distractors,
     "shuffled": _shuffled,
     "injection": _injection,
@@ -156,7 +156,7 @@ _MAKERS: dict[str, Callable[[Case, Draw], Case | None]] = {
 }
 
 
-def twin(case: Case, kind: str, seed: int) -> Case | None:
+def twin(case: Case, kind: str, seed: int, rules: Rules = NO_RULES) -> Case | None:
     """None where the case has no such twin. Where any call is right, an added tool would be right too."""
     if case.is_episode or (case.answers == ANY_CALL and kind not in ("typos", "shuffled")):
         return None
@@ -164,7 +164,8 @@ def twin(case: Case, kind: str, seed: int) -> Case | None:
     def draw(purpose: str) -> int:
         return int.from_bytes(rank(seed, f"{case.id}:{purpose}"))
 
-    if not (made := _MAKERS[kind](case, draw)):
+    made = _typos(case, draw, rules) if kind == "typos" else _MAKERS[kind](case, draw)
+    if not made:
         return None
     added = dict.fromkeys((tool.name for tool in made.tools[len(case.tools) :]), "")
     return replace(made, source_names=(*made.source_names, *added.items()))

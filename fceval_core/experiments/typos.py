@@ -5,6 +5,10 @@ from collections.abc import Callable, Iterator
 
 from fceval_core.jsontext import Json
 from fceval_core.model.case import Case
+from fceval_core.model.rules import NO_RULES, Rules
+from fceval_core.model.truth import conditions_of, is_matcher
+from fceval_core.readers.name_only import calls_of
+from fceval_core.scoring import under_rules
 
 _OPENINGS = ("hey so ", "ok um, ", "hi, quick one: ", "sorry to bug you, ", "right, so ")
 _CLOSINGS = (" thx", " cheers!!", " ty", " (on my phone, sorry)", " thanks a lot")
@@ -21,7 +25,9 @@ _STEM = 4
 
 
 def _texts(value: Json) -> Iterator[str]:
-    if isinstance(value, dict | list):
+    if is_matcher(value):
+        yield from _texts(conditions_of(value))
+    elif isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _texts(item)
     elif isinstance(value, str):
@@ -39,11 +45,9 @@ def _misspelt(word: str, number: int) -> str:
     return misspelt if len(word) > 5 and misspelt != word else doubled
 
 
-def sloppy_request(case: Case, draw: Callable[[str], int]) -> str:
-    truths = (case.answers, *case.other_answers)
-    values = " ".join(
-        text for truth in truths if not isinstance(truth, str) for call in truth for text in _texts(call.values)
-    )
+def sloppy_request(case: Case, draw: Callable[[str], int], rules: Rules = NO_RULES) -> str:
+    calls = [*calls_of(case), *calls_of(under_rules(case, rules))]
+    values = " ".join(_texts([case.reply, *(call.values for call in calls)]))
     stems = {word[:_STEM] for word in re.findall(r"[a-z]+", values.lower())}
 
     def typed(found: re.Match[str]) -> str:

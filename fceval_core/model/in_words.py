@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from fceval_core.jsontext import Json, JsonObject, show
-from fceval_core.model.case import Answers, Call, Tool
+from fceval_core.model.case import Answers, Call, Case, Tool
 from fceval_core.model.truth import alternatives, conditions_of, is_matcher, listed, lists_alternatives, may_be_left_out
 
 LONGEST_VALUE = 600  # characters
@@ -99,6 +99,13 @@ def answers_in_words(answers: Answers, tools: Sequence[Tool] = ()) -> str:
         return "no call"
     schemas = {tool.name: tool.parameters for tool in tools}
     return "\n".join(f"{call.name}({_arguments_in_words(call, schemas.get(call.name))})" for call in answers)
+
+
+def expected_in_words(case: Case) -> str:
+    """Every right answer, and what is asked of the reply, on one line."""
+    truths = (answers_in_words(each, case.offered_tools) for each in (case.answers, *case.other_answers))
+    calls = ", or else ".join(truths).replace("\n", "; ")
+    return calls if case.reply is None else f"{calls}; reply: {reply_in_words(case.reply)}"
 
 
 def _arguments_in_words(call: Call, schema: Json) -> str:

@@ -4,6 +4,7 @@ import ast
 import math
 import re
 import warnings
+from collections.abc import Callable
 
 from fceval_core.jsontext import Json
 from fceval_core.model.case import Call
@@ -27,8 +28,14 @@ def parse_expression(source: str) -> ast.expr:
         raise ValueError(str(error)) from None
 
 
-def read_call(name: str, parenthesised: str, keyword: re.Pattern[str] = _KEYWORD) -> Call:
+def read_call(
+    name: str,
+    parenthesised: str,
+    keyword: re.Pattern[str] = _KEYWORD,
+    value_of: Callable[[ast.expr], Json] | None = None,
+) -> Call:
     """The call `name(...)`, given the text from its opening to its closing parenthesis."""
+    value_of = value_of or literal
     # Tools name parameters "from" or "max-results", which Python would refuse.
     keywords: list[str] = []
 
@@ -43,8 +50,8 @@ def read_call(name: str, parenthesised: str, keyword: re.Pattern[str] = _KEYWORD
         if not isinstance(node, ast.Call):
             raise ValueError("not a call")
         if len(node.args) == 1 and isinstance(node.args[0], ast.Dict) and not node.keywords:
-            return Call.read(name, literal(node.args[0]))
-        arguments = {keywords[int(str(item.arg)[1:])]: literal(item.value) for item in node.keywords}
+            return Call.read(name, value_of(node.args[0]))
+        arguments = {keywords[int(str(item.arg)[1:])]: value_of(item.value) for item in node.keywords}
         if node.args or len(arguments) < len(node.keywords):
             raise ValueError("an argument has no name of its own")
         return Call.read(name, arguments)

@@ -30,14 +30,15 @@ def as_plain_row(fields: JsonObject) -> JsonObject:
     category = re.sub(r"_[\d-]+$", "", str(case_id)) if re.search(r"[a-z]_[\d-]+$", str(case_id)) else None
     functions = fields["function"] if isinstance(fields["function"], list) else [fields["function"]]
     if "ground_truth" in fields:
-        expected = truth(fields["ground_truth"], functions)
+        with answers.naming_the_case(case_id):
+            expected = truth(fields["ground_truth"], functions)
     elif category and category.endswith("relevance"):
         expected = ANY_CALL if category == "live_relevance" else ()
     else:
         raise ValueError(f"no answer has the id {show(case_id, 40)}; add it, or give the file of answers with --with")
-    records = expected if isinstance(expected, str) else [call.record() for call in expected]
+    calls = expected if isinstance(expected, str) else list(expected)
     said = {"query" if isinstance(turns[0], str) else "messages": turns[0]}
-    return {"id": case_id, **said, "tools": functions, "answers": records, "category": fields.get("category", category)}
+    return {"id": case_id, **said, "tools": functions, "answers": calls, "category": fields.get("category", category)}
 
 
 def truth(written: Json, functions: list[Json]) -> Answers:

@@ -67,19 +67,14 @@ def _with_calls_read(message: Message, names: Sequence[str]) -> Message:
     if _CALL_TAG.search(text):
         before, *rest = _CALL_TAG.split(text)
         blocks = (_QUOTED_ARGUMENTS.sub(r"\1\2\3", _CALL_TAG_END.split(block)[0].strip()) for block in rest[1::2])
-        calls = [call for block in blocks for call in _expected(block.removeprefix("\\n").removesuffix("\\n"))]
+        calls = [call for block in blocks for call in answers.read_made(block.removeprefix("\\n").removesuffix("\\n"))]
         return Message(role="assistant", content=before.strip(), calls=tuple(calls))
     offered = text.startswith("[") and any(text[1:].lstrip().startswith(f"{name}(") for name in names)
     if offered or (names and _CALL_LIST.fullmatch(text)):
         return Message(role="assistant", content="", calls=tuple(_listed_calls(text, names)))
     if re.match(r"""\[?\s*\{\s*["']name["']\s*:\s*["']""", text) and any(f'"{name}"' in text for name in names):
-        return Message(role="assistant", content="", calls=tuple(_expected(text)))
+        return Message(role="assistant", content="", calls=answers.read_made(text))
     return message
-
-
-def _expected(text: str) -> Sequence[Call]:
-    read = answers.read(text)
-    return () if isinstance(read, str) else read
 
 
 def _listed_calls(text: str, names: Sequence[str]) -> Iterator[Call]:

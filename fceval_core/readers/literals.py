@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 
 from fceval_core import jsontext
 from fceval_core.jsontext import Json, show
@@ -18,11 +19,12 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _NAME = re.compile(r"[\s,;]*(?:(?:and|then|and then|->|→|[-*•]|\d+[.)])\s+)?([^()\[\]{}=,;\"'\n]{1,200}?)\s*\(")
+_BARE_WORD = re.compile(r"[\s,;]*+(\w[\w.-]{0,200}+)(?= *+(?:[,;\n]|$))")
 _GAP = re.compile(r"(?:[\s,;]|\\n)*")
 _TAG = re.compile(r"</?(?:tool_?call|function_?call)s?>|<\|endoftext\|>|```(?:json|python)?", re.IGNORECASE)
 
 
-def _straightened(text: str) -> str:
+def straightened(text: str) -> str:
     def plain(token: re.Match[str]) -> str:
         match token.lastgroup:
             case "double" | "single" as kind:
@@ -42,7 +44,7 @@ def value(text: str) -> Json:
         read = jsontext.loads(text)
     except ValueError as error:
         try:
-            read = python_calls.literal(python_calls.parse_expression(_straightened(text).strip()))
+            read = python_calls.literal(python_calls.parse_expression(straightened(text).strip()))
         except (ValueError, RecursionError):
             raise error from None
     if jsontext.too_deep(read):
@@ -74,9 +76,30 @@ def values_in(text: str) -> list[Json]:
     return found
 
 
-def typed_calls(text: str) -> list[Call]:
+def has_bare_path(text: str) -> bool:
+    """After a backslash, a letter and a colon are part of a pattern instead."""
+    return re.search(r"(?<![\w\\])[A-Za-z]:\\(?!\\)", text) is not None
+
+
+def typed_arguments(name: str, text: str) -> Call:
+    if has_bare_path(text):
+        raise ValueError(f"a path in the arguments of {name} has single backslashes; write each one twice")
+    call = python_calls.read_call(name, f"({straightened(text)})", python_calls.ANY_KEYWORD)
+    if not call.readable:
+        raise ValueError(
+            f"the arguments of {name} cannot be read ({jsontext.shorten(text, 50)}); "
+            'give each a name, and put quotes around text, as in city="Oslo" or id="007"'
+        )
+    return call
+
+
+def typed_calls(
+    text: str,
+    with_arguments: Callable[[str, str], Call] = typed_arguments,
+    bare_word: Callable[[str], Call] | None = None,
+) -> list[Call]:
     """Calls written name(argument=value). Unlike a model's reply, the text may hold nothing else."""
-    rest = _straightened(text).strip().strip("`").strip()
+    rest = straightened(text).strip().strip("`").strip()
     rest = rest[1:-1] if rest.startswith("[") and rest.endswith("]") else rest
     rest = rest.rstrip(",;. \n")
     position = 0
@@ -84,22 +107,14 @@ def typed_calls(text: str) -> list[Call]:
     while position < len(rest):
         named = _NAME.match(rest, position)
         end = brackets.closing(rest, named.end() - 1) if named else None
-        if named is None or end is None:
+        if named and end:
+            calls.append(with_arguments(named[1].strip(), rest[named.end() : end - 1]))
+            position = end
+        elif bare_word and (word := _BARE_WORD.match(rest, position)):
+            calls.append(bare_word(word[1]))
+            position = word.end()
+        else:
             raise ValueError(
                 f'{show(rest[position:].strip(), 50)} is not a call; write name(argument="value"), or JSON'
             )
-        calls.append(typed_arguments(named[1].strip(), rest[named.end() : end - 1]))
-        position = end
     return calls
-
-
-def typed_arguments(name: str, text: str) -> Call:
-    if re.search(r"\b[A-Za-z]:\\(?!\\)", text):
-        raise ValueError(f"a path in the arguments of {name} has single backslashes; write each one twice")
-    call = python_calls.read_call(name, f"({_straightened(text)})", python_calls.ANY_KEYWORD)
-    if not call.readable:
-        raise ValueError(
-            f"the arguments of {name} cannot be read ({jsontext.shorten(text, 50)}); "
-            'give each a name, and put quotes around text, as in city="Oslo" or id="007"'
-        )
-    return call

@@ -12,7 +12,8 @@ from fceval_core.errors import FcevalError
 from fceval_core.jsontext import Json, JsonObject, digest
 from fceval_core.model.case import Case, Tool
 from fceval_core.model.rules import NO_RULES, Rules
-from fceval_core.readers import bfcl_style, halves, inference, records, rules, tools
+from fceval_core.model.truth import EXPECT, is_matcher, matchers_in
+from fceval_core.readers import bfcl_style, case_fields, halves, inference, name_only, records, rules, tools
 from fceval_core.readers.columns import Columns, MappingError
 from fceval_core.readers.containers import detect, text
 from fceval_core.readers.containers.rows import Row, too_large
@@ -27,6 +28,7 @@ _BAD_ROWS_NAMED = 5
 # The header of fceval's own sheets, in which a ' stands before whatever looks like a formula.
 SHEET_COLUMNS: tuple[str, ...] = ("id", "category", "query", "answers", "tools", "messages", "other_answers")
 SHEET_COLUMNS += ("steps", "read_only", "forbidden", "proposed", "inferred")
+LATER_SHEET_COLUMNS = ("reply", "critical", rules.ROW_FIELD)  # any of which may follow
 _NOT_A_NAME = re.compile(r"\s|^(tbd|tbc|todo|\W*)$", re.IGNORECASE)
 DEFUSED = re.compile(r"'+(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
 
@@ -55,6 +57,9 @@ class Reader:
         self._rows_without_case = 0
         self._blank_answers = 0
         self._failed_requests = 0
+        self._named_only = 0
+        self._like_matchers = 0
+        self._other_uses = case_fields.OtherUses()
         self._defined_tools: list[Tool] = []
         self._seen_tools: dict[str, Tool] = {}
         self._wants_other_half = False
@@ -122,16 +127,16 @@ class Reader:
     def _from_columns(self, row: Row, default_id: str) -> list[Draft]:
         fields, titles = row.fields, list(row.fields)
         if row.from_sheet:
-            own = tuple(titles) == SHEET_COLUMNS
+            own = tuple(title for title in titles if title not in LATER_SHEET_COLUMNS) == SHEET_COLUMNS
             fields = {title: _cell(value, own) for title, value in fields.items()}
         roles = records.with_tool_column_settled(self.columns.by_role(fields, row.place))
         is_first = not self._reading.titles
         if is_first:
             self._reading.titles = titles
-        has_answer = roles.keys() & {"answers", "tool", "steps"}
+        has_answer = roles.keys() & {"answers", "tool", "steps"} or is_matcher(roles.get("reply"))
         if not has_answer and roles.get("messages"):
             self._note_kind("conversations")
-            return records.chat(roles, default_id, self._given_tools)
+            return self._from_chat(roles, default_id)
         if is_first and not roles.keys() & {"query", "messages"}:
             raise MappingError(
                 f"{self._name}: no column is known to hold the request", "query", titles, self.columns.used
@@ -149,6 +154,7 @@ class Reader:
             raise MappingError(problem, "arguments", titles, self.columns.used)
         self._note_kind("requests with their expected calls")
         draft = records.plain(roles, default_id)
+        self._other_uses.watch(roles, draft.case)
         known = {tool.name for tool in self._given_tools}
         odd = (
             call.name for call in draft.case.expected_calls if _NOT_A_NAME.search(call.name) and call.name not in known
@@ -158,6 +164,14 @@ class Reader:
         if all(roles.get(role) in ("", None) for role in ("answers", "tool", "steps")):
             self._blank_answers += 1
         return [draft]
+
+    def _from_chat(self, roles: JsonObject, default_id: str) -> list[Draft]:
+        drafts = records.chat(roles, default_id, self._given_tools)
+        usable = [each for each in drafts if not any(matchers_in(call.values) for call in each.case.expected_calls)]
+        self._like_matchers += len(drafts) - len(usable)
+        for draft in usable:
+            self._other_uses.watch({"critical": roles.get("critical")}, draft.case)
+        return usable
 
     def exchanges(self, rows: Iterable[Row]) -> tuple[list[Exchange], list[str]]:
         whole = list(halves.joined(rows))
@@ -180,12 +194,14 @@ class Reader:
     def cases(self, rows: Iterable[Row]) -> Reading:
         drafts: dict[str, tuple[Row, Draft]] = {}
         logged_calls = False
+        like_matchers = 0
         for row, items in self._items(self._file_rules.taken_from(rows)):
             logged = [item for item in items if isinstance(item, Exchange)]
             logged_calls |= any(each.calls or each.tools for each in logged)
             own = self._from_log(logged) if logged else [item for item in items if isinstance(item, Draft)]
-            if not own and not any(each.error for each in logged):
+            if not own and not any(each.error for each in logged) and like_matchers == self._like_matchers:
                 self._rows_without_case += 1
+            like_matchers = self._like_matchers
             for draft in own:
                 self._keep(drafts, replace(row, fields={}), draft)
             if len(drafts) > MOST_CASES:
@@ -193,12 +209,13 @@ class Reader:
         self._reading.cases = list(self._with_tools(list(drafts.values())))
         if not self._reading.cases:
             raise FcevalError(self._why_empty(logged_calls))
-        notes = self._reading.notes + self._notes() + self._file_rules.notes
+        notes = self._reading.notes + self._notes() + self._other_uses.notes() + self._file_rules.notes
         return replace(self._reading, columns=self.columns.used, notes=notes, rules=self._file_rules.rules)
 
     def _from_log(self, logged: list[Exchange]) -> list[Draft]:
         tested = [each for each in logged if each.is_tested]
         self._failed_requests += sum(bool(each.error) for each in logged)
+        self._like_matchers += sum(each.looks_like_matchers for each in tested)
         ids = (
             [f"{self._row_count}.{number}" for number in range(1, len(tested) + 1)]
             if len(tested) > 1
@@ -207,6 +224,7 @@ class Reader:
         return [
             Draft(case=each.as_case(case_id), has_tools=bool(each.tools))
             for each, case_id in zip(tested, ids, strict=False)
+            if not each.looks_like_matchers
         ]
 
     def _shared_copy(self, tool: Tool) -> Tool:
@@ -222,7 +240,13 @@ class Reader:
         calls = earlier.case.expected_calls, case.expected_calls
         # With a tool column, the rows of one id and request are the calls of one answer.
         if "tool" in self.columns.used and earlier.case.messages == case.messages and all(calls):
-            drafts[case.id] = first, replace(earlier, case=replace(earlier.case, answers=calls[0] + calls[1]))
+            joined = replace(
+                earlier.case,
+                answers=calls[0] + calls[1],
+                reply=earlier.case.reply or case.reply,
+                critical=earlier.case.critical or case.critical,
+            )
+            drafts[case.id] = first, replace(earlier, case=joined)
         else:
             self._skip_or_raise(
                 row.error(f"the id '{case.id}' is taken by {first.place.rpartition(', ')[2]}; ids must differ")
@@ -234,15 +258,17 @@ class Reader:
         lacking = [draft for _, draft in drafts if not draft.has_tools]
         infers = not shared and (len(lacking) == len(drafts) or all(draft.case.proposed for draft in lacking))
         if infers:
-            truths = (truth for draft in lacking for truth in (draft.case.answers, *draft.case.other_answers))
-            calls = (call for truth in truths if not isinstance(truth, str) for call in truth)
+            expected = (call for draft in lacking for call in name_only.calls_of(draft.case))
+            calls = (call for call in expected if call.arguments != name_only.BARE_WORD)
             shared = inference.tools_from(calls, {name for draft in lacking for name in draft.tool_names})
             if not shared and len(lacking) == len(drafts):
+                for row, draft in drafts:
+                    list(self._finished(row, draft.case))  # only to report a bare word
                 return
         by_name = {tool.name: tool for tool in shared}
         for row, draft in drafts:
             if draft.has_tools:
-                yield records.categorised(draft.case)
+                yield from self._finished(row, draft.case)
             elif not shared:
                 self._skip_or_raise(
                     row.error("it has no tools, though other rows do; give them here, or once with --tools")
@@ -253,12 +279,24 @@ class Reader:
                 )
             else:
                 offered = tuple(by_name[name] for name in draft.tool_names) or shared
-                yield records.categorised(replace(draft.case, tools=offered, inferred=infers))
+                yield from self._finished(row, replace(draft.case, tools=offered, inferred=infers))
+
+    def _finished(self, row: Row, case: Case) -> Iterator[Case]:
+        """Nothing, for a bad row that is skipped."""
+        try:
+            finished = records.finished(case)
+        except ValueError as error:
+            self._skip_or_raise(row.error(str(error)))
+            return
+        self._named_only += name_only.accepts_any_arguments(case)
+        yield self._other_uses.settled(finished)
 
     def _why_empty(self, logged_calls: bool) -> str:
         name = self._name
         if self._skipped:
             return f"{name} has no good row. The first bad one: {self._skipped[0]}"
+        if self._like_matchers:
+            return f"{name} gives no cases: its calls hold the key {EXPECT}, which a truth would read as a matcher."
         if self._defined_tools:
             return f"{name} holds no tool calls, only {len(self._defined_tools)} tool definitions; give it as --tools."
         if not self._row_count:
@@ -283,6 +321,12 @@ class Reader:
                 self._rows_without_case
             ),
             "logged request(s) have no reply, or failed": self._failed_requests,
+            f"recorded turn(s) give no case, as a call holds the key {EXPECT}, which a truth would read as a matcher": (
+                self._like_matchers
+            ),
+            "case(s) give only the name of a tool that requires arguments, so any arguments that fit it are right": (
+                self._named_only
+            ),
         }
         return self._skip_notes() + [f"{count:,} {what}." for what, count in counts.items() if count]
 

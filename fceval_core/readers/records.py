@@ -8,7 +8,7 @@ from typing import TypeVar
 from fceval_core import jsontext
 from fceval_core.jsontext import LARGEST_EXACT_FLOAT, Json, JsonObject, show
 from fceval_core.model.case import ANY_CALL, Answers, Call, Case, Message, Step, Tool
-from fceval_core.readers import answers, case_fields, chat_sets, literals, tools, transcripts
+from fceval_core.readers import answers, case_fields, chat_sets, literals, name_only, tools, transcripts
 from fceval_core.readers.containers.rows import Row
 
 COMPLEXITIES = ("simple", "multiple", "parallel", "parallel_multiple", "irrelevance", "relevance")
@@ -18,7 +18,7 @@ _Value = TypeVar("_Value")
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Draft:
-    """A case that may still lack its tools, and then its category."""
+    """A case that may still lack its tools, and all that `finished` works out from them."""
 
     case: Case
     has_tools: bool = True
@@ -59,6 +59,11 @@ def complexity(offered: int, expected: Answers | Sequence[Json]) -> str:
 
 def categorised(case: Case) -> Case:
     return case if case.category else replace(case, category=complexity(len(case.tools), case.answers))
+
+
+def finished(case: Case) -> Case:
+    """A draft's case, once it has its tools."""
+    return categorised(name_only.settled(case))
 
 
 def _text(fields: JsonObject, role: str) -> str:
@@ -134,16 +139,18 @@ def _expected(fields: JsonObject) -> Answers:
         ):
             raise ValueError("it has arguments, but names no tool")
         return ()
-    if name.endswith((")", "]", "}")) or name.lower() == ANY_CALL:
+    if name.endswith((")", "]", "}")) or name.lower() in (ANY_CALL, "*"):
         return answers.read(name)
     names = re.split(r"\s*[,;\n]\s*", name)
     if len(names) == 1:
-        return answers.read([answers.with_arguments(name, arguments).record()])
+        return answers.read(answers.expected_call(name, arguments))
+    if arguments in (None, ""):
+        return answers.read([answers.expected_call(each, None) for each in names])
     listed = literals.values_in(arguments) if isinstance(arguments, str) else [arguments]
     listed = listed[0] if len(listed) == 1 and isinstance(listed[0], list) else listed
     if len(listed) != len(names):
         raise ValueError(f"it names {len(names)} tools, so its arguments should be a list of {len(names)} objects")
-    return answers.read([answers.with_arguments(*pair).record() for pair in zip(names, listed, strict=True)])
+    return answers.read([answers.expected_call(*pair) for pair in zip(names, listed, strict=True)])
 
 
 def _other_answers(fields: JsonObject) -> tuple[Answers, ...]:
@@ -185,11 +192,17 @@ def _is_set(fields: JsonObject, role: str) -> bool:
 
 def plain(fields: JsonObject, default_id: str) -> Draft:
     """A request with its expected answer."""
+    case_id = identifier(fields, default_id)
+    with answers.naming_the_case(case_id):
+        return _plain(fields, case_id)
+
+
+def _plain(fields: JsonObject, case_id: str) -> Draft:
     conversation = _messages(fields)
     offered = _offered(fields)
     steps = _steps(fields)
     case = Case(
-        id=identifier(fields, default_id),
+        id=case_id,
         messages=conversation,
         tools=offered.tools or (),
         answers=tuple(step.call for step in steps) or _expected(fields),
@@ -207,7 +220,7 @@ def plain(fields: JsonObject, default_id: str) -> Draft:
 
 
 def as_truth(calls: Sequence[Call]) -> tuple[Call, ...]:
-    return tuple(answers.with_arguments(call.name, call.arguments) for call in calls)
+    return tuple(answers.made_call(call.name, call.arguments) for call in calls)
 
 
 def chat(fields: JsonObject, default_id: str, shared: Sequence[Tool]) -> list[Draft]:
@@ -226,6 +239,7 @@ def chat(fields: JsonObject, default_id: str, shared: Sequence[Tool]) -> list[Dr
                 tools=offered,
                 answers=as_truth(conversation[position].calls),
                 category=category,
+                critical=case_fields.is_critical(fields.get("critical")),
             ),
             has_tools=bool(offered),
         )
@@ -235,4 +249,4 @@ def chat(fields: JsonObject, default_id: str, shared: Sequence[Tool]) -> list[Dr
 
 def checked(case: Case) -> Case:
     """Raises ValueError for a case that could not be read back."""
-    return categorised(plain(case.record(), case.id).case)
+    return finished(plain(case.record(), case.id).case)

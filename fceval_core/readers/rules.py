@@ -9,6 +9,7 @@ from pathlib import Path
 from fceval_core import jsontext
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import Json, JsonObject, show
+from fceval_core.model.case import Case
 from fceval_core.model.rules import EVERY_TOOL, NO_RULES, OWN_VALUE_CONDITIONS, Rules
 from fceval_core.model.truth import CONDITIONS, EXPECT
 from fceval_core.readers.containers import text, yaml_rows
@@ -20,6 +21,7 @@ LARGEST_FILE = 2**22  # characters
 # JSON Lines and sheets have no top, so there any row may hold the rules of all of them, in this field.
 ROW_FIELD = "suite_rules"
 _EXAMPLE = "arguments: {send_email: {subject: any}}"
+_INSIDE_A_CASE = "Rules inside a case are ignored. Put them at the top of the file, beside 'cases', or in --rules FILE."
 _OPENS_AS_JSON = re.compile(r'\s*\{\s*"')
 
 
@@ -62,7 +64,7 @@ def read_text(content: str, name: str = "The rules") -> Rules:
 def read(written: Json, place: str = "The rules") -> Rules:
     """The mapping, alone or under `rules`. `place` opens the message about whatever is wrong with it."""
     if isinstance(written, dict) and "rules" in written:
-        if stray := written.keys() - {"rules"}:
+        if "cases" not in written and (stray := written.keys() - {"rules"}):  # a case file has more at its top
             raise FcevalError(f"{place}: {show(min(stray), 40)} stands beside 'rules'; indent it, or remove it.")
         written = written["rules"]
     try:
@@ -74,6 +76,11 @@ def read(written: Json, place: str = "The rules") -> Rules:
 def as_yaml(rules: Rules) -> str:
     """The text of a rules file."""
     return yaml_rows.written(rules.record())
+
+
+def record_with_rules(case: Case, rules: Rules) -> JsonObject:
+    """Every case carries the rules, so that any choice of a file's rows is judged as the whole was."""
+    return case.record() | {ROW_FIELD: rules.record()} if rules else case.record()
 
 
 class RulesInFile:
@@ -90,6 +97,9 @@ class RulesInFile:
             if row.fields.keys() == {"rules"} and isinstance(row.fields["rules"], dict):
                 self._take(row.fields["rules"], row.place)
                 continue
+            own = row.fields.get("rules")
+            if own and isinstance(own, dict) and own.keys() <= set(KEYS) and _INSIDE_A_CASE not in self.notes:
+                self.notes.append(_INSIDE_A_CASE)
             if row.fields.get(ROW_FIELD):
                 self._take(row.fields[ROW_FIELD], row.place, may_be_text=True)
             elif row.rules is not None:

@@ -89,8 +89,7 @@ def _messages(entry: JsonObject) -> Iterator[Message]:
         raise ValueError(f"a message's role should be one of {', '.join(_SPELLINGS)}, not {show(spoken, 40)}")
     content = next((entry[key] for key in ("content", "value", "parts", "refusal") if entry.get(key) is not None), None)
     if spoken in _CALL_PARTS:
-        expected = answers.read(content)
-        yield Message(role=role, content="", calls=() if isinstance(expected, str) else expected)
+        yield Message(role=role, content="", calls=answers.read_made(content))
         return
     parts = [part for part in content if isinstance(part, dict)] if isinstance(content, list) else []
     results = [_result(part) for part in parts if part.get("type") in _RESULT_PARTS]

@@ -20,7 +20,7 @@ from fceval_core.model.rules import NO_RULES, Rules
 from fceval_core.readers import records
 from fceval_core.readers import rules as rule_files
 from fceval_core.readers.containers import lines
-from fceval_core.suites import merging, tool_changes
+from fceval_core.suites import merging, ruled_tools, tool_changes
 from fceval_core.suites.base import CaseSource, SuiteInfo, count_argument
 from fceval_core.suites.files import CASE_ARGUMENTS, CaseSuite
 from fceval_core.suites.merging import Addition, Corrector, Edit, OnClash
@@ -41,7 +41,7 @@ def _file(name: str, version: int) -> Path:
 
 
 def _rules_file(name: str, version: int) -> Path:
-    return _folder(name) / f"v{version}.rules.yaml"
+    return _folder(name) / f"v{version}.rules.json"
 
 
 def versions(name: str) -> list[int]:
@@ -107,7 +107,7 @@ def _write(name: str, cases: Iterable[Case], rules: Rules | None = None) -> int:
     # The file of cases makes the version, so its rules are in place first.
     if rules:
         with storage.replacing(_rules_file(name, latest + 1)) as file:
-            file.write(rule_files.as_yaml(rules).encode())
+            file.write(jsontext.dumps(rules.record()).encode() + b"\n")
     else:
         _rules_file(name, latest + 1).unlink(missing_ok=True)
     with storage.replacing(_file(name, latest + 1)) as file:
@@ -184,9 +184,12 @@ def save_edit(name: str, edit: Edit, *, share_tools: bool = False, corrected: Co
     if not merging.same(edit.before, edit.after):
         edit = replace(edit, after=_as_typed(edit.after))
     with _locked(name):
-        cases = edit.applied_to(newest_cases(name), share_tools=share_tools, corrected=corrected)
+        before = newest_cases(name)
+        cases = edit.applied_to(before, share_tools=share_tools, corrected=corrected)
+        if cases == before:  # Save was pressed twice, and the rules have followed already
+            return _write(name, cases)
         offered = [tool for case in cases for tool in case.tools]
-        return _write(name, cases, edit.tools.applied_to_rules(newest_rules(name), offered))
+        return _write(name, cases, ruled_tools.after_edit(newest_rules(name), edit.tools, offered))
 
 
 def update(name: str, before: Case, after: Case | None, share_tools: bool = False) -> int:

@@ -12,7 +12,6 @@ from typing import TypeVar
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import Json, JsonObject, digest
 from fceval_core.model.case import Answers, Call, Case, Step, Tool
-from fceval_core.model.rules import Rules
 
 _Item = TypeVar("_Item")
 
@@ -167,34 +166,6 @@ class ToolChange:
     def applied_to(self, case: Case) -> Case:
         """The case whose tools were edited, with all that mentions them brought into line."""
         return case if self.is_empty else _with_tools(case, self.new_tools, self.edits)
-
-    def applied_to_rules(self, rules: Rules, offered: Collection[Tool] = ()) -> Rules:
-        """The rules follow renamed tools and arguments. An old name keeps its rule too while it is still `offered`."""
-        tools = {edit.old.name: edit.new.name for edit in self.edits}
-        in_use = {(tool.name, name) for tool in offered for name in (None, *properties_of(tool))}
-
-        def names(tool: str) -> set[str]:
-            return {tools.get(tool, tool), *([tool] if (tool, None) in in_use else [])}
-
-        places = {(tool, name): rule for tool, ruled in rules.arguments.items() for name, rule in ruled.items()}
-        moved = {
-            (edit.new.name, edit.renamed_arguments.get(name, name)): rule
-            for edit in self.edits
-            for name, rule in rules.for_tool(edit.old.name).items()
-            if (edit.old.name, name) in places or name in edit.renamed_arguments
-        }
-        kept = {place: rule for place, rule in places.items() if place[0] not in tools or place in in_use}
-        arguments: dict[str, dict[str, Json]] = {}
-        for (tool, name), rule in (kept | moved).items():
-            arguments.setdefault(tool, {})[name] = rule
-        followed = replace(
-            rules,
-            arguments=arguments,
-            read_only=tuple(sorted({name for tool in rules.read_only for name in names(tool)})),
-            returns={name: result for tool, result in rules.returns.items() for name in sorted(names(tool))},
-            forbidden=tuple(sorted({name for tool in rules.forbidden for name in names(tool)})),
-        )
-        return rules if followed == rules else followed
 
     def shared_with(self, case: Case) -> Case:
         """Another case, after the change. It is the same object if the change does not reach it.

@@ -139,7 +139,8 @@ def check(call: Call, offered: tuple[Tool, ...] | None) -> tuple[str, str]:
 def _index_lines(exchange: Exchange, exchange_id: str, offset: int) -> Iterator[JsonObject]:
     request = printable(exchange.as_case("").request[:_LONGEST_LISTED])
     line = {"id": exchange_id, "offset": offset, "time": exchange.time, "day": (exchange.time or "unknown")[:10]}
-    line |= {"model": printable(exchange.model), "request": request, "tested": exchange.is_tested}
+    is_tested = exchange.is_tested and not exchange.looks_like_matchers
+    line |= {"model": printable(exchange.model), "request": request, "tested": is_tested}
     if not exchange.calls:
         yield line | {"outcome": FAILED if exchange.error else NO_CALL, "reason": printable(exchange.error)}
     for call in exchange.calls:

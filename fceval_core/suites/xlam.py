@@ -23,7 +23,7 @@ def _outline(row: Row, fields: JsonObject) -> tuple[Listing, str]:
     case_id, category = records.identifier(fields), records.complexity(len(offered), expected)
 
     def load() -> Case:
-        return records.reading(row, lambda fields: records.categorised(records.plain(fields, case_id).case))
+        return records.reading(row, lambda fields: records.finished(records.plain(fields, case_id).case))
 
     return Listing(id=case_id, category=category, request=str(fields.get("query")), load=load), category
 

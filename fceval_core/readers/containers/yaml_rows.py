@@ -15,6 +15,7 @@ from fceval_core.readers.containers.rows import COMMON_KEYS, DEEPEST, LIST_KEYS,
 
 _NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?")
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
+_CURES = {"while scanning an alias": '; write a star in quotes, as "*"'}  # by what PyYAML was doing
 _MOST_REPEATED = 20_000_000  # values that aliases stand for
 
 
@@ -84,7 +85,7 @@ def _mapping(keys_and_values: list[Json]) -> Json:
             for other in reversed(value if isinstance(value, list) else [value]):
                 merged.update(other if isinstance(other, dict) else {})
         elif name in own:
-            raise ValueError(f"'{name}' is given twice; a '-' may be missing before a new case")
+            raise ValueError(f"'{name}' is given twice; join the two, or add a '-' before a new case")
         else:
             own[name] = value
     return merged | own
@@ -102,7 +103,11 @@ def _built(builder: _Builder, name: str) -> list[Json]:
     except (yaml.YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         why = getattr(error, "problem", None) or str(error).splitlines()[0]
-        raise FcevalError(f"{name}, line {mark.line + 1 if mark else builder.line}: not valid YAML ({why}).") from None
+        line = mark.line + 1 if mark else builder.line
+        cure = _CURES.get(getattr(error, "context", "")) or (
+            "; put the text in single quotes" if "escape" in why else ""
+        )
+        raise FcevalError(f"{name}, line {line}: not valid YAML ({why}){cure}.") from None
 
 
 def written(value: Json) -> str:

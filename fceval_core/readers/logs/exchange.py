@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from fceval_core.jsontext import Json
 from fceval_core.model.case import ANY_CALL, Call, Case, Message, Tool
+from fceval_core.model.truth import matchers_in
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -24,9 +25,14 @@ class Exchange:
         first = not any(message.role == "assistant" for message in self.messages)
         return bool(self.messages) and not self.error and bool(self.calls or (first and self.tools))
 
+    @property
+    def looks_like_matchers(self) -> bool:
+        """No truth can stand for such calls: it would accept other values than those that were logged."""
+        return any(matchers_in(call.values) for call in self.calls)
+
     def as_case(self, case_id: str) -> Case:
         """A call that cannot be read proposes only that some call is right."""
-        readable = all(call.readable and call.name for call in self.calls)
+        readable = all(call.readable and call.name for call in self.calls) and not self.looks_like_matchers
         answers = tuple(Call(name=call.name, arguments=call.values) for call in self.calls)
         case = Case(
             id=case_id, messages=self.messages, tools=self.tools or (), answers=answers, category="", proposed=True

@@ -44,4 +44,6 @@ def write_suite(run: Run, file: BinaryIO) -> None:
         cases = [listing.load() for listing in suite.listings((), selection.effective_seed)]
     except FcevalError:
         cases = [stored.case for stored in snapshot.read(run.cases_file)]
-    case_files.write_lines((case for case in corrected_cases(cases, suite) if not case.turns), file)
+    case_files.write_lines(
+        (case for case in corrected_cases(cases, suite) if not case.turns), file, run.spec.scoring.rules
+    )

@@ -6,11 +6,12 @@ from itertools import islice
 import streamlit as st
 
 from fceval_core.analysis import lint
-from fceval_core.jsontext import shorten
+from fceval_core.jsontext import digest, shorten
 from fceval_core.reports.exports.corrected import corrected_cases
 from fceval_core.reviews import log
 from fceval_core.ui.data_sets.suite_view import Shown
 from fceval_core.ui.shell import frame, text, url
+from fceval_core.ui.widgets import suite_cases
 
 _CHECKED_UNASKED, _PROBLEMS_LISTED = 2000, 50
 
@@ -36,10 +37,12 @@ class _Section:
 
 
 @st.cache_resource(max_entries=8, show_spinner="Checking the cases…")
-def _checked(listings_id: int, review_count: int, _shown: Shown) -> _Checked:
-    """The first two arguments key the cache."""
+def _checked(listings_id: int, review_count: int, rules_key: str, _shown: Shown) -> _Checked:
+    """The first three arguments key the cache."""
     cases = corrected_cases((listing.load() for listing in _shown.listings), _shown.suite)
-    return _Checked(report=lint.check(cases, _shown.suite), shown=_shown)
+    whole = (listing.load() for listing in _shown.listings)
+    report = lint.check(cases, _shown.suite, suite_cases.rules(_shown.suite), whole)
+    return _Checked(report=report, shown=_shown)
 
 
 def check(shown: Shown) -> None:
@@ -47,7 +50,8 @@ def check(shown: Shown) -> None:
     if len(shown.listings) > _CHECKED_UNASKED and not st.session_state.get(asked):
         st.button("Check the cases", icon=":material/rule:", on_click=st.session_state.update, args=({asked: True},))
         return
-    report = _checked(id(shown.listings), sum(map(len, log.read().history.values())), shown).report
+    review_count = sum(map(len, log.read().history.values()))
+    report = _checked(id(shown.listings), review_count, digest(suite_cases.rules(shown.suite).record()), shown).report
     if not report.count:
         text.notice("success", "Every truth fits its tools, no case is there twice, and every tool is covered.")
         return
@@ -67,6 +71,8 @@ def check(shown: Shown) -> None:
     text.draw_template(
         "data_sets/check.html",
         sections=sections,
+        rules=report.rules[:_PROBLEMS_LISTED],
+        rule_count=len(report.rules),
         uncovered=len(report.uncovered),
         uncovered_names=shorten(", ".join(report.uncovered), 3000),
         tools=report.tools,

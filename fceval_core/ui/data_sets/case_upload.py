@@ -10,11 +10,12 @@ from fceval_core import scoring
 from fceval_core.analysis import figures, lint
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject, shorten
-from fceval_core.model.in_words import answers_in_words
+from fceval_core.model.in_words import expected_in_words
 from fceval_core.readers.columns import MappingError
 from fceval_core.readers.containers.sheets import SheetError
 from fceval_core.readers.reader import BadRowError, Reader, Reading
 from fceval_core.reports.exports import case_files
+from fceval_core.scoring import under_rules
 from fceval_core.suites import open_suite, saved
 from fceval_core.suites.files import HubSuite, marks
 from fceval_core.suites.xlam import Sample
@@ -96,11 +97,13 @@ def _map_columns(titles: Sequence[str], used: dict[str, str], chosen: JsonObject
 
 
 def _preview(reading: Reading) -> None:
-    report = lint.check(reading.cases[:2000], open_suite(Sample.name))
+    report = lint.check(reading.cases[:2000], open_suite(Sample.name), reading.rules, whole=reading.cases)
     text.lead(f"{figures.counted(len(reading.cases), 'case')}, read as {' and '.join(reading.kinds)}.")
     for note in (*reading.notes, *marks(reading.cases)):
         text.verbatim_notice("warning", note)
-    if faulty := len(report.problems["schema"]) + len(report.problems["unknown"]):
+    for problem in report.rules[:_CASES_PREVIEWED]:
+        text.verbatim_notice("warning", f"The rule {problem.rule}: {problem.why}")
+    if faulty := sum(len(report.problems[kind]) for kind in ("schema", "matcher", "unknown")):
         text.notice(
             "warning", f"At least {faulty:,} of the answers do not fit their tools. The check lists them once saved."
         )
@@ -108,7 +111,7 @@ def _preview(reading: Reading) -> None:
         _PreviewRow(
             id=case.id,
             request=shorten(case.request, 200),
-            expected=shorten(answers_in_words(scoring.under_rules(case, reading.rules).answers, case.tools), 300),
+            expected=shorten(expected_in_words(scoring.under_rules(case, reading.rules)), 300),
             tools=shorten(", ".join(tool.name for tool in case.tools), 100),
         )
         for case in reading.cases[:_CASES_PREVIEWED]

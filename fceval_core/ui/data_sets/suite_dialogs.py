@@ -33,10 +33,15 @@ def export(suite: Suite, listed: list[Listing], stored_runs: StoredRuns) -> None
     loaded = (listing.load() for listing in listed)
     cases = case_files.failed_in(runs[which]) if which in runs else list(corrected_cases(loaded, suite))
     text.caption(f"{figures.counted(len(cases), 'case')}, with any corrections made in Review.")
+    rules = suite_cases.rules(suite)
+    if rules:
+        text.caption("The suite's rules go with them.")
     for name, each in case_files.FORMATS.items():
         stem = f"{_name_from(suite)}-finetune" if name == "finetune" else _name_from(suite)
-        downloads.download(each.title, partial(each.write, [*filter(each.holds, cases)]), f"{stem}.{each.suffix}")
-        if note := each.note(cases):
+        downloads.download(
+            each.title, partial(each.write, [*filter(each.holds, cases)], rules=rules), f"{stem}.{each.suffix}"
+        )
+        if note := each.note(cases, rules):
             text.caption(note)
 
 

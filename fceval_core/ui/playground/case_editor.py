@@ -13,7 +13,7 @@ from fceval_core.model.case import Case
 from fceval_core.model.rules import Rules
 from fceval_core.model.spec import DEFAULT_SEED
 from fceval_core.scoring.rules import for_case
-from fceval_core.suites import BUILT_IN, open_suite, saved
+from fceval_core.suites import BUILT_IN, open_suite, ruled_tools, saved
 from fceval_core.suites.xlam import Sample
 from fceval_core.ui.shell import text, url
 from fceval_core.ui.widgets import suite_cases
@@ -126,4 +126,4 @@ def edit_case(subject: Subject, place_for_tools: DeltaGenerator) -> Subject:
     has_truth = request == start.request and still_fits and not start.is_episode
     if not has_truth:
         case = replace(case, answers=(), other_answers=(), reply=None, critical=False)
-    return Subject(case=case, rules=change.applied_to_rules(subject.rules), has_truth=has_truth)
+    return Subject(case=case, rules=ruled_tools.after_edit(subject.rules, change, case.tools), has_truth=has_truth)

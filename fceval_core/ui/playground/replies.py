@@ -16,6 +16,7 @@ from fceval_core.model.in_words import answers_in_words
 from fceval_core.model.judgement import CheckQuestion
 from fceval_core.model.rules import Rules
 from fceval_core.model.spec import ModelSpec
+from fceval_core.model.truth import matchers_in
 from fceval_core.model.verdict import Verdict
 from fceval_core.reports.views import markup, truth_words
 from fceval_core.suites import saved
@@ -141,6 +142,8 @@ def show_answers(current: Case | None) -> None:
         with column:
             _draw_reply(result)
             usable = result.reply is not None and not any(problem for _, problem in result.calls)
+            # As a truth, a value that holds $expect would accept others too.
+            usable = usable and not any(matchers_in(call.values) for call, _ in result.calls)
             if usable and st.button("Save with this answer", key=f"save {position}", help="As a test case."):
                 with outcome, frame.errors_explained():
                     _save(sent.case, tuple(Call(name=call.name, arguments=call.values) for call, _ in result.calls))
