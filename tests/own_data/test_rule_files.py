@@ -59,10 +59,27 @@ def test_bad_rules_name_the_file_and_the_cure(fceval, written, cure):
     assert cure in finished.err
 
 
-TEXTS = ["1e5", "007", "no", "NULL", "~", "", "*", "2027-01-01", "12:30", "a: b", "#", " é\n\x85\u2028 ", "\\d'\"", "😀"]
+TEXTS = [
+    "1e5",
+    "007",
+    "no",
+    "NULL",
+    "~",
+    "",
+    "*",
+    "2027-01-01",
+    "12:30",
+    "a: b",
+    "#",
+    " é\n\x85\u2028 ",
+    "\\d'\"",
+    "😀",
+]
 
 
-@pytest.mark.parametrize("value", [TEXTS, dict.fromkeys(TEXTS, 1), [None, True, 1.0, 1e-9, 1e15, 10**30, [], {}], "a " * 99])
+@pytest.mark.parametrize(
+    "value", [TEXTS, dict.fromkeys(TEXTS, 1), [None, True, 1.0, 1e-9, 1e15, 10**30, [], {}], "a " * 99]
+)
 def test_rules_read_back_the_same_from_their_yaml(value):
     written = Rules(arguments={"*": {"a": "any"}}, returns={"f": value})
     assert json.dumps(rules.read_text(rules.as_yaml(written)).record()) == json.dumps(written.record())

@@ -15,7 +15,6 @@ from fceval_core.readers.columns import MappingError
 from fceval_core.readers.containers.sheets import SheetError
 from fceval_core.readers.reader import BadRowError, Reader, Reading
 from fceval_core.reports.exports import case_files
-from fceval_core.scoring import under_rules
 from fceval_core.suites import open_suite, saved
 from fceval_core.suites.files import HubSuite, marks
 from fceval_core.suites.xlam import Sample
