@@ -31,7 +31,9 @@ def improve(
             told.add(stage)
             output.tell(f"{stage}…")
 
-    planned = improving.plan(folder.find(run), writer=writer, rounds=rounds, budget=budget, most_requests=max_requests)
+    planned = improving.plan(
+        folder.find(run), writer=writer, rounds=rounds, budget=budget, most_requests=max_requests, may_run_checks=True
+    )
     state = improving.carry_out(planned, observe, may_run_checks=True)
     for note in state.notes:
         output.tell(f"Note: {note}")

@@ -20,6 +20,7 @@ from fceval_core.experiments.improve_budget import Budget, OutOfBudgetError, bil
 from fceval_core.experiments.improve_cases import Split
 from fceval_core.experiments.improvements import Improvement, Round
 from fceval_core.experiments.rewriting import Failure, Wording
+from fceval_core.judging import needs
 from fceval_core.model.case import Message
 from fceval_core.model.spec import ModelSpec, require_whole
 from fceval_core.model.transcript import Reply
@@ -54,6 +55,20 @@ def _budget(run: Run, writer: ModelSpec, *, dollars: float | None, most_attempts
     )
 
 
+def _require_scorable(run: Run, cases: Split, typed: keys.Typed | None, *, may_run_checks: bool) -> None:
+    """Trials are scored as the run is, by its rules, its judge and its checks."""
+    options = run.spec.scoring
+    used = [stored.case for stored in (*cases.seen, *cases.held_out)]
+    if not may_run_checks and (check := needs.first_check(used, options.rules)):
+        raise FcevalError(
+            f"{run.label} is scored with the check {check}, which the dashboard never runs. "
+            f"Use: fceval improve {run.id}"
+        )
+    needs.require_met(used, options)
+    if options.judge:
+        connect.prepare(options.judge, typed)
+
+
 def plan(
     run: Run,
     *,
@@ -62,6 +77,7 @@ def plan(
     budget: float | None = None,
     most_requests: int | None = None,
     typed: keys.Typed | None = None,
+    may_run_checks: bool = False,
 ) -> Improvement:
     """Raises, before anything is sent, if the run cannot be improved."""
     require_whole("The number of rounds", rounds, 1)
@@ -69,6 +85,10 @@ def plan(
         raise FcevalError(f"{run.label} was imported, so its model cannot be called; run the model first.")
     if run.progress().active:
         raise FcevalError(f"{run.label} is still running; wait for it to end.")
+    if pending := run.progress().pending:
+        raise FcevalError(
+            f"{run.label} has {pending:,} attempt(s) that wait for the judge or a check; resume it first."
+        )
     if budget is not None and not budget > 0:
         raise FcevalError("The budget must be more than 0 dollars.")
     cases = improve_cases.split(run)
@@ -76,6 +96,7 @@ def plan(
     if min(len(cases.seen), len(cases.held_out)) * 2 < _FEWEST_CASES:
         cure = f". {left_out}" if left_out else "; run more."
         raise FcevalError(f"{run.label} has too few different cases to split in two{cure}")
+    _require_scorable(run, cases, typed, may_run_checks=may_run_checks)
     writing = experiment.as_writer(run.spec.model, writer)
     if not (failures := improve_lessons.for_round(1, run, cases.seen, writing)):
         problem = f"{run.label} has no failure on the half that the writer may see, so there is nothing to learn from."
@@ -83,7 +104,7 @@ def plan(
     connect.prepare(run.spec.model, typed)
     writing = connect.prepare(writing, typed)
     if budget is not None:
-        control.require_prices(run.spec.model, run.spec.treatment.writer, writing)
+        control.require_prices(run.spec.model, run.spec.treatment.writer, writing, run.spec.scoring.judge)
     limits = _budget(run, writing, dollars=budget, most_attempts=most_requests)
     attempts = _attempts_in_both_halves(run, cases)
     brief = rewriting.brief(_starting_wording(run), failures)
@@ -222,6 +243,12 @@ class _Improver:
         if ended.status == "cancelled":
             raise FcevalError(ended.message or _CANCELLED)
         self._budget.require_known_cost(run.spec.model)
+        if ended.status == "completed" and ended.pending:
+            # Only an attempt that would pass is ever pending, so the rest would make the trial look worse than it is.
+            raise FcevalError(
+                f"{title.capitalize()}: {ended.pending:,} attempt(s) got no answer from the judge or a check; "
+                "put that right, and start again."
+            )
         if ended.status == "completed":
             return trial
         if ended.message.startswith(COST_CAP_CANNOT_HOLD):

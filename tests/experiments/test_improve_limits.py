@@ -5,16 +5,17 @@ import signal
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
-from fceval_core import storage
+from fceval_core import FcevalError, storage
 from fceval_core.experiments import improve, improvements
 from fceval_core.model.case import Call
 from fceval_core.store import folder, snapshot
 from tests.experiments.test_writing import REVISION, asked, teachable
 from tests.fake_provider import Http, Says, error
-from tests.support import COMMAND, call, logged, reviewing, ride_cases, wait_until, write_lines
+from tests.support import COMMAND, call, logged, reviewing, ride_cases, seats, tool, wait_until, write_lines
 
 LEARNS = teachable(lambda number: True)
 
@@ -248,3 +249,68 @@ def test_a_second_start_is_refused_while_the_first_goes_on(ran):
     with pytest.raises(improvements.AlreadyRunningError), improvements.starting_alone(run.id):
         improve.plan(run, writer="openai:w")
     assert len(improvements.of_run(run.id)) == 1
+
+
+def noted_rides(count):
+    ride = tool("get_ride", ["seats", "note"], seats="integer", note="string")
+    return [
+        case | {"tools": [ride], "answers": [call("get_ride", seats=n, note="By the window")]}
+        for n, case in enumerate(ride_cases(count))
+    ]
+
+
+def in_other_words(*, wrong, judge_answers=lambda: True):
+    """The model never uses the truth's words. Until it is taught, it sends the seats as text where `wrong` says so."""
+
+    def answer(seen):
+        if seen.body["model"] == "w":
+            return Says(text=REVISION)
+        if seen.body["model"] == "j":
+            return Says([("verdict", {"same": True, "reason": "Alike."})]) if judge_answers() else Says(text="Hm.")
+        is_wrong = wrong(seats(seen)) and "Send numbers" not in json.dumps(seen.body)
+        return Says([("get_ride", {"seats": str(seats(seen)) if is_wrong else seats(seen), "note": "Window seat"})])
+
+    return answer
+
+
+def with_rule(rule):
+    Path("rules.json").write_text(json.dumps({"arguments": {"get_ride": {"note": rule}}}))
+    return "--rules", "rules.json"
+
+
+def test_what_the_rules_accept_is_not_chased(fceval, ran):
+    run = ran(noted_rides(12), *with_rule("any"), answer=in_other_words(wrong=lambda n: False))
+    assert "nothing to learn from" in improved(fceval, run).err
+
+
+def test_trials_have_the_runs_rules_and_judge(fceval, provider, ran):
+    run = ran(noted_rides(12), *with_rule("means"), "--judge", "openai:j", answer=in_other_words(wrong=lambda n: n % 3))
+    result = improved(fceval, run).record
+    assert "note=means the same as " in asked(provider, "w")[0]
+    assert "$expect" not in asked(provider, "w")[0]
+    assert result["rounds"][0]["rate"] == 1
+    assert folder.find(result["held_out_run"]).spec.scoring == run.spec.scoring
+
+
+def test_a_trial_that_the_judge_leaves_pending_gives_no_verdict(fceval, provider, ran):
+    answer = in_other_words(wrong=lambda n: n % 3, judge_answers=lambda: not asked(provider, "w"))
+    options = (*with_rule("means"), "--judge", "openai:j")
+    run = ran(noted_rides(12), *options, answer=answer)
+    provider.answer = lambda seen: (
+        Says([("get_ride", {"seats": seats(seen), "note": "At a window"})])
+        if seen.body["model"] == "m"
+        else answer(seen)
+    )
+    finished = improved(fceval, run)
+    assert finished.code == 3
+    assert finished.record["verdict"].startswith("Stopped before a verdict.")
+    assert "judge" in finished.record["verdict"]
+
+
+def test_only_the_command_line_improves_a_run_with_checks(fceval, ran):
+    Path("checks.py").write_text("def is_kind(value, arguments):\n    return True\n")
+    options = (*with_rule({"check": "is_kind"}), "--checks", "checks.py")
+    run = ran(noted_rides(12), *options, answer=in_other_words(wrong=lambda n: n % 3))
+    with pytest.raises(FcevalError, match="the dashboard never runs"):
+        improve.plan(run)
+    assert improved(fceval, run).record["rounds"][0]["rate"] == 1

@@ -69,7 +69,8 @@ def test_twins_are_seeded_and_keep_the_truth_right(suite):
             assert twin == stress.twin(case, kind, 7)
             assert twin != case or kind == "short_names"  # names may be short already
             assert repeated_names(twin) == repeated_names(case)
-            attempt = Attempt(case_id=case.id, rollout=0, mode="native", turns=((Reply(calls=true_calls(case)),),))
+            reply = Reply(calls=true_calls(case), text="Which one?")
+            attempt = Attempt(case_id=case.id, rollout=0, mode="native", turns=((reply,),))
             before, after = (suite.verdict(each, attempt, ScoringOptions()) for each in (case, twin))
             assert after.passed == before.passed
             assert after.strict == before.strict

@@ -1,13 +1,16 @@
 """A team's own set, through the command line: other words pass, and real mistakes do not."""
 
+import json
 import re
 from pathlib import Path
 
 import pytest
 
+from fceval_core.readers import typed_truths
 from fceval_core.readers.containers import yaml_rows
 from tests.fake_provider import Says
 from tests.support import ROOT, read_lines
+from tests.test_manual import blocks
 
 DESK = ROOT / "tests" / "support_desk"
 TOOLS = ("--tools", DESK / "tools.json")
@@ -79,3 +82,19 @@ def test_the_check_finds_nothing_wrong(fceval):
     finished = fceval("cases", write_cases(), *TOOLS, *RULES, "--check")
     assert finished.out == ""
     assert finished.code == 0
+
+
+def test_the_manuals_examples(fceval):
+    cases, rules, *_ = blocks("docs/rules.md", "yaml")
+    Path("cases.yaml").write_text(cases)
+    Path("rules.yaml").write_text(rules)
+    listed = fceval("cases", "cases.yaml", *TOOLS)
+    assert listed.err == ""
+    assert "amount_cents=between 500 and 2,000" in listed.out
+    assert '(critical) no call; reply: contains "order" and "?"' in listed.out
+    assert "Note on the rule" not in fceval("cases", "cases.yaml", *TOOLS, "--rules", "rules.yaml").err
+    rows = re.findall(r"^\|[^`\n]*`([\"{].*?)` \| `(.*?)`", (ROOT / "docs" / "rules.md").read_text(), re.MULTILINE)
+    assert len(rows) == 12
+    for as_json, typed in rows:
+        truth = json.loads(as_json)
+        assert typed_truths.value(typed) == (truth if as_json.startswith('{"$') else {"$expect": truth})
