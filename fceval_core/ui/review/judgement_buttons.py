@@ -7,7 +7,7 @@ import streamlit as st
 from fceval_core.analysis.case_detail import CaseDetail, Judged
 from fceval_core.analysis.consultations import Asked
 from fceval_core.jsontext import show
-from fceval_core.model.judgement import MeaningQuestion
+from fceval_core.model.judgement import CheckQuestion, MeaningQuestion, Question
 from fceval_core.reviews.answering import Put
 from fceval_core.reviews.log import Response
 from fceval_core.reviews.opinions import belongs_to
@@ -26,10 +26,16 @@ def show_for(detail: CaseDetail, judged: Judged, place: str) -> None:
                 question=question, judgement=asked.judgement, case_key=detail.stored.key, case_id=detail.stored.case.id
             )
             _buttons(put, asked, place)
-    if judged.waiting and not any(asked.holds is None for asked in questions):
-        text.caption("Its questions have been answered since it was scored. Re-score the run, under Runs.")
-    elif any(asked.holds is None for asked in questions):
-        text.caption("To have what is open asked again, re-score the run, under Runs.")
+    if judged.waiting and not detail.reviews.truth:  # a corrected case has its own button for asking
+        text.caption(_how_to_end_the_wait([asked.question for asked in questions if asked.holds is None]))
+
+
+def _how_to_end_the_wait(still_open: Sequence[Question]) -> str:
+    if not still_open:
+        return "Its questions have been answered since it was scored. Choose Re-score on the run's card, under Runs."
+    if any(isinstance(question, CheckQuestion) for question in still_open):
+        return "The dashboard runs no checks. Label the reply, or have an engineer re-score the run with its checks."
+    return "It counts in no rate until you answer here, or have the judge asked under Rules."
 
 
 def _subject(question: MeaningQuestion, all_asked: Sequence[Asked]) -> str:
