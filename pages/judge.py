@@ -38,6 +38,6 @@ if not sharing.is_read_only():
     queue.offer(own)
 agreement.show_figures(judge)
 if answered:
-    queue.reveal(answered)
+    queue.reveal(judge, answered)
 else:
     agreement.show_disagreements(judge)

@@ -1,15 +1,18 @@
 """How often a judge agrees with reviewers, and the random queue by which they find out."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from fceval_core.analysis import figures, statistics
+from fceval_core.errors import FcevalError
 from fceval_core.jsontext import digest
+from fceval_core.query import overruled
 from fceval_core.reviews import log
 from fceval_core.reviews.log import Author, Entry
 from fceval_core.reviews.opinions import belongs_to
 from fceval_core.reviews.resolve import settle
-from fceval_core.store import judgements
+from fceval_core.store import folder, judgements
 from fceval_core.store.judgements import Judged
 
 ROUND = 10  # judgements
@@ -128,3 +131,20 @@ def queue(judge: str, person: Author) -> Queue:
         left=len(left),
         following=None if first is None else left[first],
     )
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Place:
+    run_id: str
+    case_key: str
+
+
+def where_asked(judge: str, question_keys: Sequence[str]) -> dict[str, Place]:
+    """By the question's key. One is left out if its run has been deleted, or cannot be read."""
+    recorded, found = judgements.by_judge().get(judge, {}), {}
+    for run in folder.list_runs()[0]:
+        if keys := [key for key in question_keys if key in recorded and recorded[key].run_id == run.id]:
+            with suppress(FcevalError):
+                for row in reversed(overruled.cases_in([run], [recorded[key].question.request for key in keys])):
+                    found[keys[row["position"]]] = Place(run_id=run.id, case_key=row["case_key"])
+    return found

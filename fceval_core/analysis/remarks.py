@@ -2,13 +2,14 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from fceval_core.analysis import figures, marks
+from fceval_core.analysis import figures, judge_agreement, marks
 from fceval_core.analysis.marks import Marks
 from fceval_core.jsontext import shorten
 from fceval_core.query import same_rules
+from fceval_core.store import judgements
 from fceval_core.store.folder import Run
 
 _MOST_CASES_NAMED = 10
@@ -21,6 +22,7 @@ class Remark:
     details: Sequence[str] = ()
     run: Run | None = None  # whose cases it is about
     show: str = ""  # Review's filter for those cases
+    judge: str = ""  # the model whose agreement with reviewers it gives
     cure_in_terminal: str = ""
     cure_in_browser: str = ""
 
@@ -102,6 +104,21 @@ def on_judge(run: Run, name: str, found: Marks) -> list[Remark]:
         Remark(
             kind="warning" if is_biased else "info", text=text, run=run, show="judged" if found.rests_on_judge else ""
         )
+    ]
+
+
+def on_agreement(runs: Sequence[Run]) -> list[Remark]:
+    """Once for each of their judges that has answered anything."""
+    judges = {run.scoring.judge.name: run.scoring for run in runs if run.scoring.judge}
+    return [
+        Remark(
+            kind="info",
+            text=judge_agreement.sentence(name),
+            judge=name,
+            cure_in_terminal="The dashboard's Judge page draws ten to check.",
+        )
+        for name, options in judges.items()
+        if judgements.recorded_for(replace(options, checks=None))
     ]
 
 

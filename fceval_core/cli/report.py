@@ -21,6 +21,8 @@ def show(runs: Sequence[Run], as_json: bool) -> None:
     else:
         _say_critical(runs)
         _show_table(runs)
+        for remark in remarks.on_agreement(runs):
+            output.tell("\n".join(remark.lines))
     for run, own in found:
         for remark in remarks.beside_the_rate(run, run.label, own):
             if remark.kind != "info":  # the table and the record have that

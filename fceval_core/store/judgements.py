@@ -95,6 +95,7 @@ def recorded_for(options: ScoringOptions) -> ChainMap[str, Judgement]:
 class Judged:
     question: MeaningQuestion
     judgement: Judgement
+    run_id: str  # of the run that asked
 
 
 def by_judge() -> dict[str, dict[str, Judged]]:
@@ -111,7 +112,9 @@ def _by_judge(file: Path, read_so_far: tuple[int, int]) -> dict[str, dict[str, J
         with suppress(ValueError, LookupError, TypeError):  # it is damaged, or it is no answer of a judge
             record = json.loads(line)
             judged = Judged(
-                question=MeaningQuestion(**record["question"]), judgement=answers[record["source"]][record["key"]]
+                question=MeaningQuestion(**record["question"]),
+                judgement=answers[record["source"]][record["key"]],
+                run_id=record["run"],
             )
             found.setdefault(judged.judgement.by, {})[record["key"]] = judged
     return found

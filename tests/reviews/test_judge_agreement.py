@@ -10,6 +10,7 @@ from fceval_core.reviews import actions, answering
 from fceval_core.reviews.answering import Put
 from fceval_core.reviews.log import Author
 from fceval_core.store import judgements
+from tests.support import call, tool, write_lines
 
 ANN, BOB = Author(name="Ann", browser="a"), Author(name="Bob", browser="b")
 
@@ -107,3 +108,13 @@ def test_checks_and_damaged_lines_are_not_drawn():
     with judgements.path().open("a") as file:
         file.write("{damaged\n[]\n")
     assert {judge: len(own) for judge, own in judgements.by_judge().items()} == {"j": 1}
+
+
+def test_the_terminal_and_the_report_say_what_is_known_of_the_judge(fceval, judge):
+    truth = call("find", name={"$expect": {"means": "Ola"}})
+    case = {"id": "c", "query": "Find Ola", "tools": [tool("find", name="string")], "answers": [truth]}
+    files = write_lines("c.jsonl", [case]), write_lines("r.jsonl", [{"id": "c", "calls": [call("find", name="Ola N")]}])
+    assert "has not been checked on a random sample" in fceval("score", *files, "--judge", judge.model).err
+    drawn = judge_agreement.queue(judge.model, ANN).following
+    answer((drawn.question, drawn.judgement), "same")
+    assert "agreed with reviewers on 1 of 1" in fceval("export", drawn.run_id, "--format", "html").out

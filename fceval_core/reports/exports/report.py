@@ -133,7 +133,7 @@ def write_run(run: Run, file: BinaryIO) -> None:
         title=f"{run.label} on {run.suite_title}",
         critical=notices(remarks.on_critical(run, run.label, found), no_address),
         lead=_lead(run, summary),
-        remarks=notices(remarks.beside_the_rate(run, run.label, found), no_address),
+        remarks=notices([*remarks.beside_the_rate(run, run.label, found), *remarks.on_agreement([run])], no_address),
         earlier=remarks.before_rescoring(run),
         scoring=settings.of_scoring(run),
         facts=facts,

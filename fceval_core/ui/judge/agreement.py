@@ -3,15 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from markupsafe import Markup
-
 from fceval_core.analysis import figures, judge_agreement
-from fceval_core.analysis.judge_agreement import Share
+from fceval_core.analysis.judge_agreement import Place, Share
 from fceval_core.jsontext import shorten
-from fceval_core.reports import templating
 from fceval_core.reports.views.judgement_words import same_or_different
 from fceval_core.reviews.log import Entry
-from fceval_core.ui.shell import text
+from fceval_core.ui.shell import frame, text
 
 _MOST_DISAGREEMENTS = 20
 _LONGEST_VALUE = 600
@@ -35,6 +32,7 @@ class _Row:
 class _Compared:
     """One question, with a reviewer's answer beside the judge's."""
 
+    address: str  # of its case in Review; empty if the run has been deleted
     request: str
     expected: str
     value: str
@@ -93,17 +91,20 @@ def show_disagreements(judge: str) -> None:
     if entries:
         latest = entries[::-1][:_MOST_DISAGREEMENTS]
         which = f": the latest {len(latest)} of {len(entries):,}" if len(latest) < len(entries) else ""
-        text.draw(side_by_side(f"Where reviewers said otherwise{which}", latest, who="Reviewer"))
+        show_side_by_side(f"Where reviewers said otherwise{which}", judge, latest, who="Reviewer")
 
 
-def side_by_side(title: str, entries: Sequence[Entry], *, who: str) -> Markup:
-    return templating.render("judge/compared.html", title=title, who=who, rows=list(map(_compared, entries)))
+def show_side_by_side(title: str, judge: str, entries: Sequence[Entry], *, who: str) -> None:
+    places = judge_agreement.where_asked(judge, [entry.question_key for entry in entries])
+    rows = [_compared(entry, places.get(entry.question_key)) for entry in entries]
+    text.draw_template("judge/compared.html", title=title, who=who, rows=rows)
 
 
-def _compared(entry: Entry) -> _Compared:
+def _compared(entry: Entry, place: Place | None) -> _Compared:
     question, judgement = entry.question or {}, entry.judgement or {}
     judge_said = same_or_different(judge_agreement.judge_held(entry))
     return _Compared(
+        address=frame.address("review", runs=place.run_id, case=place.case_key, show="all") if place else "",
         request=shorten(question["request"], _LONGEST_VALUE),
         expected=shorten(question["expected"], _LONGEST_VALUE),
         value=shorten(question["value"], _LONGEST_VALUE),

@@ -6,14 +6,34 @@ import streamlit as st
 
 from fceval_core.analysis import figures
 from fceval_core.analysis.judge_agreement import ROUND, Queue
+from fceval_core.reviews import actions, answering
 from fceval_core.reviews.answering import Put
 from fceval_core.reviews.log import Entry, Response
 from fceval_core.store.judgements import Judged
 from fceval_core.ui.judge import agreement
 from fceval_core.ui.review import labelling, save_and_undo
 from fceval_core.ui.shell import frame, text, url
+from fceval_core.ui.widgets import reviewer
 
 _CHOICES: dict[Response, str] = {"same": "Same", "different": "Different", "unsure": "Can't tell"}
+
+
+def _unrevealed() -> list[Entry]:
+    """Only these can be undone: an answer that is given again after seeing the judge's would not be blind."""
+    entries: list[Entry] = st.session_state.setdefault("answers whose judgements have not been shown", [])
+    return entries
+
+
+def _answer(put: Put, response: Response) -> None:
+    unrevealed, person = _unrevealed(), reviewer.author()
+    if (entry := answering.answer(put, response, person)) not in unrevealed:
+        unrevealed.append(entry)
+
+
+def _undo(entry: Entry) -> None:
+    if entry in (unrevealed := _unrevealed()):
+        actions.undo(entry, reviewer.name())
+        unrevealed.remove(entry)
 
 
 def current_round(queue: Queue) -> Sequence[Entry] | None:
@@ -26,6 +46,8 @@ def current_round(queue: Queue) -> Sequence[Entry] | None:
 
 
 def offer(queue: Queue) -> None:
+    """On the page that shows what the judge said."""
+    _unrevealed().clear()
     if not queue.left:
         text.caption("Every judgement so far has been checked. New runs will bring more.")
         return
@@ -51,20 +73,20 @@ def ask(following: Judged, answered: Sequence[Entry], left: int) -> None:
                 key=f"{response} {question.key()}",
                 shortcut=frame.key(str(number)),
                 on_click=save_and_undo.guarded,
-                args=(save_and_undo.save_response, put, response),
+                args=(_answer, put, response),
             )
-        if answered:
+        if answered and answered[-1] in _unrevealed():
             last = answered[-1]
             st.button(
                 "Undo",
                 key=f"undo {last.id}",
                 shortcut=frame.key("U"),
                 on_click=save_and_undo.guarded,
-                args=(save_and_undo.undo_response, last),
+                args=(_undo, last),
             )
         st.space("stretch")
         st.button("Stop for now", type="tertiary", on_click=url.drop, args=("round",))
 
 
-def reveal(answered: Sequence[Entry]) -> None:
-    text.draw(agreement.side_by_side("Your round, beside what the judge said", answered, who="You"))
+def reveal(judge: str, answered: Sequence[Entry]) -> None:
+    agreement.show_side_by_side("Your round, beside what the judge said", judge, answered, who="You")

@@ -37,3 +37,5 @@ def common_rules(standings: Sequence[Standing]) -> None:
 def beside_the_rates(standings: Sequence[Standing]) -> None:
     said = [remark for each in standings for remark in remarks.beside_the_rate(each.run, each.name, each.marks)]
     _draw(said, standings)
+    for remark in remarks.on_agreement([each.run for each in standings]):
+        text.caption(remark.text, " ", frame.link("Check the judge", "judge", judge=remark.judge))

@@ -11,7 +11,7 @@ from fceval_core.analysis import case_detail
 from fceval_core.analysis.case_detail import CaseDetail, Judged
 from fceval_core.errors import FcevalError
 from fceval_core.model.case import Case
-from fceval_core.model.in_words import answers_in_words, reply_in_words
+from fceval_core.model.in_words import LONGEST_VALUE, answers_in_words, reply_in_words
 from fceval_core.reviews import accepting, actions, log
 from fceval_core.reviews.actions import Review
 from fceval_core.reviews.log import Entry
@@ -74,7 +74,8 @@ def _judging(detail: CaseDetail, read: Callable[[], Case], stored_runs: StoredRu
 
 def _choose_answer(offered: dict[str, Judged], key: str) -> Judged:
     judged = offered[st.selectbox("The answer of", list(offered), key=f"{key} answer")]
-    text.preformatted(answers_in_words(judged.verdict.calls if judged.verdict else ()))
+    calls = judged.verdict.calls if judged.verdict else ()
+    text.preformatted("\n".join(call.written(LONGEST_VALUE) for call in calls) or "no call")
     return judged
 
 

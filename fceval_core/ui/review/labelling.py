@@ -91,8 +91,8 @@ def show_buttons(detail: CaseDetail, rollout: int | None, page: Page, stored_run
             with columns[reply.position]:
                 _label_buttons(reply, page if _is_last_to_label(reply, replies) else None, has_keys=reply is keyed)
                 _note_box(reply)
-                _further_buttons(reply)
                 judgement_buttons.show_for(reply.detail, reply.judged, reply.place)
+                _further_buttons(reply)
                 text.draw(opinion_lines(reply.judged.opinions))
     save_and_undo.show_outcome(detail.stored.key)
     correction_judge.show_waiting(detail, stored_runs)

@@ -53,22 +53,17 @@ def save(detail: CaseDetail, step: Callable[[Review], Entry], note: str = "") ->
     return news
 
 
-def save_response(put: Put, response: Response, seen: Sequence[Entry] = ()) -> None:
+def save_response(put: Put, response: Response, seen: Sequence[Entry]) -> None:
     """`seen` are the reviewers' answers to that question that the page showed."""
     tab = _tab()
     entry = answering.answer(put, response, reviewer.author())
     tab.problem = ""
-    if put.at_random or entry in tab.done:  # the queue has its own Undo, which ends once the judge's answers are shown
+    if entry in tab.done:
         return
     tab.done.append(entry)
     settled = settle(log.read().responses).get(entry.question_key)
     if news := conflicts.unseen(settled.responses if settled else (), [*seen, *tab.done]):
         tab.news, tab.shown_on = news, None
-
-
-def undo_response(entry: Entry) -> None:
-    actions.undo(entry, reviewer.name())
-    _tab().problem = ""
 
 
 def just_saved(detail: CaseDetail, kinds: Collection[str], reply_key: str | None = None) -> bool:
