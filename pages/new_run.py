@@ -20,6 +20,7 @@ with right:
 with left:
     st.subheader("Cases", anchor=False)
     picked = pick_cases(calling.mode)
+with right:
     scoring = scoring_choice.choose(picked, calling.models, earlier)
 with bar:
     launch_bar(picked, calling, scoring, earlier)

@@ -27,8 +27,6 @@ if not runs:
     text.lead("Choose one or more runs above.")
     st.stop()
 
-with st.container():
-    rule_undo.show(runs, stored_runs)
     runs = case_filter.under_same_rules(runs, stored_runs)
 kept = case_filter.choose_filter(runs)
 case_filter.explain(kept, runs, stored_runs)
@@ -45,6 +43,7 @@ def cases() -> None:
     if key is None:
         case_filter.say_nothing_matches(kept, runs)
         save_and_undo.show_outcome(None)
+        rule_undo.show(runs, stored_runs)
         return
     try:  # before anything is drawn: the browser lays the page out again for each batch that it is sent
         (detail,) = case_detail.load(runs, [key], page.nearby)
@@ -56,4 +55,6 @@ def cases() -> None:
     rollout = case_view.show_case(detail, agreeing, stored_runs)
     if not sharing.is_read_only():
         labelling.show_buttons(detail, rollout, page, stored_runs)
+    with st.container():
+        rule_undo.show(runs, stored_runs)
     case_view.show_details(detail, rollout, stored_runs)

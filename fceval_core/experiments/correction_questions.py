@@ -52,8 +52,17 @@ class _CorrectedAttempt:
         return outcome.open_questions if isinstance(outcome, Verdict) else []
 
 
-def _corrected_attempts(run: Run) -> Iterator[_CorrectedAttempt]:
-    corrected = {key: case for key, case in overlay.judge_alone([run])[0].items() if case.truth}
+def _corrected_attempts(run: Run, beside: Sequence[Run] = ()) -> Iterator[_CorrectedAttempt]:
+    """Read `beside` a newer run, a case that was edited in between is judged by its newer truth too."""
+    yield from _under(run, overlay.judge_alone([run])[0])
+    if others := [other for other in beside if other.id != run.id]:
+        together = sorted([run, *others], key=lambda each: each.id)
+        laid_over = overlay.judge_together(together)[together.index(run)]
+        yield from _under(run, {key: case for key, case in laid_over.items() if not case.in_force.correction})
+
+
+def _under(run: Run, laid_over: overlay.Overlay) -> Iterator[_CorrectedAttempt]:
+    corrected = {key: case for key, case in laid_over.items() if case.truth}
     if not corrected:
         return
     suite = run.suite().for_corrected_cases()
@@ -85,10 +94,10 @@ class _WithinTheCap:
         """The log of judgements holds each cost."""
 
 
-async def _ask_about(run: Run, panel: Panel) -> str:
+async def _ask_about(run: Run, beside: Sequence[Run], panel: Panel) -> str:
     asker = Asker(run_id=run.id, options=run.spec.scoring, payer=_WithinTheCap(run), report=lambda stage, done: None)
     problem = ""
-    for attempt in _corrected_attempts(run):
+    for attempt in _corrected_attempts(run, beside):
         tried: set[str] = set()
         # One at a time: an answer can spare another question, or open one.
         while question := next((each for each in attempt.open_questions() if each.key() not in tried), None):
@@ -96,18 +105,18 @@ async def _ask_about(run: Run, panel: Panel) -> str:
             try:
                 await panel.ask(question, asker)
             except NoAnswerError as error:
-                problem = problem or f"Case {attempt.case_id}, as corrected in Review, is not decided. {error}"
+                problem = problem or f"Case {attempt.case_id}, with its corrected truth, is not decided. {error}"
     return problem
 
 
-def ask(run: Run, *, may_run_checks: bool) -> str:
+def ask(run: Run, *, may_run_checks: bool, beside: Sequence[Run] = ()) -> str:
     """Returns why a question was left open; empty if none was."""
-    if not log.read().has_corrections:
+    if not beside and not log.read().has_corrections:
         return ""
 
     async def convene() -> str:
         async with convened([run.spec.scoring], may_run_checks=may_run_checks) as panel:
-            return await _ask_about(run, panel)
+            return await _ask_about(run, beside, panel)
 
     return control.wait_for(convene())
 
@@ -121,17 +130,18 @@ def start(runs: Sequence[Run], typed: keys.Typed | None = None) -> list[Run]:
 
     A run that is still going is waited for.
     """
-    judged = [run for run in runs if run.spec.scoring.judge] if log.read().has_corrections else []
-    waiting = [
-        run
-        for run in judged
-        if run.progress().active or any(each.open_questions() for each in _corrected_attempts(run))
-    ]
+    waiting = [run for run in runs if run.spec.scoring.judge and _may_have_questions(run, runs)]
     for run in waiting:
         _outcome_file(run).unlink(missing_ok=True)
     if waiting:
-        control.start_detached(__name__, [run.path for run in waiting], typed)
+        control.start_detached(__name__, [run.path for run in runs], typed)
     return waiting
+
+
+def _may_have_questions(run: Run, beside: Sequence[Run]) -> bool:
+    if run.progress().active:
+        return log.read().has_corrections
+    return any(each.open_questions() for each in _corrected_attempts(run, beside))
 
 
 def outcome_of_start(run: Run) -> str | None:
@@ -142,20 +152,20 @@ def outcome_of_start(run: Run) -> str | None:
         return None
 
 
-def _work(path: Path) -> None:
-    run = Run.load(path)
+def _work(run: Run, beside: Sequence[Run]) -> None:
     was_cancelled = False
     while run.progress().active:
         time.sleep(1)
         was_cancelled = run.progress().status == "cancelled"
     try:
-        problem = "" if was_cancelled else ask(Run.load(path), may_run_checks=False)
+        problem = "" if was_cancelled else ask(Run.load(run.path), may_run_checks=False, beside=beside)
     except (FcevalError, OSError) as error:
         problem = first_line(error)
     storage.replace_text(_outcome_file(run), problem)
 
 
 if __name__ == "__main__":
-    for path in sys.argv[1:]:
+    given = [Run.load(Path(path)) for path in sys.argv[1:]]
+    for judged in (run for run in given if run.spec.scoring.judge):
         with suppress(FcevalError, OSError):  # the run has been deleted meanwhile
-            _work(Path(path))
+            _work(judged, [run for run in given if run.path.exists()])

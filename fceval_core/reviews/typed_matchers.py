@@ -66,6 +66,10 @@ _NOTHING_TYPED = {
 }
 
 
+class NothingTypedError(FcevalError):
+    """A way has been chosen, and its box is still empty."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Place:
     """What is being checked."""
@@ -192,7 +196,7 @@ def _read_condition(name: str, boxes: dict[str, str], place: Place, earlier: Jso
         return earlier[name]
     texts = [boxes.get(box, "") for box in ((LOW, HIGH) if name == "between" else (name,))]
     if not "".join(texts).strip():
-        raise FcevalError(f"{place.name}: {_NOTHING_TYPED[name]}.")
+        raise NothingTypedError(f"{place.name}: {_NOTHING_TYPED[name]}.")
     if name == "between":
         return [_read_end(text.strip(), place) for text in texts]
     (text,) = texts

@@ -71,7 +71,7 @@ def test_rescore_names_a_corrected_case_that_stays_open_and_asks_again(fceval, s
     judge.decide = lambda asked: error(400, "Out of order")
     failed = fceval("rescore", run.id, "--judge", judge.model)
     assert failed.code == 3
-    assert "Case c0, as corrected in Review" in failed.err
+    assert "Case c0, with its corrected truth" in failed.err
     judge.decide = lambda asked: True
     assert fceval("rescore", run.id, "--json").record["passed"] == 1
 
@@ -98,6 +98,17 @@ def test_the_judge_is_asked_in_the_background(score, judge):
     assert correction_questions.start([run]) == [run]
     wait_until(lambda: correction_questions.outcome_of_start(run) == "")
     assert passed(run) == 1
+
+
+def test_an_older_run_is_asked_about_under_a_newer_runs_truth(score, judge):
+    older = score("--judge", judge.model)
+    note_cases(truth=lambda n: MEANS if n == 0 else f"refund order {n}")
+    judge.decide = lambda asked: error(400, "Out of order")
+    newer = score("--judge", judge.model)
+    judge.decide = lambda asked: True
+    assert detail_of([older, newer], "c0").answers[0].rollouts[0].waiting
+    assert correction_questions.ask(older, may_run_checks=False, beside=[older, newer]) == ""
+    assert detail_of([older, newer], "c0").answers[0].rollouts[0].verdict.passed
 
 
 def test_a_chains_step_takes_a_matcher():

@@ -5,8 +5,10 @@ from dataclasses import replace
 import pytest
 
 from fceval_core.errors import FcevalError
+from fceval_core.model.rules import Rules
 from fceval_core.reviews import typed_matchers as forms
 from fceval_core.reviews.typed_matchers import Filled, Place
+from tests.own_data.editing import RIDE
 
 TEXT = Place(name="query", branches=[{"type": "string"}])
 AMOUNT = Place(name="amount", branches=[{"type": "integer"}])
@@ -81,6 +83,20 @@ def test_a_faulty_box_is_named_with_its_cure(place, way, boxes, message):
 )
 def test_whatever_a_file_holds_comes_back_as_it_was(truth, place):
     assert forms.read(forms.fill([truth], place), place, [truth]) == [truth]
+
+
+@pytest.mark.parametrize(
+    ("rule", "truth", "note"),
+    [
+        ("any", [], "The suite's rule applies in place of an exact match: any text, or left out."),
+        ("means", ["a"], 'The suite\'s rule applies in place of an exact match: means the same as "a".'),
+        ("means", [], None),
+        ("any", [{"$one_of": ["a", "b"]}], "In this case, this takes the place of the suite's rule for the argument."),
+    ],
+)
+def test_the_form_says_what_a_rule_makes_of_an_argument(rule, truth, note):
+    rules = Rules(arguments={"*": {"note": rule}})
+    assert forms.rule_note(truth, replace(TEXT, name="note"), RIDE, rules) == note
 
 
 def test_a_nested_matcher_can_be_made_optional():

@@ -12,7 +12,7 @@ from fceval_core.judging import needs
 from fceval_core.model.rules import NO_RULES, Rules
 from fceval_core.model.spec import ModelSpec, ScoringOptions
 from fceval_core.store.folder import Run
-from fceval_core.suites import rule_book
+from fceval_core.suites import BUILT_IN, rule_book, saved
 from fceval_core.ui.shell import frame, text
 from fceval_core.ui.widgets import judge_picker, rule_list, suite_cases
 
@@ -37,7 +37,11 @@ def _choose(cases: ChosenCases, models: Sequence[ModelSpec], earlier: Sequence[R
     rules = suite_cases.rules(cases.suite, cases.selection.effective_seed)
     if rules:
         rule_list.draw("These cases are judged by their suite's rules", rules)
-        text.caption(frame.link("See or change the rules", "rules", suite=rule_book.place_of(cases.suite)))
+        place = rule_book.place_of(cases.suite)
+        if place in BUILT_IN or place.startswith(saved.PREFIX) or any(run.place == place for run in earlier):
+            text.caption(frame.link("See or change the rules", "rules", suite=place))
+        else:
+            text.caption("They come with the cases. After a first run, you can change them on the Rules page.")
     case_id = _first_to_need_a_judge(cases, rules)
     if case_id is None:
         return ScoringChoice(rules=rules)
@@ -46,7 +50,7 @@ def _choose(cases: ChosenCases, models: Sequence[ModelSpec], earlier: Sequence[R
         judge = judge_picker.choose(same_suite_first, [model.name for model in models], "judge of a new run")
     why = f"Some values are compared by their meaning, as in case {case_id}."
     text.caption(why)
-    return ScoringChoice(rules=rules, judge=judge, obstacle="" if judge else f"Choose a judge, under Cases. {why}")
+    return ScoringChoice(rules=rules, judge=judge, obstacle="" if judge else f"Choose a judge, under Models. {why}")
 
 
 def _first_to_need_a_judge(cases: ChosenCases, rules: Rules) -> str | None:

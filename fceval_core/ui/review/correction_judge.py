@@ -20,7 +20,7 @@ from fceval_core.reviews.actions import Review
 from fceval_core.reviews.log import Entry
 from fceval_core.store.folder import Run
 from fceval_core.ui.review import save_and_undo
-from fceval_core.ui.shell import access, text
+from fceval_core.ui.shell import access, frame, text
 from fceval_core.ui.widgets import connections, dialogs, judge_picker
 from fceval_core.ui.widgets.stored_runs import StoredRuns
 
@@ -80,13 +80,12 @@ def preview(detail: CaseDetail, corrected: Case, stored_runs: StoredRuns) -> Pre
 
 def choose(detail: CaseDetail, corrected: Case, stored_runs: StoredRuns, key: str) -> Judging:
     """Asks for a judge if the corrected case needs one that some of its runs lack."""
-    scoring = detail.run.spec.scoring
     if name := needs.first_check([corrected], NO_RULES):
         text.verbatim_notice(
             "warning",
             f"The dashboard runs no checks. Replies wait until an engineer re-scores the runs with the check {name}.",
         )
-    if needs.first_to_need_a_judge([corrected], scoring.rules) is None:
+    if needs.first_to_need_a_judge([corrected], detail.rules) is None:
         return Judging()
     runs = [each.run for each in preview(detail, corrected, stored_runs).runs]
     lacking = [run for run in runs if run.spec.scoring.judge is None]
@@ -105,19 +104,24 @@ def show_waiting(detail: CaseDetail, stored_runs: StoredRuns) -> None:
     waiting = [
         Run.load(answer.run.path)
         for answer in detail.answers
-        if answer.reviews.truth
-        and any(judged.verdict is None and not judged.attempt.error for judged in answer.rollouts)
+        if answer.reviews.truth and any(judged.waiting for judged in answer.rollouts)
     ]
-    if not waiting or needs.first_to_need_a_judge([detail.case], detail.run.spec.scoring.rules) is None:
+    if not waiting or needs.first_to_need_a_judge([detail.case], detail.rules) is None:
         return
     if problem := next(filter(None, map(correction_questions.outcome_of_start, waiting)), None):
         text.verbatim_notice("warning", problem)
     key = f"ask the judge {detail.stored.key}"
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(horizontal=True, vertical_alignment="bottom"), frame.errors_explained():
         lacking = [run for run in waiting if run.spec.scoring.judge is None]
         under_test = [run.spec.model.name for run in lacking]
-        judge = judge_picker.choose(stored_runs.runs, under_test, f"{key} model") if lacking else None
-        judging = Judging(runs=waiting, lacking=lacking, judge=judge)
+        judge = (
+            judge_picker.choose(
+                [*(answer.run for answer in detail.answers), *stored_runs.runs], under_test, f"{key} model"
+            )
+            if lacking
+            else None
+        )
+        judging = Judging(runs=[answer.run for answer in detail.answers], lacking=lacking, judge=judge)
         if access.button("Ask the judge about this correction", key=key, disabled=not judging.is_ready):
             _asked().extend(judging.ask(connections.typed_keys()))
             st.rerun()

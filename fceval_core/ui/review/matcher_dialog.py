@@ -15,9 +15,11 @@ from fceval_core.model.case import Case
 from fceval_core.model.in_words import reply_in_words, truth_in_words
 from fceval_core.model.rules import EVERY_TOOL
 from fceval_core.model.truth import is_literal
+from fceval_core.model.verdict import Verdict
 from fceval_core.reports.views import case_parts, markup, rule_preview
-from fceval_core.reviews import actions, log, spots
+from fceval_core.reviews import actions, log, spots, typed_matchers
 from fceval_core.reviews.spots import THE_REPLY, Spot
+from fceval_core.scoring.rules import for_case
 from fceval_core.ui.review import correction_judge, rule_undo, save_and_undo
 from fceval_core.ui.rules import saving
 from fceval_core.ui.shell import frame, text
@@ -25,6 +27,7 @@ from fceval_core.ui.widgets import dialogs, drafts, matcher_input
 from fceval_core.ui.widgets.matcher_input import MatcherInput
 from fceval_core.ui.widgets.stored_runs import StoredRuns
 
+_INVITATION = "Choose another way to check it. You will see what that changes before anything is saved."
 _THIS_CASE, _EVERYWHERE = "For this case", "For this tool, in every case"
 
 
@@ -50,7 +53,7 @@ def _dialog(seen: _Seen, stored_runs: StoredRuns) -> None:
     text.request(case.request)
     what, where = st.columns(2, vertical_alignment="center")
     offered = spots.in_case(case)
-    at_fault = spots.first_at_fault(case, (judged.verdict for judged in seen.shown if judged and judged.verdict))
+    at_fault = spots.first_at_fault(case, filter(None, map(_verdict_of, seen.shown)))
     spot = what.selectbox(
         "What to check otherwise",
         offered,
@@ -67,24 +70,28 @@ def _dialog(seen: _Seen, stored_runs: StoredRuns) -> None:
         label_visibility="collapsed",
     )
     text.draw(case_parts.transcript(_as_it_stands(seen, spot, stored_runs)))
-    with frame.errors_explained():
+    with frame.errors_explained(), matcher_input.waiting_for_text():
         if scope == _THIS_CASE:
             _for_this_case(seen, spot, stored_runs)
         else:
             _for_the_tool(seen, spot)
 
 
+def _verdict_of(judged: Judged | None) -> Verdict | None:
+    return (judged.verdict or judged.waiting) if judged else None
+
+
 def _as_it_stands(seen: _Seen, spot: Spot, stored_runs: StoredRuns) -> list[case_parts.Line]:
     case = seen.detail.case
-    truth = spots.truth_at(scoring.under_rules(case, seen.detail.run.spec.scoring.rules), spot)
+    truth = spots.truth_at(scoring.under_rules(case, seen.detail.rules), spot)
     if spot == THE_REPLY:
         expected = reply_in_words(case.reply)
     else:
         expected = truth_in_words(truth[0], spots.place_of(case, spot).schema) if truth else "left out"
     lines = [case_parts.line(markup.bold("Expected now"), expected)]
     for answer, judged in zip(seen.detail.answers, seen.shown, strict=True):
-        if judged and judged.verdict:
-            calls = [call for call in judged.verdict.calls if call.name == spot.tool]
+        if judged and (verdict := _verdict_of(judged)):
+            calls = [call for call in verdict.calls if call.name == spot.tool]
             sent = [show(call.values[spot.argument]) if spot.argument in call.values else "left out" for call in calls]
             said = show(judged.attempt.reply.text) if spot == THE_REPLY else "\n".join(sent[:5]) or "no such call"
             lines.append(case_parts.line(stored_runs.titled(answer.run), said))
@@ -106,9 +113,12 @@ def _for_this_case(seen: _Seen, spot: Spot, stored_runs: StoredRuns) -> None:
         text.notice(
             "warning", "Someone else has just corrected this case, so yours was not saved. Theirs is shown above."
         )
-    after = spots.with_truth_at(case, spot, check.read(place))
+    truth, tool = check.read(place), next((each for each in case.tools if each.name == spot.tool), None)
+    if tool and (note := typed_matchers.rule_note(truth, place, tool, for_case(detail.rules, case))):
+        text.caption(note)
+    after = spots.with_truth_at(case, spot, truth)
     if digest(after.truth()) == digest(case.truth()):
-        text.caption("Choose another way to check it. You will see what that changes before anything is saved.")
+        matcher_input.invite(_INVITATION)
         return
     judging = correction_judge.choose(detail, after, stored_runs, dialogs.key("judge"))
     found = correction_judge.preview(detail, after, stored_runs)
@@ -147,7 +157,7 @@ def _for_the_tool(seen: _Seen, spot: Spot) -> None:
     if not all(map(is_literal, spots.truth_at(case, spot))):
         text.notice("info", "This case has its own way of checking the argument, which goes before any rule.")
     if rule == start:
-        text.caption("Choose another way to check it. You will see what that changes before anything is saved.")
+        matcher_input.invite(_INVITATION)
         return
     if rule is None and spot.argument in rules.arguments.get(EVERY_TOOL, {}):
         text.verbatim_notice(

@@ -65,7 +65,7 @@ def confirm(suite: RuledSuite, rules: Rules) -> None:
 
 @dialogs.dialog("How an argument is checked", width="large")
 def argument(suite: RuledSuite, subject: Subject | None) -> None:
-    with frame.errors_explained():
+    with frame.errors_explained(), matcher_input.waiting_for_text():
         catalog = tool_catalog.of_suite(suite)
         if subject is None:
             subject = _choose_argument(catalog)

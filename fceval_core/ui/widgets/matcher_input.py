@@ -3,7 +3,8 @@
 Make an input each time that its form opens, and keep it for as long as the form is open. `edit_rule` does so itself.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Protocol, TypeVar
 
@@ -11,7 +12,7 @@ import streamlit as st
 
 from fceval_core.jsontext import Json, JsonObject
 from fceval_core.model.in_words import truth_in_words
-from fceval_core.model.truth import ANY, ONE_OF, matcher
+from fceval_core.model.truth import ANY, CONDITIONS, ONE_OF, matcher
 from fceval_core.reviews import typed_matchers
 from fceval_core.reviews.typed_matchers import AS_WRITTEN, EXACTLY, HIGH, LOW, OWN_ITEMS, OWN_MEANING, Filled, Place
 from fceval_core.ui.shell import text
@@ -100,7 +101,7 @@ class _Input:
         taken = [self._draw_way(self._first_way, offered, place, label)]
         if not typed_matchers.can_be_combined(taken[0]):
             return
-        conditions = list(filter(typed_matchers.can_be_combined, offered))
+        conditions = [way for way in CONDITIONS if way in offered]
         for key, way in list(self._further_ways.by_key.items()):
             if way.read() in taken:
                 del self._further_ways.by_key[key]
@@ -124,7 +125,7 @@ class _Input:
             key=chosen.key,
             label_visibility="collapsed",
         )
-        with what:
+        with what.container(key=f"matcher-boxes-{chosen.key}"):
             self._draw_boxes(way, place, label)
         return way
 
@@ -174,6 +175,21 @@ class RuleInput(_Input):
     def read(self, place: Place) -> Json:
         """Raises an error that names the place."""
         return typed_matchers.read_rule(self.filled(), place, self._rule) if self.is_edited else self._rule
+
+
+def invite(words: str) -> None:
+    """Where a preview will stand. A box tells what was typed only when it is left, so here is something to press."""
+    text.caption(words)
+    st.button("Show what changes")
+
+
+@contextmanager
+def waiting_for_text() -> Iterator[None]:
+    """Around a form with a live preview, in which a box that is still empty is no error."""
+    try:
+        yield
+    except typed_matchers.NothingTypedError as hint:
+        invite(str(hint))
 
 
 def edit_rule(start: Json, name: str, branches: Sequence[JsonObject], key: str) -> Callable[[], Json]:

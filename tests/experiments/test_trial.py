@@ -1,0 +1,47 @@
+"""The Playground's verdicts."""
+
+import asyncio
+from dataclasses import replace
+
+import pytest
+
+from fceval_core.experiments import trial
+from fceval_core.model.rules import Rules
+from fceval_core.model.spec import ModelSpec
+from tests.fake_provider import Says
+from tests.own_data.editing import asking, ride
+
+CASE = asking("c0", ride(1, note="quick"))
+REWORDED = Says([("get_ride", {"seats": 1, "note": "be fast"})])
+
+
+def tried(provider, case, rules):
+    (result,) = asyncio.run(
+        trial.ask_all(case, True, [ModelSpec(name="compatible:m", base_url=provider.url)], {}, rules)
+    )
+    return result
+
+
+@pytest.mark.parametrize(
+    ("rule", "strict"), [("any", True), ({"contains": "quick"}, False), ("means", None), ({"check": "is_kind"}, None)]
+)
+def test_rules_hold_and_what_needs_asking_is_not_decided(provider, rule, strict):
+    provider.answer = lambda seen: REWORDED
+    verdict = tried(provider, CASE, Rules(arguments={"get_ride": {"note": rule}})).verdict
+    assert verdict.strict is strict
+    assert verdict.passed is bool(strict)
+
+
+def test_the_replys_text_is_checked(provider):
+    provider.answer = lambda seen: Says(text="Done!")
+    case = replace(asking("c0"), reply={"$expect": {"contains": "?"}})
+    assert tried(provider, case, Rules()).verdict.strict is False
+
+
+def test_a_look_up_gets_its_result_and_the_model_is_asked_again(provider):
+    replies = [Says([("walk", {"km": 1})]), Says([("get_ride", {"seats": 1, "note": "quick"})])]
+    provider.answer = lambda seen: replies.pop(0)
+    result = tried(provider, CASE, Rules(read_only=("walk",)))
+    assert [call.name for call in result.looked_up] == ["walk"]
+    assert result.verdict.strict is True
+    assert provider.refused == []
