@@ -332,9 +332,9 @@ def _other_remarks(pair: Sequence[Run], names: Sequence[str], found: Sequence[Ma
     return [*remarks.on_common_rules(pair, names), *before, *after]
 
 
-def remarks_beside(pair: Sequence[Run], names: Sequence[str], reviewed: bool | None) -> list[Remark]:
+def remarks_beside(pair: Sequence[Run], names: Sequence[str]) -> list[Remark]:
     """What there is to say of a baseline and a candidate even if they have no scored case in common."""
-    found = marks.together(pair, reviewed)
+    found = marks.together(pair)
     return [*_critical_remarks(pair, names, found), *_other_remarks(pair, names, found)]
 
 
@@ -374,7 +374,7 @@ def compare(baseline: Run, candidate: Run, reviewed: bool | None = None) -> Comp
         total=total,
         categories=dict(zip(outcomes, adjusted, strict=True)),
         unpaired=unpaired.count(baseline, candidate, shared.reviewed),
-        marks=marks.together(shared.runs, shared.reviewed),
+        marks=marks.together(shared.runs),
         edited=_find_edited(shared),
     )
 

@@ -107,6 +107,11 @@ def dollars(cost: float | None) -> str:
     return f"${cost:,.2f}" if cost >= 0.1 else f"${cost:.4f}" if cost >= 0.0001 else "under $0.0001"
 
 
+def judge_cost(cost: float | None) -> str:
+    """A judge that is not free costs a run nothing if its answers are on record."""
+    return "nothing" if cost == 0 else dollars(cost)
+
+
 def latency(milliseconds: float | None) -> str:
     if milliseconds is None:
         return NOTHING

@@ -25,7 +25,7 @@ class CriticalFailure:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Marks:
-    """Of all of a run's cases but the excluded ones."""
+    """Of all of a run's cases but the excluded ones. They follow reviews even where an official figure does not."""
 
     critical: Sequence[CriticalFailure] = field(default_factory=list)
     pending: int = 0  # attempts
@@ -37,22 +37,22 @@ class Marks:
 
 
 def of_run(run: Run) -> Marks:
-    summary = summarise(run)
-    critical = _critical([run], 0, None) if summary.critical_failures else []
+    summary = summarise(run, reviewed=True)
+    critical = _critical([run], 0) if summary.critical_failures else []
     return Marks(critical=critical, pending=summary.pending, rests_on_judge=summary.rests_on_judge)
 
 
-def together(runs: Sequence[Run], reviewed: bool | None = None) -> list[Marks]:
+def together(runs: Sequence[Run]) -> list[Marks]:
     """For each run, judged together with the others."""
     found = [Marks() for _ in runs]
-    for row in tables.query(runs, _COUNTS, reviewed=reviewed):
-        critical = _critical(runs, row["run"], reviewed) if row["critical"] else []
+    for row in tables.query(runs, _COUNTS, reviewed=True):
+        critical = _critical(runs, row["run"]) if row["critical"] else []
         found[row["run"]] = Marks(critical=critical, pending=row["pending"], rests_on_judge=row["rests_on_judge"])
     return found
 
 
-def _critical(runs: Sequence[Run], position: int, reviewed: bool | None) -> list[CriticalFailure]:
-    rows = tables.query(runs, _CRITICAL, {"run": position}, reviewed=reviewed)
+def _critical(runs: Sequence[Run], position: int) -> list[CriticalFailure]:
+    rows = tables.query(runs, _CRITICAL, {"run": position}, reviewed=True)
     return [CriticalFailure(case_id=row["case_id"], reason=row["reason"]) for row in rows]
 
 

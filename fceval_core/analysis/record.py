@@ -31,7 +31,7 @@ def _earlier(earlier: EarlierScoring) -> JsonObject:
 
 def run_record(run: Run) -> JsonObject:
     """The run as `--json` prints it and the Python API returns it."""
-    progress, summary = run.progress(), summarise(run)
+    progress, summary, found = run.progress(), summarise(run), marks.of_run(run)
     total = summary.total
     original, reviewed = map(_brief, before_and_after_review(run) or (None, None))
     return {
@@ -50,15 +50,15 @@ def run_record(run: Run) -> JsonObject:
         "scored": total.scored,
         "passed": total.passed,
         "errored": total.errored,
-        "pending": summary.pending,
-        "critical_failures": marks.of_run(run).critical_ids,
+        "pending": found.pending,
+        "critical_failures": found.critical_ids,
         "pass_rate": total.rate,
         "interval": summary.interval,
         "pool_rate": pool.rate(run, summary.categories),
         "original": original,
         "reviewed": reviewed,
         **scoring_record(run.spec.scoring),
-        "rests_on_judge": summary.rests_on_judge,
+        "rests_on_judge": found.rests_on_judge,
         "judge_cost": marks.judge_cost(run),
         "judge_is_under_test": marks.judges_itself(run),
         "earlier_scorings": list(map(_earlier, run.earlier_scorings)),

@@ -95,7 +95,7 @@ def on_judge(run: Run, name: str, found: Marks) -> list[Remark]:
     verb = "rests" if found.rests_on_judge == 1 else "rest"
     text = (
         f"{found.rests_on_judge:,} of the {passes} of {name} {verb} on the judge, {judge.name} "
-        f"(its cost: {figures.dollars(marks.judge_cost(run))})."
+        f"(cost to this run: {figures.judge_cost(marks.judge_cost(run))})."
     )
     is_biased = marks.judges_itself(run)
     if is_biased:
@@ -155,11 +155,11 @@ def on_common_rules(runs: Sequence[Run], names: Sequence[str]) -> list[Remark]:
         return []
     name_of = {run.id: name for run, name in zip(runs, names, strict=True)}
     parts = {"rules": same_rules.rules_in, "judge": same_rules.judge_in, "checks": same_rules.checks_in}
-    taken = [
-        f"the {word} of {name_of[same_rules.giver(runs, part).id]}"
-        for word, part in parts.items()
-        if any(part(run.scoring) != part(run.spec.scoring) for run in aligned)
-    ]
+    given_by: dict[str, list[str]] = {}
+    for word, part in parts.items():
+        if any(part(run.scoring) != part(run.spec.scoring) for run in aligned):
+            given_by.setdefault(name_of[same_rules.giver(runs, part).id], []).append(word)
+    taken = [f"the {' and '.join(words)} of {name}" for name, words in given_by.items()]
     text = (
         f"These runs were not scored alike. Here {'both' if len(runs) == 2 else 'all'} are judged by "
         f"{' and '.join(taken)}, the most recently given. The stored runs are unchanged."

@@ -116,9 +116,9 @@ def _lacks_cases(result: Comparison) -> bool:
     return True
 
 
-def without_a_comparison(runs: Sequence[Run], reviewed: bool | None) -> int:
+def without_a_comparison(runs: Sequence[Run]) -> int:
     """The regression gate, when the baseline, which comes first, and some candidate have no scored case in common."""
-    pairs = [marks.together([runs[0], candidate], reviewed) for candidate in runs[1:]]
+    pairs = [marks.together([runs[0], candidate]) for candidate in runs[1:]]
     if [candidate for candidate, (_, own) in zip(runs[1:], pairs, strict=True) if _fails_critically(candidate, own)]:
         return output.GATE_FAILED
     if any(each.pending for pair in pairs for each in pair):

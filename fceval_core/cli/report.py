@@ -14,7 +14,6 @@ from fceval_core.suites.official import Headline
 
 
 def show(runs: Sequence[Run], as_json: bool) -> None:
-    found = [(run, marks.of_run(run)) for run in runs]
     if as_json:
         for run in runs:
             output.emit(run_record(run))
@@ -23,8 +22,12 @@ def show(runs: Sequence[Run], as_json: bool) -> None:
         _show_table(runs)
         for remark in remarks.on_agreement(runs):
             output.tell("\n".join(remark.lines))
-    for run, own in found:
-        for remark in remarks.beside_the_rate(run, run.label, own):
+    _tell_warnings(runs)
+
+
+def _tell_warnings(runs: Sequence[Run]) -> None:
+    for run in runs:
+        for remark in remarks.beside_the_rate(run, run.label, marks.of_run(run)):
             if remark.kind != "info":  # the table and the record have that
                 output.tell("Note: " + "\n".join(remark.lines))
 
@@ -54,12 +57,13 @@ def _figure_rows(runs: Sequence[Run], summaries: Sequence[Summary]) -> list[list
         ["Passed", *(f"{summary.total.passed} of {summary.total.scored}" for summary in summaries)],
         ["Errored", *(str(summary.total.errored) for summary in summaries)],
     ]
-    if any(summary.pending for summary in summaries):
-        rows.append(["Pending", *(str(summary.pending) for summary in summaries)])
+    found = list(map(marks.of_run, runs))
+    if any(own.pending for own in found):
+        rows.append(["Pending", *(str(own.pending) for own in found)])
     if any(run.scoring.judge for run in runs):
         rows.append(["Judge", *(run.scoring.judge.name if run.scoring.judge else figures.NOTHING for run in runs)])
-        rows.append(["Passes that rest on it", *(str(summary.rests_on_judge) for summary in summaries)])
-        rows.append(["Judge's cost", *(figures.dollars(marks.judge_cost(run)) for run in runs)])
+        rows.append(["Passes that rest on it", *(str(own.rests_on_judge) for own in found)])
+        rows.append(["Judge's cost", *(figures.judge_cost(marks.judge_cost(run)) for run in runs)])
     if any(run.earlier_scorings for run in runs):
         rows.append(["Under earlier rules", *(remarks.before_rescoring(run) or figures.NOTHING for run in runs)])
     rows.append(["Score", *(figures.percent(summary.score) for summary in summaries)])
@@ -98,6 +102,9 @@ def _prompt_format_rows(run: Run, summaries: Sequence[Summary]) -> list[list[str
 def show_twins(runs: Sequence[Run], twins: Sequence[Run], as_json: bool) -> None:
     for run in runs:
         falls = robustness.falls(run, twins)
+        for twin in robustness.twins_of(run, twins).values():
+            for remark in remarks.on_pending(twin, twin.label, marks.of_run(twin)):
+                output.tell("Note: " + "\n".join(remark.lines))
         if as_json:
             by_twin = {fall.twin.id: {"against": fall.baseline.id} | comparison.fields(fall.result) for fall in falls}
             for twin in robustness.twins_of(run, twins).values():

@@ -44,8 +44,8 @@ def compare(
     except comparison.NothingSharedError as error:
         output.complain(str(error))
         for candidate, name in zip(runs[1:], names[1:], strict=True):
-            _tell(comparison.remarks_beside([runs[0], candidate], [names[0], name], reviewed or None))
-        status = gates.without_a_comparison(runs, reviewed or None) if fail_on_regression else output.BAD_INPUT
+            _tell(comparison.remarks_beside([runs[0], candidate], [names[0], name]))
+        status = gates.without_a_comparison(runs) if fail_on_regression else output.BAD_INPUT
         raise typer.Exit(status) from None
     if html:
         with output.destination(html) as file:
@@ -73,7 +73,8 @@ def _show(result: "Comparison", baseline: str, candidate: str) -> None:
 
     for remark in result.critical_remarks(baseline, candidate):
         output.say("\n".join(remark.lines))
-    output.say(result.verdict_on_rates(baseline, candidate))
+    aside = "On the pass rate alone: " if result.alarm(candidate) else ""
+    output.say(aside + result.verdict_on_rates(baseline, candidate))
     for _, sentence in result.falls(candidate):
         output.say(sentence)
     output.say(result.coverage(baseline, candidate))

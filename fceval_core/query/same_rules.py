@@ -19,7 +19,8 @@ def judge_in(options: ScoringOptions) -> str | None:
 
 
 def checks_in(options: ScoringOptions) -> str | None:
-    return judgements.source_of(options.checks) if options.checks else None
+    """Runs with the same file of checks are scored alike, though each has answers of its own from it."""
+    return options.checks.fingerprint if options.checks else None
 
 
 def _parts(options: ScoringOptions) -> tuple[Rules, str | None, str | None]:
@@ -48,10 +49,12 @@ def align(runs: Sequence[Run]) -> list[Run]:
         return list(runs)
     rules = giver(runs, rules_in).spec.scoring.rules
     judge = giver(runs, judge_in).spec.scoring.judge
-    checks = giver(runs, checks_in).spec.scoring.checks
+    with_checks = giver(runs, checks_in).spec.scoring
 
     def aligned(run: Run) -> Run:
-        common = replace(run.spec.scoring, rules=rules, judge=judge, checks=checks)
-        return replace(run, read_under=None if _parts(common) == _parts(run.spec.scoring) else common)
+        own = run.spec.scoring
+        checks = own.checks if checks_in(own) == checks_in(with_checks) else with_checks.checks
+        common = replace(own, rules=rules, judge=judge, checks=checks)
+        return replace(run, read_under=None if _parts(common) == _parts(own) else common)
 
     return list(map(aligned, runs))

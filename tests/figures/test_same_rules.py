@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -87,6 +88,21 @@ def test_what_has_not_been_judged_is_pending_until_it_has(fceval, judge):
     done = gate(fceval, "old", "new", "--json")
     assert done.code == 0
     assert done.record["rests_on_judge"] == {"baseline": 2, "candidate": 1}
+
+
+def test_runs_with_one_file_of_checks_keep_their_own_answers(fceval):
+    checked = {"arguments": {"add_note": {"text": {"check": "mentions_a_box"}}}}
+    Path("checks.py").write_text("def mentions_a_box(value, arguments):\n    return 'box' in value\n")
+    stored(fceval, "old", {0: reworded}, rules=checked, options=["--checks", "checks.py"])
+    stored(fceval, "new", rules=checked | NO_WIPING, options=["--checks", "checks.py"])
+    assert gate(fceval, "old", "new").code == 0
+    Path("checks.py").write_text("def mentions_a_box(value, arguments):\n    return value.startswith('box')\n")
+    stored(fceval, "newer", rules=checked, options=["--checks", "checks.py"])
+    done = gate(fceval, "old", "newer", "--json")
+    assert done.code == 3
+    assert done.record["pending"] == {"baseline": 1, "candidate": 0}
+    fceval("rescore", "old", "--checks", "checks.py")
+    assert gate(fceval, "old", "newer", "--json").record["fixed"] == 1
 
 
 def test_reviews_are_laid_over_the_common_rules(fceval):

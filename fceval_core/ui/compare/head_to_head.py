@@ -78,7 +78,7 @@ def compare(pair: Pair, stored_runs: StoredRuns) -> Comparison:
     try:
         return comparison.compare(pair.baseline, pair.candidate, pair.reviewed)
     except comparison.NothingSharedError:
-        said = comparison.remarks_beside(runs, list(map(stored_runs.name, runs)), pair.reviewed)
+        said = comparison.remarks_beside(runs, list(map(stored_runs.name, runs)))
         text.draw(notices(said, frame.review_address(runs=[run.id for run in runs])))
         raise
 

@@ -80,10 +80,10 @@ def _cells(
         cells["Before review"] = _other_side_of_review(standing, summary.before_review)
     cells["Earlier rules"] = _under_earlier_rules(standing)
     cells["Passed"] = _Cell(text=f"{total.passed:,}", address=cases("passes"))
-    cells["By the judge"] = count(summary.rests_on_judge, "judged")
+    cells["By the judge"] = count(standing.after_review.rests_on_judge, "judged")
     cells["Failed"] = _Cell(text=f"{total.scored - total.passed:,}", address=cases("failures"))
     cells["Errored"] = count(total.errored, "errors", "⚠ ")
-    cells["Pending"] = count(summary.pending, "pending")
+    cells["Pending"] = count(standing.after_review.pending, "pending")
     if suite.info.own_verdict:
         differences = cases("differences") if summary.differing else ""
         cells["Strict"] = _Cell(text=figures.percent(summary.strict_rate), address=differences)
@@ -112,7 +112,7 @@ def _needless_columns(standings: Sequence[Standing]) -> set[str]:
         "Critical": any(each.marks.critical for each in standings),
         "Earlier rules": any(each.run.read_under or each.run.earlier_scorings for each in standings),
         "By the judge": any(each.run.scoring.judge for each in standings),
-        "Pending": any(each.summary.pending for each in standings),
+        "Pending": any(each.after_review.pending for each in standings),
     }
     return {title for title, is_needed in needed.items() if not is_needed}
 

@@ -64,7 +64,7 @@ def under_same_rules(runs: Sequence[Run], stored_runs: StoredRuns) -> list[Run]:
 def _shows(runs: Sequence[Run]) -> list[str]:
     """Those that mean something for these runs."""
     # A live run's summary would be stale at once, so its filters appear when it has stopped.
-    summaries = [summarise(run) for run in runs if not run.last_report().active]
+    summaries = [summarise(run, reviewed=True) for run in runs if not run.last_report().active]
     offered = {
         "broke": len(runs) == 2,
         "fixed": len(runs) == 2,

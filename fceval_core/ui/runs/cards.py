@@ -109,7 +109,7 @@ def _results(run: Run, progress: Progress) -> list[str]:
     else:
         total, aside = summarise(run).total, _review_aside(run)
     counts = f"{total.errored:,} errored"
-    if pending := progress.pending if progress.active else summarise(run).pending:
+    if pending := progress.pending if progress.active else marks.of_run(run).pending:
         counts += f", {pending:,} pending"
     if total.scored:
         counts = f"{figures.percent(total.rate)} passed ({total.passed:,} of {total.scored:,}), {counts}"
