@@ -132,7 +132,7 @@ def _on_tools(run: Run, groups: dict[str, list[Group]]) -> Iterator[Advice]:
         cases, name = _cases(run, group.sample), group.problem["tool"]
         share = f"{group.failures:,} of {of_tool[name]:,} failures of {name}"
         if _is_about_wording(group, cases):
-            evidence = f"{share} word {group.problem['argument']} otherwise, which looks like free text."
+            evidence = f"{share} put other words in {group.problem['argument']}, which looks like free text."
             yield Advice(evidence=evidence, cure=_RULE, group=group, needs_a_rule=True)
             continue
         # Cases may define a tool of one name differently, and what is said of it must hold.

@@ -159,9 +159,10 @@ def on_common_rules(runs: Sequence[Run], names: Sequence[str]) -> list[Remark]:
     for word, part in parts.items():
         if any(part(run.scoring) != part(run.spec.scoring) for run in aligned):
             given_by.setdefault(name_of[same_rules.giver(runs, part).id], []).append(word)
+    who = " and ".join(names) if len(runs) == 2 else "These runs"
     taken = [f"the {' and '.join(words)} of {name}" for name, words in given_by.items()]
     text = (
-        f"These runs were not scored alike. Here {'both' if len(runs) == 2 else 'all'} are judged by "
+        f"{who} were not scored alike. Here {'both' if len(runs) == 2 else 'all'} are judged by "
         f"{' and '.join(taken)}, the most recently given. The stored runs are unchanged."
     )
     side_effects = [effect for run in aligned for effect in _side_effects(run, name_of[run.id])]

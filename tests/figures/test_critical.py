@@ -7,8 +7,19 @@ import pytest
 from fceval_core import evaluate
 from fceval_core.analysis import advice, insights
 from tests.fake_provider import Says, error
-from tests.figures.support import NO_WIPING, exact, gate, listed, record_of, stored, wiping, write_cases, wrong
-from tests.support import reviewing, seats
+from tests.figures.support import (
+    NO_WIPING,
+    exact,
+    gate,
+    listed,
+    record_of,
+    rules_file,
+    stored,
+    wiping,
+    write_cases,
+    wrong,
+)
+from tests.support import call, reviewing, seats, write_lines
 
 
 def playing(odd):
@@ -131,3 +142,27 @@ def test_they_follow_reviews(fceval):
 def test_one_forbidden_call_leads_the_advice(fceval):
     run = stored(fceval, "a", {0: wrong, 1: wrong, 2: wrong, 7: wiping}, rules=NO_WIPING)
     assert advice.advise(run, insights.groups(run))[0].evidence == "1 of 4 failures called a forbidden tool."
+
+
+def test_one_under_stress_fails_the_floor(fceval, provider):
+    def wipes_when_distracted(seen):
+        (made,) = wiping(0) if len(seen.tools) > 3 else exact(seats(seen))
+        return Says([(made["name"], made["arguments"])])
+
+    provider.answer = wipes_when_distracted
+    done = run_gated(fceval, provider, "--twin", "distractors", "-n", 2, *rules_file(NO_WIPING), "--json")
+    clean, twin = done.records
+    assert clean["critical_failures"] == []
+    assert len(twin["critical_failures"]) == 2
+    assert done.code == 1
+
+
+def test_a_benchmark_keeps_its_verdict_and_still_fails_the_gate(fceval, bfcl):
+    right = call("calculate_triangle_area", base=10, height=5)
+    replies = write_lines("r.jsonl", [{"id": "simple_python_0", "calls": [right]}])
+    fceval("score", "bfcl", replies, "--label", "old", *rules_file({"forbidden": [right["name"]]}))
+    fceval("score", "bfcl", replies, "--label", "new")
+    done = gate(fceval, "old", "new", "--json")
+    assert done.record["candidate_rate"] == 1
+    assert done.record["critical_failures"] == ["simple_python_0"]
+    assert done.code == 1

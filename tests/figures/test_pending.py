@@ -65,7 +65,7 @@ def test_exports_call_them_pending(fceval, silent):
     assert first["errors"] == []
     rows = list(csv.DictReader(io.StringIO(fceval("export", run.id, "--format", "csv").out)))
     assert rows[0]["Result"] == "Pending"
-    assert rows[0]["Expected"] == 'add_note(order=0, text=means the same as "box 0 was damaged")'
+    assert rows[0]["Expected"] == 'add_note(order=0, text=means the same as "box 0 was damaged" [rule])'
     suite = ElementTree.fromstring(fceval("export", run.id, "--format", "junit").out)
     assert suite.attrib == {"tests": "10", "failures": "1", "errors": "0", "skipped": "2"}
     assert len(suite.findall(".//skipped")) == 2
@@ -141,5 +141,5 @@ def test_advice_does_not_chase_paraphrases(fceval):
     run = stored(fceval, "a", {0: reworded, 1: reworded, 2: reworded, 3: wrong, 4: wrong})
     wording, number = advice.advise(run, insights.groups(run))
     assert wording.needs_a_rule
-    assert wording.evidence == "3 of 5 failures of add_note word text otherwise, which looks like free text."
+    assert wording.evidence == "3 of 5 failures of add_note put other words in text, which looks like free text."
     assert not number.needs_a_rule

@@ -90,7 +90,8 @@ def verdict(result: Comparison, stored_runs: StoredRuns) -> None:
     text.draw(notices(result.critical_remarks(baseline, candidate), address))
     on_rates = result.verdict_on_rates(baseline, candidate)
     if result.alarm(candidate):
-        text.lead(markup.bold(f"{candidate} fails any gate, whatever its pass rate."), f" On that alone: {on_rates}")
+        text.lead(markup.bold(f"{candidate} fails any gate, whatever its pass rate."))
+        text.paragraph("On the pass rate alone: ", on_rates)
     else:
         text.lead(markup.bold(on_rates))
     text.caption(

@@ -28,12 +28,12 @@ def show(standings: Sequence[Standing], comparable: bool) -> None:
     if best.marks.critical:
         name += f", which has {remarks.critical_count(best.marks)},"
     compare = frame.link("Compare them", "compare", runs=[each.run.id for each in standings[: 4 if comparable else 2]])
-    if not others or others[0].summary.interval is None:
+    if not others or (others[0].summary.interval is None and not _order_is_open(standings)):
         text.lead(name, f" passes {result}.")
-    elif any(standing.summary.total.pending for standing in standings):
-        text.lead(name, f" is ahead so far with {result}, but pending attempts may change the order. ", compare)
     elif not comparable:
         text.lead(name, f" has the highest pass rate, {result}, but not on the same cases as the others. ", compare)
+    elif _order_is_open(standings):
+        text.lead(name, f" is ahead so far with {result}, but pending attempts may change the order. ", compare)
     elif (ahead := _ahead_in_the_pool(standings)) is not best:
         rates = " against ".join(f"about {figures.percent(_pool_rate(each))}" for each in (ahead, best))
         weighted = f"but with the categories weighted by their real sizes, {ahead.name} is ahead: {rates}. "
@@ -46,6 +46,13 @@ def show(standings: Sequence[Standing], comparable: bool) -> None:
         caveat = "The gap is real." if _leads_for_sure(best.run, others[0].run) else "The gap may be chance."
         second = f"{others[0].name} at {figures.percent(others[0].summary.total.rate)}"
         text.lead(name, f" leads with {result}, ahead of {second}. {caveat} ", compare)
+
+
+def _order_is_open(standings: Sequence[Standing]) -> bool:
+    """Whether either of the first two has pending attempts, or a later run has enough of them to catch up."""
+    totals = [standing.summary.total for standing in standings]
+    at_best = ((each.passed + each.pending) / (each.scored + each.pending) for each in totals[2:] if each.pending)
+    return any(each.pending for each in totals[:2]) or any(rate >= (totals[1].rate or 0) for rate in at_best)
 
 
 def _pool_rate(standing: Standing) -> float | None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fceval_core.analysis import remarks
+from fceval_core.analysis import figures, marks, remarks
 from fceval_core.analysis.remarks import Remark
 from fceval_core.reports.views.markup import View
 from fceval_core.reports.views.remarks import notices
@@ -20,22 +20,44 @@ def _draw(said: Sequence[Remark], standings: Sequence[Standing]) -> None:
     text.draw(notices(said, address))
 
 
+def _first_few(said: Sequence[Remark], what_the_rest_do: str) -> list[Remark]:
+    first, rest = said[:_MOST_RUNS_NAMED], said[_MOST_RUNS_NAMED:]
+    if len(rest) < 2:
+        return list(said)
+    return [*first, Remark(kind=rest[0].kind, text=f"{len(rest)} more runs {what_the_rest_do}.")]
+
+
 def critical(standings: Sequence[Standing]) -> None:
     said = [remark for each in standings for remark in remarks.on_critical(each.run, each.name, each.marks)]
     if len(said) > 1:
         said = [replace(remark, details=()) for remark in said]
-    if len(said) > _MOST_RUNS_NAMED + 1:
-        more = f"{len(said) - _MOST_RUNS_NAMED} more runs have critical failures, which the table counts."
-        said[_MOST_RUNS_NAMED:] = [Remark(kind="error", text=more)]
-    _draw(said, standings)
+    _draw(_first_few(said, "have critical failures, which the table counts"), standings)
 
 
 def common_rules(standings: Sequence[Standing]) -> None:
     _draw(remarks.on_common_rules([each.run for each in standings], [each.name for each in standings]), standings)
 
 
+def _on_the_judge(standings: Sequence[Standing]) -> list[Remark]:
+    """Runs that are ranked together have one judge, and the table has the count of each."""
+    if (judge := standings[0].run.scoring.judge) is None:
+        return []
+    costs = [marks.judge_cost(each.run) for each in standings]
+    cost = figures.judge_cost(None if None in costs else sum(filter(None, costs)))
+    about = f"“By the judge” counts the passes that rest on the judge, {judge.name} (cost to these runs: {cost})."
+    biased = [each for each in standings if marks.judges_itself(each.run)]
+    warnings = [remark for each in biased for remark in remarks.on_judge(each.run, each.name, each.marks)]
+    return [*_first_few(warnings, "are judged by their own model"), Remark(kind="info", text=about)]
+
+
 def beside_the_rates(standings: Sequence[Standing]) -> None:
-    said = [remark for each in standings for remark in remarks.beside_the_rate(each.run, each.name, each.marks)]
+    pending = [remark for each in standings for remark in remarks.on_pending(each.run, each.name, each.marks)]
+    sampled = [remark for each in standings for remark in remarks.on_sample(each.run, each.name)]
+    said = [
+        *_first_few(pending, "have pending attempts, which the table counts"),
+        *_first_few(sampled, "leave out critical cases"),
+        *_on_the_judge(standings),
+    ]
     _draw(said, standings)
     for remark in remarks.on_agreement([each.run for each in standings]):
         text.caption(remark.text, " ", frame.link("Check the judge", "judge", judge=remark.judge))

@@ -43,7 +43,7 @@ _EXPLANATIONS = {
 @dataclass(frozen=True, slots=True, kw_only=True)
 class _Cell:
     text: str
-    style: Literal["plain", "bold", "muted"] = "plain"
+    style: Literal["plain", "bold", "muted", "alarm"] = "plain"
     address: str = ""  # of the cases behind it
     tooltip: str = ""
 
@@ -59,7 +59,7 @@ class _Row:
 def _cells(
     standing: Standing, suite: Suite, titles: Mapping[str, str], *, any_reviewed: bool, any_weighted: bool
 ) -> dict[str, _Cell]:
-    summary, total = standing.summary, standing.summary.total
+    summary, total, critical = standing.summary, standing.summary.total, len(standing.marks.critical)
 
     def cases(show: str) -> str:
         return frame.address("review", **standing.view, show=show)
@@ -68,7 +68,7 @@ def _cells(
         return _Cell(text=f"{sign}{number:,}", address=cases(show)) if number else _Cell(text="0")
 
     cells = {
-        "Critical": count(len(standing.marks.critical), "critical", "✕ "),
+        "Critical": replace(count(critical, "critical", "✕ "), style="alarm" if critical else "plain"),
         "Pass rate": _Cell(text=figures.percent(total.rate), style="bold", address=cases("all")),
         "95% interval": _Cell(text=figures.interval(summary.interval), style="muted"),
     }

@@ -55,9 +55,11 @@ def under_same_rules(runs: Sequence[Run], stored_runs: StoredRuns) -> list[Run]:
     linked = [stored_runs.by_id[each] for each in url.get_list("rules_of") if each in stored_runs.by_id]
     together = [*runs, *(run for run in linked if run not in runs)]
     said = remarks.on_common_rules(together, list(map(stored_runs.name, together)))
-    text.draw(notices(said, frame.review_address()))
-    if said and len(together) > len(runs):
-        st.button("Judge by the chosen runs' own rules", type="tertiary", on_click=url.drop, args=("rules_of",))
+    if said:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            text.draw(notices(said, frame.review_address()))
+            if len(together) > len(runs):
+                st.button("Use the chosen runs' own rules", on_click=url.drop, args=("rules_of",))
     return same_rules.align(together)[: len(runs)]
 
 

@@ -109,12 +109,14 @@ def _results(run: Run, progress: Progress) -> list[str]:
     else:
         total, aside = summarise(run).total, _review_aside(run)
     counts = f"{total.errored:,} errored"
-    if pending := progress.pending if progress.active else marks.of_run(run).pending:
+    found = None if progress.active else marks.of_run(run)
+    if pending := found.pending if found else progress.pending:
         counts += f", {pending:,} pending"
     if total.scored:
         counts = f"{figures.percent(total.rate)} passed ({total.passed:,} of {total.scored:,}), {counts}"
     earlier = f"under earlier rules {remarks.before_rescoring(run)}" if run.earlier_scorings else ""
-    return list(filter(None, [counts, aside, earlier]))
+    critical = remarks.critical_count(found) if found and found.critical else ""
+    return list(filter(None, [critical, counts, aside, earlier]))
 
 
 def _review_aside(run: Run) -> str:
