@@ -21,7 +21,7 @@ def is_for_the_judge(seen):
 
 
 def asked_in(seen):
-    parts = re.findall(r"<(\w+)-([0-9a-f]{8})>\n(.*?)\n</\1-\2>", seen.query, re.DOTALL)
+    parts = re.findall(r"<(\w+)-([0-9a-f]+)>\n(.*?)\n</\1-\2>", seen.query, re.DOTALL)
     return Asked(**{name: text for name, _, text in parts})
 
 

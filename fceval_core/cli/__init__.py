@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from fceval_core import tuning
-from fceval_core.cli import dashboard, improving, listing, models, own_data, proposing, running, sharing
+from fceval_core.cli import dashboard, improving, judge_trial, listing, models, own_data, proposing, running, sharing
 from fceval_core.cli.output import BAD_INPUT, STOPPED, complain
 from fceval_core.errors import FcevalError
 
@@ -35,6 +35,7 @@ for command in (
     sharing.export,
     models.models,
     models.check,
+    judge_trial.judge,
 ):
     app.command()(command)
 app.add_typer(models.endpoint_app, name="endpoint")

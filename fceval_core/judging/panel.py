@@ -53,7 +53,7 @@ class Panel:
         options = asker.options
         if isinstance(question, CheckQuestion):
             if options.checks is None or not self._may_run_checks:
-                command = f"fceval rescore {asker.run_id}" + ("" if options.checks else " --checks FILE.py")
+                command = f"fceval resume {asker.run_id}" + ("" if options.checks else " --checks FILE.py")
                 raise NoAnswerError(f"The check {question.name} runs only from the command line: {command}")
             await self._ask_check(question, options.checks, asker)
         elif options.judge is None:

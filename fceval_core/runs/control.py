@@ -123,7 +123,7 @@ def _require_someone_to_ask(run: Run, typed: keys.Typed | None, *, may_run_check
         if run.spec.max_cost is not None:
             require_prices(scoring.judge)
     elif not may_run_checks:
-        command = f"fceval rescore {run.id}" + ("" if scoring.checks else " --checks FILE.py")
+        command = f"fceval resume {run.id}" + ("" if scoring.checks else " --checks FILE.py")
         raise FcevalError(f"{run.label} is waiting for checks, which the dashboard never runs. Use: {command}")
 
 
