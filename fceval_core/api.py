@@ -37,6 +37,7 @@ class Result:
     critical_failures: list[str] = field(default_factory=list)
     rests_on_judge: int = 0
     judge_cost: float | None = None
+    notes: list[str] = field(default_factory=list)  # such as why attempts are pending
     answered_by: list[str] = field(default_factory=list)
     original: dict[str, Any] | None
     reviewed: dict[str, Any] | None

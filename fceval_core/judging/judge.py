@@ -60,8 +60,7 @@ class Judge:
             self._given_up = cause_of(error)
             raise
         except TransientError as error:
-            # A rate limit is no sign that it is down, and waiting is the cure for it.
-            self._is_failing = self._is_failing or not error.rate_limited
+            self._is_failing = True
             self._time_outs_in_a_row += error.may_be_billed
             if self._time_outs_in_a_row >= _MOST_TIME_OUTS_IN_A_ROW:
                 self._given_up = str(error)

@@ -191,7 +191,7 @@ def rescore(run: Run, change: Callable[[Run], Run] | None = None) -> Run:
         ledger = Ledger(run, files)
         if change:  # only now, so that a re-score that fails leaves the old options beside the old verdicts
             run.save()
-        status = before.status if not before.active else "interrupted"
+        status = before.status_after_questions or ("interrupted" if before.active else before.status)
         if ledger.report().done < run.planned and status == "completed":
             status = "interrupted"  # the journal has lost lines, which a resume asks for again
         ledger.finish(status, before.message)

@@ -129,13 +129,14 @@ def test_a_question_that_failed_is_not_put_again_by_each_rollout(fceval, model, 
     assert len(judge.seen) == 4
 
 
-def test_a_judge_that_is_down_gets_its_retries_once_and_is_then_given_up(fceval, model, judge):
+@pytest.mark.parametrize(("status", "first_tries"), [(503, 5), (429, 9)])
+def test_a_judge_that_is_down_gets_its_retries_once_and_is_then_given_up(fceval, model, judge, status, first_tries):
     note_cases(60)
-    judge.decide = lambda asked: error(503, "Down.")
+    judge.decide = lambda asked: error(status, "Down.")
     done = fceval(*running(model, "--judge", judge.model, "-c", 1))
     assert progress_of(done).pending == 60
     assert progress_of(done).status == "completed"
-    assert len(judge.seen) == 5 + 25
+    assert len(judge.seen) == first_tries + 25
     assert "the run stopped" not in done.err
 
 
@@ -255,6 +256,31 @@ def test_another_judge_is_asked_afresh(fceval, model, judge):
     assert fceval("rescore", run_id, "--judge", "bench:lenient", "--json").record["passed"] == 4
     assert fceval("rescore", run_id, "--judge", judge.model, "--json").record["passed"] == 2
     assert len(judge.seen) == 8
+
+
+def test_evaluate_says_why_attempts_are_pending(model, judge):
+    judge.close()
+    result = evaluate("cases.jsonl", "openai:m", base_url=model.url, judge=judge.model)
+    assert result.pending == 4
+    assert result.pass_rate is None
+    assert f"The judge {judge.model} gave no verdict" in result.notes[0]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", ["resume", "rescore"])
+def test_a_command_that_is_killed_while_it_asks_loses_no_answer(fceval, model, judge, command):
+    killed = threading.Event()
+    judge.decide = lambda asked: killed.wait(60) if asked.expected.endswith("3") else has_every_word(asked)
+    with subprocess.Popen([*COMMAND, *scoring(judge)]) as process:
+        wait_until(lambda: len(judge.seen) == 4 and len(judgements.by_judge().get(judge.model, ())) == 3)
+        process.kill()
+    killed.set()
+    judge.decide = has_every_word
+    done = fceval(command, folder.list_runs()[0][0].id, "--json")
+    assert done.code == 0
+    assert done.record["status"] == "completed"
+    assert done.record["passed"] == 2
+    assert len(judge.seen) == 5
 
 
 def test_evaluate_takes_a_judge(model, judge):

@@ -10,7 +10,8 @@ import pytest
 
 from fceval_core import FcevalError
 from fceval_core.providers.local import catalog, server
-from tests.support import missing
+from fceval_core.store import judgements
+from tests.support import missing, read_lines, tool, write_lines
 
 WIDTH, HEADS, LAYERS = 64, 2, 1
 CHATML = "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
@@ -116,4 +117,18 @@ def test_a_busy_server_is_ended_without_waiting_for_it(source, tmp_path, monkeyp
 
     asyncio.run(serve_and_leave())
     assert started[0].returncode == -signal.SIGKILL
+    assert not server.is_busy()
+
+
+@pytest.mark.slow
+def test_the_embedded_model_is_judge_and_under_test_in_one_launch(source, tmp_path, fceval):
+    """Its random text is no verdict, so what shows that it was asked is the cause of the failure."""
+    from fceval_core.providers.local import convert
+
+    convert.to_gguf(source[0], tmp_path / "tiny.gguf", "Q8_0", lambda done: None)
+    case = {"query": "Hello", "tools": [tool("f")], "answers": [], "reply": {"$expect": {"means": "Hi"}}}
+    cases = write_lines("cases.jsonl", [case])
+    done = fceval("run", cases, "-t", 4, *["-m", "local:tiny.gguf"] * 2, "--judge", "local:tiny.gguf", "--json")
+    assert [record["status"] for record in done.records] == ["completed", "completed"]
+    assert [line["holds"] for line in read_lines(judgements.path())] == [None]
     assert not server.is_busy()

@@ -9,7 +9,7 @@ from fceval_core.runs import control, turns
 from fceval_core.store import folder, journal
 from tests.experiments.models import Model
 from tests.fake_provider import Says
-from tests.support import ride_cases, right_ride, seats, write_lines
+from tests.support import call, ride_cases, right_ride, seats, tool, write_lines
 
 
 @pytest.fixture
@@ -78,3 +78,24 @@ def test_the_runs_of_a_launch_share_the_workers(fceval, provider, ray, monkeypat
     assert cancelled["passed"] == 3
     assert completed["passed"] == 10
     assert len(ray._private.state.actors()) <= 2
+
+
+@pytest.mark.slow
+def test_the_driver_asks_the_judge_for_the_workers(fceval, provider, judge, ray):
+    search = tool("search", ["query"], query="string")
+    expected = call("search", query={"$expect": {"means": "reset password"}})
+    steps = [{"call": expected, "returns": "KB-7"}]
+    single = {"id": "single", "query": "Single", "tools": [search], "answers": [expected]}
+    chain = {"id": "chain", "query": "Chain", "tools": [search], "steps": steps, "read_only": ["search"]}
+
+    def answer(seen):
+        results = [entry["content"] for entry in seen.history if entry["role"] == "tool"]
+        if "KB-7" in results:
+            return Says(text="See KB-7.")
+        is_right = seen.query == "Single" or results
+        return Says([("search", {"query": "reset my password" if is_right else "delete account"})])
+
+    provider.answer = answer
+    arguments = ["-m", "openai:m", "--base-url", provider.url, "--judge", judge.model, "--executor", "ray", "--json"]
+    assert fceval("run", write_lines("cases.jsonl", [single, chain]), *arguments).record["passed"] == 2
+    assert len(judge.seen) == 3
