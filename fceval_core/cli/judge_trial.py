@@ -90,7 +90,9 @@ def _show(trial: "Trial") -> None:
     wrong = [each for each in trial.tried if each.is_wrong]
     for each in wrong[:_MOST_LISTED]:
         pair = each.pair
-        output.say(f"\nWrongly {'accepted' if each.said_same else 'refused'}" + (f" ({pair.kind})" if pair.kind else ""))
+        output.say(
+            f"\nWrongly {'accepted' if each.said_same else 'refused'}" + (f" ({pair.kind})" if pair.kind else "")
+        )
         output.say(f"  Expected  {' or '.join(show(text, 200) for text in pair.expected)}")
         output.say(f"  Got       {show(pair.got, 200)}")
         output.say(f"  Reason    {shorten(' '.join(each.reason.split()), 200)}")

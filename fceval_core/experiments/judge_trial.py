@@ -1,7 +1,7 @@
 """Trying a judge on labelled pairs, asked just as a run would ask it."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 from fceval_core.analysis.statistics import wilson

@@ -47,7 +47,9 @@ class Pair:
 def read(path: Path) -> list[Pair]:
     pairs = [records.reading(row, _pair) for row in lines.rows(path)]
     if not pairs:
-        raise FcevalError(f'{path} holds no pairs; write a line such as {{"expected": "a", "got": "b", "same": false}}.')
+        raise FcevalError(
+            f'{path} holds no pairs; write a line such as {{"expected": "a", "got": "b", "same": false}}.'
+        )
     return pairs
 
 

@@ -31,7 +31,8 @@ def with_checks(source):
 
 
 def failing_on_the_first(statement):
-    return f"import os, sys\ndef known(value, arguments):\n    if value.endswith(' 0'):\n        {statement}\n    return True"
+    body = f"    if value.endswith(' 0'):\n        {statement}\n    return True"
+    return f"import os, sys\ndef known(value, arguments):\n{body}"
 
 
 def test_a_check_decides_and_is_recorded(fceval, model):
@@ -89,7 +90,9 @@ def test_a_check_that_always_hangs_is_not_waited_for_every_time(fceval, model, m
 
 @pytest.mark.slow
 def test_what_a_check_prints_stays_out_of_the_results(model):
-    source = "import os\nprint('loading')\ndef known(v, a):\n    print('said')\n    os.write(1, b'raw')\n    return True"
+    source = (
+        "import os\nprint('loading')\ndef known(v, a):\n    print('said')\n    os.write(1, b'raw')\n    return True"
+    )
     done = subprocess.run([*COMMAND, *running(model, *with_checks(source))], capture_output=True, check=True)
     assert json.loads(done.stdout)["passed"] == 4
     assert b"said" in done.stderr

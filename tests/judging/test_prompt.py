@@ -10,7 +10,7 @@ from tests.fake_provider import Seen
 
 def sent_for(value):
     question = MeaningQuestion(request="r", tool="t", argument="a", description="d", expected="e", value=value)
-    system, user = prompt.request_for(question).history
+    _, user = prompt.request_for(question).history
     return user.content
 
 

@@ -21,7 +21,9 @@ def model(provider, monkeypatch):
 
 
 def keys_sent_to(server):
-    return {seen.headers.get("x-api-key") or seen.headers["authorization"].removeprefix("Bearer ") for seen in server.seen}
+    return {
+        seen.headers.get("x-api-key") or seen.headers["authorization"].removeprefix("Bearer ") for seen in server.seen
+    }
 
 
 def test_on_the_same_endpoint_the_judge_has_the_base_url(fceval, model):
