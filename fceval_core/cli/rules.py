@@ -15,10 +15,17 @@ from fceval_core.suites.base import Suite
 _PROBLEMS_TOLD = 10
 
 
+def _read(path: str) -> Rules:
+    given = rules.read_file(path)
+    if not given:
+        output.tell(f"Note: {path} holds no rules.")
+    return given
+
+
 def chosen(path: str | None, suite: Suite, *, tell_problems: bool = True) -> Rules:
     """Those of the file, or else those in force for the suite."""
     own = rule_book.in_force(suite)
-    in_force = own if path is None else rules.read_file(path)
+    in_force = own if path is None else _read(path)
     if own and own != in_force:
         output.tell(f"Note: the rules in {path} take the place of those of {suite.title}.")
     if tell_problems:
@@ -28,7 +35,7 @@ def chosen(path: str | None, suite: Suite, *, tell_problems: bool = True) -> Rul
 
 def for_stored(path: str, run: Run) -> Rules:
     """They are held against the run's own cases, since its suite may be gone."""
-    given = rules.read_file(path)
+    given = _read(path)
     tell_of_problems(given, (stored.case for stored in snapshot.read(run.cases_file)))
     return given
 

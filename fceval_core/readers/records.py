@@ -132,7 +132,7 @@ def _expected(fields: JsonObject) -> Answers:
     elif written is None and "tool" not in fields:
         raise ValueError("'answers' is missing (use [] when no call is right)")
     if written not in (None, ""):
-        return answers.read(written)
+        return _with_arguments_column(answers.read(written), arguments)
     if answers.says_no_call(name):
         if arguments and not (
             isinstance(arguments, str) and (answers.says_no_call(arguments) or arguments.strip() == "{}")
@@ -140,15 +140,30 @@ def _expected(fields: JsonObject) -> Answers:
             raise ValueError("it has arguments, but names no tool")
         return ()
     if name.endswith((")", "]", "}")) or name.lower() in (ANY_CALL, "*"):
-        return answers.read(name)
-    names = re.split(r"\s*[,;\n]\s*", name)
-    if len(names) == 1:
-        return answers.read(answers.expected_call(name, arguments))
+        return _with_arguments_column(answers.read(name), arguments)
+    return _paired(re.split(r"\s*[,;\n]\s*", name), arguments)
+
+
+def _with_arguments_column(expected: Answers, arguments: Json) -> Answers:
+    """Calls that are given by their names alone take their arguments from that column, if it holds any."""
+    if isinstance(expected, str) or arguments in (None, "") or all(call.readable for call in expected):
+        return expected
+    if any(call.readable for call in expected):
+        raise ValueError("only some of its calls have their arguments with them; write them all in one column")
+    return _paired([call.name for call in expected], arguments)
+
+
+def _paired(names: Sequence[str], arguments: Json) -> Answers:
     if arguments in (None, ""):
-        return answers.read([answers.expected_call(each, None) for each in names])
+        return answers.read([answers.expected_call(name, None) for name in names])
+    is_a_list = isinstance(arguments, list) or (isinstance(arguments, str) and arguments.lstrip().startswith("["))
+    if len(names) == 1 and not is_a_list:
+        return answers.read(answers.expected_call(names[0], arguments))
     listed = literals.values_in(arguments) if isinstance(arguments, str) else [arguments]
     listed = listed[0] if len(listed) == 1 and isinstance(listed[0], list) else listed
     if len(listed) != len(names):
+        if len(names) == 1:
+            raise ValueError(f"the arguments of the answer '{names[0]}' should be a JSON object")
         raise ValueError(f"it names {len(names)} tools, so its arguments should be a list of {len(names)} objects")
     return answers.read([answers.expected_call(*pair) for pair in zip(names, listed, strict=True)])
 

@@ -22,6 +22,7 @@ LARGEST_FILE = 2**22  # characters
 ROW_FIELD = "suite_rules"
 _EXAMPLE = "arguments: {send_email: {subject: any}}"
 _INSIDE_A_CASE = "Rules inside a case are ignored. Put them at the top of the file, beside 'cases', or in --rules FILE."
+_FENCE = re.compile(r"^```\w*[ \t]*$", re.MULTILINE)  # pasted from a chat or a wiki
 _OPENS_AS_JSON = re.compile(r'\s*\{\s*"')
 
 
@@ -50,6 +51,7 @@ def read_file(path: str) -> Rules:
 
 def read_text(content: str, name: str = "The rules") -> Rules:
     """YAML or JSON."""
+    content = _FENCE.sub("", content)
     if _OPENS_AS_JSON.match(content):
         try:
             return read(jsontext.loads(content), name)

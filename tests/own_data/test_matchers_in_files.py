@@ -201,3 +201,17 @@ def test_the_check_reports_a_dollar_word_only_where_no_object_can_stand(fceval):
     assert 'write {"$expect": {"contains": "x"}}' in checked(q={"$contains": "x"}).out
     assert "find.tags[1] takes no object, and $any is no matcher" in checked(tags=["a", {"$any": True}]).out
     assert checked(where={"$regex": "x", "name": {"$match": 1}}).code == 0
+
+
+def test_a_list_of_names_takes_the_arguments_of_their_column(fceval):
+    rows = [["a", '["find", "ping"]', '[{"q": "x"}, {}]'], ["b", '["find"]', '[{"q": "y"}]']]
+    found = fceval("cases", *sheet(["query", "tool", "arguments"], *rows), "--json").records
+    assert [case["answers"] for case in found] == [[call("find", q="x"), call("ping")], [call("find", q="y")]]
+
+
+def test_an_arguments_column_is_never_dropped_for_a_name_alone(fceval):
+    titles = ["query", "tool", "expected", "arguments"]
+    assert fceval("cases", *sheet(titles, ["a", "", "find", 'q="z"']), "--json").record["answers"] == [
+        call("find", q="z")
+    ]
+    assert "write them all in one column" in fceval("cases", *sheet(titles, ["a", "", "find; ping()", "q=1"])).err

@@ -25,6 +25,7 @@ def rules_file(content):
     "written",
     [
         "arguments: {f: {a: means, b: unordered}}\nforbidden: [g]",
+        "```yaml\narguments: {f: {a: means, b: unordered}}\nforbidden: [g]\n```\n",
         "rules:\n  arguments:\n    f:\n      a: means\n      b: unordered\n  forbidden: g\n  read_only:\n",
         '{\n\t"arguments": {"f": {"a": "means", "b": "unordered"}},\n\t"forbidden": ["g", "g"]\n}',
     ],
@@ -46,6 +47,7 @@ def test_rules_are_read_from_yaml_or_json(written):
         ("arguments: {f: {a: {$one_of: [1]}}}", "what '$expect' would hold"),
         ("arguments:\n  *: {a: any}", 'write a star in quotes, as "*"'),
         ('arguments: {f: {a: {regex: "\\d"}}}', "put the text in single quotes"),
+        ("arguments:\n\tf: {a: any}", "indent with spaces"),
         ("unlisted_optional: true", "allow or fail"),
         ("read_only: {f: 1}", "a list of tools' names"),
         ('forbidden: ["*"]', "name each tool"),
@@ -92,6 +94,7 @@ def test_a_case_file_holds_its_rules_and_the_option_takes_their_place(fceval):
     finished = fceval("score", "cases.json", replies, "--json", *rules_file("{}"))
     assert finished.record["passed"] == 2
     assert "take the place of those of cases.json" in finished.err
+    assert "rules.yaml holds no rules" in finished.err
     assert "get_ride(seats=any whole number)" in fceval("cases", "cases.json").out
 
 

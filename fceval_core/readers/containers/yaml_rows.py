@@ -15,7 +15,10 @@ from fceval_core.readers.containers.rows import COMMON_KEYS, DEEPEST, LIST_KEYS,
 
 _NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?")
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
-_CURES = {"while scanning an alias": '; write a star in quotes, as "*"'}  # by what PyYAML was doing
+_CURES = {  # by what PyYAML was doing
+    "while scanning an alias": '; write a star in quotes, as "*"',
+    "while scanning for the next token": "; indent with spaces, and put quotes around text that begins with a sign",
+}
 _MOST_REPEATED = 20_000_000  # values that aliases stand for
 
 
