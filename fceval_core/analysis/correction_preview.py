@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from fceval_core.analysis.rule_preview import ChangedReply, Count, Preview, RunPreview, Standing
+from fceval_core.errors import FcevalError
 from fceval_core.jsontext import JsonObject
 from fceval_core.query import overlay, tables
 from fceval_core.reviews.log import Entry
@@ -16,7 +17,10 @@ _COUNTS = f"""SELECT run, count(*) FILTER (passed) AS passed, count(passed) AS s
 
 
 def preview(runs: Sequence[Run], correction: Entry, request: str) -> Preview:
-    """Of the runs that the correction would reach, each judged alone and after review."""
+    """Of the runs that the correction would reach, each judged alone and after review.
+
+    Raises if it would leave a reply unscorable, as a runaway regex does.
+    """
     now, then = overlay.judge_alone(runs), overlay.judge_supposing(runs, correction)
     keys = {key for own in then for key, case in own.items() if case.in_force.correction == correction}
     if not keys:
@@ -28,6 +32,8 @@ def preview(runs: Sequence[Run], correction: Entry, request: str) -> Preview:
         pairs = [(old, new) for old, new in zip(before, after, strict=True) if old["run"] == position]
         if pairs:
             changed = [_changed(run, old, new, request) for old, new in pairs if _standing(old) != _standing(new)]
+            if lost := next((reply for reply in changed if reply.after == "has no verdict"), None):
+                raise FcevalError(lost.why)
             found.append(_of_run(run, counts[position], changed))
     return Preview(runs=found, is_strict=False, lacks_judge=False)
 
@@ -46,7 +52,7 @@ def _changed(run: Run, old: JsonObject, new: JsonObject, request: str) -> Change
         request=request,
         before=_standing(old),
         after=_standing(new),
-        why=old["reason"] if _standing(old) == "fails" else new["reason"],
+        why=old["reason"] if _standing(old) == "fails" and _standing(new) != "has no verdict" else new["reason"],
     )
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from fceval_core.analysis import correction_preview
 from fceval_core.analysis.summary import summarise
+from fceval_core.errors import FcevalError
 from fceval_core.experiments import correction_questions
 from fceval_core.model.case import Step
 from fceval_core.reviews import log, spots
@@ -12,7 +13,7 @@ from fceval_core.suites import open_suite
 from tests.fake_provider import error
 from tests.judging.support import note_cases, reworded, reworded_replies, running
 from tests.own_data.editing import asking, ride
-from tests.support import detail_of, reviewing, wait_until
+from tests.support import call, detail_of, reviewing, scored, wait_until
 
 TEXT = spots.Spot(tool="add_note", argument="text")
 MEANS = {"$expect": {"means": "refund order 0"}}
@@ -53,6 +54,14 @@ def test_a_preview_says_what_saving_then_does_in_every_run(score, truth, after):
     total = summarise(runs[0]).total
     assert found.runs[0].after.passed == total.passed
     assert found.runs[0].after.scored == total.scored
+
+
+def test_a_preview_refuses_a_runaway_pattern(fceval):
+    note_cases(1, truth=lambda n: "a")
+    run = scored(fceval, "run", [{"id": "c0", "calls": [call("add_note", text="a" * 60 + "!")]}])
+    entry = reviewing(run, "c0")[0].supposed_edit(corrected(run, {"$expect": {"regex": "^(a|aa)+$"}}))
+    with pytest.raises(FcevalError, match="Case c0 cannot be scored: the regex"):
+        correction_preview.preview([run], entry, "")
 
 
 def test_reading_figures_asks_nothing_and_rescore_does(fceval, score, judge):

@@ -128,7 +128,7 @@ def _dialog(detail: CaseDetail, shown: Sequence[Judged | None], stored_runs: Sto
             detail = detail.for_reviewing(judged)
         else:
             step = getattr(Review, way)
-        effects = [_EFFECTS.get(way, "Every run with this case is scored again, with no model call.")]
+        effects = [_EFFECTS.get(way, "Every run with this case is scored again, with no call to the model under test.")]
         if detail.exclusion and way != "restore":
             effects.append("The case stays excluded until you restore it.")
         if detail.run.suite().official:

@@ -48,6 +48,7 @@ class Judging:
         asked, typed = _asked(), connections.typed_keys()
 
         def correct_and_ask(review: Review) -> Entry:
+            self.appoint()  # first, so that the figure which a run then keeps is the one from before the correction
             entry = step(review)
             try:
                 asked.extend(self.ask(typed))
@@ -57,11 +58,13 @@ class Judging:
 
         save_and_undo.save(detail, correct_and_ask, note)
 
-    def ask(self, typed: keys.Typed) -> list[Run]:
+    def appoint(self) -> None:
         for run in self.lacking:
             current = Run.load(run.path)
             if current.spec.scoring.judge is None and not current.progress().active:
                 rescoring.change_scoring(current, replace(current.spec.scoring, judge=self.judge))
+
+    def ask(self, typed: keys.Typed) -> list[Run]:
         return correction_questions.start([Run.load(run.path) for run in self.runs], typed)
 
 
@@ -123,6 +126,7 @@ def show_waiting(detail: CaseDetail, stored_runs: StoredRuns) -> None:
         )
         judging = Judging(runs=[answer.run for answer in detail.answers], lacking=lacking, judge=judge)
         if access.button("Ask the judge about this correction", key=key, disabled=not judging.is_ready):
+            judging.appoint()
             _asked().extend(judging.ask(connections.typed_keys()))
             st.rerun()
 
