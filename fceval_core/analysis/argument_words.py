@@ -15,7 +15,7 @@ EXACT = _words("""
     unit units date dates day month year time datetime timestamp when deadline due since until start end duration
     period timezone schedule cron phone tel telephone mobile fax url uri link href website domain host ip mac wallet
     path filename folder directory command cmd regex pattern expression formula format type kind mode level priority
-    category enum language lang locale name username zip postcode coordinates to from cc bcc recipient sender
+    category enum language lang locale name username zip postcode coordinates cc bcc
     dose dosage
     codigo numero clave importe monto precio cantidad fecha hora telefono enlace nombre tipo moneda valor preco quantia
     telefone nome identifiant montant prix quantite heure lien nom devise codice importo prezzo ora betrag preis menge
@@ -25,7 +25,8 @@ EXACT = _words("""
 # These mean the same, unless a word for free text stands beside them, as in email_body or status_message.
 EXACT_ALONE = _words("""
     email mail status state city country location place file account user customer order product item symbol ticker
-    tag label role method action option size color colour model brand data correo estado ciudad courriel statut ville
+    tag label role method action option size color colour model brand data
+    to from recipient sender correo estado ciudad courriel statut ville
 """)
 # Found inside longer words too: German joins its nouns, and Chinese and Japanese have no spaces.
 EXACT_PARTS = _words("""
@@ -57,3 +58,4 @@ DATES_AND_AMOUNTS = _words("""
     donnerstag freitag samstag sonntag morgen heute gestern woche monat uhr amanha hoje feira domani oggi settimana
     завтра сегодня вчера рублей
 """)
+DATES_AND_AMOUNTS_UNSPACED = "〇二三四五六七八九十百千万年月日号点時时周週元円"

@@ -33,6 +33,7 @@ _NAMES_A_THING = re.compile(
 )
 _NOT_PROSE = re.compile(r"[{}<>=|\\]|\w\(|\w_\w|://|\w@\w")
 _NAMES_SOMETHING = re.compile(r"[\w,][ :][A-Z]\w")
+_FIGURE_OR_ADDRESS = re.compile(rf"[\d@{known.DATES_AND_AMOUNTS_UNSPACED}]|://")
 _COUNTS_RESULTS = re.compile(r"top [kn]|limit|(max|num|n) results|page size|per page")
 _LOOKS_UP = re.compile(r"(get|list|search|find|look ?up|fetch|retrieve|read|view|show|track|describe|query)s?\b")
 _CHANGES = re.compile(r"\b(create|update|delete|remove|send|book|cancel|set|add|replace|charge|mark|lock|reserve)s?\b")
@@ -62,7 +63,7 @@ def kind_of(name: str, branches: Sequence[JsonObject], values: Sequence[Json]) -
     is_named_free = bool(words & (known.REMARKS | known.MESSAGES) or _SAYS_FREE.search(description))
     exact = sum(map(is_exact_value, texts))
     if not is_named_free:
-        is_prose = not exact and not _names_a_thing(description) and all(map(_is_a_sentence, texts))
+        is_prose = not exact and not _names_a_thing(description) and _are_sentences(texts)
         return "text with facts" if is_prose else None
     if exact * 3 >= len(texts) or all(_length(text) < 2 for text in texts) or _names_a_thing(description):
         return None
@@ -98,7 +99,7 @@ def _length(text: str) -> int:
 
 
 def _has_facts(text: str) -> bool:
-    return bool(re.search(r"\d|@|://", text)) or not known.DATES_AND_AMOUNTS.isdisjoint(words_of(text))
+    return bool(_FIGURE_OR_ADDRESS.search(text)) or not known.DATES_AND_AMOUNTS.isdisjoint(words_of(text))
 
 
 def is_exact_value(text: str) -> bool:
@@ -108,12 +109,17 @@ def is_exact_value(text: str) -> bool:
     return len(exact) * 2 > len(tokens) or (len(tokens) == 1 and text.isupper())
 
 
+def _are_sentences(texts: Sequence[str]) -> bool:
+    """Most of them, and none is a short one with a figure or a date in it."""
+    if any(_length(text) <= _MOST_WORDS_OF_A_DATE and _has_facts(text) for text in texts):
+        return False
+    return sum(map(_is_a_sentence, texts)) * 2 > len(texts)
+
+
 def _is_a_sentence(text: str) -> bool:
-    """Names and titles have capitals, and a date or an amount that is written out is short."""
+    """Names and titles have capitals."""
     length, tokens = _length(text), text.split()
     if length < _WORDS_OF_A_SENTENCE or _NOT_PROSE.search(text) or text.count(",") * 3 >= length:
-        return False
-    if length <= _MOST_WORDS_OF_A_DATE and _has_facts(text):
         return False
     return sum(token[0].isupper() for token in tokens[1:]) * 5 < len(tokens) * 2
 

@@ -195,6 +195,10 @@ def _judged(subject: Subject, misses: Sequence[NearMiss]) -> str:
     return f"{judged:,} would be up to the judge{still}"
 
 
+def _on_one_line(value: Json) -> str:
+    return truth_in_words(" ".join(value.split()) if isinstance(value, str) else value)
+
+
 def _examples(subject: Subject, misses: Sequence[NearMiss]) -> list[Example]:
     found: dict[tuple[str, str], Example] = {}
     for miss in misses:
@@ -204,9 +208,9 @@ def _examples(subject: Subject, misses: Sequence[NearMiss]) -> list[Example]:
             sent = ", ".join(call.name for call in miss.failure.verdict.calls)
         else:
             expected = (
-                "not mentioned" if finding.fault == Fault.EXTRA_PARAMETERS else truth_in_words(finding.compared[0])
+                "not mentioned" if finding.fault == Fault.EXTRA_PARAMETERS else _on_one_line(finding.compared[0])
             )
-            sent = "left out" if finding.fault == Fault.MISSING_PARAMETERS else truth_in_words(finding.compared[1])
+            sent = "left out" if finding.fault == Fault.MISSING_PARAMETERS else _on_one_line(finding.compared[1])
         if subject == UNLISTED_OPTIONAL:
             sent = f"{argument_in_words(finding.tool, str(finding.argument))} = {sent}"
         found.setdefault((expected, sent), Example(run=miss.failure.run, case_id=case.id, expected=expected, sent=sent))

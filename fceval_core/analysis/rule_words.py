@@ -15,7 +15,7 @@ def argument_in_words(tool: str, argument: str) -> str:
 def accepted_in_words(rule: Json, schema: Json = None) -> str:
     """What a rule for an argument accepts."""
     if rule == "means":
-        return "whatever means the same as the expected value, according to the judge"
+        return "the expected meaning, in any words"
     if rule == "unordered":
         return "the expected items, in any order"
     return truth_in_words(matcher(rule), schema)

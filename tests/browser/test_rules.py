@@ -31,7 +31,7 @@ def judge(provider):
 
 
 def choose(page, box, option):
-    page.get_by_role("combobox", name=box).click()
+    page.get_by_role("dialog").get_by_role("combobox", name=box).click()
     page.get_by_role("option", name=option, exact=True).click()
     settled(page)
 

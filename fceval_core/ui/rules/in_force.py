@@ -48,9 +48,11 @@ def _arguments(suite: RuledSuite) -> None:
         branches = catalog.parameters(subject.tool).get(subject.argument)
         unknown = " (no tool here has this argument)" if branches is None else ""
         accepted = accepted_in_words(rules[subject], {"anyOf": branches or []})
-        with st.container(horizontal=True, vertical_alignment="center"):
+        words, buttons = st.columns([2, 1], vertical_alignment="center")
+        with words:
             name = markup.bold(argument_in_words(subject.tool, subject.argument))
             text.paragraph(name, f": {accepted}", markup.muted(unknown))
+        with buttons, st.container(horizontal=True, horizontal_alignment="right"):
             change = partial(rule_dialogs.argument, suite, subject)
             dialogs.button("Change", change, key=f"change {subject}", type="tertiary", icon=":material/edit:")
             remove = partial(rule_dialogs.confirm, suite, rule_edits.without(suite.rules, subject))

@@ -66,7 +66,8 @@ def headline(suite: RuledSuite, found: Proposals, stored_runs: StoredRuns) -> No
             figure = frame.link(f"{total.passed:,} of {total.scored:,}", "review", runs=run.id)
             earlier = run.earlier_scorings[-1:]
             was = "".join(f" ({each.passed:,} of {each.scored:,} before the last change)" for each in earlier)
-            standings += [f"{stored_runs.name(run)} passes ", figure, f"{was}. "]
+            waiting = f", with {total.pending:,} waiting" if total.pending else ""
+            standings += [f"{stored_runs.name(run)} passes ", figure, f"{waiting}{was}. "]
     if len(runs) > _MOST_RUNS_NAMED:
         standings.append(f"It has {counted(len(runs) - _MOST_RUNS_NAMED, 'older run')} too. ")
     if any(run.suite().official for run in runs):
@@ -126,8 +127,10 @@ def warn_of_other_rules(suite: RuledSuite, stored_runs: StoredRuns) -> None:
         own = rules_in_words(rule_edits.beyond(run.spec.scoring.rules, suite.rules))
         name = stored_runs.name(run)
         sentences.append(f"{name} also has: {own}." if own else f"{name} lacks some of them.")
-    with st.container(horizontal=True, vertical_alignment="center"):
+    notice, button = st.columns([6, 1], vertical_alignment="center")
+    with notice:
         text.verbatim_notice("warning", "Not every run is scored by the rules in force. ", " ".join(sentences))
+    with button:
         dialogs.button("Bring in line", partial(rule_dialogs.bring_in_line, suite, odd))
 
 

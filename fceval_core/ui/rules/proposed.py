@@ -27,9 +27,11 @@ def show(suite: RuledSuite, found: Proposals) -> None:
     bar = st.container(horizontal=True, vertical_alignment="center")
     chosen = {proposal.subject: choice.rule for proposal in shown if (choice := _card(suite, proposal))}
     if shown and not sharing.is_read_only():
+        label = f"Preview {counted(len(chosen), 'change')}"
+        preview = partial(rule_dialogs.confirm, suite, rule_edits.adding(suite.rules, chosen))
+        if len(shown) > 2:
+            dialogs.button(label, preview, type="primary", disabled=not chosen, key="preview, below the proposals")
         with bar:
-            label = f"Preview {counted(len(chosen), 'change')}"
-            preview = partial(rule_dialogs.confirm, suite, rule_edits.adding(suite.rules, chosen))
             dialogs.button(label, preview, type="primary", disabled=not chosen, key="preview the proposals")
             recommended = {_key(suite, each): _recommended(each) for each in shown}
             cleared = dict.fromkeys(recommended, _LEAVE)

@@ -33,8 +33,8 @@ def preview_and_save(suite: RuledSuite, rules: Rules | Edit) -> bool:
         text.paragraph(rule_changes.NEEDS_A_JUDGE)
         under_test = [run.spec.model.name for run in suite.runs]
         edit = replace(edit, judge=judge_picker.choose(stored_runs.runs, under_test, dialogs.key("judge")))
-    show_preview(suite, edit, stored_runs)
     label = "Save and re-score" if suite.runs else "Save"
+    show_preview(suite, edit, stored_runs)
     press = drafts.bound_button(
         label, edit, dialogs.key("save the rules"), type="primary", disabled=suite.lacks_judge_for(edit)
     )
