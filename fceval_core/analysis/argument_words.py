@@ -35,6 +35,7 @@ EXACT_PARTS = _words("""
 """)
 # Free text whose wording seldom matters.
 REMARKS = _words("""
+    q topic
     query search question subject reason note notes comment comments remark remarks summary explanation justification
     rationale memo feedback thought reasoning consulta busqueda pregunta asunto motivo razon nota notas comentario
     resumen assunto observacao pergunta requete recherche sujet raison motif remarque commentaire oggetto commento
@@ -44,9 +45,13 @@ REMARKS = _words("""
 # Free text that someone or something acts on.
 MESSAGES = _words("""
     body message msg text content description details instructions instruction prompt answer reply response complaint
+    symptoms issue problem agenda purpose caption requests
     cuerpo mensaje texto contenido descripcion corpo mensagem conteudo descricao corps texte contenu messaggio testo
     descrizione nachricht inhalt beschreibung bericht сообщение текст описание 内容 正文 消息 描述 本文 메시지 내용
 """)
+# The title of something that a tool makes is free text. That of something which exists, such as a film, is its name.
+TITLES = _words("title headline titulo titre titel titolo заголовок 标题 タイトル 제목")
+MAKING = _words("create add new schedule open post draft file submit write crear creer erstellen")
 ADDRESSES = _words("address direccion endereco adresse indirizzo anschrift lieferadresse adres адрес 地址 住所 주소")
 # In a short value, one of these makes it a date, a time or an amount, though it be written in words.
 DATES_AND_AMOUNTS = _words("""

@@ -46,7 +46,7 @@ def words_of(text: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", unicodedata.normalize("NFC", plain).casefold())
 
 
-def kind_of(name: str, branches: Sequence[JsonObject], values: Sequence[Json]) -> TextKind | None:
+def kind_of(name: str, branches: Sequence[JsonObject], values: Sequence[Json], tool: str = "") -> TextKind | None:
     """None unless it is free text. `values` are the expected ones or, if no truth has any, those that were sent."""
     texts = [value for value in values if isinstance(value, str) and value.strip()]
     if any(not isinstance(value, str | None) for value in values) or not _is_open_text(branches):
@@ -59,13 +59,17 @@ def kind_of(name: str, branches: Sequence[JsonObject], values: Sequence[Json]) -
     if not texts:
         return "remark" if words <= known.REMARKS and words and not _names_a_thing(description) else None
     if words & known.ADDRESSES:
-        return "address" if all(_length(text) > 2 and "@" not in text for text in texts) else None
-    is_named_free = bool(words & (known.REMARKS | known.MESSAGES) or _SAYS_FREE.search(description))
+        is_postal = words.isdisjoint({"email", "mail"}) and all(_length(text) > 2 and "@" not in text for text in texts)
+        return "address" if is_postal else None
     exact = sum(map(is_exact_value, texts))
+    is_wording = exact * 2 < len(texts) and any(_length(text) > 1 for text in texts)
+    if words & known.TITLES and not known.MAKING.isdisjoint(words_of(tool.rpartition(".")[2])):
+        return "text with facts" if is_wording and words <= known.TITLES | set(words_of(tool)) else None
+    is_named_free = bool(words & (known.REMARKS | known.MESSAGES) or _SAYS_FREE.search(description))
     if not is_named_free:
         is_prose = not exact and not _names_a_thing(description) and _are_sentences(texts)
         return "text with facts" if is_prose else None
-    if exact * 3 >= len(texts) or all(_length(text) < 2 for text in texts) or _names_a_thing(description):
+    if not is_wording or _names_a_thing(description):
         return None
     if not words & known.REMARKS:
         return "message"
@@ -106,7 +110,8 @@ def is_exact_value(text: str) -> bool:
     """Whether it is little but an id, an amount, a date, an address on the web or the like."""
     tokens = _UNSPACED.sub(r" \g<0> ", text).split()
     exact = [token for token in tokens if _has_facts(token) or _NOT_PROSE.search(token)]
-    return len(exact) * 2 > len(tokens) or (len(tokens) == 1 and text.isupper())
+    is_link = bool(tokens) and "://" in tokens[0]
+    return len(exact) * 2 > len(tokens) or is_link or (len(tokens) == 1 and text.isupper())
 
 
 def _are_sentences(texts: Sequence[str]) -> bool:

@@ -111,7 +111,7 @@ class Cures:
             branches = self._catalog.parameters(tool).get(argument, [])
             expected = [value for value in self._catalog.values(tool, argument) if value not in (None, "")]
             values = expected or self._sent.get((tool, argument), [])
-            self._kinds[tool, argument] = free_text.kind_of(argument, branches, values)
+            self._kinds[tool, argument] = free_text.kind_of(argument, branches, values, tool)
         return self._kinds[tool, argument]
 
     def only_reads(self, tool: str) -> bool:

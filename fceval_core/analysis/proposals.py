@@ -207,9 +207,7 @@ def _examples(subject: Subject, misses: Sequence[NearMiss]) -> list[Example]:
             expected = ", ".join(call.name for call in case.expected_calls)
             sent = ", ".join(call.name for call in miss.failure.verdict.calls)
         else:
-            expected = (
-                "not mentioned" if finding.fault == Fault.EXTRA_PARAMETERS else _on_one_line(finding.compared[0])
-            )
+            expected = "not mentioned" if finding.fault == Fault.EXTRA_PARAMETERS else _on_one_line(finding.compared[0])
             sent = "left out" if finding.fault == Fault.MISSING_PARAMETERS else _on_one_line(finding.compared[1])
         if subject == UNLISTED_OPTIONAL:
             sent = f"{argument_in_words(finding.tool, str(finding.argument))} = {sent}"

@@ -1,6 +1,6 @@
 """Rules as a person reads them."""
 
-from fceval_core.jsontext import Json, show
+from fceval_core.jsontext import Json, shorten, show
 from fceval_core.model import rule_edits
 from fceval_core.model.in_words import truth_in_words
 from fceval_core.model.rule_edits import Subject
@@ -21,6 +21,13 @@ def accepted_in_words(rule: Json, schema: Json = None) -> str:
     return truth_in_words(matcher(rule), schema)
 
 
+def result_in_words(result: Json) -> str:
+    """What a look-up gets back."""
+    if isinstance(result, dict) and result:
+        return shorten(", ".join(f"{name}: {show(value)}" for name, value in result.items()), 200)
+    return show(result)
+
+
 def rule_in_words(subject: Subject, rule: Json) -> str:
     match subject.kind:
         case "arguments":
@@ -30,7 +37,7 @@ def rule_in_words(subject: Subject, rule: Json) -> str:
         case "read_only":
             return f"{subject.tool} is read-only"
         case "returns":
-            return f"a look-up with {subject.tool} gets {show(rule)}"
+            return f"a look-up with {subject.tool} gets {result_in_words(rule)}"
     return f"{subject.tool} is forbidden"
 
 

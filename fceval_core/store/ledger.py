@@ -27,7 +27,7 @@ from fceval_core.suites.base import Suite
 _JUDGING_THREADS = 4
 _MOST_WAITING = 256  # conversations that have been read from the journal, and not yet judged
 _MOST_MODEL_NAMES = 50  # a server may put anything there
-_NO_ANSWER = "No answer for "  # begins each note that says why a question is open
+NO_ANSWER = "No answer for "  # begins each note that says why a question is open
 _Slot: TypeAlias = tuple[int, int]  # the case's offset, and the rollout
 # errored: the provider failed, so a resume asks again. unscorable: fceval failed, and asking again would not help.
 _Result: TypeAlias = Literal["passed", "failed", "pending", "errored", "unscorable"]
@@ -282,7 +282,7 @@ class Ledger:
 
     def explain_open_questions(self, causes: Iterable[str]) -> None:
         """In place of earlier explanations. Each begins with the cases that it is about."""
-        self._replace_notes(_NO_ANSWER, (_NO_ANSWER + cause for cause in causes))
+        self._replace_notes(NO_ANSWER, (NO_ANSWER + cause for cause in causes))
 
     def report(self) -> Progress:
         self.run.report(self._with_latest_counts())

@@ -111,7 +111,7 @@ def test_a_data_set_with_no_runs_gets_its_rules_without_json(dashboard, page):
     press(page, "Add a rule")
     choose(page, "Tool", "add_note")
     choose(page, "Argument", "text")
-    choose(page, "How to check", "Any text")
+    choose(page, "How it is checked", "Any text")
     save(page)
     page.locator("[class*='st-key-change-Read-only'] button").click()
     choose(page, "Tools that change nothing", "peek")
@@ -179,6 +179,7 @@ def test_what_a_failed_judge_left_is_asked_only_at_the_press_of_a_button(fceval,
     dashboard.start()
     page.goto(f"{dashboard.url}/rules")
     shows(page, "The judge has still to be asked")
+    expect(page.get_by_text("Not today.")).to_be_visible()
     assert not judge.seen
     press(page, "Ask the judge")
     shows(page, "1 of 4")

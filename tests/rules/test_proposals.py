@@ -80,6 +80,12 @@ def test_free_text_is_told_by_its_kind(name, schema, values, kind):
     assert free_text.kind_of(name, [schema], values) == kind
 
 
+def test_a_title_is_free_text_only_for_something_new():
+    assert free_text.kind_of("title", [TEXT], ["Sync with Dana"], "create_event") == "text with facts"
+    assert free_text.kind_of("title", [TEXT], ["Blade Runner"], "find_showtimes") is None
+    assert free_text.kind_of("song_title", [TEXT], ["Let It Be"], "add_to_playlist") is None
+
+
 def proposed(run):
     return {tuple(filter(None, each.subject)): each for each in proposals.propose(ruled_suites.of_run(run)).found}
 
@@ -138,7 +144,9 @@ def test_unlisted_options_are_not_proposed_if_one_that_matters_was_sent(fceval):
     tools = [tool("list_orders", limit="integer", since="string")]
     paging = [call("list_orders")], [call("list_orders", limit=50)]
     assert list(proposed(run_of(fceval, tools, paging))) == [("unlisted_optional",)]
-    assert not proposed(run_of(fceval, tools, paging, ([call("list_orders")], [call("list_orders", since="2027-01-01")])))
+    assert not proposed(
+        run_of(fceval, tools, paging, ([call("list_orders")], [call("list_orders", since="2027-01-01")]))
+    )
 
 
 def test_only_a_tool_that_just_reads_is_proposed_as_read_only(fceval):
@@ -149,9 +157,14 @@ def test_only_a_tool_that_just_reads_is_proposed_as_read_only(fceval):
 
 def test_a_live_chain_that_broke_on_a_reworded_search_is_evidence(fceval, provider):
     tools = [tool("search", ["query"], query="string"), tool("close")]
-    steps = [{"call": call("search", query="return policy"), "returns": "30 days"}, {"call": call("close"), "returns": "ok"}]
+    steps = [
+        {"call": call("search", query="return policy"), "returns": "30 days"},
+        {"call": call("close"), "returns": "ok"},
+    ]
     write_lines("chain.jsonl", [{"id": "c", "query": "q", "tools": tools, "steps": steps, "read_only": ["search"]}])
-    provider.answer = lambda seen: Says([("search", {"query": "how to return"})] if len(provider.seen) == 1 else [], text="No.")
+    provider.answer = lambda seen: Says(
+        [("search", {"query": "how to return"})] if len(provider.seen) == 1 else [], text="No."
+    )
     record = fceval("run", "chain.jsonl", "-m", "openai:m", "--base-url", provider.url, "--json").record
     (proposal,) = proposed(folder.find(record["run_id"])).values()
     assert proposal.evidence == "1 attempt stopped there, and would go on in a new run."
@@ -178,7 +191,9 @@ def test_a_data_set_with_no_runs_gets_proposals_from_its_tools():
 
 
 def test_the_terminal_prints_proposals_and_a_file_that_rescore_takes(fceval):
-    run = run_of(fceval, [tool("search", query="string")], ([call("search", query="a b")], [call("search", query="b c")]))
+    run = run_of(
+        fceval, [tool("search", query="string")], ([call("search", query="a b")], [call("search", query="b c")])
+    )
     assert "search's query looks like free text. 1 failure differs only there." in fceval("rules", run.id).out
     assert figure(run) == (0, 1)
     Path("rules.yaml").write_text(fceval("rules", run.id, "--yaml").out)

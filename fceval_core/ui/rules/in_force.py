@@ -6,11 +6,10 @@ from functools import partial
 import streamlit as st
 
 from fceval_core.analysis import tool_catalog
-from fceval_core.analysis.rule_words import accepted_in_words, argument_in_words
+from fceval_core.analysis.rule_words import accepted_in_words, argument_in_words, result_in_words
 from fceval_core.analysis.ruled_suites import RuledSuite
-from fceval_core.jsontext import show as show_value
 from fceval_core.model import rule_edits
-from fceval_core.model.rule_edits import UNLISTED_OPTIONAL, Subject
+from fceval_core.model.rule_edits import UNLISTED_OPTIONAL
 from fceval_core.reports.views import markup
 from fceval_core.ui.rules import rule_dialogs
 from fceval_core.ui.shell import text
@@ -79,8 +78,8 @@ def _read_only(suite: RuledSuite) -> None:
     if not suite.rules.read_only:
         text.paragraph("None. Any call that is not expected is a failure.")
     for tool in suite.rules.read_only[:_MOST_ROWS]:
-        has_result = Subject("returns", tool) in rule_edits.entries(suite.rules)
-        text.paragraph(markup.bold(tool), f" returns {show_value(suite.rules.returns[tool])}" if has_result else "")
+        returns = suite.rules.returns
+        text.paragraph(markup.bold(tool), f" returns {result_in_words(returns[tool])}" if tool in returns else "")
 
 
 def _forbidden(suite: RuledSuite) -> None:

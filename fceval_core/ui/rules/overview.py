@@ -19,6 +19,7 @@ from fceval_core.model import rule_edits
 from fceval_core.reports.views import markup
 from fceval_core.runs import control
 from fceval_core.store.folder import Run
+from fceval_core.store.ledger import NO_ANSWER
 from fceval_core.suites import BUILT_IN, saved
 from fceval_core.suites.xlam import Sample
 from fceval_core.ui.rules import rule_dialogs
@@ -94,7 +95,8 @@ def follow_the_judge(suite: RuledSuite, stored_runs: StoredRuns) -> None:
         return
     runs = [run for run in suite.runs if run.id in waiting]
     count = sum(progress.waiting_for_judge for progress in waiting.values())
-    why = next(filter(None, (progress.message for progress in waiting.values())), "")
+    causes = (note for progress in waiting.values() for note in progress.notes if note.startswith(NO_ANSWER))
+    why = next(causes, "") or next(filter(None, (progress.message for progress in waiting.values())), "")
     with st.container(horizontal=True, vertical_alignment="center"):
         text.verbatim_notice("warning", f"The judge has still to be asked about {counted(count, 'attempt')}. {why}")
         if not all(run.spec.scoring.judge for run in runs):
