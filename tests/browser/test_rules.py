@@ -179,7 +179,7 @@ def test_what_a_failed_judge_left_is_asked_only_at_the_press_of_a_button(fceval,
     dashboard.start()
     page.goto(f"{dashboard.url}/rules")
     shows(page, "The judge has still to be asked")
-    expect(page.get_by_text("Not today.")).to_be_visible()
+    expect(page.get_by_text("HTTP 400: Not today")).to_be_visible()
     assert not judge.seen
     press(page, "Ask the judge")
     shows(page, "1 of 4")

@@ -12,6 +12,7 @@ from fceval_core.analysis.rule_preview import Count, preview
 from fceval_core.analysis.ruled_suites import Edit
 from fceval_core.experiments import launch
 from fceval_core.experiments.rule_changes import RulesChangedError, apply, undo, undoable
+from fceval_core.model.case import Call
 from fceval_core.model.rules import NO_RULES, Rules
 from fceval_core.model.spec import ModelSpec
 from fceval_core.runs import control
@@ -19,8 +20,8 @@ from fceval_core.store import folder
 from fceval_core.store.ledger import locked
 from fceval_core.suites import open_suite, rule_book, saved
 from tests.fake_provider import Says
-from tests.rules.desk import figure, notes_run, rules_of, write_notes
-from tests.support import reviewing
+from tests.rules.desk import figure, notes_run, rules_of, score, write_notes
+from tests.support import call, reviewing, write_lines
 
 ANY_TEXT = Rules(arguments={"add_note": {"text": "any"}})
 BY_MEANING = Rules(arguments={"add_note": {"text": "means"}})
@@ -73,6 +74,23 @@ def test_a_preview_gives_the_figure_that_pages_show_afterwards_with_reviews(run)
     assert [reply.case_id for reply in found.changed] == ["n2"]
     change(run, ANY_TEXT)
     assert (found.after.passed, found.after.scored) == figure(run)
+
+
+def test_a_preview_judges_by_a_corrected_truth(run):
+    review, _ = reviewing(run, "n3")
+    review.edit((Call(name="add_note", arguments={"order_id": "A-33", "text": "the box was damaged"}),), (), None)
+    (found,) = previewed(run, ANY_TEXT).runs
+    change(run, ANY_TEXT)
+    assert (found.after.passed, found.after.scored) == figure(run) == (4, 4)
+
+
+def test_a_preview_refuses_a_runaway_regex(fceval):
+    replies = write_lines(
+        "long.jsonl", [{"id": "n0", "calls": [call("add_note", order_id="A-0", text="a" * 60 + "!")]}]
+    )
+    run = score(fceval, write_notes(), replies)
+    with pytest.raises(FcevalError, match="Case n0 cannot be scored"):
+        previewed(run, Rules(arguments={"add_note": {"text": {"regex": "^(a|aa)+$"}}}))
 
 
 def test_a_preview_that_is_cut_short_gives_no_new_figure(run):
