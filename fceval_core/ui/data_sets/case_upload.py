@@ -101,7 +101,7 @@ def _preview(reading: Reading) -> None:
     for note in (*reading.notes, *marks(reading.cases)):
         text.verbatim_notice("warning", note)
     for problem in report.rules[:_CASES_PREVIEWED]:
-        text.verbatim_notice("warning", f"The rule {problem.rule}: {problem.why}")
+        text.verbatim_notice("warning", problem.why)
     if faulty := sum(len(report.problems[kind]) for kind in ("schema", "matcher", "unknown")):
         text.notice(
             "warning", f"At least {faulty:,} of the answers do not fit their tools. The check lists them once saved."
