@@ -27,7 +27,7 @@ if not runs:
     text.lead("Choose one or more runs above.")
     st.stop()
 
-    runs = case_filter.under_same_rules(runs, stored_runs)
+runs = case_filter.under_same_rules(runs, stored_runs)
 kept = case_filter.choose_filter(runs)
 case_filter.explain(kept, runs, stored_runs)
 hint.show(runs[0], stored_runs)

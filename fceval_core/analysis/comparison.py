@@ -194,7 +194,12 @@ class Comparison:
         return f"{candidate} has {remarks.critical_count(self.marks[1])}: {shorten(', '.join(ids), 200)}."
 
     def verdict(self, baseline: str, candidate: str) -> str:
-        return f"{self.alarm(candidate)} {self.verdict_on_rates(baseline, candidate)}".strip()
+        return f"{self.alarm(candidate)} {self.verdict_after_alarm(baseline, candidate)}".strip()
+
+    def verdict_after_alarm(self, baseline: str, candidate: str) -> str:
+        """For where the candidate's critical failures, if it has any, have just been named."""
+        aside = "On the pass rate alone: " if self.alarm(candidate) else ""
+        return aside + self.verdict_on_rates(baseline, candidate)
 
     def critical_remarks(self, baseline: str, candidate: str) -> list[Remark]:
         return _critical_remarks(self.shared.runs, (baseline, candidate), self.marks)

@@ -73,8 +73,7 @@ def _show(result: "Comparison", baseline: str, candidate: str) -> None:
 
     for remark in result.critical_remarks(baseline, candidate):
         output.say("\n".join(remark.lines))
-    aside = "On the pass rate alone: " if result.alarm(candidate) else ""
-    output.say(aside + result.verdict_on_rates(baseline, candidate))
+    output.say(result.verdict_after_alarm(baseline, candidate))
     for _, sentence in result.falls(candidate):
         output.say(sentence)
     output.say(result.coverage(baseline, candidate))

@@ -160,7 +160,7 @@ def write_comparison(runs: Sequence[Run], file: BinaryIO, reviewed: bool | None 
         findings.append(
             _Finding(
                 critical=notices(result.critical_remarks(baseline_name, name), no_address),
-                verdict=result.verdict_on_rates(baseline_name, name),
+                verdict=result.verdict_after_alarm(baseline_name, name),
                 remarks=notices(result.other_remarks(baseline_name, name), no_address),
                 basis=f"Baseline: {baseline_name}. Candidate: {name}. {result.coverage(baseline_name, name)}",
                 falls=[sentence for _, sentence in result.falls(name)],

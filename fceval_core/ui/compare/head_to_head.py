@@ -88,10 +88,10 @@ def verdict(result: Comparison, stored_runs: StoredRuns) -> None:
     total, view = result.total, views.view_of(result.shared)
     address = frame.review_address(**view)
     text.draw(notices(result.critical_remarks(baseline, candidate), address))
-    on_rates = result.verdict_on_rates(baseline, candidate)
+    on_rates = result.verdict_after_alarm(baseline, candidate)
     if result.alarm(candidate):
         text.lead(markup.bold(f"{candidate} fails any gate, whatever its pass rate."))
-        text.paragraph("On the pass rate alone: ", on_rates)
+        text.paragraph(on_rates)
     else:
         text.lead(markup.bold(on_rates))
     text.caption(
