@@ -16,7 +16,7 @@ from fceval_core.model import rule_edits
 from fceval_core.model.rule_edits import UNLISTED_OPTIONAL, Subject
 from fceval_core.model.rules import Rules
 from fceval_core.model.spec import RunSpec
-from fceval_core.model.truth import ANY, alternatives
+from fceval_core.model.truth import ANY, alternatives, matchers_in
 from fceval_core.model.verdict import Cause, Fault, Finding, Verdict
 from fceval_core.query import tables
 from fceval_core.query.what_if import Recorded, Replay
@@ -164,6 +164,8 @@ class Cures:
     def _cure_of_argument(self, finding: Finding, argument: str) -> Subject | None:
         subject, kind = Subject("arguments", finding.tool, argument), self.kind_of(finding.tool, argument)
         expected, _ = finding.compared or (None, None)
+        if matchers_in(expected):  # someone has already said how it is to be checked
+            return None
         if is_unlisted(finding):
             if kind:
                 return subject

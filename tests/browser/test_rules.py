@@ -192,6 +192,9 @@ def test_what_a_failed_judge_left_is_asked_only_at_the_press_of_a_button(fceval,
 def test_a_read_only_dashboard_shows_proposals_and_changes_nothing(fceval, dashboard, page):
     desk_run(fceval)
     dashboard.start(options=["--read-only"])
+    for name in ("insights", "review"):
+        page.goto(f"{dashboard.url}/{name}")
+        shows(page, "See the proposed rules")
     page.goto(f"{dashboard.url}/rules?suite=elsewhere.yaml")
     shows(page, "search_kb's query looks like free text.")
     expect(page.locator("button:visible", has_text="Preview")).to_have_count(0)

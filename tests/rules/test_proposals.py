@@ -68,8 +68,8 @@ def test_what_must_be_exact_is_not_free_text(name, schema, values):
         ("Betreff", TEXT, ["Ihre Bestellung A-3 ist unterwegs"], "text with facts"),
         ("query", TEXT, ["flights to Oslo"], "text with facts"),
         ("email_body", TEXT, PROSE, "message"),
-        ("symptoms", TEXT, ["sore throat and a fever", "back pain", "a rash on both arms"], "text with facts"),
-        ("problem", TEXT, PROSE, "text with facts"),
+        ("oireet", TEXT, ["sore throat and a fever", "back pain", "a rash on both arms"], "text with facts"),
+        ("vika", TEXT, PROSE, "text with facts"),
         ("x", TEXT | {"description": "Free text."}, ["leaking tap"], "message"),
         ("内容", TEXT, ["您的包裹已经送到了门口"], "message"),
         ("shipping_address", TEXT, ["12 Elm Street, Austin"], "address"),
@@ -138,6 +138,12 @@ def test_replies_that_a_reviewer_found_wrong_are_no_evidence(fceval):
         review, attempt = reviewing(run, case_id)
         review.label(attempt, "wrong")
     assert not proposed(run)
+
+
+def test_a_runs_own_rule_is_not_proposed_away(fceval):
+    Path("own.yaml").write_text("arguments: {add_note: {text: {contains: box was}}}")
+    write_notes()
+    assert not proposed(notes_run(fceval, "--rules", "own.yaml"))
 
 
 def test_unlisted_options_are_not_proposed_if_one_that_matters_was_sent(fceval):

@@ -76,7 +76,6 @@ def _card(suite: RuledSuite, proposal: Proposal) -> Choice | None:
             captions=[*(f"{choice.effect[0].upper()}{choice.effect[1:]}." for choice in proposal.choices), ""],
             key=key,
             persist_state="session",
-            disabled=sharing.is_read_only(),
             label_visibility="collapsed",
         )
     return by_title.get(title)

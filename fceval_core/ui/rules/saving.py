@@ -20,6 +20,7 @@ from fceval_core.ui.widgets import connections, dialogs, drafts, judge_picker, r
 from fceval_core.ui.widgets.stored_runs import StoredRuns
 
 _OUTCOME = "the outcome of a change of rules"
+_PREVIEW = "the last preview of rules"
 
 
 def preview_and_save(suite: RuledSuite, rules: Rules | Edit) -> bool:
@@ -49,8 +50,13 @@ def preview_and_save(suite: RuledSuite, rules: Rules | Edit) -> bool:
 
 
 def show_preview(suite: RuledSuite, edit: Edit, stored_runs: StoredRuns) -> None:
-    with st.spinner("Trying the rules on the stored replies…"):
-        found = rule_preview.preview(suite, edit)
+    """It is kept while the dialog is open, so that pressing Save does not work it out again."""
+    asked = dialogs.key("preview"), edit
+    last, found = st.session_state.get(_PREVIEW, (None, None))
+    if last != asked:
+        with st.spinner("Trying the rules on the stored replies…"):
+            found = rule_preview.preview(suite, edit)
+        st.session_state[_PREVIEW] = asked, found
     text.lead(views.summary(found))
     text.draw(views.details(found, stored_runs.name))
 
