@@ -59,7 +59,7 @@ def under_same_rules(runs: Sequence[Run], stored_runs: StoredRuns) -> list[Run]:
         with st.container(horizontal=True, vertical_alignment="center"):
             text.draw(notices(said, frame.review_address()))
             if len(together) > len(runs):
-                st.button("Use the chosen runs' own rules", on_click=url.drop, args=("rules_of",))
+                st.button("Use the chosen runs' own rules", on_click=url.drop, args=("rules_of", *_PLACE))
     return same_rules.align(together)[: len(runs)]
 
 
