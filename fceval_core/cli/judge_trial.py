@@ -28,6 +28,7 @@ def judge(
     base_url: options.BaseUrl = None,
     api: options.Api = None,
     concurrency: Annotated[int, typer.Option("-c", "--concurrency", help="Requests in flight.")] = 8,
+    timeout: Annotated[float, typer.Option(help="Seconds to wait for one reply.")] = 300,
     as_json: options.AsJson = False,
 ) -> None:
     """Try a judge on labelled pairs, and say how often it agrees with the labels."""
@@ -37,7 +38,7 @@ def judge(
 
     require_whole("The concurrency", concurrency, 1)
     labelled = pairs.read(pairs_file or pairs.BUILT_IN)
-    spec = choice.prepared(ModelSpec(name=model, base_url=base_url, api=api))
+    spec = choice.prepared(ModelSpec(name=model, base_url=base_url, api=api, timeout=timeout))
     next_line_at = time.monotonic() + _SECONDS_BETWEEN_LINES
 
     def report(stage: str, done: float | None) -> None:

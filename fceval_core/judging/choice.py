@@ -31,8 +31,10 @@ def named(name: str | None, base_url: str | None = None, *, beside: Sequence[Mod
 
 def prepared(judge: ModelSpec, typed: keys.Typed | None = None) -> ModelSpec:
     """With its defaults written out, after every check that needs no network."""
-    most_tokens = _EMBEDDED_TOKENS if connect.is_local(judge.name) else None
-    return connect.prepare(replace(judge, mode="native", temperature=0, max_tokens=most_tokens), typed)
+    judge = replace(judge, mode="native", temperature=0)
+    if connect.is_local(judge.name):  # left to itself, a small model gives both verdicts
+        judge = replace(judge, max_tokens=_EMBEDDED_TOKENS, makes_one_call=True)
+    return connect.prepare(judge, typed)
 
 
 def as_patient_as(model: ModelSpec, judge: ModelSpec) -> ModelSpec:

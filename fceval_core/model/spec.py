@@ -72,6 +72,7 @@ class ModelSpec:
     launch: str = ""  # runs with the same one share those two limits
     cache: Annotated[bool, NullAsEmpty] = False
     uses_key: bool = False  # it was started with one, so resuming it needs one
+    makes_one_call: bool = False  # Chat Completions is told to allow no parallel calls
     key_variable: str = ""  # in place of the endpoint's own, whose key was not meant for `base_url`
 
     def __post_init__(self) -> None:

@@ -26,6 +26,7 @@ class Settings:
     temperature: float | None = None
     max_tokens: int | None = None
     token_limit_field: str = "max_tokens"
+    makes_one_call: bool = False
     decline_storage: bool = False
     flat_schemas: bool = False
     plain_tools: bool = False  # only a name, a description and parameters

@@ -23,6 +23,7 @@ def body(request: Request, settings: Settings) -> JsonObject:
         store=False if settings.decline_storage else None,
         temperature=settings.temperature,
         tools=tools,
+        parallel_tool_calls=False if settings.makes_one_call else None,
         **{settings.token_limit_field: settings.max_tokens},
     )
 

@@ -3,6 +3,10 @@
 import pytest
 
 from fceval_core import storage
+from fceval_core.judging import choice
+from fceval_core.providers import chat, endpoints, spelling
+from fceval_core.providers.base import Request
+from fceval_core.providers.local import server
 from fceval_core.store import folder, judgements
 from tests.fake_judge import is_for_the_judge, verdict
 from tests.fake_provider import Says
@@ -70,6 +74,14 @@ def test_a_judge_without_its_key_stops_the_command_before_it_sends(fceval, model
     assert done.code == 2
     assert "ANTHROPIC_API_KEY" in done.err
     assert not model.seen
+
+
+def test_only_the_embedded_judge_is_held_to_one_call(fceval, model, judge, monkeypatch):
+    fceval(*running(model, "--judge", judge.model))
+    assert all("parallel_tool_calls" not in seen.body for seen in (*judge.seen, *model.seen))
+    monkeypatch.setattr(server, "require_installed", lambda: None)
+    settings = spelling.first_settings(endpoints.find("bench"), "m", choice.prepared(choice.named("local:")))
+    assert chat.body(Request(history=[]), settings)["parallel_tool_calls"] is False
 
 
 def test_an_address_without_a_judge_is_bad_input(fceval, model):

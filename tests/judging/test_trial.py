@@ -1,5 +1,6 @@
 """`fceval judge`."""
 
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -44,6 +45,13 @@ def test_the_table_shows_what_it_got_wrong(fceval, judge, labelled):
     out = fceval("judge", judge.model, labelled).out
     assert "4 of 7" in out
     assert 'Wrongly accepted (id)\n  Expected  "e"\n  Got       "y4"' in out
+
+
+def test_a_slow_judge_is_no_answer_after_the_time_out(fceval, judge):
+    judge.decide = lambda asked: time.sleep(1) or True
+    done = fceval("judge", judge.model, write_lines("pairs.jsonl", [pair("y", True)]), "--timeout", 0.1, "--json")
+    assert done.record["agreed"]["rate"] is None
+    assert "time-out of 0.1 s" in done.err
 
 
 def test_a_second_trial_asks_only_what_had_no_answer(fceval, judge, labelled):
