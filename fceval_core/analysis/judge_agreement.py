@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from fceval_core.analysis import figures, statistics
+from fceval_core.analysis import figures
+from fceval_core.analysis.statistics import Share
 from fceval_core.errors import FcevalError
 from fceval_core.jsontext import digest
 from fceval_core.query import overruled
@@ -16,20 +17,6 @@ from fceval_core.store import folder, judgements
 from fceval_core.store.judgements import Judged
 
 ROUND = 10  # judgements
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Share:
-    count: int
-    of: int
-
-    @property
-    def rate(self) -> float | None:
-        return self.count / self.of if self.of else None
-
-    @property
-    def interval(self) -> tuple[float, float] | None:
-        return statistics.wilson(self.count / self.of, self.of) if self.of else None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

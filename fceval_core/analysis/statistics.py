@@ -1,6 +1,9 @@
 """Intervals and estimates for the pass rate of one run."""
 
 import math
+from dataclasses import dataclass
+
+from fceval_core.jsontext import JsonObject
 
 Z = 1.959963984540054  # 95%, two-sided
 
@@ -34,3 +37,20 @@ def pass_at(k: int, passed: int, scored: int) -> float:
 def pass_every(k: int, passed: int, scored: int) -> float:
     """The chance that all k do: pass^k."""
     return math.comb(passed, k) / math.comb(scored, k)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Share:
+    count: int
+    of: int
+
+    @property
+    def rate(self) -> float | None:
+        return self.count / self.of if self.of else None
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        return wilson(self.count / self.of, self.of) if self.of else None
+
+    def record(self) -> JsonObject:
+        return {"count": self.count, "of": self.of, "rate": self.rate, "interval": self.interval}

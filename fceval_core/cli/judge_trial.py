@@ -12,7 +12,8 @@ from fceval_core.jsontext import shorten, show
 from fceval_core.model.spec import ModelSpec, require_whole
 
 if TYPE_CHECKING:
-    from fceval_core.experiments.judge_trial import Share, Trial
+    from fceval_core.analysis.statistics import Share
+    from fceval_core.experiments.judge_trial import Trial
 
 _SECONDS_BETWEEN_LINES = 10
 _MOST_LISTED = 20

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
-from fceval_core.analysis.statistics import wilson
+from fceval_core.analysis.statistics import Share
 from fceval_core.jsontext import JsonObject
 from fceval_core.judging import panel
 from fceval_core.judging.pairs import Pair
@@ -28,23 +28,6 @@ class Tried:
 
     def record(self) -> JsonObject:
         return asdict(self.pair) | {"said_same": self.said_same, "reason": self.reason}
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Share:
-    count: int
-    of: int
-
-    @property
-    def rate(self) -> float | None:
-        return self.count / self.of if self.of else None
-
-    @property
-    def interval(self) -> tuple[float, float] | None:
-        return wilson(self.count / self.of, self.of) if self.of else None
-
-    def record(self) -> JsonObject:
-        return {"count": self.count, "of": self.of, "rate": self.rate, "interval": self.interval}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -3,7 +3,7 @@
 import pytest
 
 from fceval_core.analysis import judge_agreement
-from fceval_core.analysis.judge_agreement import Share
+from fceval_core.analysis.statistics import Share
 from fceval_core.model.judgement import CheckQuestion, Judgement, MeaningQuestion
 from fceval_core.model.spec import ChecksFile, ModelSpec
 from fceval_core.reviews import actions, answering

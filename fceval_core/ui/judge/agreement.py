@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fceval_core.analysis import figures, judge_agreement
-from fceval_core.analysis.judge_agreement import Place, Share
+from fceval_core.analysis.judge_agreement import Place
+from fceval_core.analysis.statistics import Share
 from fceval_core.jsontext import shorten
 from fceval_core.reports.views.judgement_words import same_or_different
 from fceval_core.reviews.log import Entry
