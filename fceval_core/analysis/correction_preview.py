@@ -8,6 +8,7 @@ from fceval_core.jsontext import JsonObject
 from fceval_core.query import overlay, tables
 from fceval_core.reviews.log import Entry
 from fceval_core.store.folder import Run
+from fceval_core.suites.cut_short import CUT_SHORT
 
 _WAITS = "passed IS NULL AND list_contains(map_keys(figures), 'pending')"
 _REPLIES = f"""SELECT run, case_key, case_id, rollout, passed, {_WAITS} AS waits, reason FROM attempts
@@ -32,7 +33,8 @@ def preview(runs: Sequence[Run], correction: Entry, request: str) -> Preview:
         pairs = [(old, new) for old, new in zip(before, after, strict=True) if old["run"] == position]
         if pairs:
             changed = [_changed(run, old, new, request) for old, new in pairs if _standing(old) != _standing(new)]
-            if lost := next((reply for reply in changed if reply.after == "has no verdict"), None):
+            unscorable = (reply for reply in changed if reply.after == "has no verdict" and reply.why != CUT_SHORT)
+            if lost := next(unscorable, None):
                 raise FcevalError(lost.why)
             found.append(_of_run(run, counts[position], changed))
     return Preview(runs=found, is_strict=False, lacks_judge=False)

@@ -21,6 +21,7 @@ from fceval_core.model.verdict import Cause, Fault, Finding, Verdict
 from fceval_core.query import tables
 from fceval_core.query.what_if import Recorded, Replay
 from fceval_core.store.folder import Run
+from fceval_core.suites.cut_short import CUT_SHORT
 
 # A reply that a reviewer has found wrong is no reason to loosen anything.
 _FAILURES = """SELECT case_key, case_offset, journal_offset, count(*) OVER () AS failures
@@ -133,10 +134,11 @@ class Cures:
             suspects = [*_missed_steps(failure, needs), verdict.findings]
             new = next(filter(None, (self._new_cures(findings, failure, needs) for findings in suspects)), None)
             if not new:
-                is_cut_short = needs and _was_cut_short(failure, needs)
-                return NearMiss(failure=failure, needs=needs, then="cut short") if is_cut_short else None
+                return None
             needs |= new
             verdict = failure.under(loosest(needs))
+        if verdict == CUT_SHORT:
+            return NearMiss(failure=failure, needs=needs, then="cut short")
         return NearMiss(failure=failure, needs=needs, then="passes") if isinstance(verdict, Verdict) else None
 
     def _new_cures(
@@ -189,13 +191,3 @@ def _missed_steps(failure: Failure, needs: Mapping[Subject, Finding]) -> Iterato
         for at, step in enumerate(case.steps):
             if step.call.name == refused.call.name and at not in progress.steps_done:
                 yield progress.judge_step(at, [refused.call]).findings
-
-
-def _was_cut_short(failure: Failure, needs: Mapping[Subject, Finding]) -> bool:
-    """Only of a model that fceval played against, and that a rule would have let go on."""
-    verdict = failure.under(loosest(needs))
-    if failure.run.origin != "live" or isinstance(verdict, str):
-        return False
-    if failure.recorded.case.steps:
-        return verdict.faults == [Fault.MISSING_CALL]
-    return all(Subject("read_only", call.name) in needs for call in verdict.calls)

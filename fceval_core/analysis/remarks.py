@@ -8,6 +8,7 @@ from typing import Literal
 from fceval_core.analysis import figures, judge_agreement, marks
 from fceval_core.analysis.marks import Marks
 from fceval_core.jsontext import shorten
+from fceval_core.model.rules import Rules
 from fceval_core.query import same_rules
 from fceval_core.store import judgements
 from fceval_core.store.folder import Run
@@ -165,17 +166,18 @@ def on_common_rules(runs: Sequence[Run], names: Sequence[str]) -> list[Remark]:
         f"{who} were not scored alike. Here {'both' if len(runs) == 2 else 'all'} are judged by "
         f"{' and '.join(taken)}, the most recently given. The stored runs are unchanged."
     )
-    side_effects = [effect for run in aligned for effect in _side_effects(run, name_of[run.id])]
+    newest = same_rules.giver(runs, same_rules.rules_in).spec.scoring.rules
+    side_effects = [effect for run in aligned for effect in _side_effects(run, name_of[run.id], newest)]
     return [Remark(kind="warning" if side_effects else "info", text=text, details=side_effects)]
 
 
-def _side_effects(run: Run, name: str) -> list[str]:
+def _side_effects(run: Run, name: str, newest: Rules) -> list[str]:
     own, used, effects = run.spec.scoring.rules, run.scoring.rules, []
-    if lifted := sorted({*own.forbidden} - {*used.forbidden}):
-        effects.append(f"The rules of {name} forbid {', '.join(lifted)}, and these do not.")
+    if kept := sorted({*own.forbidden} - {*newest.forbidden}):
+        effects.append(f"The rules of {name} also forbid {', '.join(kept)}, and that holds here too.")
     if run.origin == "live" and (added := sorted({*used.read_only} - {*own.read_only})):
         effects.append(
             f"{name} may not have been asked again after a look-up with {', '.join(added)}, as these rules allow. "
-            "Run it again to give it that chance."
+            "Such attempts count as errored; run it again to give it that chance."
         )
     return effects

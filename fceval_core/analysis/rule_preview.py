@@ -16,6 +16,7 @@ from fceval_core.query import tables
 from fceval_core.query.engine import Rows
 from fceval_core.query.what_if import Recorded, Replay
 from fceval_core.store.folder import Run
+from fceval_core.suites.cut_short import CUT_SHORT
 from fceval_core.suites.rule_book import Scoring
 
 MOST_SCANNED = 3_000  # replies that one preview scores again, over all runs
@@ -153,8 +154,9 @@ def _changed(run: Run, scoring: Scoring, rows: Rows, *, is_strict: bool) -> list
         if recorded.case.turns and not newly_forbidden:  # their simulators are slow, and know of no other rule
             continue
         outcome = recorded.outcome(spec)
-        if isinstance(outcome, str) and _standing(row, is_strict=is_strict) != "has no verdict":
-            raise _UnscorableError(outcome)
+        is_unscorable = isinstance(outcome, str) and outcome != CUT_SHORT
+        if is_unscorable and _standing(row, is_strict=is_strict) != "has no verdict":
+            raise _UnscorableError(str(outcome))
         outcomes.append((recorded, outcome))
     was = {row["journal_offset"]: row for row in rows}
     will_be = {row["journal_offset"]: row for row in replay.query(f"SELECT {_STANDING} FROM all_attempts", outcomes)}
@@ -171,7 +173,7 @@ def _changed(run: Run, scoring: Scoring, rows: Rows, *, is_strict: bool) -> list
                     request=recorded.case.request,
                     before=before,
                     after=after,
-                    why=old["reason"] if before == "fails" else new["reason"],
+                    why=old["reason"] if before == "fails" and after != "has no verdict" else new["reason"],
                 )
             )
     return changed

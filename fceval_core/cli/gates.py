@@ -8,6 +8,7 @@ from fceval_core.analysis.marks import Marks
 from fceval_core.analysis.summary import summarise
 from fceval_core.cli import output
 from fceval_core.jsontext import shorten
+from fceval_core.query import same_rules
 from fceval_core.store.folder import Run
 
 
@@ -123,4 +124,6 @@ def without_a_comparison(runs: Sequence[Run]) -> int:
         return output.GATE_FAILED
     if any(each.pending for pair in pairs for each in pair):
         return _wait_for_pending()
-    return output.BAD_INPUT if all(map(_is_complete, runs)) else output.STOPPED
+    # Under another run's rules, attempts that were cut short are errored too.
+    has_errors = any(summarise(run).total.errored for run in same_rules.align(runs))
+    return output.STOPPED if has_errors or not all(map(_is_complete, runs)) else output.BAD_INPUT

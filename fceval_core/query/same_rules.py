@@ -40,14 +40,19 @@ def giver(runs: Sequence[Run], part: Callable[[ScoringOptions], object]) -> Run:
 
 def givers(runs: Sequence[Run]) -> list[str]:
     """The ids of the few runs that, aligned with any one of `runs`, give it what all of them would."""
-    return sorted({giver(runs, part).id for part in (rules_in, judge_in, checks_in)})
+    banning = {tool: run.id for run in runs for tool in run.spec.scoring.rules.forbidden}
+    newest = giver(runs, rules_in).spec.scoring.rules.forbidden
+    further = {run_id for tool, run_id in banning.items() if tool not in newest}
+    return sorted({giver(runs, part).id for part in (rules_in, judge_in, checks_in)} | further)
 
 
 def align(runs: Sequence[Run]) -> list[Run]:
     """The runs, with `read_under` set on each whose own rules, judge or checks give way."""
     if len({_parts(run.scoring) for run in runs}) <= 1:
         return list(runs)
-    rules = giver(runs, rules_in).spec.scoring.rules
+    # Every run's ban holds, or a gate's answer would depend on which of two branches was run last.
+    forbidden = tuple(sorted({tool for run in runs for tool in run.spec.scoring.rules.forbidden}))
+    rules = replace(giver(runs, rules_in).spec.scoring.rules, forbidden=forbidden)
     judge = giver(runs, judge_in).spec.scoring.judge
     with_checks = giver(runs, checks_in).spec.scoring
 

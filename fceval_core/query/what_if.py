@@ -37,7 +37,9 @@ class Recorded:
         """Before any label. Nobody is asked: what has not been judged yet is pending."""
         overrulings = overrulings_in(self.reviews.settled)
         as_stored = ledger.outcome_of(self.suite, spec, self.stored.case, self.attempt, overrulings)
-        if not self.reviews.truth or isinstance(as_stored, str) or (self.reviews.keeps_passes and as_stored.passed):
+        if not self.reviews.truth:
+            return as_stored
+        if isinstance(as_stored, Verdict) and self.reviews.keeps_passes and as_stored.passed:
             return as_stored
         return ledger.outcome_of(self.suite.for_corrected_cases(), spec, self.case, self.attempt, overrulings)
 

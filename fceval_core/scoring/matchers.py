@@ -68,7 +68,9 @@ def _holds(name: str, asked: Json, value: Json, context: Context) -> bool:
         case "contains":
             return isinstance(value, str | list) and all(_has(value, item, context) for item in listed(asked))
         case "excludes":
-            return isinstance(value, str | list) and not any(_has(value, item, context) for item in listed(asked))
+            return isinstance(value, str | list) and not any(
+                _surely_has(value, item, context) for item in listed(asked)
+            )
         case "regex":
             return _has_match(asked, _as_text(value))
         case "between":
@@ -88,6 +90,18 @@ def _has(value: str | list[Json], item: Json, context: Context) -> bool:
     if isinstance(value, str):
         return _as_compared(item, context.options) in _as_compared(value, context.options)
     return any(context.accepts_item(item, position) for position in range(len(value)))
+
+
+def _surely_has(value: str | list[Json], item: Json, context: Context) -> bool:
+    """Under `excludes`, the answer that lets the value pass is no. So an open question counts as that."""
+    if isinstance(value, str):
+        return _has(value, item, context)
+    consulted = context.subject.consulted
+    for position in range(len(value)):
+        asked_before = len(consulted)
+        if context.accepts_item(item, position) and all(each.judgement for each in consulted[asked_before:]):
+            return True
+    return False
 
 
 def _has_match(pattern: str, text: str) -> bool:

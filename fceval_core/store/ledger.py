@@ -23,13 +23,15 @@ from fceval_core.store.folder import Progress, Run, Status
 from fceval_core.store.journal import Journal, Written
 from fceval_core.store.snapshot import StoredCase
 from fceval_core.suites.base import Suite
+from fceval_core.suites.cut_short import CUT_SHORT, was_cut_short
 
 _JUDGING_THREADS = 4
 _MOST_WAITING = 256  # conversations that have been read from the journal, and not yet judged
 _MOST_MODEL_NAMES = 50  # a server may put anything there
 NO_ANSWER = "No answer for "  # begins each note that says why a question is open
 _Slot: TypeAlias = tuple[int, int]  # the case's offset, and the rollout
-# errored: the provider failed, so a resume asks again. unscorable: fceval failed, and asking again would not help.
+# errored: the provider failed, or other rules cut it short, so a resume asks again.
+# unscorable: fceval failed, and asking again would not help.
 _Result: TypeAlias = Literal["passed", "failed", "pending", "errored", "unscorable"]
 
 
@@ -87,8 +89,11 @@ def outcome_of(
     options = spec.scoring
     if options.judge or options.checks or overrulings:
         options = options.knowing(ChainMap(dict(overrulings or {}), judgements.recorded_for(options)))
+    if attempt.error:
+        return attempt.error
     try:
-        return attempt.error or suite.verdict(case, attempt, options, spec.treatment.max_turns > 1)
+        verdict = suite.verdict(case, attempt, options, spec.treatment.max_turns > 1)
+        return CUT_SHORT if was_cut_short(suite, case, attempt, options, verdict) else verdict
     except scoring.UnscorableError as error:
         return f"Case {case.id} cannot be scored: {error}."
     except (FcevalError, OSError):
@@ -237,11 +242,13 @@ class Ledger:
         self._longest_line = max(self._longest_line, self._verdicts.write(jsontext.dumps(row) + "\n"))
         slot = stored.offset, attempt.rollout
         self._listed_cost += (row["cost"] or 0) - self._errored_costs.pop(slot, 0)
-        if attempt.error:
+        is_to_be_made_again = bool(attempt.error) or outcome == CUT_SHORT
+        if is_to_be_made_again:
             self._errored_costs[slot] = row["cost"] or 0
         else:
-            self._unfinished.pop(slot, None)
             self.answered_episodes += stored.case.is_episode
+        if not attempt.error:  # one that was cut short starts again, as its tools would now answer otherwise
+            self._unfinished.pop(slot, None)
         for reply in attempt.replies():
             if reply.model and len(self._answered_by) < _MOST_MODEL_NAMES:
                 self._answered_by[reply.model] = None
@@ -260,7 +267,7 @@ class Ledger:
                     waits_for_judge=any(isinstance(question, MeaningQuestion) for question in questions),
                 )
         else:
-            result = "errored" if attempt.error else "unscorable"
+            result = "errored" if is_to_be_made_again else "unscorable"
         if replaced := self._results.get(slot):
             self._counts[replaced] -= 1
         self._results[slot] = result

@@ -59,12 +59,22 @@ def test_a_run_without_rules_does_not_lift_a_ban(fceval):
     assert listed(runs, "critical", of=1) == ["c4"]
 
 
-def test_newer_rules_that_lift_a_ban_say_so(fceval):
+def test_a_ban_holds_until_the_baseline_is_scored_without_it(fceval):
     stored(fceval, "old", rules=NO_WIPING)
     stored(fceval, "new", {4: wiping}, rules=ANY_TEXT)
     done = gate(fceval, "old", "new")
-    assert done.code == 0
-    assert "The rules of old forbid wipe, and these do not." in done.err
+    assert done.code == 1
+    assert "The rules of old also forbid wipe, and that holds here too." in done.err
+    fceval("rescore", "old", *rules_file(ANY_TEXT))
+    assert gate(fceval, "old", "new").code == 0
+
+
+def test_a_newer_baseline_does_not_lift_the_candidates_ban(fceval):
+    stored(fceval, "branch", {4: wiping}, rules=NO_WIPING)
+    stored(fceval, "main", rules=ANY_TEXT)
+    done = gate(fceval, "main", "branch", "--json")
+    assert done.code == 1
+    assert done.record["critical_failures"] == ["c4"]
 
 
 def test_rules_count_from_when_they_were_given(fceval, judge):

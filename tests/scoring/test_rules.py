@@ -226,6 +226,15 @@ def test_another_right_answer_that_is_equal_spares_the_judge():
     assert verdict(asked, [call("search", query="returns")], **MEANING).passed
 
 
+@pytest.mark.parametrize(("sent", "passed"), [("nail trim", True), ("late charge", False)])
+def test_a_meaning_that_a_list_must_exclude_waits_for_the_judge(sent, passed):
+    billing = Tool(name="bill", description="", parameters={"properties": {"lines": {"type": "array"}}})
+    truth = {"$expect": {"excludes": {"$expect": {"means": "late fee"}}}}
+    asked, made = replace(case(call("bill", lines=truth)), tools=(billing,)), attempt([call("bill", lines=[sent])])
+    assert SUITE.verdict(asked, made, ScoringOptions()).is_pending
+    assert judged(asked, made, same_initial)[0].passed is passed
+
+
 def test_a_check_gets_the_value_and_all_the_arguments():
     asked = case(call("refund", order="A-1", amount={"$expect": {"check": "is_small"}}))
     (question,) = verdict(asked, [REFUND]).open_questions
