@@ -64,3 +64,14 @@ DATES_AND_AMOUNTS = _words("""
     завтра сегодня вчера рублей
 """)
 DATES_AND_AMOUNTS_UNSPACED = "〇二三四五六七八九十百千万年月日号点時时周週元円"
+_COUNTING = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
+    seventeen eighteen nineteen"""
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+# Each with the figure that it stands for.
+NUMBERS = {
+    **{word: str(number) for number, word in enumerate(_COUNTING.split())},
+    **{word: str(tens * 10) for tens, word in enumerate(_TENS.split(), start=2)},
+    **{"half": "1/2", "quarter": "1/4", "once": "1", "twice": "2", "dozen": "12"},
+}
+# Two texts that share only these have nothing in common.
+FILLERS = _words("a an the of to for in on at by with from and or is are was were be it its this that my your our")

@@ -19,6 +19,7 @@ _CONSTRAINTS = ("enum", "const", "format", "pattern")
 _SHORTEST_LIMIT = 40  # characters; a lower maxLength marks a code
 _WORDS_OF_A_SENTENCE = 5
 _MOST_WORDS_OF_A_DATE = 9
+_MOST_WORDS_OF_A_LABEL = 3
 _CHARACTERS_A_WORD = 2  # in scripts that have no spaces
 _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 _SQL = re.compile(r"\s*(select\b.+\bfrom|insert\s+into|update\b.+\bset|delete\s+from|with\b.+\bselect)\b", re.I | re.S)
@@ -27,6 +28,9 @@ _LISTS_CHOICES = re.compile(
     r"options( are|:)|exact(ly)?|verbatim|iso[ -]?\d+|yyyy|hh:mm|e\.164)\b",
     re.I,
 )
+# 'a', 'b' or 'c'; or (a, b, c)
+_A_LIST = re.compile(r"""['"`](,? or |, ?| ?[|/] ?)['"`]|\(([\w -]+[,|/]){2,}[\w -]+\)""")
+_GIVES_EXAMPLES = re.compile(r"\b(e\.g|etc|examples?|such as|like)\b", re.I)
 _SAYS_FREE = re.compile(r"\b(free[ -]?(text|form)|natural[ -]language|own words|plain[ -]language)\b", re.I)
 _NAMES_A_THING = re.compile(
     r"\b(id|identifier|code|number|name|title|date|time|amount|price|url|path|e-?mail address)\b"
@@ -36,6 +40,13 @@ _NAMES_SOMETHING = re.compile(r"[\w,][ :][A-Z]\w")
 _FIGURE_OR_ADDRESS = re.compile(rf"[\d@{known.DATES_AND_AMOUNTS_UNSPACED}]|://")
 _COUNTS_RESULTS = re.compile(r"top [kn]|limit|(max|num|n) results|page size|per page")
 _LOOKS_UP = re.compile(r"(get|list|search|find|look ?up|fetch|retrieve|read|view|show|track|describe|query)s?\b")
+_JOINS_ACTS = re.compile(r"\b(and|or|then)\b")
+# A whole claim: neither "makes a file read-only" nor "read-only unless commit is set".
+_SAYS_READ_ONLY = re.compile(
+    r"(^|[.;(] ?|\b(it|this|this tool) (is|has) )(read[ -]only|no side[ -]effects|changes nothing)\b"
+    r"(?!.*\b(unless|except|but|if|when|default)\b)",
+    re.I | re.S,
+)
 _CHANGES = re.compile(r"\b(create|update|delete|remove|send|book|cancel|set|add|replace|charge|mark|lock|reserve)s?\b")
 
 
@@ -54,14 +65,14 @@ def kind_of(name: str, branches: Sequence[JsonObject], values: Sequence[Json], t
     words, description = set(words_of(name)), " ".join(str(branch.get("description", "")) for branch in branches)
     if texts and all(_SQL.match(text) for text in texts):
         return "sql"
-    if _is_named_exact(name) or _LISTS_CHOICES.search(description):
+    if _is_named_exact(name) or _lists_choices(description, texts):
         return None
     if not texts:
         return "remark" if words <= known.REMARKS and words and not _names_a_thing(description) else None
     if words & known.ADDRESSES:
         is_postal = words.isdisjoint({"email", "mail"}) and all(_length(text) > 2 and "@" not in text for text in texts)
         return "address" if is_postal else None
-    exact = sum(map(is_exact_value, texts))
+    exact = sum(is_exact_value(text) or _is_half_exact(text) for text in texts)
     is_wording = exact * 2 < len(texts) and any(_length(text) > 1 for text in texts)
     if words & known.TITLES and not known.MAKING.isdisjoint(words_of(tool.rpartition(".")[2])):
         return "text with facts" if is_wording and words <= known.TITLES | set(words_of(tool)) else None
@@ -73,7 +84,7 @@ def kind_of(name: str, branches: Sequence[JsonObject], values: Sequence[Json], t
         return None
     if not words & known.REMARKS:
         return "message"
-    mostly_names = sum(bool(_NAMES_SOMETHING.search(text)) for text in texts) * 2 > len(texts)
+    mostly_names = sum(text.istitle() or bool(_NAMES_SOMETHING.search(text)) for text in texts) * 2 > len(texts)
     return "text with facts" if exact or mostly_names or any(map(_has_facts, texts)) else "remark"
 
 
@@ -92,6 +103,14 @@ def _is_named_exact(name: str) -> bool:
     return bool(words & known.EXACT_ALONE) and not words & (known.REMARKS | known.MESSAGES | known.ADDRESSES)
 
 
+def _lists_choices(description: str, texts: Sequence[str]) -> bool:
+    """It says so, or it holds a list, or it spells out most of the values."""
+    if _LISTS_CHOICES.search(description) or (_A_LIST.search(description) and not _GIVES_EXAMPLES.search(description)):
+        return True
+    described = f" {' '.join(words_of(description))} "
+    return sum(f" {' '.join(words_of(text))} " in described for text in texts) * 2 > len(texts)
+
+
 def _names_a_thing(description: str) -> bool:
     """As "The id of the order" does, in its first words."""
     return bool(_NAMES_A_THING.search(" ".join(description.casefold().split()[:3])))
@@ -102,8 +121,20 @@ def _length(text: str) -> int:
     return len(_UNSPACED.sub("", text).split()) + len(_UNSPACED.findall(text)) // _CHARACTERS_A_WORD
 
 
+def is_label(text: str) -> bool:
+    """Whether it is as short as a name, or one of some fixed choices."""
+    return _length(text) <= _MOST_WORDS_OF_A_LABEL
+
+
 def _has_facts(text: str) -> bool:
-    return bool(_FIGURE_OR_ADDRESS.search(text)) or not known.DATES_AND_AMOUNTS.isdisjoint(words_of(text))
+    in_words = any(word in known.DATES_AND_AMOUNTS or word in known.NUMBERS for word in words_of(text))
+    return in_words or bool(_FIGURE_OR_ADDRESS.search(text))
+
+
+def _is_half_exact(text: str) -> bool:
+    """As "invoice INV-17", "next Friday" and "half a can" are."""
+    tokens = [token for token in _UNSPACED.sub(r" \g<0> ", text).split() if token not in known.FILLERS]
+    return is_label(text) and sum(map(_has_facts, tokens)) * 2 >= len(tokens)
 
 
 def is_exact_value(text: str) -> bool:
@@ -130,9 +161,16 @@ def _is_a_sentence(text: str) -> bool:
 
 
 def looks_read_only(name: str, description: str) -> bool:
-    """Its name or its description opens with a verb that only reads, and neither has one that changes things."""
+    """A guess: its name or its description opens with a verb that may only read, and nothing tells of a second act."""
     named, described = " ".join(words_of(name.rpartition(".")[2])), " ".join(words_of(description))
-    return bool(_LOOKS_UP.match(named) or _LOOKS_UP.match(described)) and not _CHANGES.search(f"{named} {described}")
+    if _JOINS_ACTS.search(named) or _CHANGES.search(f"{named} {described}"):
+        return False
+    return bool(_LOOKS_UP.match(named) or _LOOKS_UP.match(described))
+
+
+def says_read_only(description: str) -> bool:
+    """No verb is proof: one can get a refund, and list an item for sale."""
+    return bool(_SAYS_READ_ONLY.search(description))
 
 
 def is_harmless_option(name: str, branches: Sequence[JsonObject], *, tool_only_reads: bool) -> bool:

@@ -7,6 +7,7 @@ from typing import Literal
 
 from fceval_core.analysis import free_text, ruled_suites
 from fceval_core.analysis.free_text import TextKind
+from fceval_core.analysis.rewordings import OTHER_VALUES, Changes
 from fceval_core.analysis.ruled_suites import Edit, RuledSuite
 from fceval_core.analysis.tool_catalog import Catalog
 from fceval_core.episodes.scripted import ChainProgress
@@ -94,6 +95,7 @@ class Cures:
 
     def __init__(self, catalog: Catalog, rules: Rules, failures: list[Failure]) -> None:
         self._catalog, self._rules = catalog, rules
+        self.changes = Changes(catalog, (finding for failure in failures for finding in failure.verdict.findings))
         self._kinds: dict[tuple[str, str], TextKind | None] = {}
         self._sent: dict[tuple[str, str], list[Json]] = {}
         for call in (call for failure in failures for call in failure.verdict.calls):
@@ -112,7 +114,8 @@ class Cures:
             branches = self._catalog.parameters(tool).get(argument, [])
             expected = [value for value in self._catalog.values(tool, argument) if value not in (None, "")]
             values = expected or self._sent.get((tool, argument), [])
-            self._kinds[tool, argument] = free_text.kind_of(argument, branches, values, tool)
+            is_a_choice = self.changes.point_to_choices(tool, argument)
+            self._kinds[tool, argument] = None if is_a_choice else free_text.kind_of(argument, branches, values, tool)
         return self._kinds[tool, argument]
 
     def only_reads(self, tool: str) -> bool:
@@ -174,7 +177,7 @@ class Cures:
             return UNLISTED_OPTIONAL if self.is_harmless_option(finding.tool, argument) else None
         if finding.cause == Cause.OPTIONAL_LEFT_OUT:
             return subject if kind == "remark" else None
-        if finding.fault != Fault.PARAMETER_VALUE_MISMATCH or not kind:
+        if finding.fault != Fault.PARAMETER_VALUE_MISMATCH or not kind or self.changes.of(finding) in OTHER_VALUES:
             return None
         is_exact = any(isinstance(each, str) and free_text.is_exact_value(each) for each in alternatives(expected))
         return None if is_exact and kind not in ("sql", "address") else subject

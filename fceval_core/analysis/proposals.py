@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from fceval_core.analysis import near_misses, tool_catalog
+from fceval_core.analysis import free_text, near_misses, tool_catalog
 from fceval_core.analysis.figures import counted
 from fceval_core.analysis.free_text import TextKind
 from fceval_core.analysis.near_misses import Cures, Failure, NearMiss
+from fceval_core.analysis.rewordings import OTHER_VALUES, Changes
 from fceval_core.analysis.rule_words import argument_in_words
 from fceval_core.analysis.ruled_suites import RuledSuite
 from fceval_core.analysis.tool_catalog import Catalog
@@ -119,19 +120,35 @@ def _propose(suite: RuledSuite, catalog: Catalog, most: int, *, reviewed: bool) 
         if subject == UNLISTED_OPTIONAL:
             found += _unlisted_optional(misses, scan.failures, catalog, cures)
         elif subject.kind == "read_only":
-            found.append(_read_only(subject, misses, scan.failures))
+            found.append(_read_only(subject, misses, scan.failures, catalog))
         elif kind := cures.kind_of(subject.tool, subject.argument):
-            found.append(_free_text(subject, kind, misses, catalog))
+            found.append(_free_text(subject, kind, misses, catalog, cures.changes))
     found.sort(key=lambda each: (-each.failures, each.subject))
     return Proposals(found=found, read=scan.read, failures=scan.total)
 
 
-def _free_text(subject: Subject, kind: TextKind, misses: Sequence[NearMiss], catalog: Catalog) -> Proposal:
+def _free_text(
+    subject: Subject, kind: TextKind, misses: Sequence[NearMiss], catalog: Catalog, changes: Changes
+) -> Proposal:
     anything = Choice(title="Accept any text", rule=ANY, effect=_passing(subject, misses))
     choices, recommended = [anything], anything if kind == "remark" else None
+    cautions = [_LETS_THROUGH[kind]]
+    in_failures = changes.seen(subject.tool, subject.argument)
     if any(catalog.values(subject.tool, subject.argument)):
-        choices.append(Choice(title="Judge by meaning", rule="means", effect=_judged(subject, misses)))
-        recommended = recommended or choices[-1]
+        judge = Choice(title="Judge by meaning", rule="means", effect=_judged(subject, misses))
+        choices.append(judge)
+        # A chain's verdict tells only of its last refused call, so the near misses may show more.
+        seen = {*in_failures, *(changes.of(miss.needs[subject]) for miss in misses)} - {None}
+        if kind != "remark":
+            recommended = judge
+        elif seen != {"reworded"}:
+            is_only_added_or_left_out = misses and not seen  # which gives a judge nothing to compare
+            recommended = None if is_only_added_or_left_out else judge
+            cautions.append(
+                "The replies do not show that only its wording varies. Any text would let a wrong one pass."
+            )
+    if others := sum(change in OTHER_VALUES for change in in_failures):
+        cautions.append(f"Not counted here: {counted(others, 'call')} with what looks like another value in it.")
     what = {"sql": "SQL, which can be written in many ways", "address": "an address, which has many spellings"}
     return Proposal(
         subject=subject,
@@ -139,7 +156,7 @@ def _free_text(subject: Subject, kind: TextKind, misses: Sequence[NearMiss], cat
         evidence=_evidence(subject, misses) or "A model that uses its own words there would fail.",
         choices=choices,
         recommended=recommended,
-        caution=_LETS_THROUGH[kind],
+        caution=" ".join(filter(None, cautions)),
         failures=len(misses),
         examples=_examples(subject, misses),
     )
@@ -241,19 +258,23 @@ def _unlisted_optional(
     )
 
 
-def _read_only(subject: Subject, misses: Sequence[NearMiss], failures: Sequence[Failure]) -> Proposal:
+def _read_only(subject: Subject, misses: Sequence[NearMiss], failures: Sequence[Failure], catalog: Catalog) -> Proposal:
     needless = sum(
         any(each.cause == Cause.NEEDLESS_CALL and each.tool == subject.tool for each in failure.verdict.findings)
         for failure in failures
     )
     choice = Choice(title="Treat it as read-only", rule=True, effect=_passing(subject, misses))
     caution = "Calls to it would cost nothing, even where a case expects no call at all."
+    is_said = all(free_text.says_read_only(each.description) for each in catalog.tools[subject.tool])
+    is_known = is_said or subject.tool in catalog.read_only
+    if not is_known:
+        caution = f"This is a guess from its name and description: choose it only if it changes nothing. {caution}"
     return Proposal(
         subject=subject,
-        claim=f"{subject.tool} looks read-only, and a model called it when that was not expected.",
+        claim=f"{subject.tool} may be read-only, and a model called it when that was not expected.",
         evidence=_evidence(subject, misses),
         choices=[choice],
-        recommended=None if needless else choice,
+        recommended=choice if is_known and not needless else None,
         caution=f"{caution} {counted(needless, 'failure')} of that kind could then pass." if needless else caution,
         failures=len(misses),
         examples=_examples(subject, misses),

@@ -4,15 +4,16 @@ from pathlib import Path
 
 import pytest
 
-from fceval_core.analysis import free_text, proposals, ruled_suites
+from fceval_core.analysis import free_text, proposals, rewordings, ruled_suites
 from fceval_core.analysis.ruled_suites import Edit
 from fceval_core.experiments.rule_changes import apply
 from fceval_core.model import rule_edits
 from fceval_core.model.rules import NO_RULES
+from fceval_core.providers import endpoints
 from fceval_core.store import folder
 from fceval_core.suites import open_suite, saved
 from tests.fake_provider import Says
-from tests.rules.desk import desk_run, figure, notes_run, score, write_notes
+from tests.rules.desk import desk_run, figure, notes_run, score, stand_in_judge, write_notes
 from tests.support import call, reviewing, tool, write_lines
 
 TEXT = {"type": "string"}
@@ -52,6 +53,13 @@ PROSE = ["the tap in the kitchen keeps dripping", "there is no hot water in the 
         ("x", TEXT, ["一万二千五百元整的人民币现金"]),
         ("film", TEXT, ["The Good, the Bad and the Ugly", "One Flew Over the Cuckoo's Nest"]),
         ("city", TEXT, ["New York"]),
+        ("reason", TEXT | {"description": "Use 'routine check', 'urgent care' or 'follow up'"}, []),
+        ("reason", TEXT | {"description": "Why (recovered, transferred out, against advice)"}, []),
+        ("reason", TEXT | {"description": "Say urgent care, or else follow up."}, ["urgent care", "follow up"]),
+        ("query", TEXT, ["chip 985112003", "tag AB-77"]),
+        ("memo", TEXT, ["invoice INV-17"]),
+        ("note", TEXT, ["next Friday"]),
+        ("notes", TEXT, ["two cups", "half a can"]),
     ],
 )
 def test_what_must_be_exact_is_not_free_text(name, schema, values):
@@ -64,6 +72,8 @@ def test_what_must_be_exact_is_not_free_text(name, schema, values):
         ("reason", TEXT, ["too late"], "remark"),
         ("reason_for_visit", TEXT, ["sore throat"], "remark"),
         ("note_to_driver", TEXT, ["ring the bell"], "remark"),
+        ("reason", TEXT | {"description": "Such as 'too big' or 'too small'."}, ["came too late"], "remark"),
+        ("search", TEXT, ["Rex", "Mr Whiskers"], "text with facts"),
         ("motivo", TEXT, ["llegó roto"], "remark"),
         ("Betreff", TEXT, ["Ihre Bestellung A-3 ist unterwegs"], "text with facts"),
         ("query", TEXT, ["flights to Oslo"], "text with facts"),
@@ -95,6 +105,85 @@ def run_of(fceval, tools, *pairs):
     cases = [{"id": f"c{n}", "query": f"q{n}", "tools": tools, "answers": pair[0]} for n, pair in enumerate(pairs)]
     replies = [{"id": f"c{n}", "calls": pair[1]} for n, pair in enumerate(pairs)]
     return score(fceval, write_lines("cases.jsonl", cases), write_lines("replies.jsonl", replies))
+
+
+@pytest.mark.parametrize(
+    ("expected", "sent", "change"),
+    [
+        ("pain relief for cats", "cat analgesics", "reworded"),
+        ("give two cups with the evening meal", "with each evening meal, 2 cups", "reworded"),
+        ("give two cups with the evening meal", "with each evening meal, five cups", "other value"),
+        ("this settles the rest of INV-17", "settles what is left of INV-71", "other value"),
+        ("ring the owner back on Friday", "call the owner on Monday", "other value"),
+        ("write to dana@example.com about it", "tell li@example.com about it", "other value"),
+        ("dos tazas", "cinco tazas", "other value"),
+        ("the left hind leg", "the right hind leg", "unclear"),
+        ("flights from oslo to rome", "flights from rome to oslo", "unclear"),
+        ("the box was damaged", "the box was not damaged", "unclear"),
+        ("the box was damaged", "the packaging was in bad shape", "unclear"),
+    ],
+)
+def test_a_rewording_is_told_from_another_value(expected, sent, change):
+    assert rewordings.change_of(expected, sent) == change
+
+
+def proposed_for(fceval, argument, description, pairs):
+    """Each pair is the text that a case expects, and the one that was sent."""
+    tools = [tool("act", [argument], **{argument: TEXT | {"description": description}})]
+    calls = [[[call("act", **{argument: text})] for text in pair] for pair in pairs]
+    return proposed(run_of(fceval, tools, *calls)).get(("arguments", "act", argument))
+
+
+@pytest.mark.parametrize(
+    ("argument", "description", "pairs"),
+    [
+        ("reason", "Use 'routine check', 'urgent care' or 'follow up'", [("routine check", "urgent care")]),
+        ("reason", "Why (recovered, transferred out, against advice)", [("transferred out", "recovered")]),
+        ("notes", "How much to feed", [("two cups", "five cups")]),
+        ("search", "Pet to find", [("Rex", "Max"), ("Mr Whiskers", "Tom")]),
+        ("query", "Who to find", [("john smith", "jane smith"), ("maria lopez", "mario lopez")]),
+        ("topic", "Queue topic", [("billing events", "lab results")]),
+        ("query", "Microchip or tag to find", [("chip 985112003", "chip 985112004")]),
+        ("memo", "Invoice that this pays", [("invoice INV-17", "invoice INV-71")]),
+        ("note", "When to remind", [("next Friday", "next Monday")]),
+        ("note", "", [("ring the owner back on Friday", "call the owner on Monday")]),
+        ("topic", "", [("lab results", "results from the lab"), ("ward alerts", "ward alerts")] * 3),
+        ("topic", "", [("lab work", "ward news"), ("ward news", "lab work"), ("new bills", "bills that are new")]),
+    ],
+)
+def test_another_value_gets_no_proposal(fceval, argument, description, pairs):
+    assert proposed_for(fceval, argument, description, pairs) is None
+
+
+REWORDED = ("flea treatment", "how to treat fleas")
+
+
+@pytest.mark.parametrize(
+    ("pairs", "rule"),
+    [
+        ([REWORDED], "any"),
+        ([REWORDED, ("sore left hind leg", "sore right hind leg")], "means"),
+        ([REWORDED, ("john smith", "jane smith")], "means"),
+    ],
+)
+def test_any_text_is_recommended_only_if_every_reply_is_a_rewording(fceval, pairs, rule):
+    assert proposed_for(fceval, "query", "", pairs).recommended.rule == rule
+
+
+def test_a_proposal_tells_of_the_other_values_that_it_does_not_count(fceval):
+    proposal = proposed_for(fceval, "query", "", [REWORDED, ("john smith", "jane smith")])
+    assert proposal.evidence == "1 failure differs only there."
+    assert "Not counted here: 1 call with what looks like another value" in proposal.caution
+
+
+def test_the_recommended_rules_take_the_support_desk_from_19_to_36(fceval, provider):
+    provider.answer = stand_in_judge
+    endpoints.save("team", provider.url)
+    run = desk_run(fceval)
+    assert figure(run) == (19, 40)
+    Path("rules.yaml").write_text(fceval("rules", run.id, "--yaml").out)
+    fceval("rescore", run.id, "--rules", "rules.yaml", "--judge", "team:judge")
+    assert figure(run) == (36, 40)
 
 
 def test_the_support_desk_gets_rules_for_its_free_text_alone(fceval):
@@ -161,6 +250,26 @@ def test_only_a_tool_that_just_reads_is_proposed_as_read_only(fceval):
     assert list(proposed(run_of(fceval, tools, *extras, ([], [call("find_shop")])))) == [("read_only", "get_order")]
 
 
+@pytest.mark.parametrize(
+    ("name", "description", "is_recommended"),
+    [
+        ("get_refund", "Get a refund for the order, paid to the card.", False),
+        ("list_item", "List an item for sale on the market.", False),
+        ("query_db", "Run any SQL statement.", False),
+        ("find_and_kill", "Find a process and kill it.", False),
+        ("read_and_archive", "Read a mail and archive it.", False),
+        ("query_db", "Read-only unless commit is true.", False),
+        ("get_lease", "Makes the file read-only.", False),
+        ("query_db", "Read-only SQL on the orders.", True),
+        ("get_order", "Get an order. It has no side effects.", True),
+    ],
+)
+def test_read_only_is_recommended_only_if_the_tool_says_so(fceval, name, description, is_recommended):
+    tools = [tool(name) | {"description": description}, tool("ship")]
+    found = proposed(run_of(fceval, tools, ([call("ship")], [call(name), call("ship")])))
+    assert any(each.recommended for each in found.values()) == is_recommended
+
+
 def test_a_live_chain_that_broke_on_a_reworded_search_is_evidence(fceval, provider):
     tools = [tool("search", ["query"], query="string"), tool("close")]
     steps = [
@@ -198,7 +307,9 @@ def test_a_data_set_with_no_runs_gets_proposals_from_its_tools():
 
 def test_the_terminal_prints_proposals_and_a_file_that_rescore_takes(fceval):
     run = run_of(
-        fceval, [tool("search", query="string")], ([call("search", query="a b")], [call("search", query="b c")])
+        fceval,
+        [tool("search", query="string")],
+        ([call("search", query="flea cure")], [call("search", query="cure fleas")]),
     )
     assert "search's query looks like free text. 1 failure differs only there." in fceval("rules", run.id).out
     assert figure(run) == (0, 1)

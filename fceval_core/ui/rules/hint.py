@@ -18,7 +18,7 @@ def show(run: Run, stored_runs: StoredRuns) -> None:
         if not (found := proposals.at_a_glance(suite)):
             return
         if any(each.failures and each.subject.kind != "forbidden" for each in found):
-            why = "Some failures differ only in wording, or in another way that may be harmless. "
+            why = "Some failures may differ only in wording, or in another harmless way. "
         else:
             why = "A tool here looks like one that a model must never call. "
         text.caption(why, frame.link("See the proposed rules", "rules", suite=suite.place, view="proposals"))

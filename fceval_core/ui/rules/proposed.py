@@ -37,7 +37,7 @@ def show(suite: RuledSuite, found: Proposals) -> None:
             cleared = dict.fromkeys(recommended, _LEAVE)
             st.button("Choose the recommended", on_click=st.session_state.update, args=(recommended,))
             st.button("Choose none", on_click=st.session_state.update, args=(cleared,))
-            text.caption("Ids, amounts, dates and fixed choices are never proposed.")
+            text.caption("These are guesses. Keep ids, amounts, dates and choices exact.")
     if len(found.found) > len(shown):
         text.caption(f"These are the {len(shown)} with the most failures. Others follow once these are settled.")
     if found.read < found.failures:
