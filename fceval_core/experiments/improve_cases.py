@@ -62,8 +62,7 @@ def _left_out_as_stored(cases_file: Path) -> Mapping[str, Reason]:
     """A run's cases never change, and the page asks each time that it is drawn."""
     return {
         stored.key: Reason.PROPOSED if stored.case.proposed else Reason.BREAKS_SCHEMA
-        for stored in snapshot.read(cases_file)
-        if stored.case.proposed or stored.doubts
+        for stored in snapshot.read_unconfirmed(cases_file)
     }
 
 

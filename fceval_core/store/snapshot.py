@@ -8,7 +8,7 @@ import gzip
 import json
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -141,11 +141,25 @@ def _stored(source: _File, block: _Block, offset: int) -> StoredCase:
 
 
 def read(path: Path) -> Iterator[StoredCase]:
+    return _read_where(path, lambda line: True)
+
+
+def read_unconfirmed(path: Path) -> Iterator[StoredCase]:
+    """The cases that have doubts or are only proposed. They are few, and building all the others would stall a page."""
+
+    def may_be_one(line: str) -> bool:
+        return '"proposed"' in line or not line.partition('"doubts":')[2].startswith("[]")
+
+    return (stored for stored in _read_where(path, may_be_one) if stored.case.proposed or stored.doubts)
+
+
+def _read_where(path: Path, is_wanted: Callable[[str], bool]) -> Iterator[StoredCase]:
     source, start = _as_it_is(path), 0
     while start < source.size:
         block = _block(source, start)
-        for line_number in range(len(block.lines)):
-            yield _stored(source, block, start * _BLOCK_LINES + line_number)
+        for line_number, line in enumerate(block.lines):
+            if is_wanted(line):
+                yield _stored(source, block, start * _BLOCK_LINES + line_number)
         start = block.end
 
 

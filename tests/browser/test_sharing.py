@@ -6,8 +6,11 @@ import pytest
 from playwright.sync_api import expect
 
 from fceval_core import FcevalError, storage
+from fceval_core.model.judgement import Judgement, MeaningQuestion
+from fceval_core.model.spec import ModelSpec
 from fceval_core.providers import endpoints
 from fceval_core.runs import control
+from fceval_core.store import judgements
 from fceval_core.suites import saved
 from tests.browser.steps import press, settled, visit
 from tests.support import ROOT, reviewing, ride_cases, rides, scored, write_lines
@@ -25,7 +28,11 @@ def every_page(page):
 @pytest.fixture
 def run(fceval):
     write_lines("cases.jsonl", ride_cases(10))
-    return scored(fceval, "private-model", rides([1]))
+    run = scored(fceval, "private-model", rides([1]))
+    # The Judge page is in the navigation only once a judge has answered.
+    question = MeaningQuestion(request="Ride", tool="get_ride", argument="to", description="", expected="a", value="b")
+    judgements.append(question, Judgement(holds=True, by="openai:j"), asked=ModelSpec(name="openai:j"), run_id=run.id)
+    return run
 
 
 def files_of(run):
