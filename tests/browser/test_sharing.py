@@ -25,14 +25,17 @@ def every_page(page):
         yield title
 
 
+def record_a_judgement():
+    """The Judge page is in the navigation only once a judge has answered."""
+    question = MeaningQuestion(request="Ride", tool="get_ride", argument="to", description="", expected="a", value="b")
+    judgements.append(question, Judgement(holds=True, by="openai:j"), asked=ModelSpec(name="openai:j"), run_id="gone")
+
+
 @pytest.fixture
 def run(fceval):
     write_lines("cases.jsonl", ride_cases(10))
-    run = scored(fceval, "private-model", rides([1]))
-    # The Judge page is in the navigation only once a judge has answered.
-    question = MeaningQuestion(request="Ride", tool="get_ride", argument="to", description="", expected="a", value="b")
-    judgements.append(question, Judgement(holds=True, by="openai:j"), asked=ModelSpec(name="openai:j"), run_id=run.id)
-    return run
+    record_a_judgement()
+    return scored(fceval, "private-model", rides([1]))
 
 
 def files_of(run):

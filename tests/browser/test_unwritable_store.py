@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from fceval_core import storage
 from tests.browser.steps import settled
-from tests.browser.test_sharing import every_page
+from tests.browser.test_sharing import every_page, record_a_judgement
 from tests.stores.troubled import LISTED, troubled_runs
 from tests.support import logged, write_lines
 from tests.unwritable import state_of, unwritable
@@ -19,6 +19,7 @@ def test_every_page_works_and_writes_nothing(fceval, dashboard, page, by_option)
     troubled_runs(fceval)
     fceval("cases", "cases.jsonl", "--save-as", "rides")
     fceval("traffic", write_lines("log.jsonl", [logged(1)]))
+    record_a_judgement()
     before = state_of(storage.home())
     with nullcontext() if by_option else unwritable(storage.home()):
         dashboard.start(with_demo=True, options=["--read-only"] if by_option else [], afresh=True)

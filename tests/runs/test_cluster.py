@@ -1,4 +1,5 @@
 import os
+import secrets
 import signal
 import threading
 from collections import Counter
@@ -11,9 +12,14 @@ from tests.experiments.models import Model
 from tests.fake_provider import Says
 from tests.support import call, ride_cases, right_ride, seats, tool, write_lines
 
+# Ray keeps its first token for the life of the process. One that it wrote to an earlier test's home would not be found.
+TOKEN = secrets.token_hex(32)
+
 
 @pytest.fixture
-def ray(private_ray):
+def ray(private_ray, monkeypatch):
+    monkeypatch.setenv("RAY_AUTH_MODE", "token")
+    monkeypatch.setenv("RAY_AUTH_TOKEN", TOKEN)
     import ray
 
     ray.init(
