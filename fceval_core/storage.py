@@ -73,3 +73,10 @@ def replacing(path: Path, *, patient: bool = True) -> Iterator[BinaryIO]:
 def replace_text(path: Path, text: str, *, patient: bool = True) -> None:
     with replacing(path, patient=patient) as file:
         file.write(text.encode())
+
+
+def append_line(log: BinaryIO, line: str) -> None:
+    """`log` is open as "a+b". If a crash has torn its last line, the new one is not glued to that half."""
+    log.seek(max(0, log.seek(0, os.SEEK_END) - 1))
+    is_torn = log.read(1) not in (b"", b"\n")
+    log.write((f"\n{line}\n" if is_torn else f"{line}\n").encode())

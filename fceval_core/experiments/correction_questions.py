@@ -88,7 +88,7 @@ class _WithinTheCap:
 
     def _spent(self) -> float:
         (row,) = tables.query([self._run], "SELECT sum(cost) AS cost FROM all_attempts", reviewed=False)
-        return float(row["cost"] or 0) + sum(cost or 0 for cost in judgements.costs_of(self._run.id))
+        return float(row["cost"] or 0) + judgements.spent_by(self._run.id)
 
     def settle(self, reply: Reply | None, *, errored: bool = False, may_be_billed: bool = False) -> None:
         """The log of judgements holds each cost."""

@@ -173,10 +173,7 @@ def append(entry: Entry) -> Entry:
     sharing.require_writable()
     fields = {name: value for name, value in asdict(entry).items() if value or name in ("case_key", "case_id")}
     with path().open("a+b") as file:
-        file.seek(max(0, file.tell() - 1))
-        torn = file.read(1) not in (b"", b"\n")
-        line = jsontext.dumps(fields).encode() + b"\n"
-        file.write(b"\n" + line if torn else line)
+        storage.append_line(file, jsontext.dumps(fields))
         file.flush()
         os.fsync(file.fileno())
     return entry

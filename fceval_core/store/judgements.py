@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 import threading
 from collections import ChainMap
 from collections.abc import AsyncIterator
@@ -177,9 +176,6 @@ def _append(question: Question, answer: JsonObject, *, asked: ModelSpec | Checks
         "question": asdict(question),
         **answer,
     }
-    line = jsontext.dumps(record).encode() + b"\n"
     path().parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path().with_name("lock")), path().open("a+b") as file:
-        file.seek(max(0, file.seek(0, os.SEEK_END) - 1))
-        is_torn = file.read(1) not in (b"", b"\n")
-        file.write(b"\n" + line if is_torn else line)
+        storage.append_line(file, jsontext.dumps(record))
